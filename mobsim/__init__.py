@@ -1,0 +1,1 @@
+"""Replay GPS trajectories week by week."""

@@ -1,0 +1,38 @@
+"""The command line: wiring only. Commands import what they need when they run, so `--help` is quick."""
+
+import sys
+
+import typer
+
+from mobsim.errors import InputError
+
+app = typer.Typer(
+    help="Replay GPS trajectories week by week. With no command, plays the demo.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"mobsim {version('mobsim')}")
+        raise typer.Exit
+
+
+@app.callback(invoke_without_command=True)
+def _start(
+    context: typer.Context,
+    version: bool = typer.Option(False, "--version", callback=_show_version, help="Show the version."),
+) -> None:
+    pass
+
+
+def main() -> None:
+    try:
+        app(prog_name="mobsim")
+    except InputError as error:
+        print(f"mobsim: {error}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,58 @@
+"""Arguments and options that several commands share."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+if TYPE_CHECKING:
+    from mobsim.settings import Settings
+
+_ENGINE = "Engine"
+
+Sources = Annotated[list[Path], Argument(metavar="SOURCE...", help="Files, folders, archives or a scenario.")]
+Detector = Annotated[
+    str | None,
+    Option("--detector", metavar="NAME", help="A detector's name, or FILE.py:Class.", rich_help_panel=_ENGINE),
+]
+Zone = Annotated[
+    str | None, Option("--tz", metavar="ZONE", help="Time zone, such as Europe/Zurich.", rich_help_panel=_ENGINE)
+]
+Network = Annotated[
+    Path | None, Option("--network", metavar="OSM_FILE", help="Roads to match legs to.", rich_help_panel=_ENGINE)
+]
+Config = Annotated[Path | None, Option("--config", metavar="FILE", help="Settings in TOML.", rich_help_panel=_ENGINE)]
+Assignments = Annotated[
+    list[str] | None,
+    Option("--set", metavar="SECTION.KEY=VALUE", help="One setting; may be repeated.", rich_help_panel=_ENGINE),
+]
+Jobs = Annotated[
+    int | None,
+    Option("--jobs", metavar="N", min=1, help="Processes to use; all cores by default.", rich_help_panel=_ENGINE),
+]
+Seed = Annotated[
+    int | None, Option("--seed", metavar="N", min=0, help="Replaces a scenario's seed.", rich_help_panel=_ENGINE)
+]
+
+
+def settings_from(
+    config: Path | None = None,
+    assignments: list[str] | None = None,
+    detector: str | None = None,
+    tz: str | None = None,
+    network: Path | None = None,
+) -> "Settings":
+    """The file, then the named options, then each `--set`. Lay them over a scenario's with `Settings.under`."""
+    from mobsim.settings import Settings, parse_assignments, read_toml
+
+    settings = Settings()
+    if config:
+        settings = settings.updated(read_toml(config), str(config))
+    for option, section, key, value in (
+        ("--detector", "detector", "name", detector),
+        ("--tz", "time", "zone", tz),
+        ("--network", "roads", "network", network),
+    ):
+        if value is not None:
+            settings = settings.updated({section: {key: value}}, option)
+    return settings.updated(parse_assignments(assignments or ()), "--set")

@@ -1,0 +1,23 @@
+"""How sequential kernels are compiled, and the arrays they take."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Flags = NDArray[np.bool_]
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+def kernel(function: _Function) -> _Function:
+    """Compile on first use and cache on disk.
+
+    The first launch pays for compiling, so kernels are plain loops: each numpy routine that one calls
+    costs up to seconds. The cache only notices edits to a kernel's own file.
+    """
+    return cast(_Function, numba.njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function))

@@ -1,0 +1,71 @@
+"""What a person did, piece by piece. Instants are seconds since 1970 in UTC.
+
+A frame holds only its own week's part of a stay or trip. The parts share an id, and the latest part
+says what the whole was.
+"""
+
+from typing import NamedTuple
+
+from mobsim.compiled import Floats
+
+
+class Stay(NamedTuple):
+    id: int
+    started_at: float
+    finished_at: float
+    latitude: float
+    longitude: float
+    is_activity: bool
+    purpose: str | None
+    place_id: int | None
+
+
+class Leg(NamedTuple):
+    id: int
+    trip_id: int
+    started_at: float
+    finished_at: float
+    mode: str
+    distance_m: float
+    co2_kg: float | None
+    geometry: Floats  # simplified, read-only; rows of latitude and longitude
+    route: tuple[tuple[int, int], ...] = ()  # pairs of OSM nodes, if the leg was matched
+
+
+class Trip(NamedTuple):
+    id: int
+    started_at: float
+    finished_at: float
+    purpose: str | None  # that of its destination; None until one is seen
+    distance_m: float
+    origin_id: int | None  # places; None next to a gap or before arrival
+    destination_id: int | None
+    mode: str  # the one with the most distance
+
+
+class Gap(NamedTuple):
+    started_at: float
+    finished_at: float
+    kind: str
+    distance_m: float | None  # None while one end is unknown
+    last_seen: tuple[float, float] | None  # latitude and longitude
+    next_seen: tuple[float, float] | None
+
+
+class Place(NamedTuple):
+    id: int
+    latitude: float
+    longitude: float
+    radius_m: float
+    purpose: str
+    first_week: str
+    name: str | None  # only what the source called it
+
+    @property
+    def title(self) -> str:
+        """A name to show, such as `Home` or `Errand 12`."""
+        if self.name:
+            return self.name
+        if self.purpose in ("home", "work"):
+            return self.purpose.title()
+        return f"{'Place' if self.purpose == 'other' else self.purpose.title()} {self.id}"

@@ -1,0 +1,53 @@
+"""Geometry on WGS 84.
+
+Positions are earth-centred x, y, z in metres, so distances and means need no special case at the
+antimeridian or the poles.
+"""
+
+import math
+
+import numpy as np
+
+from mobsim.compiled import Floats, kernel
+
+EQUATOR_RADIUS_M = 6_378_137.0
+MEAN_RADIUS_M = 6_371_008.8
+ECCENTRICITY_SQUARED = 6.69437999014e-3
+
+
+def to_xyz(latitude: Floats, longitude: Floats) -> Floats:
+    """Degrees to an (n, 3) array of positions."""
+    xyz = np.empty((len(latitude), 3))
+    _fill_xyz(np.require(latitude, float, "CW"), np.require(longitude, float, "CW"), xyz)
+    return xyz
+
+
+@kernel
+def _fill_xyz(latitude: Floats, longitude: Floats, xyz: Floats) -> None:
+    for i in range(len(latitude)):
+        phi, lam = math.radians(latitude[i]), math.radians(longitude[i])
+        sine = math.sin(phi)
+        normal = EQUATOR_RADIUS_M / math.sqrt(1 - ECCENTRICITY_SQUARED * sine * sine)
+        ring = normal * math.cos(phi)
+        xyz[i, 0] = ring * math.cos(lam)
+        xyz[i, 1] = ring * math.sin(lam)
+        xyz[i, 2] = normal * (1 - ECCENTRICITY_SQUARED) * sine
+
+
+def to_degrees(xyz: Floats) -> Floats:
+    """Positions on or near the surface to an (n, 2) array of latitude and longitude."""
+    x, y, z = xyz.T
+    degrees = np.empty((len(xyz), 2))
+    degrees[:, 0] = np.arctan2(z, np.hypot(x, y) * (1 - ECCENTRICITY_SQUARED))
+    degrees[:, 1] = np.arctan2(y, x)
+    return np.degrees(degrees, out=degrees)
+
+
+@kernel
+def between_m(a: Floats, i: int, b: Floats, j: int) -> float:
+    """Distance over the surface from position `a[i]` to `b[j]`."""
+    dx, dy, dz = a[i, 0] - b[j, 0], a[i, 1] - b[j, 1], a[i, 2] - b[j, 2]
+    chord = math.sqrt(dx * dx + dy * dy + dz * dz)
+    if chord < 20_000:  # the arc is longer by under a centimetre
+        return chord
+    return 2 * MEAN_RADIUS_M * math.asin(min(1.0, chord / (2 * MEAN_RADIUS_M)))

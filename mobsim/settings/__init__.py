@@ -1,0 +1,74 @@
+"""Every setting, and how defaults, files and options combine."""
+
+import tomllib
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field
+
+from mobsim.errors import InputError
+from mobsim.settings.engine import Co2, Completeness, Detector, Filter, Gaps, Legs, Places, Purposes, Stays, Time
+from mobsim.settings.reading import Reading
+from mobsim.settings.section import Section, validate
+from mobsim.settings.travel import Modes, Roads
+
+
+class Settings(Section):
+    reading: Reading = Field(default_factory=Reading)
+    time: Time = Field(default_factory=Time)
+    filter: Filter = Field(default_factory=Filter)
+    stays: Stays = Field(default_factory=Stays)
+    gaps: Gaps = Field(default_factory=Gaps)
+    legs: Legs = Field(default_factory=Legs)
+    modes: Modes = Field(default_factory=Modes)
+    roads: Roads = Field(default_factory=Roads)
+    places: Places = Field(default_factory=Places)
+    purposes: Purposes = Field(default_factory=Purposes)
+    co2: Co2 = Field(default_factory=Co2)
+    completeness: Completeness = Field(default_factory=Completeness)
+    detector: Detector = Field(default_factory=Detector)
+
+    def updated(self, changes: Mapping[str, Any], origin: str = "settings") -> "Settings":
+        """These settings with `{section: {key: value}}` laid over them. `origin` names the culprit in errors."""
+        merged = self.model_dump(exclude_unset=True)
+        for section, values in changes.items():
+            if not isinstance(values, Mapping):
+                merged[section] = values
+            elif section == "detector" and "name" in self.detector.model_fields_set and self._switches(values):
+                merged[section] = values  # one detector's settings mean nothing to another
+            else:
+                merged[section] = {**merged.get(section, {}), **values}
+        return validate(Settings, merged, origin)
+
+    def _switches(self, detector: Mapping[str, Any]) -> bool:
+        return bool(detector.get("name", self.detector.name) != self.detector.name)
+
+    def under(self, overrides: "Settings") -> "Settings":
+        """These settings with whatever was set explicitly in `overrides` on top."""
+        return self.updated(overrides.model_dump(exclude_unset=True))
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. Check the path.") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path}: not valid TOML in UTF-8: {error}.") from None
+
+
+def parse_assignments(assignments: Iterable[str]) -> dict[str, dict[str, Any]]:
+    """`section.key=value` texts as nested changes. A value is TOML, or else plain text."""
+    changes: dict[str, dict[str, Any]] = {}
+    for assignment in assignments:
+        name, equals, text = assignment.partition("=")
+        section, dot, key = name.strip().partition(".")
+        if not (equals and dot):
+            raise InputError(f"--set {assignment}: write section.key=value, such as stays.radius_m=150.")
+        try:
+            value = tomllib.loads(f"value = {text}")["value"]
+        except tomllib.TOMLDecodeError:
+            value = text.strip()
+        changes.setdefault(section, {})[key] = value
+    return changes

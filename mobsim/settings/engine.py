@@ -1,0 +1,143 @@
+"""Settings of the stages from fixes to an accepted week."""
+
+from typing import Literal
+from zoneinfo import available_timezones
+
+from pydantic import ConfigDict, Field, field_validator
+
+from mobsim.errors import suggest
+from mobsim.settings.section import Section
+
+
+class Time(Section):
+    zone: str | None = None
+    """IANA zone of everyone's weeks (`--tz`). Unset, it is looked up from each person's first valid fix."""
+
+    @field_validator("zone")
+    @classmethod
+    def _known(cls, zone: str | None) -> str | None:
+        if zone is None:
+            return None
+        known = {name.lower(): name for name in available_timezones()}
+        if zone.lower() not in known:
+            raise ValueError(f"no such time zone. {suggest(zone, sorted(known.values())).rstrip('.')}")
+        return known[zone.lower()]
+
+
+class Filter(Section):
+    max_accuracy_m: float = Field(200, gt=0)
+    """Fixes that report a worse accuracy are dropped."""
+    max_speed_kmh: float = Field(1300, gt=0)
+    """Faster than this is no travel: a brief jump is dropped, and a lasting one is a gap."""
+    spike_min_m: float = Field(80, gt=0)
+    """An out-and-back jump of at least this length can be a spike."""
+    spike_max_s: float = Field(600, gt=0)
+    """An out-and-back jump that takes longer can be a real outing."""
+    study_area_deg: tuple[float, float, float, float] | None = None
+    """`[west, south, east, north]`. Fixes outside are dropped."""
+
+    @field_validator("study_area_deg")
+    @classmethod
+    def _on_earth(cls, area: tuple[float, ...] | None) -> tuple[float, ...] | None:
+        if area and not (-90 <= area[1] < area[3] <= 90 and max(abs(area[0]), abs(area[2])) <= 180):
+            raise ValueError("give [west, south, east, north] in degrees, with south below north")
+        return area
+
+
+class Stays(Section):
+    radius_m: float = Field(100, gt=0)
+    """A stay's fixes lie within this distance of their centre."""
+    min_duration_s: float = Field(300, gt=0)
+    """A shorter halt is part of a leg."""
+    drift_radius_m: float = Field(250, gt=0)
+    """A brief excursion that gets no farther than this is drift, and does not split a stay."""
+    drift_max_s: float = Field(300, ge=0)
+    """How long drift may last, or three of the logger's intervals if that is longer."""
+    min_activity_s: float = Field(900, gt=0)
+    """A stay this long is an activity, unless it is a wait."""
+    max_wait_s: float = Field(1800, ge=0)
+    """A shorter stay that ends by boarding public transport to travel onward is a wait."""
+
+
+class Gaps(Section):
+    limit_s: float | None = Field(None, gt=0)
+    """A longer silence is a gap. Unset, the limit follows the logger, by the next three settings."""
+    limit_intervals: float = Field(12, gt=1)
+    """The limit, as a multiple of the logger's usual interval."""
+    min_limit_s: float = Field(600, gt=0)
+    """The limit for the densest loggers."""
+    max_limit_s: float = Field(7200, gt=0)
+    """The limit for sparse loggers, or three intervals if that is longer."""
+    same_spot_m: float = Field(250, gt=0)
+    """A gap whose ends are this close is temporal; any other is spatio-temporal."""
+    logger: Literal["auto", "sleeps", "reports"] = "auto"
+    """Whether the logger sleeps or reports when the person is still. `auto` learns it."""
+    max_sleep_s: float = Field(259_200, gt=0)
+    """How long a sleeping logger's silence counts as a stay."""
+    wake_radius_m: float = Field(500, gt=0)
+    """A sleeping logger that wakes farther from the stay has missed travel."""
+
+
+class Completeness(Section):
+    max_gdur: float = Field(0.25, ge=0, le=1)
+    """Largest accepted ratio of gap time to the week's time."""
+    max_gdist: float = Field(0.25, ge=0)
+    """Largest accepted ratio of distance across gaps to distance in legs."""
+
+
+class Legs(Section):
+    min_tolerance_m: float = Field(8, ge=0)
+    """Bends smaller than this are noise and add no distance."""
+    tolerance_noise_ratio: float = Field(2, ge=0)
+    """For a noisy logger, the tolerance is this multiple of the scatter of its fixes in stays."""
+    max_tolerance_m: float = Field(60, ge=0)
+    """Bends larger than this always count."""
+
+
+class Places(Section):
+    method: Literal["dbscan", "hdbscan"] = "dbscan"
+    """How a week's activities are clustered."""
+    eps_m: float = Field(100, gt=0)
+    """Activities this close are in one cluster."""
+    buffer_m: float = Field(50, gt=0)
+    """GPS error, added around a cluster's bounding circle before it is tested for overlap."""
+    frequent_visits: int = Field(2, ge=1)
+    """Activities in a week that make a place frequent."""
+
+
+class Purposes(Section):
+    half_life_weeks: float = Field(2, gt=0)
+    """How fast earlier weeks fade from the evidence for home and work."""
+    min_work_visit_s: float = Field(5400, gt=0)
+    """Shorter visits are no evidence of work."""
+    max_work_visit_s: float = Field(50_400, gt=0)
+    """Longer visits are no evidence of work."""
+    min_work_s: float = Field(21_600, gt=0)
+    """Faded time in such visits that a workplace needs."""
+    max_errand_s: float = Field(3600, gt=0)
+    """A place whose visits are shorter on average is for errands."""
+
+
+class Co2(Section):
+    """Life-cycle grams per passenger-km: Mobitool v3.0, as tabulated by pledge4future/co2calculator."""
+
+    walk_g_per_km: float = Field(0, ge=0)
+    bike_g_per_km: float = Field(5.6, ge=0)
+    ebike_g_per_km: float = Field(11.3, ge=0)
+    car_g_per_km: float = Field(186.4, ge=0)
+    ecar_g_per_km: float = Field(89.8, ge=0)
+    bus_g_per_km: float = Field(133.8, ge=0)
+    tram_g_per_km: float = Field(42.8, ge=0)
+    subway_g_per_km: float = Field(42.8, ge=0)
+    """Taken to be a tram's."""
+    train_g_per_km: float = Field(7.0, ge=0)
+    plane_g_per_km: float = Field(263.0, ge=0)
+
+
+class Detector(Section):
+    """Every key but `name` is a setting of the chosen detector, which checks it."""
+
+    model_config = ConfigDict(extra="allow")
+
+    name: str = "zscore"
+    """The change detector (`--detector`)."""

@@ -1,0 +1,46 @@
+"""What the engine is fed from. Recordings and scenarios are both sources."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+import polars as pl
+
+BATCH_FIXES = 2_000_000
+
+
+@dataclass(frozen=True)
+class Loaded:
+    """The `fixes` table of a batch, with any of `tables.LABEL_COLUMNS`, and the rows left out, by reason.
+
+    Each person's rows are together and in strictly rising time. Only accuracy and labels may be null.
+    """
+
+    fixes: pl.DataFrame
+    dropped: Mapping[str, int] = field(default_factory=dict)
+
+
+class Batch(Protocol):
+    """A few whole people, about `BATCH_FIXES` at most unless one person has more.
+
+    It can be pickled, so that another process loads its own part.
+    """
+
+    @property
+    def user_ids(self) -> Sequence[str]: ...
+
+    def load(self) -> Loaded: ...
+
+
+class Source(Protocol):
+    """People to replay, in batches."""
+
+    @property
+    def batches(self) -> Sequence[Batch]: ...
+
+    @property
+    def estimated_fixes(self) -> int: ...
+
+    @property
+    def notes(self) -> Sequence[str]:
+        """Sentences for the summary: what was read, what was skipped and why."""

@@ -1,0 +1,46 @@
+"""The schema of every table."""
+
+import polars as pl
+
+Tables = dict[str, pl.DataFrame]
+
+INSTANT = pl.Datetime("us", "UTC")
+_TEXT, _INT, _REAL, _FLAG = pl.String(), pl.Int64(), pl.Float64(), pl.Boolean()
+
+
+def _table(**columns: pl.DataType) -> pl.Schema:
+    return pl.Schema({"user_id": _TEXT, **columns})
+
+
+FIXES = _table(tracked_at=INSTANT, latitude=_REAL, longitude=_REAL, accuracy_m=_REAL)
+
+# Text columns that a source may add to its fixes. They win over what the engine would infer.
+LABEL_COLUMNS = ("mode", "purpose", "place_name")
+
+RESULTS = {
+    "staypoints": _table(
+        id=_INT,
+        started_at=INSTANT,
+        finished_at=INSTANT,
+        latitude=_REAL,
+        longitude=_REAL,
+        is_activity=_FLAG,
+        purpose=_TEXT,
+        place_id=_INT,
+    ),
+    "triplegs": _table(
+        id=_INT, trip_id=_INT, started_at=INSTANT, finished_at=INSTANT, mode=_TEXT, distance_m=_REAL, co2_kg=_REAL
+    ),
+    "routes": _table(tripleg_id=_INT, seq=_INT, from_node=_INT, to_node=_INT),
+    "trips": _table(id=_INT, started_at=INSTANT, finished_at=INSTANT, purpose=_TEXT, distance_m=_REAL),
+    "gaps": _table(started_at=INSTANT, finished_at=INSTANT, kind=_TEXT, distance_m=_REAL),
+    "weeks": _table(week=_TEXT, fixes=_INT, gdur=_REAL, gdist=_REAL, accepted=_FLAG, reason=_TEXT),
+    "features": _table(week=_TEXT, feature=_TEXT, value=_REAL),
+    "days": _table(date=pl.Date(), feature=_TEXT, value=_REAL),
+    "places": _table(id=_INT, latitude=_REAL, longitude=_REAL, purpose=_TEXT, first_week=_TEXT, name=_TEXT),
+    "place_weeks": _table(week=_TEXT, place_id=_INT, visits=_INT, duration_s=_REAL, is_frequent=_FLAG),
+    "anomalies": _table(week=_TEXT, feature=_TEXT, value=_REAL, expected=_REAL, score=_REAL),
+    "changes": _table(week=_TEXT, onset_week=_TEXT, kind=_TEXT, explanation=_TEXT),
+    "timeslots": _table(place_id=_INT, pattern=_TEXT, weekdays=_TEXT, period_weeks=_INT, probability=_REAL),
+    "predictions": _table(week=_TEXT, place_id=_INT, date=pl.Date(), arrival=pl.Time(), probability=_REAL),
+}

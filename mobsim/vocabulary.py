@@ -1,0 +1,17 @@
+"""The fixed words of the tables."""
+
+MODES = ("walk", "bike", "car", "bus", "tram", "train", "plane", "unknown")
+PUBLIC_MODES = frozenset({"bus", "tram", "train", "subway", "plane"})
+PURPOSES = ("home", "work", "errand", "leisure", "other")
+CHANGE_KINDS = (
+    "mode_shift",
+    "relocation",
+    "job_change",
+    "remote_work",
+    "holiday",
+    "new_routine",
+    "dropped_routine",
+    "travel_volume",
+    "other",
+)
+WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
