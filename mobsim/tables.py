@@ -17,6 +17,9 @@ FIXES = _table(tracked_at=INSTANT, latitude=_REAL, longitude=_REAL, accuracy_m=_
 # Text columns that a source may add to its fixes. They win over what the engine would infer.
 LABEL_COLUMNS = ("mode", "purpose", "place_name")
 
+# A pattern for the start of text that a spreadsheet would run. In CSV, such text gets an apostrophe in front.
+FORMULA_START = r"'*[=+\-@\s]"
+
 RESULTS = {
     "staypoints": _table(
         id=_INT,
