@@ -1,0 +1,134 @@
+"""Matches legs to the network."""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from mobsim.compiled import Flags, Floats, Ints, kernel
+from mobsim.geo import between_m, to_degrees
+from mobsim.paths import LegSpans, Paths
+from mobsim.roads.access import PROFILES, TRANSIT
+from mobsim.roads.network import Network
+from mobsim.roads.transit import transit_shares
+from mobsim.roads.viterbi import OFF_NETWORK, Costs, Records, follow, workspace
+from mobsim.settings.travel import Roads
+from mobsim.vocabulary import MODES
+
+_FASTEST_M_PER_S = 110.0  # on land
+_FASTEST_RIDE_M_PER_S = 8.0  # as the mean of a leg on foot or by bike
+_HEADING_WINDOW_S = 8.0  # fixes further apart say nothing of the heading between them
+_HEADING_BASE_M = 15.0  # nor do fixes much closer than this
+_BRUSH_M = 0.01  # travelling less of an edge is only touching its node
+_ON_RAILS_SHARE = 0.3
+_RAIL_ON_ROAD_SHARE = 0.9
+
+
+class Route(NamedTuple):
+    nodes: Ints  # rows of the OSM nodes from and to. A pair that two legs share belongs to the first
+    distance_m: float
+    geometry: Floats  # rows of latitude and longitude
+
+
+def match_legs(network: Network, paths: Paths, legs: LegSpans, settings: Roads) -> list[Route | None]:
+    """The route of each leg, or None where too little of it lies on ways that its mode may use.
+
+    A path is matched as a whole, so its legs' routes join up wherever the mode changes.
+    """
+    if not len(legs.first):
+        return []
+    profiles, min_share = _choose_profiles(network, paths, legs, settings)
+    chosen, headings = np.zeros(len(paths.time_s), bool), np.zeros((len(paths.time_s), 4))
+    _choose_fixes(paths.time_s, paths.xyz, legs.first, legs.last, settings.spacing_m, chosen, headings)
+    rows = np.flatnonzero(chosen)
+    points, headings, leg_of = paths.xyz[rows], headings[rows], np.searchsorted(legs.last, rows)
+    costs = Costs(*(float(getattr(settings, name)) for name in Costs._fields))
+    work, profile_of = workspace(network.graph), profiles[leg_of]
+    chains = [
+        follow(network.graph, network.grid, points, headings, profile_of, range(*span), costs, work)
+        for span in pairwise(np.searchsorted(rows, paths.offsets).tolist())
+    ]
+    return _cut_routes(network, np.concatenate(chains), points, leg_of, min_share)
+
+
+def _choose_profiles(network: Network, paths: Paths, legs: LegSpans, settings: Roads) -> tuple[Ints, Floats]:
+    """Whose rules each leg follows, and the share of it that must lie on the network."""
+    car = PROFILES.index("car")
+    profiles = np.array([PROFILES.index(mode if mode in PROFILES else "unknown") for mode in MODES])[legs.mode]
+    min_share = np.where(legs.mode == MODES.index("plane"), np.inf, settings.min_matched_share)
+
+    straight_m = np.linalg.norm(paths.xyz[legs.last] - paths.xyz[legs.first], axis=1)
+    motorised = straight_m > _FASTEST_RIDE_M_PER_S * (paths.time_s[legs.last] - paths.time_s[legs.first])
+    profiles[(legs.mode == MODES.index("unknown")) & motorised] = car
+
+    # Trams and trains are easily taken for each other and for cars, so the rails that are there decide.
+    by_rail = np.flatnonzero(np.isin(legs.mode, (MODES.index("tram"), MODES.index("train"))))
+    shares = np.nan_to_num(transit_shares(network, paths.xyz, legs.first[by_rail], legs.last[by_rail], settings))
+    for leg, near in zip(by_rail, shares, strict=True):
+        choices = (MODES[legs.mode[leg]], "train", "tram")
+        rails = next((mode for mode in choices if near[TRANSIT.index(mode)] >= _ON_RAILS_SHARE), None)
+        profiles[leg] = PROFILES.index(rails) if rails else car
+        if not rails:
+            min_share[leg] = max(min_share[leg], _RAIL_ON_ROAD_SHARE)
+    return profiles, min_share
+
+
+@kernel
+def _choose_fixes(
+    time_s: Floats, xyz: Floats, first: Ints, last: Ints, spacing_m: float, chosen: Flags, headings: Floats
+) -> None:
+    """Thin the fixes, since close ones share their error. A heading is a vector and its length, its certainty."""
+    for leg in range(len(first)):
+        previous = first[leg]
+        for i in range(first[leg], last[leg] + 1):
+            step_m = between_m(xyz, previous, xyz, i)
+            reach_m = spacing_m + _FASTEST_M_PER_S * (time_s[i] - time_s[previous])
+            if first[leg] < i < last[leg] and not spacing_m <= step_m <= reach_m:
+                continue
+            chosen[i], previous = True, i
+            before, after = max(i - 1, first[leg]), min(i + 1, last[leg])
+            if time_s[after] - time_s[before] <= _HEADING_WINDOW_S:
+                base_m = between_m(xyz, before, xyz, after)
+                for axis in range(3):
+                    headings[i, axis] = (xyz[after, axis] - xyz[before, axis]) / max(base_m, _HEADING_BASE_M)
+                headings[i, 3] = base_m / max(base_m, _HEADING_BASE_M)
+
+
+def _cut_routes(
+    network: Network, pieces: Records, points: Floats, leg_of: Ints, min_share: Floats
+) -> list[Route | None]:
+    graph, edge, fix = network.graph, pieces["edge"], pieces["fix"]
+    leg, on, opens_path = leg_of[fix], edge != OFF_NETWORK, pieces["parent"] < 0
+    edge_m = graph.length_m[edge >> 1]
+    to_m = np.where(np.diff(fix, append=-1) == 0, edge_m, pieces["to_m"])
+    nodes = np.column_stack((graph.tail[edge], graph.tail[edge ^ 1]))
+    tail, head = graph.xyz[nodes[:, 0]], graph.xyz[nodes[:, 1]]
+    start, stop = (
+        np.where(on[:, None], tail + (head - tail) * (along_m / edge_m)[:, None], points[fix])
+        for along_m in (pieces["from_m"], to_m)
+    )
+    origin = np.where(opens_path[:, None], start, np.roll(stop, 1, axis=0))
+    on_m, off_m = to_m - pieces["from_m"], np.linalg.norm(start - origin, axis=1)
+    leg_on_m, leg_off_m = (np.bincount(leg, metres, len(min_share)) for metres in (on_m, off_m))
+    matched = (leg_on_m > _BRUSH_M) & (leg_on_m / np.maximum(leg_on_m + leg_off_m, _BRUSH_M) >= min_share)
+
+    # An edge is listed once, however many fixes or legs lie on it.
+    travelled = np.flatnonzero((on_m > _BRUSH_M) & matched[leg] | on & (edge_m <= _BRUSH_M))
+    path = np.cumsum(opens_path)
+    listed = travelled[(np.diff(edge[travelled], prepend=-1) != 0) | (np.diff(path[travelled], prepend=-1) != 0)]
+    pairs = network.node_ids[nodes[listed]]
+
+    opens_leg = np.diff(leg, prepend=-1) != 0
+    bends = ~on | (np.diff(edge, append=-1) != 0) | np.roll(opens_leg, -1)
+    drawn = np.column_stack((opens_leg, off_m > _BRUSH_M, bends))
+    geometry = to_degrees(np.stack((origin, start, stop), axis=1)[drawn])
+    geometry.flags.writeable = pairs.flags.writeable = False
+
+    every_leg = np.arange(len(min_share) + 1)
+    pair_at, point_at = np.searchsorted(leg[listed], every_leg), np.searchsorted(leg[np.nonzero(drawn)[0]], every_leg)
+    return [
+        Route(pairs[pair_at[k] : pair_at[k + 1]], distance_m, geometry[point_at[k] : point_at[k + 1]])
+        if matched[k]
+        else None
+        for k, distance_m in enumerate((leg_on_m + leg_off_m).tolist())
+    ]
