@@ -1,7 +1,7 @@
 """What a person did, piece by piece. Instants are seconds since 1970 in UTC.
 
-A frame holds only its own week's part of a stay or trip. The parts share an id, and the latest part
-says what the whole was.
+A stay or trip that crosses into a new week appears in both frames under one id, each time as far as it
+was known by that week's end. The latest one is the whole. Legs and gaps lie within one week.
 """
 
 from typing import NamedTuple
@@ -36,7 +36,7 @@ class Trip(NamedTuple):
     id: int
     started_at: float
     finished_at: float
-    purpose: str | None  # that of its destination; None until one is seen
+    purpose: str  # that of its destination; `other` while there is none
     distance_m: float
     origin_id: int | None  # places; None next to a gap or before arrival
     destination_id: int | None

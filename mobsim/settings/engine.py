@@ -52,7 +52,9 @@ class Stays(Section):
     drift_radius_m: float = Field(250, gt=0)
     """A brief excursion that gets no farther than this is drift, and does not split a stay."""
     drift_max_s: float = Field(300, ge=0)
-    """How long drift may last, or three of the logger's intervals if that is longer."""
+    """How long such an excursion may last."""
+    settle_m: float = Field(25, gt=0)
+    """A stay runs from the first to the last fix this close to its centre, or within its own scatter."""
     min_activity_s: float = Field(900, gt=0)
     """A stay this long is an activity, unless it is a wait."""
     max_wait_s: float = Field(1800, ge=0)
@@ -86,11 +88,11 @@ class Completeness(Section):
 
 
 class Legs(Section):
-    min_tolerance_m: float = Field(8, ge=0)
+    min_tolerance_m: float = Field(15, gt=0)
     """Bends smaller than this are noise and add no distance."""
-    tolerance_noise_ratio: float = Field(2, ge=0)
-    """For a noisy logger, the tolerance is this multiple of the scatter of its fixes in stays."""
-    max_tolerance_m: float = Field(60, ge=0)
+    tolerance_jitter_ratio: float = Field(6, ge=0)
+    """For a noisy leg, the tolerance is this multiple of its median sideways jitter."""
+    max_tolerance_m: float = Field(50, gt=0)
     """Bends larger than this always count."""
 
 
@@ -103,6 +105,10 @@ class Places(Section):
     """GPS error, added around a cluster's bounding circle before it is tested for overlap."""
     frequent_visits: int = Field(2, ge=1)
     """Activities in a week that make a place frequent."""
+    anomaly_window_weeks: int = Field(5, ge=1, le=25)
+    """Accepted weeks that the frequent places are compared with, for `place_anomalies`."""
+    anomaly_threshold_sd: float = Field(3, gt=0)
+    """Standard deviations at which a place's presence or absence is an anomaly."""
 
 
 class Purposes(Section):

@@ -1,0 +1,33 @@
+"""The rule of Jonietz and Bucher (2018): a value far from the mean of the weeks before is an anomaly."""
+
+import math
+from collections.abc import Sequence
+
+from mobsim.frames.week import Week
+
+_ROUNDING = 1e-9  # relative differences this small come from arithmetic, not from travel
+
+
+def mean_and_deviation(values: Sequence[float]) -> tuple[float, float]:
+    """The sample standard deviation; that of a single value is zero."""
+    mean = sum(values) / len(values)
+    deviation = math.sqrt(sum([(value - mean) ** 2 for value in values]) / max(1, len(values) - 1))
+    return mean, deviation if deviation > _ROUNDING * abs(mean) else 0.0
+
+
+def standard_score(value: float, mean: float, deviation: float) -> float:
+    """At zero deviation, any difference is infinitely far."""
+    if deviation:
+        return abs(value - mean) / deviation
+    return 0.0 if math.isclose(value, mean, rel_tol=10 * _ROUNDING) else math.inf
+
+
+def count_place_anomalies(week: Week, before: Sequence[Week], threshold_sd: float) -> float:
+    """How many places' being frequent, or not, stands out from the weeks before."""
+    now, earlier = week.frequent_places, [week.frequent_places for week in before]
+    return float(
+        sum(
+            standard_score(place in now, *mean_and_deviation([place in places for places in earlier])) > threshold_sd
+            for place in now.union(*earlier)
+        )
+    )

@@ -1,0 +1,40 @@
+"""Which stays are activities, and which are halts or waits."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Sequence
+
+from mobsim.engine.legs import FoundLeg
+from mobsim.engine.segment import FoundStay
+from mobsim.frames.spans import Stay
+from mobsim.settings.engine import Stays
+from mobsim.vocabulary import PUBLIC_MODES
+
+_PLATFORM_WALK_M = 200
+
+
+def find_activities(
+    stays: Sequence[FoundStay], legs: Sequence[FoundLeg], last_stay: Stay | None, rules: Stays
+) -> list[bool]:
+    flags = []
+    for i, stay in enumerate(stays):
+        earlier = last_stay if stay.continues else None
+        duration_s = stay.finished_at - (earlier or stay).started_at
+        if stay.purpose or (earlier and earlier.is_activity):
+            flags.append(True)
+        elif rules.min_activity_s <= duration_s < rules.max_wait_s and 0 < i < len(stays) - 1:
+            flags.append(not _is_wait(stays[i - 1], stay, stays[i + 1], legs))
+        else:
+            flags.append(duration_s >= rules.min_activity_s)
+    return flags
+
+
+def _is_wait(before: FoundStay, stay: FoundStay, after: FoundStay, legs: Sequence[FoundLeg]) -> bool:
+    """The person boards public transport on the spot, and it does not take them back the way they came."""
+    walked_m = 0.0
+    for leg in legs[bisect_left(legs, stay.finished_at, key=lambda leg: leg.started_at) :]:
+        if leg.mode != "walk":
+            boards = leg.mode in PUBLIC_MODES and walked_m <= _PLATFORM_WALK_M and leg.started_at < after.started_at
+            return boards and math.dist(before.xyz, after.xyz) > math.dist(before.xyz, stay.xyz)
+        walked_m += leg.distance_m
+    return False

@@ -1,0 +1,48 @@
+"""From paths to legs: modes, shapes and distances, for a whole batch at once."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from mobsim.compiled import Floats
+from mobsim.engine.labels import Labels, relabel
+from mobsim.engine.moves import Moves, joined
+from mobsim.engine.shapes import simplify
+from mobsim.modes import split_by_mode
+from mobsim.settings import Settings
+from mobsim.vocabulary import MODES
+
+
+class FoundLeg(NamedTuple):
+    started_at: float
+    finished_at: float
+    mode: str
+    distance_m: float
+    geometry: Floats
+    route: tuple[tuple[int, int], ...] = ()
+
+
+def find_legs(weeks: Sequence[Moves], labels: Labels | None, settings: Settings) -> list[list[FoundLeg]]:
+    """The legs of each week's moves."""
+    if not any(len(week.row) for week in weeks):
+        return [[] for _ in weeks]
+    paths, row = joined(weeks)
+    spans = split_by_mode(paths, settings)
+    if labels:
+        spans = relabel(spans, labels.codes[row])
+    modes = labels.words if labels else MODES
+    shapes = simplify(paths, spans, settings.legs)
+    offsets = shapes.offsets.tolist()
+    legs = list(
+        map(
+            FoundLeg,
+            paths.time_s[spans.first].tolist(),
+            paths.time_s[spans.last].tolist(),
+            [modes[code] for code in spans.mode.tolist()],
+            shapes.distance_m.tolist(),
+            [shapes.degrees[start:end] for start, end in zip(offsets, offsets[1:], strict=False)],
+        )
+    )
+    cuts = np.searchsorted(spans.first, np.cumsum([0, *(len(week.row) for week in weeks)])).tolist()
+    return [legs[start:end] for start, end in zip(cuts, cuts[1:], strict=False)]

@@ -1,0 +1,50 @@
+"""ISO weeks in local time."""
+
+from datetime import date, datetime, time, timedelta
+from functools import lru_cache
+from typing import NamedTuple
+from zoneinfo import ZoneInfo
+
+DAY_S = 86_400
+
+
+class LocalWeek(NamedTuple):
+    zone: str
+    label: str
+    dates: tuple[date, ...]
+    midnights: tuple[float, ...]  # eight instants, so 167 or 169 hours apart around a clock change
+
+    @property
+    def start(self) -> float:
+        return self.midnights[0]
+
+    @property
+    def end(self) -> float:
+        return self.midnights[7]
+
+    def following(self) -> "LocalWeek":
+        return week_from(self.dates[0] + timedelta(weeks=1), self.zone)
+
+    def clock_s(self, day: int, instant: float) -> float:
+        """The time on the wall clock at an instant of the given day, in seconds."""
+        if self.midnights[day + 1] - self.midnights[day] == DAY_S:
+            return instant - self.midnights[day]
+        local = datetime.fromtimestamp(instant, ZoneInfo(self.zone))
+        return local.hour * 3600 + local.minute * 60 + local.second
+
+
+@lru_cache(maxsize=4096)
+def week_from(monday: date, zone: str) -> LocalWeek:
+    dates = [monday + timedelta(days=day) for day in range(8)]
+    midnights = tuple(datetime.combine(day, time(), ZoneInfo(zone)).timestamp() for day in dates)
+    return LocalWeek(zone, week_label(monday), tuple(dates[:7]), midnights)
+
+
+def week_at(instant: float, zone: str) -> LocalWeek:
+    today = datetime.fromtimestamp(instant, ZoneInfo(zone)).date()
+    return week_from(today - timedelta(days=today.weekday()), zone)
+
+
+def week_label(day: date) -> str:
+    year, number, _ = day.isocalendar()
+    return f"{year}-W{number:02}"
