@@ -51,3 +51,10 @@ def between_m(a: Floats, i: int, b: Floats, j: int) -> float:
     if chord < 20_000:  # the arc is longer by under a centimetre
         return chord
     return 2 * MEAN_RADIUS_M * math.asin(min(1.0, chord / (2 * MEAN_RADIUS_M)))
+
+
+def zone_at(latitude: float, longitude: float) -> str:
+    """The IANA time zone of a position."""
+    from tzfpy import get_tz
+
+    return get_tz(longitude, latitude) or "UTC"

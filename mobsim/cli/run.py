@@ -1,0 +1,46 @@
+"""`mobsim run`."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from mobsim.cli import options
+from mobsim.cli.progress import progress_bar
+
+
+class Format(StrEnum):
+    parquet = "parquet"
+    csv = "csv"
+
+
+def run(
+    sources: options.Sources,
+    out: Annotated[Path, Option("--out", metavar="DIR", help="Folder for the tables.")],
+    format: Annotated[Format, Option(case_sensitive=False, help="How the tables are written.")] = Format.parquet,
+    detector: options.Detector = None,
+    tz: options.Zone = None,
+    network: options.Network = None,
+    config: options.Config = None,
+    assignments: options.Assignments = None,
+    jobs: options.Jobs = None,
+    seed: options.Seed = None,
+) -> None:
+    """Run the engine without the app: write every table and print a summary."""
+    from rich.console import Console
+
+    from mobsim.output import check_destination, write_tables
+    from mobsim.study import open_study
+    from mobsim.study.run import run_study
+    from mobsim.study.summary import summarise
+
+    settings = options.settings_from(config, assignments, detector, tz, network)
+    check_destination(out)
+    study = open_study(sources, settings, seed)
+    with progress_bar("Replaying people", len(study.user_ids)) as step:
+        results = run_study(study, jobs, step)
+    write_tables(results.tables, out, format.value)
+    console = Console()
+    console.print(summarise(study, results))
+    console.out(f"\nWrote {len(results.tables)} tables to {out}", highlight=False)

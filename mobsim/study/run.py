@@ -1,0 +1,69 @@
+"""Running the engine over a whole study."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+from mobsim.detectors import load_detector
+from mobsim.engine import advance
+from mobsim.frames import WeekFrame
+from mobsim.frames.tabulate import concatenate, tabulate
+from mobsim.settings import Settings
+from mobsim.sources import Batch
+from mobsim.study import Study
+from mobsim.study.parallel import spread
+from mobsim.tables import Tables
+
+_FEWEST_FIXES_FOR_WORKERS = 8_000_000  # fewer are done before new processes have paid for their start
+
+
+@dataclass(frozen=True)
+class Replayed:
+    frames: list[WeekFrame]
+    dropped: Counter[str]  # fixes, by reason
+
+
+@dataclass(frozen=True)
+class Results:
+    tables: Tables
+    dropped: Counter[str]
+
+
+def replay_batch(batch: Batch, settings: Settings) -> Replayed:
+    loaded = batch.load()
+    progress = advance({}, loaded.fixes, settings)
+    dropped = Counter(loaded.dropped) + Counter({"at (0, 0)": progress.without_position})
+    for frame in progress.frames:
+        dropped.update(frame.diary.dropped)
+    return Replayed(progress.frames, dropped)
+
+
+def frames_of(study: Study) -> Iterator[WeekFrame]:
+    """Each person's frames in time order, computed a batch at a time as they are asked for."""
+    for batch in study.source.batches:
+        yield from replay_batch(batch, study.settings).frames
+
+
+def run_study(study: Study, jobs: int | None = None, on_people: Callable[[int], None] | None = None) -> Results:
+    """All tables. `on_people` hears how many more people are done."""
+    load_detector(study.settings.detector)  # a wrong name is refused before any work
+    batches, parts, dropped = study.source.batches, [], Counter[str]()
+    results = spread(partial(_run_batch, settings=study.settings), batches, jobs_for(study, jobs))
+    for batch, result in zip(batches, results, strict=True):
+        parts.append(result.tables)
+        dropped += result.dropped
+        if on_people:
+            on_people(len(batch.user_ids))
+    return Results(concatenate(parts), dropped)
+
+
+def jobs_for(study: Study, asked: int | None) -> int | None:
+    """What was asked for, else one process for a small study and every core for a large one."""
+    work = study.source.estimated_fixes + 100_000 * len(study.user_ids)  # a person's weeks cost about this much
+    return asked or (1 if work < _FEWEST_FIXES_FOR_WORKERS else None)
+
+
+def _run_batch(batch: Batch, settings: Settings) -> Results:
+    replayed = replay_batch(batch, settings)
+    return Results(tabulate(replayed.frames), replayed.dropped)

@@ -1,0 +1,69 @@
+"""What a run found, for a person to read."""
+
+from collections.abc import Iterator
+
+import polars as pl
+from rich.console import Group
+from rich.table import Table
+from rich.text import Text
+
+from mobsim.study import Study
+from mobsim.study.run import Results
+
+_MOST_PEOPLE = 20
+_MOST_ALARMS = 10
+
+
+def summarise(study: Study, results: Results) -> Group:
+    """Everything in it is `Text`, so a name such as `[/x]` is never read as markup."""
+    totals = Table.grid(padding=(0, 2))
+    totals.add_column(style="bold")
+    totals.add_column(overflow="fold")
+    for name, sentence in _totals(study, results):
+        totals.add_row(name, Text(sentence))
+    return Group(totals, *_people(results), *_alarms(results.tables["changes"]))
+
+
+def _totals(study: Study, results: Results) -> Iterator[tuple[str, str]]:
+    tables = results.tables
+    weeks, legs = tables["weeks"], tables["triplegs"]
+    for i, note in enumerate(study.source.notes):
+        yield "" if i else "Source", note
+    unseen = sorted(set(study.user_ids) - set(weeks["user_id"].unique()))
+    without = f", and {len(unseen):,} with no usable fix: {', '.join(unseen[:_MOST_PEOPLE])}" if unseen else ""
+    yield "People", f"{weeks['user_id'].n_unique():,}{without}"
+    accepted = weeks["accepted"].sum()
+    yield "Weeks", f"{accepted:,} of {weeks.height:,} accepted ({accepted / max(1, weeks.height):.0%})"
+    reasons = ", ".join(f"{count:,} {reason}" for reason, count in results.dropped.most_common())
+    yield "Fixes", f"{weeks['fixes'].sum():,} used, {results.dropped.total():,} dropped{': ' * bool(reasons)}{reasons}"
+    unknown_km = float(legs.filter(pl.col("co2_kg").is_null())["distance_m"].sum()) / 1000
+    apart = f" (none counted for {unknown_km:,.0f} km of unknown mode)" if unknown_km else ""
+    distance_km = float(legs["distance_m"].sum()) / 1000
+    yield "Travel", f"{tables['trips'].height:,} trips, {distance_km:,.0f} km, {legs['co2_kg'].sum():,.1f} kg CO2{apart}"
+    yield "Alarms", f"{tables['changes'].height:,} from {study.settings.detector.name}"
+
+
+def _people(results: Results) -> Iterator[Table | Text]:
+    people = results.tables["weeks"].group_by("user_id", maintain_order=True)
+    rows = people.agg(first=pl.first("week"), weeks=pl.len(), accepted=pl.sum("accepted"), fixes=pl.sum("fixes"))
+    places, alarms = (dict(results.tables[name]["user_id"].value_counts().rows()) for name in ("places", "changes"))
+    table = Table("Person", "From", box=None, pad_edge=False)
+    for heading in ("Weeks", "Accepted", "Fixes", "Places", "Alarms"):
+        table.add_column(heading, justify="right")
+    for user_id, first, *counts in rows.head(_MOST_PEOPLE).iter_rows():
+        counts += [places.get(user_id, 0), alarms.get(user_id, 0)]
+        table.add_row(Text(user_id), first, *(f"{count:,}" for count in counts))
+    if rows.height:
+        yield from (Text(), table)
+    if rows.height > _MOST_PEOPLE:
+        yield Text(f"... and {rows.height - _MOST_PEOPLE:,} more in the table `weeks`")
+
+
+def _alarms(changes: pl.DataFrame) -> Iterator[Table | Text]:
+    table = Table("Person", "Week", "Kind", "Evidence", box=None, pad_edge=False)
+    for row in changes.head(_MOST_ALARMS).select("user_id", "week", "kind", "explanation").iter_rows():
+        table.add_row(*map(Text, row))
+    if changes.height:
+        yield from (Text(), table)
+    if changes.height > _MOST_ALARMS:
+        yield Text(f"... and {changes.height - _MOST_ALARMS:,} more in the table `changes`")
