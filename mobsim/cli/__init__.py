@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from mobsim.cli.run import run
 from mobsim.errors import InputError
 
 app = typer.Typer(
@@ -12,6 +13,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+
+
+app.command()(run)
 
 
 def _show_version(asked: bool) -> None:

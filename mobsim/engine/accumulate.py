@@ -65,7 +65,9 @@ def _name_stays(
         else:
             stay_id, started_at, next_id = next_id, found.started_at, next_id + 1
         stays.append(
-            Stay(stay_id, started_at, found.finished_at, found.latitude, found.longitude, is_activity, purpose, place_id)
+            Stay(
+                stay_id, started_at, found.finished_at, found.latitude, found.longitude, is_activity, purpose, place_id
+            )
         )
     return tuple(stays), visited
 

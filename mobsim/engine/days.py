@@ -61,5 +61,7 @@ def sum_days(diary: Diary, trips: Mapping[int, Trip], week: LocalWeek) -> tuple[
         if departures := [journey.clock_s for journey in journeys[day] if journey.clock_s >= _DAWN_S]:
             features["first_departure_s"] = departures[0]
         seen_s = max(0.0, observed_s[day])
-        days.append(Day(date, seen_s, missed_m[day], features, place_s[day], tuple(arrivals[day]), tuple(journeys[day])))
+        days.append(
+            Day(date, seen_s, missed_m[day], features, place_s[day], tuple(arrivals[day]), tuple(journeys[day]))
+        )
     return tuple(days)

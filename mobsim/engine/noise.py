@@ -108,9 +108,7 @@ def _drop_jumps(
 
 
 @kernel
-def _spike_length(
-    time_s: Floats, xyz: Floats, last: int, i: int, before_mps: float, min_m: float, max_s: float
-) -> int:
+def _spike_length(time_s: Floats, xyz: Floats, last: int, i: int, before_mps: float, min_m: float, max_s: float) -> int:
     """How many fixes from `i` jump away from fix `last` and come back, much faster than the travel around them."""
     size = len(time_s)
     if last < 0:  # nothing to come back to: only the fixes that follow can tell

@@ -59,7 +59,9 @@ class Registry:
 
         frequent = self._settings.places.frequent_visits
         return ids, tuple(
-            PlaceWeek(self.places[i], len(stays), sum(s.finished_at - s.started_at for s in stays), len(stays) >= frequent)
+            PlaceWeek(
+                self.places[i], len(stays), sum(s.finished_at - s.started_at for s in stays), len(stays) >= frequent
+            )
             for i, stays in sorted(by_place.items())
         )
 

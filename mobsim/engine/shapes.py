@@ -28,7 +28,9 @@ def simplify(paths: Paths, legs: LegSpans, settings: Legs) -> Shapes:
     xyz, offsets, distance_m = np.empty((room, 3)), np.zeros(count + 1, np.int64), np.zeros(count)
     jitter_m = np.empty(count)
     _measure_jitter(paths.time_s, paths.xyz, legs.first, legs.last, np.empty(_JITTER_BINS, np.int64), jitter_m)
-    tolerance_m = np.clip(jitter_m * settings.tolerance_jitter_ratio, settings.min_tolerance_m, settings.max_tolerance_m)
+    tolerance_m = np.clip(
+        jitter_m * settings.tolerance_jitter_ratio, settings.min_tolerance_m, settings.max_tolerance_m
+    )
     _simplify(paths.xyz, legs.first, legs.last, tolerance_m, np.empty(room, bool), xyz, offsets, distance_m)
     degrees = to_degrees(xyz[: offsets[-1]])
     degrees.flags.writeable = False

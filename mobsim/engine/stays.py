@@ -72,7 +72,9 @@ def _find(
         if not goes_on and (reach_s < rules.min_duration_s or (first == last and not sleeps)):
             continue
 
-        first, last, found.weight[count] = _settle(time_s, xyz, weight, first, last, opens, closes, rules, centres, count)
+        first, last, found.weight[count] = _settle(
+            time_s, xyz, weight, first, last, opens, closes, rules, centres, count
+        )
         started_at, finished_at = time_s[first], time_s[last] + asleep_s[last]
         # The person left and came at some time between two fixes. What travel does not need belongs to the stay.
         if not closes:
@@ -90,7 +92,9 @@ def _find(
         if count and _is_same_stay(time_s, xyz, broken_after, found.last[count - 1], first, rules, centres, count):
             total = found.weight[count - 1] + found.weight[count]
             for axis in range(3):
-                centres[count - 1, axis] += (centres[count, axis] - centres[count - 1, axis]) * found.weight[count] / total
+                centres[count - 1, axis] += (
+                    (centres[count, axis] - centres[count - 1, axis]) * found.weight[count] / total
+                )
             found.last[count - 1], found.finished_at[count - 1], found.weight[count - 1] = last, finished_at, total
             continue
         if follows_stay:

@@ -10,7 +10,12 @@ from mobsim.settings.engine import Co2
 
 
 def join_trips(
-    state: DiaryState, week_start: float, stays: Sequence[Stay], found: Sequence[FoundLeg], gaps: Sequence[Gap], co2: Co2
+    state: DiaryState,
+    week_start: float,
+    stays: Sequence[Stay],
+    found: Sequence[FoundLeg],
+    gaps: Sequence[Gap],
+    co2: Co2,
 ) -> tuple[DiaryState, tuple[Leg, ...], tuple[Trip, ...]]:
     legs: list[Leg] = []
     trips: list[Trip] = []

@@ -84,4 +84,6 @@ class _LongTable:
 
     def table(self, name: str) -> pl.DataFrame:
         keys = _table(name, self._keys)[pl.Series(self._key_of_row, dtype=pl.UInt32), :2]
-        return keys.with_columns(feature=pl.Series(self._features, dtype=pl.String), value=pl.Series(self._values, dtype=pl.Float64))
+        return keys.with_columns(
+            feature=pl.Series(self._features, dtype=pl.String), value=pl.Series(self._values, dtype=pl.Float64)
+        )

@@ -39,7 +39,10 @@ def _totals(study: Study, results: Results) -> Iterator[tuple[str, str]]:
     unknown_km = float(legs.filter(pl.col("co2_kg").is_null())["distance_m"].sum()) / 1000
     apart = f" (none counted for {unknown_km:,.0f} km of unknown mode)" if unknown_km else ""
     distance_km = float(legs["distance_m"].sum()) / 1000
-    yield "Travel", f"{tables['trips'].height:,} trips, {distance_km:,.0f} km, {legs['co2_kg'].sum():,.1f} kg CO2{apart}"
+    yield (
+        "Travel",
+        f"{tables['trips'].height:,} trips, {distance_km:,.0f} km, {legs['co2_kg'].sum():,.1f} kg CO2{apart}",
+    )
     yield "Alarms", f"{tables['changes'].height:,} from {study.settings.detector.name}"
 
 
