@@ -1,5 +1,6 @@
 """Matches legs to the network."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -19,9 +20,12 @@ _FASTEST_M_PER_S = 110.0  # on land
 _FASTEST_RIDE_M_PER_S = 8.0  # as the mean of a leg on foot or by bike
 _HEADING_WINDOW_S = 8.0  # fixes further apart say nothing of the heading between them
 _HEADING_BASE_M = 15.0  # nor do fixes much closer than this
+_INDEPENDENT_S = 20.0  # fixes that follow each other sooner share their error, and weigh less
+_DENSE_WEIGHT = 0.2
 _BRUSH_M = 0.01  # travelling less of an edge is only touching its node
 _ON_RAILS_SHARE = 0.3
 _RAIL_ON_ROAD_SHARE = 0.9
+_TRAVELS_LIKE = {"ebike": "bike", "ecar": "car", "subway": "train"}
 
 
 class Route(NamedTuple):
@@ -30,42 +34,51 @@ class Route(NamedTuple):
     geometry: Floats  # rows of latitude and longitude
 
 
-def match_legs(network: Network, paths: Paths, legs: LegSpans, settings: Roads) -> list[Route | None]:
+def match_legs(
+    network: Network, paths: Paths, legs: LegSpans, settings: Roads, modes: Sequence[str] = MODES
+) -> list[Route | None]:
     """The route of each leg, or None where too little of it lies on ways that its mode may use.
 
     A path is matched as a whole, so its legs' routes join up wherever the mode changes.
+    `legs.mode` indexes `modes`.
     """
     if not len(legs.first):
         return []
-    profiles, min_share = _choose_profiles(network, paths, legs, settings)
+    profiles, min_share = _choose_profiles(network, paths, legs, settings, modes)
     chosen, headings = np.zeros(len(paths.time_s), bool), np.zeros((len(paths.time_s), 4))
     _choose_fixes(paths.time_s, paths.xyz, legs.first, legs.last, settings.spacing_m, chosen, headings)
     rows = np.flatnonzero(chosen)
     points, headings, leg_of = paths.xyz[rows], headings[rows], np.searchsorted(legs.last, rows)
+    cuts = np.searchsorted(rows, paths.offsets)
+    weights = np.clip((paths.time_s[rows] - paths.time_s[rows - 1]) / _INDEPENDENT_S, _DENSE_WEIGHT, 1)
+    weights[cuts[:-1]] = weights[cuts[1:] - 1] = 1  # nothing else tells where a path begins and ends
     costs = Costs(*(float(getattr(settings, name)) for name in Costs._fields))
     work, profile_of = workspace(network.graph), profiles[leg_of]
     chains = [
-        follow(network.graph, network.grid, points, headings, profile_of, range(*span), costs, work)
-        for span in pairwise(np.searchsorted(rows, paths.offsets).tolist())
+        follow(network.graph, network.grid, points, headings, weights, profile_of, range(*span), costs, work)
+        for span in pairwise(cuts.tolist())
     ]
     return _cut_routes(network, np.concatenate(chains), points, leg_of, min_share)
 
 
-def _choose_profiles(network: Network, paths: Paths, legs: LegSpans, settings: Roads) -> tuple[Ints, Floats]:
+def _choose_profiles(
+    network: Network, paths: Paths, legs: LegSpans, settings: Roads, modes: Sequence[str]
+) -> tuple[Ints, Floats]:
     """Whose rules each leg follows, and the share of it that must lie on the network."""
     car = PROFILES.index("car")
-    profiles = np.array([PROFILES.index(mode if mode in PROFILES else "unknown") for mode in MODES])[legs.mode]
-    min_share = np.where(legs.mode == MODES.index("plane"), np.inf, settings.min_matched_share)
+    like = [_TRAVELS_LIKE.get(mode, mode) for mode in modes]
+    profiles = np.array([PROFILES.index(mode if mode in PROFILES else "unknown") for mode in like])[legs.mode]
+    min_share = np.array([np.inf if mode == "plane" else settings.min_matched_share for mode in like])[legs.mode]
 
     straight_m = np.linalg.norm(paths.xyz[legs.last] - paths.xyz[legs.first], axis=1)
     motorised = straight_m > _FASTEST_RIDE_M_PER_S * (paths.time_s[legs.last] - paths.time_s[legs.first])
-    profiles[(legs.mode == MODES.index("unknown")) & motorised] = car
+    profiles[(profiles == PROFILES.index("unknown")) & motorised] = car
 
     # Trams and trains are easily taken for each other and for cars, so the rails that are there decide.
-    by_rail = np.flatnonzero(np.isin(legs.mode, (MODES.index("tram"), MODES.index("train"))))
+    by_rail = np.flatnonzero(np.isin(profiles, (PROFILES.index("tram"), PROFILES.index("train"))))
     shares = np.nan_to_num(transit_shares(network, paths.xyz, legs.first[by_rail], legs.last[by_rail], settings))
     for leg, near in zip(by_rail, shares, strict=True):
-        choices = (MODES[legs.mode[leg]], "train", "tram")
+        choices = (PROFILES[profiles[leg]], "train", "tram")
         rails = next((mode for mode in choices if near[TRANSIT.index(mode)] >= _ON_RAILS_SHARE), None)
         profiles[leg] = PROFILES.index(rails) if rails else car
         if not rails:

@@ -37,6 +37,8 @@ PIECE = np.dtype(
 MARK = np.dtype([("search", "i8"), ("entry_cost", "f8"), ("state", "i8")])
 _QUEUED = np.dtype([("bound", "f8"), ("piece", "i8")])
 _MAX_PIECES = 1 << 17  # for one fix; a search that needs more gives up and goes off the network
+# Above 1, a fix at the tip of an out-and-back detour outweighs the detour's length.
+_PULL, _PULL_RANGE_M = 1.5, 300.0
 
 
 class Costs(NamedTuple):
@@ -74,6 +76,7 @@ def follow(
     grid: Grid,
     points: Floats,
     headings: Floats,
+    weights: Floats,
     profiles: Ints,
     rows: range,
     costs: Costs,
@@ -83,7 +86,7 @@ def follow(
     pieces, fix, used, alive = work.pieces, rows.start, 0, 0
     while True:
         fix, used, alive = _advance(
-            graph, grid, points, headings, profiles, fix, rows.stop, costs, *work[:-1], pieces, used, alive
+            graph, grid, points, headings, weights, profiles, fix, rows.stop, costs, *work[:-1], pieces, used, alive
         )
         if fix == rows.stop:
             break
@@ -100,6 +103,7 @@ def _advance(
     grid: Grid,
     points: Floats,
     headings: Floats,
+    weights: Floats,
     profiles: Ints,
     first: int,
     end: int,
@@ -137,9 +141,9 @@ def _advance(
                 back_m = length_m[edge >> 1] - before["to_m"]
                 used = _add(pieces, used, edge ^ 1, fix, states[k], back_m, before["total"] + costs.u_turn_m)
         _add(pieces, off, OFF_NETWORK, fix, source, 0.0, off_cost)
-        best = pieces[off]["total"] = off_cost + costs.radius_m + _fix_cost(costs.radius_m, costs)
+        best = pieces[off]["total"] = off_cost + costs.radius_m + weights[fix] * _fix_cost(costs.radius_m, costs)
         join_cost = off_cost + (costs.leave_m if alive else 0.0)
-        queued = _push(queue, np.int64(0), join_cost, off)
+        queue[0]["bound"], queue[0]["piece"], queued = join_cost, off, 1
         states[0], alive = off, 1
 
         seeds, seed = used, off + 1
@@ -177,7 +181,7 @@ def _advance(
             total = piece["cost"] + effort * (along_m - piece["from_m"]) + away_m
             if total < best + costs.beam_m:
                 agreement = dx * headings[fix, 0] + dy * headings[fix, 1] + dz * headings[fix, 2]
-                total += _fix_cost(away_m, costs) + costs.heading_m * (headings[fix, 3] - agreement)
+                total += weights[fix] * _fix_cost(away_m, costs) + costs.heading_m * (headings[fix, 3] - agreement)
                 piece["to_m"], piece["total"], best = along_m, total, min(best, total)
                 mark = marks[edge]
                 if mark["search"] != fix + 1:
@@ -222,7 +226,7 @@ def _advance(
 def _fix_cost(away_m: float, costs: Costs) -> float:
     """On top of the distance itself. Heavy-tailed and capped, so that an outlier cannot drag the route away."""
     ratio = min(away_m, costs.radius_m) / costs.noise_m
-    return costs.fix_weight_m * math.log(1 + ratio * ratio)
+    return costs.fix_weight_m * math.log(1 + ratio * ratio) + _PULL * min(away_m, _PULL_RANGE_M)
 
 
 @kernel

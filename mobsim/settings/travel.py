@@ -20,23 +20,23 @@ class Roads(Section):
     """A leg with less of its length on the network is unmatched, and keeps its GPS geometry."""
     max_step_m: float = Field(5000, gt=0)
     """No route is guessed between fixes that are farther apart."""
-    spacing_m: float = Field(25, ge=0)
+    spacing_m: float = Field(15, ge=0)
     """Fixes are thinned to this spacing before they are matched."""
-    noise_m: float = Field(10, gt=0)
+    noise_m: float = Field(15, gt=0)
     """Usual distance between a fix and the mapped line of its road."""
-    fix_weight_m: float = Field(20, ge=0)
+    fix_weight_m: float = Field(70, ge=0)
     """How strongly a fix attracts the route. This and the next four are costs, in metres of detour."""
     heading_m: float = Field(20, ge=0)
     """Cost of a fix that moves at a right angle to its road."""
     turn_m: float = Field(20, ge=0)
     """Cost of a right-angle turn at a junction."""
-    u_turn_m: float = Field(100, ge=0)
+    u_turn_m: float = Field(120, ge=0)
     """Cost of turning back on the same road."""
-    leave_m: float = Field(200, ge=0)
+    leave_m: float = Field(400, ge=0)
     """Cost of leaving the network, and of rejoining it."""
     off_network_ratio: float = Field(2.5, gt=1)
     """Cost of a metre off the network. A longer detour than this ratio is taken for a hole in the map."""
-    beam_m: float = Field(300, gt=0, le=5000)
+    beam_m: float = Field(500, gt=0, le=5000)
     """Routes that cost this much more than the best so far are given up. Larger is slower."""
     transit_radius_m: float = Field(30, gt=0, le=500)
     """A fix this close to rails or a bus route counts as on them, as evidence for the mode."""
