@@ -18,7 +18,7 @@ ECCENTRICITY_SQUARED = 6.69437999014e-3
 def to_xyz(latitude: Floats, longitude: Floats) -> Floats:
     """Degrees to an (n, 3) array of positions."""
     xyz = np.empty((len(latitude), 3))
-    _fill_xyz(np.require(latitude, float, "CW"), np.require(longitude, float, "CW"), xyz)
+    _fill_xyz(np.require(latitude, float, ["C", "W"]), np.require(longitude, float, ["C", "W"]), xyz)
     return xyz
 
 

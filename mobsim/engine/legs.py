@@ -1,6 +1,7 @@
 """From paths to legs: modes, shapes and distances, for a whole batch at once."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -41,8 +42,8 @@ def find_legs(weeks: Sequence[Moves], labels: Labels | None, settings: Settings)
             paths.time_s[spans.last].tolist(),
             [modes[code] for code in spans.mode.tolist()],
             shapes.distance_m.tolist(),
-            [shapes.degrees[start:end] for start, end in zip(offsets, offsets[1:], strict=False)],
+            [shapes.degrees[start:end] for start, end in pairwise(offsets)],
         )
     )
     cuts = np.searchsorted(spans.first, np.cumsum([0, *(len(week.row) for week in weeks)])).tolist()
-    return [legs[start:end] for start, end in zip(cuts, cuts[1:], strict=False)]
+    return [legs[start:end] for start, end in pairwise(cuts)]

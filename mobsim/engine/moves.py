@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mobsim.compiled import Flags, Floats, Ints, kernel
+from mobsim.compiled import Flags, Floats, Ints, kernel, whole
 from mobsim.engine.noise import Track
 from mobsim.engine.stays import FoundStays
 from mobsim.geo import between_m
@@ -40,12 +40,12 @@ def joined(parts: Sequence[Moves]) -> Moves:
 
 @kernel
 def _trace(track: Track, broken_after: Flags, stays: FoundStays, min_extent_m: float, paths: Paths, row: Ints) -> int:
-    size, count, stay, used, i = len(track.time_s), 0, np.int64(0), np.int64(0), np.int64(0)
+    size, count, stay, used, i = len(track.time_s), 0, whole(0), whole(0), whole(0)
     leaves_stay = False
     while i < size:
         reaches_stay = stay < len(stays.first) and stays.first[stay] == i
         if reaches_stay:
-            used = _add(paths, row, used, stays.started_at[stay], stays.xyz, stay, np.int64(-1))
+            used = _add(paths, row, used, stays.started_at[stay], stays.xyz, stay, whole(-1))
             i = stays.last[stay]
         else:
             used = _add(paths, row, used, track.time_s[i], track.xyz, i, track.row[i])
@@ -60,7 +60,7 @@ def _trace(track: Track, broken_after: Flags, stays: FoundStays, min_extent_m: f
                 paths.offsets[count] = used
             used, leaves_stay = paths.offsets[count], not breaks
             if leaves_stay:
-                used = _add(paths, row, used, stays.finished_at[stay], stays.xyz, stay, np.int64(-1))
+                used = _add(paths, row, used, stays.finished_at[stay], stays.xyz, stay, whole(-1))
             stay += reaches_stay
         i += 1
     return count

@@ -87,7 +87,7 @@ class Registry:
         if is_new.any():
             ids = np.where(is_new[label], len(self.known) + np.cumsum(is_new)[label] - 1, ids)
             self._add(centres[is_new], radii_m[is_new], week, number)
-        return ids.tolist()  # type: ignore[no-any-return]
+        return ids.tolist()
 
     def _add(self, centres: Floats, radii_m: Floats, week: LocalWeek, number: int) -> None:
         self._xyz, self._radius_m = np.concatenate([self._xyz, centres]), np.concatenate([self._radius_m, radii_m])

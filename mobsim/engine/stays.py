@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mobsim.compiled import Flags, Floats, Ints, kernel
+from mobsim.compiled import Flags, Floats, Ints, kernel, whole
 from mobsim.engine.gaps import Silences
 from mobsim.engine.noise import Track
 from mobsim.geo import between_m
@@ -39,7 +39,12 @@ def find_stays(track: Track, silences: Silences, open_weight: float, sleeps: boo
     size = len(track.time_s)
     rules = _Rules(*(float(getattr(settings, name)) for name in _Rules._fields))
     found = FoundStays(
-        np.empty(size, np.int64), np.empty(size, np.int64), *np.empty((2, size)), np.empty((size, 3)), np.empty(size)
+        np.empty(size, np.int64),
+        np.empty(size, np.int64),
+        np.empty(size),
+        np.empty(size),
+        np.empty((size, 3)),
+        np.empty(size),
     )
     weight = np.minimum(np.diff(track.time_s, append=track.time_s[-1:] + 1) + silences.asleep_s, _LONGEST_WEIGHT_S)
     weight *= np.square(_GOOD_ACCURACY_M / np.maximum(track.accuracy_m, _GOOD_ACCURACY_M))
@@ -61,7 +66,7 @@ def _find(
     found: FoundStays,
 ) -> int:
     time_s, xyz, centres = track.time_s, track.xyz, found.xyz
-    size, count, start = len(time_s), 0, np.int64(0)
+    size, count, start = len(time_s), whole(0), whole(0)
     while start < size:
         goes_on = continues and start == 0
         end = _grow(time_s, xyz, track.accuracy_m, weight, broken_after, start, goes_on, rules, centres, count)
@@ -78,11 +83,11 @@ def _find(
         started_at, finished_at = time_s[first], time_s[last] + asleep_s[last]
         # The person left and came at some time between two fixes. What travel does not need belongs to the stay.
         if not closes:
-            finished_at += _spare_s(time_s, xyz, broken_after, last, 1, centres, count)
+            finished_at += _spare_s(time_s, xyz, broken_after, last, whole(1), centres, count)
         follows_stay = count > 0 and not opens and found.last[count - 1] == first - 1
         spare_s = 0.0
         if not opens and not sleeps:
-            spare_s = _spare_s(time_s, xyz, broken_after, first, -1, centres, count)
+            spare_s = _spare_s(time_s, xyz, broken_after, first, whole(-1), centres, count)
         if follows_stay:
             spare_s = 0.0 if sleeps else (found.finished_at[count - 1] - time_s[first - 1]) / 2
         started_at -= spare_s
