@@ -32,7 +32,14 @@ RESULTS = {
         place_id=_INT,
     ),
     "triplegs": _table(
-        id=_INT, trip_id=_INT, started_at=INSTANT, finished_at=INSTANT, mode=_TEXT, distance_m=_REAL, co2_kg=_REAL
+        id=_INT,
+        trip_id=_INT,
+        started_at=INSTANT,
+        finished_at=INSTANT,
+        mode=_TEXT,
+        distance_m=_REAL,
+        co2_kg=_REAL,
+        is_matched=_FLAG,
     ),
     "routes": _table(tripleg_id=_INT, seq=_INT, from_node=_INT, to_node=_INT),
     "trips": _table(id=_INT, started_at=INSTANT, finished_at=INSTANT, purpose=_TEXT, distance_m=_REAL),

@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mobsim.compiled import Floats
+from mobsim.compiled import Floats, Ints
 from mobsim.engine.labels import Labels, relabel
 from mobsim.engine.moves import Moves, joined
 from mobsim.engine.shapes import simplify
 from mobsim.modes import split_by_mode
+from mobsim.paths import LegSpans, Paths
 from mobsim.settings import Settings
 from mobsim.vocabulary import MODES
 
@@ -21,7 +22,7 @@ class FoundLeg(NamedTuple):
     mode: str
     distance_m: float
     geometry: Floats
-    route: tuple[tuple[int, int], ...] = ()
+    route: Ints | None = None
 
 
 def find_legs(weeks: Sequence[Moves], labels: Labels | None, settings: Settings) -> list[list[FoundLeg]]:
@@ -45,5 +46,20 @@ def find_legs(weeks: Sequence[Moves], labels: Labels | None, settings: Settings)
             [shapes.degrees[start:end] for start, end in pairwise(offsets)],
         )
     )
+    if settings.roads.network:
+        legs = _on_roads(legs, paths, spans, modes, settings)
     cuts = np.searchsorted(spans.first, np.cumsum([0, *(len(week.row) for week in weeks)])).tolist()
     return [legs[start:end] for start, end in pairwise(cuts)]
+
+
+def _on_roads(
+    legs: list[FoundLeg], paths: Paths, spans: LegSpans, modes: Sequence[str], settings: Settings
+) -> list[FoundLeg]:
+    from mobsim.roads import load_network, match_legs
+
+    assert settings.roads.network
+    routes = match_legs(load_network(settings.roads.network), paths, spans, settings.roads, modes)
+    return [
+        leg._replace(distance_m=route.distance_m, geometry=route.geometry, route=route.nodes) if route else leg
+        for leg, route in zip(legs, routes, strict=True)
+    ]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from mobsim.compiled import Ints
 from mobsim.engine.legs import FoundLeg
 from mobsim.engine.state import DiaryState
 from mobsim.frames.spans import Gap, Leg, Stay, Trip
@@ -43,7 +44,7 @@ def join_trips(
                     span.distance_m,
                     co2_kg,
                     span.geometry,
-                    span.route,
+                    _without_repeat(span.route, legs[-1] if legs and legs[-1].trip_id == trip.id else None),
                 )
             )
             continue
@@ -58,3 +59,10 @@ def join_trips(
         state, legs=state.legs + len(legs), trips=trip_count, open_trip=trip, open_trip_m=by_mode, origin_id=origin_id
     )
     return state, tuple(legs), tuple(trips)
+
+
+def _without_repeat(route: Ints | None, before: Leg | None) -> Ints | None:
+    """A trip that halts between two nodes travels from one to the other once."""
+    if route is None or before is None or before.route is None:
+        return route
+    return route[1:] if route[:1].tolist() == before.route[-1:].tolist() else route

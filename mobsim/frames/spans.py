@@ -6,7 +6,7 @@ was known by that week's end. The latest one is the whole. Legs and gaps lie wit
 
 from typing import NamedTuple
 
-from mobsim.compiled import Floats
+from mobsim.compiled import Floats, Ints
 
 
 class Stay(NamedTuple):
@@ -29,7 +29,7 @@ class Leg(NamedTuple):
     distance_m: float
     co2_kg: float | None
     geometry: Floats  # simplified, read-only; rows of latitude and longitude
-    route: tuple[tuple[int, int], ...] = ()  # pairs of OSM nodes, if the leg was matched
+    route: Ints | None = None  # rows of the OSM nodes from and to, if the leg was matched
 
 
 class Trip(NamedTuple):

@@ -46,8 +46,10 @@ def _person_rows(frames: Sequence[WeekFrame]) -> Iterator[tuple[str, Iterable[Ro
     yield "places", ((p.id, p.latitude, p.longitude, p.purpose, p.first_week, p.name) for p in latest.diary.places)
     for frame in frames:
         diary, week, verdict = frame.diary, frame.week, frame.verdict
-        yield "triplegs", (leg[:7] for leg in diary.legs)
-        yield "routes", ((leg.id, seq, *pair) for leg in diary.legs for seq, pair in enumerate(leg.route))
+        yield "triplegs", ((*leg[:7], leg.route is not None) for leg in diary.legs)
+        for leg in diary.legs:
+            if leg.route is not None:
+                yield "routes", ((leg.id, seq, *pair) for seq, pair in enumerate(leg.route.tolist()))
         yield "gaps", (gap[:4] for gap in diary.gaps)
         yield "weeks", [(week.label, diary.fixes, week.gdur, week.gdist, week.accepted, week.reason)]
         yield "place_weeks", ((week.label, place.id, *rest) for place, *rest in week.visited)

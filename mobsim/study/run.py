@@ -48,6 +48,10 @@ def frames_of(study: Study) -> Iterator[WeekFrame]:
 def run_study(study: Study, jobs: int | None = None, on_people: Callable[[int], None] | None = None) -> Results:
     """All tables. `on_people` hears how many more people are done."""
     load_detector(study.settings.detector)  # a wrong name is refused before any work
+    if study.settings.roads.network:
+        from mobsim.roads import load_network
+
+        load_network(study.settings.roads.network)  # so is a bad file, and workers then find it cached
     batches, parts, dropped = study.source.batches, [], Counter[str]()
     results = spread(partial(_run_batch, settings=study.settings), batches, jobs_for(study, jobs))
     for batch, result in zip(batches, results, strict=True):

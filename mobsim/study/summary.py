@@ -43,6 +43,9 @@ def _totals(study: Study, results: Results) -> Iterator[tuple[str, str]]:
         "Travel",
         f"{tables['trips'].height:,} trips, {distance_km:,.0f} km, {legs['co2_kg'].sum():,.1f} kg CO2{apart}",
     )
+    if study.settings.roads.network:
+        matched = legs["is_matched"].sum()
+        yield "Roads", f"{matched:,} of {legs.height:,} legs matched, {legs.height - matched:,} unmatched"
     yield "Alarms", f"{tables['changes'].height:,} from {study.settings.detector.name}"
 
 
