@@ -1,0 +1,98 @@
+"""A few whole people, which any process can load on its own."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from mobsim.readers.shelf import Run, Store
+from mobsim.readers.timeline import timeline
+from mobsim.settings import Settings
+from mobsim.sources import BATCH_FIXES, Loaded
+from mobsim.tables import FIXES, INSTANT, LABEL_COLUMNS
+
+_BATCH_PEOPLE = 200  # small people cost by the week, not by the fix
+
+
+class _Stretch(NamedTuple):
+    """Neighbouring runs, taken from their store in one go."""
+
+    store: Store
+    offset: int
+    user_ids: list[str]
+    sizes: list[int]
+
+
+@dataclass(frozen=True)
+class RecordedBatch:
+    user_ids: Sequence[str]
+    stretches: Sequence[_Stretch]
+    settings: Settings
+    dropped_on_opening: Mapping[str, int]
+
+    def load(self) -> Loaded:
+        dropped = Counter(self.dropped_on_opening)
+        pieces: dict[str, list[pl.DataFrame]] = {user_id: [] for user_id in self.user_ids}
+        for store, offset, user_ids, sizes in self.stretches:
+            for user_id, rows in zip(user_ids, store.take(offset, sizes, dropped), strict=True):
+                pieces[user_id].append(rows)
+        people = [
+            timeline(user_id, own[0] if len(own) == 1 else pl.concat(own, how="diagonal"), self.settings, dropped)
+            for user_id, own in pieces.items()
+        ]
+        rows = pl.concat(people, how="diagonal", rechunk=False)
+        owners = np.repeat(np.arange(len(people), dtype=np.uint32), [len(person) for person in people])
+        fixes = pl.DataFrame(
+            [
+                pl.Series("user_id", self.user_ids, pl.String).gather(owners),
+                rows["tracked_at"].cast(INSTANT),
+                rows["latitude"],
+                rows["longitude"],
+                rows.get_column(
+                    "accuracy_m", default=pl.Series("accuracy_m", dtype=FIXES["accuracy_m"]).clear(len(rows))
+                ),
+                *(rows[name] for name in LABEL_COLUMNS if name in rows and rows[name].null_count() < len(rows)),
+            ]
+        )
+        return Loaded(fixes, dict(dropped))
+
+
+def in_batches(people: Mapping[str, list[Run]], settings: Settings, dropped: Mapping[str, int]) -> list[RecordedBatch]:
+    """The first batch is one person, to show at once. It also reports what opening dropped."""
+    return [
+        RecordedBatch(user_ids, _stretches(user_ids, people), settings, {} if number else dict(dropped))
+        for number, user_ids in enumerate(_groups(people))
+    ]
+
+
+def _groups(people: Mapping[str, list[Run]]) -> Iterator[list[str]]:
+    group: list[str] = []
+    size, most_people = 0, 1
+    for user_id, runs in people.items():
+        length = sum(run.length for run in runs)
+        if group and (len(group) == most_people or size + length > BATCH_FIXES):
+            yield group
+            group, size, most_people = [], 0, _BATCH_PEOPLE
+        group.append(user_id)
+        size += length
+    yield group
+
+
+def _stretches(user_ids: list[str], people: Mapping[str, list[Run]]) -> list[_Stretch]:
+    by_store = defaultdict(list)
+    for user_id in user_ids:
+        for store, offset, length in people[user_id]:
+            by_store[store].append((offset, length, user_id))
+    stretches: list[_Stretch] = []
+    for store, runs in by_store.items():
+        end = None
+        for offset, length, user_id in sorted(runs):
+            if offset != end:
+                stretches.append(_Stretch(store, offset, [], []))
+            stretches[-1].user_ids.append(user_id)
+            stretches[-1].sizes.append(length)
+            end = offset + length
+    return [each._replace(store=each.store.part(each.offset, sum(each.sizes))) for each in stretches]

@@ -1,0 +1,123 @@
+"""Which column of a table is which."""
+
+import re
+from collections.abc import Sequence
+
+import polars as pl
+
+from mobsim.errors import suggest
+from mobsim.readers.base import File, NotARecording
+from mobsim.settings.reading import Reading
+
+# For each setting `reading.<role>_column`: the usual names, best first, as `plain` spells them.
+_USUAL = {
+    "user": "userid user participantid participant personid person subjectid subject individuallocalidentifier"
+    " individualid individual animalid respondentid username uid taglocalidentifier",
+    "time": "trackedat timestamp timestampms datetime time tst recordedat unixtime unixtimestamp epoch epochtime"
+    " locationtime locationtimestamp fixtime gpstime devicetime localtime timelocal localdatetime datetimelocal"
+    " timestamplocal dateandtime starttime loggedat createdat ts t zeit zeitstempel uhrzeit heure date datum",
+    "date": "date localdate gpsdate datum day",
+    "latitude": "latitude lat locationlat latitudee7 late7 latitudens gpslatitude gpslat doublelatitude"
+    " locationlatitude positionlat breitengrad breite latitud y",
+    "longitude": "longitude lon lng long locationlong longitudee7 lnge7 lone7 longitudeew gpslongitude gpslon gpslng"
+    " doublelongitude locationlongitude locationlon locationlng positionlong längengrad länge longitud x",
+    "accuracy": "accuracym accuracy horizontalaccuracy acc hacc accuracymeters locationaccuracy gpsaccuracy"
+    " locationhorizontalaccuracy eobshorizontalaccuracyestimate genauigkeit",
+    "device": "deviceid device devicetag devicename",
+    "mode": "mode transportmode travelmode transportationmode",
+    "purpose": "purpose",
+    "place_name": "placename",
+}
+_NAMES = {role: names.split() for role, names in _USUAL.items()}
+_FIELDS = {"user": "user_id", "time": "tracked_at", "accuracy": "accuracy_m"}
+_GEOMETRY = ("geom", "geometry", "wkt")
+_UTC = re.compile(r"(?<![a-z])(?:utc|gmt)(?![a-z]|\s*[+-]\d)|^(?:utc|gmt)(?=[dt])|(?<=[ep])(?:utc|gmt)$", re.I)
+_NOISE = re.compile(r"\(.*?\)|\[.*?\]|[ _.-](?:deg|degrees?|dd|wgs84|s|ms|iso)$|[\W_]")
+
+
+def plain(name: str) -> str:
+    """`Location-Lat (deg)` as `locationlat`."""
+    return _NOISE.sub("", _UTC.sub("", name[:200]).lower().strip())
+
+
+def find(header: Sequence[str], settings: Reading) -> dict[str, int]:
+    """The position of each role's column."""
+    spelled = [name.strip().lower() for name in header]
+    positions: dict[str, int] = {}
+    for index, name in enumerate(header):
+        if _UTC.search(name) or plain(name) not in positions:  # a time in UTC beats its local twin
+            positions[plain(name)] = index
+    found = {}
+    for role, usual in _NAMES.items():
+        chosen = getattr(settings, f"{role}_column")
+        if chosen is None:
+            usual_here = [positions[name] for name in usual if name in positions]
+            if usual_here:
+                found[role] = usual_here[0]
+        elif chosen and chosen.strip().lower() in spelled:
+            found[role] = spelled.index(chosen.strip().lower())
+    if "latitude" not in found and (geometry := [positions[name] for name in _GEOMETRY if name in positions]):
+        found["geometry"] = geometry[0]
+    if found.get("date") == found.get("time"):
+        found.pop("date", None)
+    if found.get("device") == found.get("user"):
+        found.pop("device", None)
+    return found
+
+
+class Layout:
+    """How the columns of one table become those of `Row`."""
+
+    def __init__(self, file: File, header: Sequence[str], settings: Reading) -> None:
+        self.positions = find(header, settings)
+        plain_names = set(map(plain, header))
+        for role in ("time",) if "geometry" in self.positions else ("latitude", "longitude", "time"):
+            if role not in self.positions and not getattr(settings, f"{role}_column"):
+                listed = ", ".join(name[:40] for name in header[:20]) + (", ..." if len(header) > 20 else "")
+                remedy = f"Its columns are: {listed}. Name the right one with --set reading.{role}_column=NAME."
+                raise NotARecording(file, f"no {role} column", remedy)
+        for role in _NAMES:
+            if (chosen := getattr(settings, f"{role}_column")) and role not in self.positions and role != "device":
+                remedy = f"Correct reading.{role}_column. {suggest(chosen, header)}"
+                raise NotARecording(file, f"no column is named {chosen!r}", remedy)
+        self._is_movebank = {"locationlat", "locationlong"} <= plain_names
+        self._is_utc = self._is_movebank or bool(_UTC.search(header[self.positions["time"]]))
+        self._e7 = {role for role, index in self.positions.items() if plain(header[index]).endswith("e7")}
+
+    def rows(self, table: pl.DataFrame, first_position: int) -> pl.DataFrame:
+        """From a table whose columns are named for their roles."""
+        rows = table.rename({role: field for role, field in _FIELDS.items() if role in table.columns})
+        if "geometry" in rows.columns:
+            point = (
+                pl.col("geometry")
+                .cast(pl.String, strict=False)
+                .str.extract_groups(r"(?i)POINT\s*Z?\s*\(\s*(?<longitude>[^\s)]+)\s+(?<latitude>[^\s)]+)")
+            )
+            rows = rows.with_columns(point).unnest("geometry")
+        if "date" in rows.columns:
+            rows = _with_dates(rows).drop("date")
+        for role in self._e7:
+            rows = rows.with_columns(from_e7(rows[role]))
+        if self._is_utc:
+            rows = rows.with_columns(implies_utc=True)
+        return rows.with_row_index("position", first_position)
+
+
+def from_e7(values: pl.Series) -> pl.Series:
+    """Degrees from ten-millionths. Google wrote some negative ones as unsigned 32-bit integers."""
+    if values.dtype == pl.String:
+        values = values.str.strip_chars()
+    e7 = values.cast(pl.Float64, strict=False)
+    # Numpy divides exactly, where polars multiplies by the inverse and lands a hair off the decimal.
+    return pl.Series(values.name, (e7 - (e7 > 1.8e9) * 2.0**32).to_numpy() / 1e7, nan_to_null=True)
+
+
+def _with_dates(rows: pl.DataFrame) -> pl.DataFrame:
+    """Puts the date in front of times that have none."""
+    kind = rows.schema["tracked_at"]
+    if kind not in (pl.String, pl.Time):
+        return rows
+    time = pl.col("tracked_at").cast(pl.String)
+    date = pl.col("date").cast(pl.String).str.strip_chars().str.replace(r"[T ]00:00.*$", "")
+    is_time_of_day = time.str.contains(r"^\s*(\d{1,2}[:h]|\d{1,2}\.\d\d(\.\d\d)?\s*$|\d{6}(\.\d+)?\s*$)")
+    return rows.with_columns(tracked_at=pl.when(is_time_of_day).then(date + " " + time).otherwise(time))

@@ -1,0 +1,176 @@
+"""CSV and TSV, as loggers, scripts and spreadsheets write them."""
+
+import codecs
+import csv
+import re
+from collections.abc import Iterator
+from functools import partial
+from itertools import chain
+from pathlib import PurePath
+from typing import NamedTuple
+
+import polars as pl
+
+from mobsim.readers import columns
+from mobsim.readers.base import HEAD_BYTES, MAX_LINE_BYTES, File, NotARecording, Reader
+from mobsim.readers.names import file_person
+from mobsim.settings.reading import Reading
+from mobsim.tables import FORMULA_START
+
+_SEPARATORS = ",;\t| "
+_TITLE_LINES = 100
+_BLOCK_BYTES = 16_000_000
+_UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_ROW = re.compile(rb'\d"?[,;\t|] ?"?-?\d|\d\.\d+ -?\d+\.\d|POINT ?\(|(?i:longitude)')
+_TEXT_ROLES = ("user", "device", "mode", "purpose", "place_name")
+
+
+class _Header(NamedTuple):
+    names: list[str]
+    separator: str
+    line: int
+    end: int
+
+
+class Csv(Reader):
+    title = "CSV"
+    rank = 100
+    position_unit = "line"
+
+    def recognises(self, name: PurePath, head: bytes) -> bool:
+        if head.startswith(_UTF16_MARKS):
+            return True
+        is_markup = re.match(rb'(\xef\xbb\xbf)?\s*(<[?!a-zA-Z]|\{\s*["}]|\[\s*[\]\[{"\d])', head)
+        is_table = _ROW.search(head) or (head.strip() and {".csv", ".tsv"} & set(map(str.lower, name.suffixes)))
+        return b"\0" not in head[:1000] and not is_markup and bool(is_table)
+
+    def person(self, name: PurePath) -> PurePath:
+        return file_person(name)
+
+    def read(self, file: File, settings: Reading) -> Iterator[pl.DataFrame]:
+        blocks = _blocks(file, settings.encoding)
+        first = next(blocks, b"")
+        header = _header(file, first, settings)
+        layout = columns.Layout(file, header.names, settings)
+        line = header.line + 1
+        for block in chain([first[header.end :]], blocks):
+            table = _table(file, block, header, layout, line)
+            rows = layout.rows(_unescaped(table, block), line)
+            line += len(table)
+            is_header = table["time"] == header.names[layout.positions["time"]]  # files joined end to end
+            if is_header.any() or table["time"].has_nulls():
+                is_blank = table.select(pl.all_horizontal(pl.all().str.strip_chars().fill_null("") == "")).to_series()
+                rows = rows.filter(~is_header.fill_null(False) & ~is_blank)
+            yield rows
+
+
+def _blocks(file: File, encoding: str) -> Iterator[bytes]:
+    """The file in UTF-8, cut between rows."""
+    is_utf8 = codecs.lookup(encoding).name == "utf-8"
+    if is_utf8 and file.head.startswith(_UTF16_MARKS):
+        raise NotARecording(file, "in UTF-16", "Save it as UTF-8, or add --set reading.encoding=utf-16.")
+    rest, line = b"", 1
+    with file.path.open("rb") as stream:
+        pieces: Iterator[bytes] = iter(partial(stream.read, min(_BLOCK_BYTES, file.path.stat().st_size)), b"")
+        if not is_utf8:
+            pieces = (text.encode(errors="replace") for text in codecs.iterdecode(pieces, encoding, "replace"))
+        ends_in_return = b"\n" not in file.head
+        for piece in pieces:
+            block = rest + (piece.replace(b"\r", b"\n") if ends_in_return else piece)
+            for start in range(0, len(block) - MAX_LINE_BYTES, MAX_LINE_BYTES // 2):
+                if block.find(b"\n", start, start + MAX_LINE_BYTES) < 0:
+                    place = "line {}".format(line + block.count(b"\n", 0, start))
+                    raise file.error(place, f"longer than {MAX_LINE_BYTES:,} bytes, so this is no table of fixes.")
+            if not stream.peek(1):
+                yield block
+                return
+            end = _last_row_end(block)
+            if len(block) - end > MAX_LINE_BYTES:
+                raise file.error(f"after line {line}", "a quotation mark is never closed. Close or remove it.")
+            yield block[:end]
+            rest, line = block[end:], line + block.count(b"\n", 0, end)
+
+
+def _last_row_end(block: bytes) -> int:
+    """Just after the last line break that is outside quotes."""
+    end = block.rfind(b"\n")
+    quotes = block.count(b'"', 0, end) if b'"' in block else 0
+    while quotes % 2 and end >= 0:
+        previous = block.rfind(b"\n", 0, end)
+        quotes -= block.count(b'"', previous + 1, end)
+        end = previous
+    return end + 1
+
+
+def _header(file: File, start: bytes, settings: Reading) -> _Header:
+    """The first line that names a position and a time, or else the one that comes closest."""
+    best, best_score, end = None, (0, 0), 0
+    for number, line in enumerate(start[:MAX_LINE_BYTES].split(b"\n", _TITLE_LINES)[:_TITLE_LINES], 1):
+        end += len(line) + 1
+        text = line[:HEAD_BYTES].decode("utf-8-sig", "replace").replace("\r", "").replace("\0", "")
+        for separator in sorted((each for each in _SEPARATORS if each in text), key=lambda each: each == " "):
+            names = next(csv.reader([text], delimiter=separator, skipinitialspace=separator != " "))
+            roles = columns.find(names, settings)
+            score = len(roles.keys() & {"time", "latitude", "longitude"}) + 2 * ("geometry" in roles)
+            if separator == " " and (score < 3 or re.search(r"[,;\t|]", text) or len(roles) * 2 < len(names)):
+                continue  # a title, not a header
+            if score >= 3:
+                return _Header(names, separator, number, end)
+            if (score, best is None) > best_score:
+                best, best_score = _Header(names, separator, number, end), (score, True)
+    if best is None:
+        raise NotARecording(file, "no table with a header", "Its first row must name the time, latitude and longitude.")
+    return best
+
+
+def _table(file: File, block: bytes, header: _Header, layout: columns.Layout, line: int) -> pl.DataFrame:
+    """The wanted columns as text, named for their roles."""
+    width, separator = len(header.names), header.separator
+    last_line = block[block.rfind(b"\n") + 1 :]
+    numbered = separator.join(map(str, range(width + 1))).encode() + b"\n"
+    if f'{separator} "'.encode() in block[:HEAD_BYTES]:
+        block = block.replace(f'{separator} "'.encode(), f'{separator}"'.encode())
+    try:
+        table = pl.read_csv(
+            numbered + block,
+            separator=separator,
+            columns=[str(index) for index in sorted({*layout.positions.values(), width})],
+            infer_schema=False,
+            truncate_ragged_lines=True,
+            encoding="utf8-lossy",
+        )
+    except pl.exceptions.PolarsError:
+        odd = (number for number, text in enumerate(block.split(b"\n"), line) if text.count(b'"') % 2)
+        problem = (
+            "a quotation mark is out of place or never closed. Correct it; if the file is cut short, get it again."
+        )
+        raise file.error(f"line {next(odd, f'{line} or later')}", problem) from None
+    surplus = table[str(width)]
+    if surplus.null_count() < len(table) and len(long := (surplus.str.strip_chars() != "").arg_true()):
+        problem = f"more values than the header's {width}. Quote values that contain {separator!r}, as decimals may."
+        raise file.error(f"line {line + long[0]}", problem)
+    if re.search(rb"\d", last_line) and _is_cut_short(block, last_line, header, layout):
+        raise file.error(f"line {line + len(table) - 1}", "the file is cut short. Get it again, or delete this line.")
+    return table.select(pl.col(str(index)).alias(role) for role, index in layout.positions.items())
+
+
+def _is_cut_short(block: bytes, last_line: bytes, header: _Header, layout: columns.Layout) -> bool:
+    """A last line with no line break is cut if it ends early. A footer, such as `Total: 12`, is not."""
+    separator = header.separator.encode()
+    before = block[: -len(last_line)].rstrip()[-MAX_LINE_BYTES:].rpartition(b"\n")[2]
+    if before and last_line[:1] != before[:1] and last_line[:1].isalpha() | last_line.startswith(b"#"):
+        return False
+    wanted = min(len(header.names) - 1, before.count(separator)) if before else max(layout.positions.values())
+    return (
+        last_line.count(separator) < wanted
+        or last_line.endswith(separator) > before.endswith(separator)
+        and (len(header.names) - 1 in (layout.positions.get(role) for role in ("time", "latitude", "longitude")))
+    )
+
+
+def _unescaped(table: pl.DataFrame, block: bytes) -> pl.DataFrame:
+    """Text less its padding, and less the apostrophe that keeps a spreadsheet from running it."""
+    texts = [table[role].str.strip_chars() for role in _TEXT_ROLES if role in table]
+    if b"'" in block:
+        texts = [text.str.replace(f"^'({FORMULA_START})", "$1") for text in texts]
+    return table.with_columns(texts)

@@ -1,0 +1,146 @@
+"""Opens files, folders and archives as one source."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path, PurePath
+
+import polars as pl
+
+from mobsim.errors import InputError
+from mobsim.readers import names
+from mobsim.readers.base import File, NotARecording, Reader
+from mobsim.readers.batches import in_batches
+from mobsim.readers.formats.parquet import Parquet, ParquetStore
+from mobsim.readers.shelf import Owner, Run, Scratch, Shelf, cut
+from mobsim.readers.values import Parser
+from mobsim.readers.walk import UNKNOWN, Walk, readers
+from mobsim.settings import Settings
+from mobsim.sources import Batch, Source
+
+
+@dataclass(frozen=True)
+class Recording:
+    batches: Sequence[Batch]
+    estimated_fixes: int
+    notes: Sequence[str]
+
+
+def open_recording(paths: Sequence[Path], settings: Settings) -> Source:
+    """Finds everyone in `paths`. Large Parquet files are read by their batches, and everything else now."""
+    opening = _Opening(settings)
+    for path in paths:
+        opening.add(Path(path))
+    return opening.finish(paths)
+
+
+class _Opening:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        scratch = Scratch()
+        self._walk = Walk(settings.reading, scratch)
+        self._shelf = Shelf(scratch)
+        self._in_place: dict[Owner, list[Run]] = defaultdict(list)
+        self._dropped: Counter[str] = Counter()
+        self._files_read: Counter[str] = Counter()
+        self._remarks: dict[str, None] = {}
+        self._fixes = 0
+
+    def add(self, path: Path) -> None:
+        if self._walk.has_seen(path):
+            return
+        files_before, refusal = self._files_read.total(), None
+        for file, reader in self._walk.files(path):
+            try:
+                self._read(file, reader)
+                self._files_read[reader.title] += 1
+            except NotARecording as error:
+                self._walk.skipped[error.cause].append(file.name)
+                refusal = refusal or error
+        if self._files_read.total() == files_before:
+            raise refusal or self._nothing_in(path)
+
+    def _nothing_in(self, path: Path) -> InputError:
+        cause = next((cause for cause, files in self._walk.skipped.items() if path in files), "holds no recording")
+        formats = ", ".join(sorted({reader.title for reader in readers()}))
+        remedy = " Save a workbook as CSV." if cause == UNKNOWN else ""
+        return InputError(f"{path}: {cause}. Formats that mobsim reads: {formats}.{remedy}")
+
+    def _read(self, file: File, reader: Reader) -> None:
+        reading = self._settings.reading
+        parser = Parser(file, reader, reading)
+        owner: Owner = reading.person or reader.person(file.name)
+        if isinstance(reader, Parquet) and (indexed := ParquetStore.index(file, reading)):
+            self._remark(reader, parser, parser.parse(indexed.sample))
+            for user_id, run in indexed.runs:
+                self._in_place[user_id or owner].append(run)
+                self._fixes += run.length
+            return
+        fixes_before = self._fixes
+        for chunk in reader.read(file, reading):
+            rows = parser.parse(chunk)
+            self._remark(reader, parser, rows)
+            if "user_id" in rows and not reading.person and rows["user_id"].null_count() < len(rows):
+                self._shelve_by_person(file, rows)
+            elif len(rows):
+                self._shelve(owner, rows.drop("user_id", strict=False))
+            self._shelf.make_room()
+        self._dropped += parser.dropped
+        if self._fixes == fixes_before and parser.dropped:
+            self._walk.skipped[f"no usable fix: {', '.join(sorted(parser.dropped))}"].append(file.name)
+
+    def _shelve(self, owner: Owner, rows: pl.DataFrame) -> None:
+        self._shelf.add(owner, rows)
+        self._fixes += rows["until"].null_count() if "until" in rows else len(rows)
+
+    def _shelve_by_person(self, file: File, rows: pl.DataFrame) -> None:
+        people = rows.select("user_id").with_row_index().group_by("user_id").agg("index")
+        indices = people["index"]
+        grouped = rows.drop("user_id")[indices.explode(empty_as_null=False)]
+        for user_id, own in zip(people["user_id"], cut(grouped, indices.list.len().to_list()), strict=True):
+            if not user_id:
+                self._dropped["no person"] += len(own)
+            elif "\ufffd" in user_id:
+                remedy = "Save the file as UTF-8, or name its encoding, as in --set reading.encoding=cp1252."
+                raise file.error(None, f"the name {user_id!r} is not in UTF-8. {remedy}")
+            else:
+                self._shelve(user_id, own)
+
+    def _remark(self, reader: Reader, parser: Parser, rows: pl.DataFrame) -> None:
+        if parser.took_utc:
+            self._remarks[f"Times with no zone in {reader.title} files were read as UTC, as the format says."] = None
+        if "local" in rows:
+            zone = self._settings.time.zone
+            rule = f"{zone}, as --tz says" if zone else "the zone of each person's first coordinates; --tz sets another"
+            self._remarks[f"Times with no zone were read in {rule}."] = None
+
+    def finish(self, paths: Sequence[Path]) -> Recording:
+        if not self._fixes:
+            causes = ", ".join(f"{reason} in {_counted(count, 'row')}" for reason, count in self._dropped.items())
+            problem = f"no usable fix: {causes}" if causes else "holds no fixes"
+            raise InputError(f"{_listed(paths)}: {problem}. A fix needs a position, and a time from 1985 to 2099.")
+        self._shelf.close()
+        owners = [*self._in_place.items(), *self._shelf.runs.items()]
+        ids = names.user_ids({owner for owner, _ in owners if isinstance(owner, PurePath)})
+        people: dict[str, list[Run]] = defaultdict(list)
+        for owner, runs in owners:
+            people[ids[owner] if isinstance(owner, PurePath) else owner] += runs
+        # Files that are read in place keep their order, so that each batch reads one stretch of them.
+        ordered = people if self._in_place else dict(sorted(people.items()))
+        return Recording(in_batches(ordered, self._settings, self._dropped), self._fixes, self._notes())
+
+    def _notes(self) -> list[str]:
+        read = ", ".join(_counted(count, f"{title} file") for title, count in self._files_read.items())
+        skipped = [
+            f"Skipped {_counted(len(files), 'file')} ({cause}): {_listed(files)}."
+            for cause, files in self._walk.skipped.items()
+        ]
+        return [f"Read {read}.", *skipped, *self._remarks]
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _listed(paths: Sequence[PurePath]) -> str:
+    return ", ".join(map(str, paths[:3])) + (f" and {len(paths) - 3:,} more" if len(paths) > 3 else "")

@@ -1,0 +1,88 @@
+"""One person's rows as a timeline: rising time, believable dates, one device, one fix at a time."""
+
+import time
+from collections import Counter
+
+import numpy as np
+import polars as pl
+
+from mobsim.compiled import Flags, Ints
+from mobsim.errors import InputError
+from mobsim.readers import devices, labels, zones
+from mobsim.readers.values import IMPOSSIBLE_DATE
+from mobsim.settings import Settings
+from mobsim.tables import LABEL_COLUMNS
+
+_WEEK_US = 7 * 86_400_000_000
+_YEAR_US = 52 * _WEEK_US
+_ROLLOVER_US = 1024 * _WEEK_US  # GPS counts weeks in ten bits
+
+
+def timeline(user_id: str, rows: pl.DataFrame, settings: Settings, dropped: Counter[str]) -> pl.DataFrame:
+    """From parsed rows in the order of their files. Adds to `dropped`."""
+
+    def keep(flags: Flags, reason: str) -> pl.DataFrame:
+        if flags.all():
+            return rows
+        dropped[reason] += int((~flags).sum())
+        return rows.filter(flags)
+
+    columns = rows.columns
+    if "local" in columns:
+        rows = zones.localised(rows, settings.time.zone or zones.zone_at_start(_believable(rows, settings)))
+    spans = None
+    if "until" in columns:
+        spans, rows = rows.filter(pl.col("until").is_not_null()), rows.filter(pl.col("until").is_null())
+    if not rows["tracked_at"].is_sorted():
+        rows = rows.sort("tracked_at")
+    rows = keep(_has_believable_date(rows["tracked_at"].to_numpy(), settings), IMPOSSIBLE_DATE)
+    if "device" in columns:
+        rows = keep(devices.on_person(user_id, rows, settings.reading), "from another device")
+    micros = rows["tracked_at"].to_numpy()
+    if len(micros) and (weeks := (micros[-1] - micros[0]) // _WEEK_US) > settings.reading.max_weeks:
+        raise InputError(f"The fixes of {user_id} span {weeks} weeks. Check their dates, or raise reading.max_weeks.")
+    if (micros[1:] == micros[:-1]).any():
+        rows = keep(_best_of_equal_times(rows), "repeated time")
+    return rows if spans is None else labels.spread(rows, spans)
+
+
+def _believable(rows: pl.DataFrame, settings: Settings) -> pl.DataFrame:
+    ordered = rows.sort("tracked_at")
+    return ordered.filter(_has_believable_date(ordered["tracked_at"].to_numpy(), settings))
+
+
+def _has_believable_date(micros: Ints, settings: Settings) -> Flags:
+    """Cuts rising times into eras at silences of over a year, and judges each era by the others."""
+    if not len(micros) or micros[-1] - micros[0] <= _YEAR_US:
+        return np.ones(len(micros), bool)
+    firsts = np.flatnonzero(np.diff(micros, prepend=micros[0] - 2 * _YEAR_US) > _YEAR_US)
+    sizes = np.diff(firsts, append=len(micros))
+    starts, ends = micros[firsts], micros[firsts + sizes - 1]
+    is_believed = starts <= max(time.time() * 1e6, starts[sizes.argmax()])
+    for era in range(len(firsts)):
+        meets = (starts[era] + _ROLLOVER_US <= ends + _YEAR_US) & (ends[era] + _ROLLOVER_US >= starts - _YEAR_US)
+        if (meets & is_believed)[era + 1 :].any():
+            is_believed[era] = False
+    believed = np.flatnonzero(is_believed)
+    silences = starts[believed[1:]] - ends[believed[:-1]]
+    group = np.cumsum([0, *(silences > settings.reading.max_silence_years * _YEAR_US)])
+    totals = np.bincount(group, sizes[believed])
+    is_believed[believed[group != len(totals) - 1 - totals[::-1].argmax()]] = False  # of equals, the latest
+    return np.repeat(is_believed, sizes)
+
+
+def _best_of_equal_times(rows: pl.DataFrame) -> Flags:
+    """Of fixes that share a time, the most accurate, then the least out of the way. Row order never decides."""
+    at = pl.col("tracked_at")
+    is_shared = at.eq_missing(at.shift(1)) | at.eq_missing(at.shift(-1))
+    detour = pl.lit(0.0)
+    for axis in ("latitude", "longitude"):
+        certain = pl.when(~is_shared & ~zones.IS_NULL_ISLAND).then(axis)
+        for neighbour in (certain.forward_fill(), certain.backward_fill()):
+            detour += (pl.col(axis) - neighbour).pow(2).fill_null(0)
+    marked = rows.with_row_index().with_columns(is_shared=is_shared, detour=detour, nowhere=zones.IS_NULL_ISLAND)
+    order = ["tracked_at", "nowhere", "accuracy_m", "detour", "latitude", "longitude", *LABEL_COLUMNS]
+    rivals = marked.filter("is_shared").sort([name for name in order if name in marked], nulls_last=True)
+    keep = np.ones(len(rows), bool)
+    keep[rivals.filter(at == at.shift(1))["index"].to_numpy()] = False
+    return keep
