@@ -19,6 +19,7 @@ from mobsim.engine.state import PersonState
 from mobsim.errors import InputError
 from mobsim.frames import WeekFrame
 from mobsim.geo import zone_at
+from mobsim.routines import follow
 from mobsim.settings import Settings
 from mobsim.weeks import week_at, week_from
 
@@ -73,8 +74,14 @@ def advance(
         with_legs = [(segments, next(legs)) for segments in weeks]
         diary_state, diaries, summaries = accumulate(state.diary, with_legs, state.weeks + 1, settings)
         judge_state, judged = judge(state.judge, user_id, summaries, detector, settings)
-        states[user_id] = replace(state, weeks=state.weeks + len(weeks), diary=diary_state, judge=judge_state)
-        frames += [WeekFrame(user_id, state.zone, diary, *rest) for diary, rest in zip(diaries, judged, strict=True)]
+        routine_state, routines = follow(state.routines, summaries, settings)
+        states[user_id] = replace(
+            state, weeks=state.weeks + len(weeks), diary=diary_state, judge=judge_state, routines=routine_state
+        )
+        frames += [
+            WeekFrame(user_id, state.zone, diary, week, verdict, its_routines)
+            for diary, (week, verdict), its_routines in zip(diaries, judged, routines, strict=True)
+        ]
     return Progress(states, frames, fixes.height - located.height)
 
 

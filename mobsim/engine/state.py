@@ -6,6 +6,7 @@ from datetime import date
 from mobsim.frames.spans import Place, Stay, Trip
 from mobsim.frames.verdict import Change
 from mobsim.frames.week import Week
+from mobsim.routines.state import RoutineState
 
 HABIT_BINS = 10  # intervals under 16 s, then by powers of two
 _NO_COUNTS = (0.0,) * HABIT_BINS
@@ -83,3 +84,4 @@ class PersonState:
     track: TrackState = TrackState()
     diary: DiaryState = field(default_factory=DiaryState)
     judge: JudgeState = JudgeState()
+    routines: RoutineState = field(default_factory=RoutineState)

@@ -1,8 +1,9 @@
 """Immutable week frames: all that is known of one person after one week."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from mobsim.frames.routines import Routines
 from mobsim.frames.spans import Gap, Leg, Place, Stay, Trip
 from mobsim.frames.verdict import Verdict
 from mobsim.frames.week import Week
@@ -32,3 +33,4 @@ class WeekFrame:
     diary: Diary
     week: Week
     verdict: Verdict
+    routines: Routines = field(default_factory=Routines)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import date, timedelta
 from itertools import groupby, repeat
 from typing import Any
 
@@ -9,7 +10,9 @@ import polars as pl
 
 from mobsim.frames import WeekFrame
 from mobsim.frames.features import ZERO_SUMS
+from mobsim.frames.routines import Timeslot
 from mobsim.tables import INSTANT, RESULTS, Tables
+from mobsim.weeks import week_label
 
 Row = tuple[Any, ...]
 
@@ -44,6 +47,8 @@ def _person_rows(frames: Sequence[WeekFrame]) -> Iterator[tuple[str, Iterable[Ro
     yield "trips", {trip.id: trip[:5] for frame in frames for trip in frame.diary.trips}.values()
     latest = frames[-1]
     yield "places", ((p.id, p.latitude, p.longitude, p.purpose, p.first_week, p.name) for p in latest.diary.places)
+    sunday = latest.week.days[-1].date
+    yield "timeslots", (_timeslot_row(slot, sunday) for slot in latest.routines.timeslots)
     for frame in frames:
         diary, week, verdict = frame.diary, frame.week, frame.verdict
         yield "triplegs", ((*leg[:7], leg.route is not None) for leg in diary.legs)
@@ -55,6 +60,14 @@ def _person_rows(frames: Sequence[WeekFrame]) -> Iterator[tuple[str, Iterable[Ro
         yield "place_weeks", ((week.label, place.id, *rest) for place, *rest in week.visited)
         yield "anomalies", ((week.label, *anomaly) for anomaly in verdict.anomalies)
         yield "changes", [verdict.change] if verdict.change else []
+        yield "predictions", ((week.label, *prediction) for prediction in frame.routines.predictions)
+        made_in = week_label(week.days[0].date - timedelta(weeks=1))
+        yield "outcomes", ((made_in, *prediction, result) for prediction, result in frame.routines.outcomes)
+
+
+def _timeslot_row(slot: Timeslot, today: date) -> Row:
+    when = slot.weekday_names, slot.period_weeks, slot.probability, slot.next_due(today), slot.arrival_s, slot.dwell_s
+    return slot.place_id, slot.pattern, *when, slot.regularity, slot.cv_vpd, slot.c_dpw
 
 
 def _table(name: str, rows: Sequence[Row]) -> pl.DataFrame:
@@ -66,6 +79,8 @@ def _table(name: str, rows: Sequence[Row]) -> pl.DataFrame:
 def _column(name: str, dtype: pl.DataType, values: Sequence[Any]) -> pl.Series:
     if dtype == INSTANT:
         return (pl.Series(name, values, pl.Float64) * 1e6).round().cast(pl.Int64).cast(INSTANT)
+    if dtype == pl.Time:
+        return (pl.Series(name, values, pl.Float64).cast(pl.Int64) * 1_000_000_000).cast(pl.Time)
     return pl.Series(name, values, dtype)
 
 

@@ -10,6 +10,7 @@ from pydantic import Field
 from mobsim.errors import InputError
 from mobsim.settings.engine import Co2, Completeness, Detector, Filter, Gaps, Legs, Places, Purposes, Stays, Time
 from mobsim.settings.reading import Reading
+from mobsim.settings.routines import Routines
 from mobsim.settings.section import Section, validate
 from mobsim.settings.travel import Modes, Roads
 
@@ -28,6 +29,7 @@ class Settings(Section):
     co2: Co2 = Field(default_factory=Co2)
     completeness: Completeness = Field(default_factory=Completeness)
     detector: Detector = Field(default_factory=Detector)
+    routines: Routines = Field(default_factory=Routines)
 
     def updated(self, changes: Mapping[str, Any], origin: str = "settings") -> "Settings":
         """These settings with `{section: {key: value}}` laid over them. `origin` names the culprit in errors."""
