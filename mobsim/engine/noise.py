@@ -12,6 +12,8 @@ from mobsim.settings.engine import Filter
 _LONGEST_JUMP = 10  # fixes; a position that lasts longer is believed
 _LONGEST_SPIKE = 3
 _SPIKE_SPEED_MPS = 50.0  # out and back this fast is never an outing
+_TRAFFIC_S, _TRAFFIC_STEPS = 300.0, 10  # how far to look for the speed of stop-and-go traffic
+_MOVING_MPS = 0.7
 
 
 class RawFixes(NamedTuple):
@@ -117,10 +119,15 @@ def _spike_length(time_s: Floats, xyz: Floats, last: int, i: int, before_mps: fl
         jump_m = between_m(xyz, i, xyz, i + 1)
         jump_mps = jump_m / (time_s[i + 1] - time_s[i])
         onward_mps = between_m(xyz, i + 1, xyz, i + 2) / (time_s[i + 2] - time_s[i + 1])
+        if _is_traffic(time_s, xyz, jump_mps, i + 1, min(i + 1 + _TRAFFIC_STEPS, size - 1)):
+            return 0
         return int(jump_m >= min_m and time_s[i + 1] - time_s[i] < max_s / 2 and jump_mps > 2 + 5 * onward_mps)
+    recent = max(0, last - _TRAFFIC_STEPS)
     out_m = between_m(xyz, last, xyz, i)
     out_mps = out_m / (time_s[i] - time_s[last])
     if i + 1 == size:  # unconfirmed; if it is real, the next week's first fix tells the same story
+        if _is_traffic(time_s, xyz, out_mps, last, recent):
+            return 0
         return int(last > 0 and time_s[i] - time_s[last] < max_s / 2 and out_mps > 2 + 5 * before_mps)
     for back in range(i + 1, min(i + _LONGEST_SPIKE + 1, size)):
         back_m = between_m(xyz, back - 1, xyz, back)
@@ -134,7 +141,22 @@ def _spike_length(time_s: Floats, xyz: Floats, last: int, i: int, before_mps: fl
         after_mps = before_mps
         if back + 1 < size:
             after_mps = between_m(xyz, back, xyz, back + 1) / (time_s[back + 1] - time_s[back])
+        if not last:  # no speed is known yet
+            before_mps = after_mps
+        if max(before_mps, after_mps) > _MOVING_MPS and _is_traffic(time_s, xyz, fastest_mps, last, recent):
+            continue  # such as a U-turn after a red light
         brief = time_s[back] - time_s[last] <= max_s or (back == i + 1 and fastest_mps > _SPIKE_SPEED_MPS)
         if brief and fastest_mps > 2 * min(before_mps, after_mps):
             return back - i
     return 0
+
+
+@kernel
+def _is_traffic(time_s: Floats, xyz: Floats, speed_mps: float, near: int, far: int) -> bool:
+    """Whether the person went about this fast just before or after, between rows `near` and `far`."""
+    for i in range(min(near, far), max(near, far)):
+        if max(abs(time_s[i] - time_s[near]), abs(time_s[i + 1] - time_s[near])) <= _TRAFFIC_S:
+            step_mps = between_m(xyz, i, xyz, i + 1) / (time_s[i + 1] - time_s[i])
+            if speed_mps < min(1.5 * step_mps, _SPIKE_SPEED_MPS):
+                return True
+    return False
