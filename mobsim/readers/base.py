@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from pathlib import Path, PurePath
 from typing import Any, NamedTuple
@@ -15,6 +16,7 @@ from mobsim.settings.reading import Reading
 
 HEAD_BYTES = 65_536
 MAX_LINE_BYTES = 1_000_000
+LINE_TOO_LONG = f"longer than {MAX_LINE_BYTES:,} bytes, so this is no list of fixes."
 _CHUNK_ROWS = 50_000
 
 
@@ -100,3 +102,13 @@ def _column(name: str, values: tuple[Any, ...]) -> pl.Series:
     except (OverflowError, TypeError, UnicodeError):
         pass  # an integer too large, or half a character
     return pl.Series(name, [None if v is None else str(v).encode(errors="replace").decode() for v in values], pl.String)
+
+
+def lines(file: File) -> Iterator[tuple[int, str]]:
+    """The lines of a text file that are not blank, with their numbers."""
+    with file.path.open(encoding="utf-8-sig", errors="replace") as stream:
+        for number, line in enumerate(iter(partial(stream.readline, MAX_LINE_BYTES + 1), ""), 1):
+            if len(line) > MAX_LINE_BYTES:
+                raise file.error(f"line {number}", LINE_TOO_LONG)
+            if not line.isspace():
+                yield number, line

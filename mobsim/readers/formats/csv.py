@@ -12,7 +12,7 @@ from typing import NamedTuple
 import polars as pl
 
 from mobsim.readers import columns
-from mobsim.readers.base import HEAD_BYTES, MAX_LINE_BYTES, File, NotARecording, Reader
+from mobsim.readers.base import HEAD_BYTES, LINE_TOO_LONG, MAX_LINE_BYTES, File, NotARecording, Reader
 from mobsim.readers.names import file_person
 from mobsim.settings.reading import Reading
 from mobsim.tables import FORMULA_START
@@ -80,7 +80,7 @@ def _blocks(file: File, encoding: str) -> Iterator[bytes]:
             for start in range(0, len(block) - MAX_LINE_BYTES, MAX_LINE_BYTES // 2):
                 if block.find(b"\n", start, start + MAX_LINE_BYTES) < 0:
                     place = "line {}".format(line + block.count(b"\n", 0, start))
-                    raise file.error(place, f"longer than {MAX_LINE_BYTES:,} bytes, so this is no table of fixes.")
+                    raise file.error(place, LINE_TOO_LONG)
             if not stream.peek(1):
                 yield block
                 return

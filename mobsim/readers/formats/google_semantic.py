@@ -1,0 +1,56 @@
+"""Google's Semantic Location History: visits and the segments between them, one file a month."""
+
+from collections.abc import Iterator
+from pathlib import PurePath
+from typing import Any
+
+import polars as pl
+
+from mobsim.readers.base import File, Reader, Row
+from mobsim.readers.formats.google_records import in_degrees, time_of
+from mobsim.readers.json_stream import at, items, listed, starts_as
+from mobsim.readers.names import google_person
+from mobsim.settings.reading import Reading
+
+
+class GoogleSemantic(Reader):
+    title = "Google Semantic History"
+    implies_utc = True
+
+    def recognises(self, name: PurePath, head: bytes) -> bool:
+        return starts_as(head, b"{", "timelineObjects")
+
+    def person(self, name: PurePath) -> PurePath:
+        return google_person(name)
+
+    def read(self, file: File, settings: Reading) -> Iterator[pl.DataFrame]:
+        return in_degrees(row for number, item in items(file, "timelineObjects.item") for row in _rows(number, item))
+
+
+def _position(location: Any) -> tuple[Any, Any]:
+    return at(location, "latitudeE7"), at(location, "longitudeE7")
+
+
+def _rows(number: int, item: Any) -> Iterator[Row]:
+    visit = at(item, "placeVisit")
+    span = visit or at(item, "activitySegment")
+    if not span:
+        return
+    start, end = (time_of(at(span, "duration"), key) for key in ("startTimestamp", "endTimestamp"))
+    if visit:
+        place = at(visit, "location")
+        first = last = _position(place)
+        if first[0] is None:
+            first = last = at(visit, "centerLatE7"), at(visit, "centerLngE7")
+        labels = {"purpose": at(place, "semanticType"), "place_name": at(place, "name")}
+    else:
+        first, last = _position(at(span, "startLocation")), _position(at(span, "endLocation"))
+        labels = {"mode": at(span, "activityType")}
+    yield Row(number, start, *first)
+    yield Row(number, end, *last)
+    if start and end:
+        yield Row(number, start, None, None, until=end, **labels)
+    for point in listed(span, "simplifiedRawPath", "points"):
+        yield Row(number, time_of(point), at(point, "latE7"), at(point, "lngE7"), at(point, "accuracyMeters"))
+    for waypoint in listed(span, "waypointPath", "waypoints"):
+        yield Row(number, None, at(waypoint, "latE7"), at(waypoint, "lngE7"))  # to be counted: these have no time

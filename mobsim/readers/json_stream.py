@@ -1,0 +1,72 @@
+"""JSON of any size, one array item at a time."""
+
+import codecs
+import re
+from collections.abc import Iterator
+from typing import IO, Any
+
+import ijson
+import numpy as np
+
+from mobsim.readers.base import File
+
+MAX_DEPTH = 100
+_NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
+_STEP = np.array([(byte in b"[{") - (byte in b"]}") for byte in range(256)], np.int8)
+
+
+def starts_as(head: bytes, opening: bytes, *keys: str) -> bool:
+    """Whether this is JSON that opens with that bracket and soon has one of these keys."""
+    is_json = head.removeprefix(codecs.BOM_UTF8).lstrip().startswith(opening)
+    return is_json and bool(re.search(rf'"(?:{"|".join(keys)})"\s*:'.encode(), head))
+
+
+def items(file: File, path: str) -> Iterator[tuple[int, Any]]:
+    """The values at a path such as `locations.item`, numbered from 1."""
+    number = 0
+    with file.path.open("rb") as stream:
+        stream.seek(3 * file.head.startswith(codecs.BOM_UTF8))
+        try:
+            for number, item in enumerate(ijson.items(_Shallow(file, stream), path, use_float=True), 1):
+                yield number, item
+        except (ijson.JSONError, ValueError) as error:
+            detail = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else str(error)
+            cause = "cut short" if "EOF" in detail or "Incomplete" in detail else "not valid JSON"
+            problem = f"{cause} ({detail.splitlines()[0].rstrip('.')}). Export or copy it again."
+            raise file.error(f"after record {number}", problem) from None
+
+
+def at(value: Any, *keys: str) -> Any:
+    """What lies down these keys, or None where the file has another shape."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def listed(value: Any, *keys: str) -> list[Any]:
+    found = at(value, *keys)
+    return found if isinstance(found, list) else []
+
+
+class _Shallow:
+    """A stream that refuses deep nesting, on which the parser's memory grows with the square."""
+
+    def __init__(self, file: File, stream: IO[bytes]) -> None:
+        self._file, self._stream = file, stream
+        self._depth = self._quotes = 0
+        self._escape = b""
+
+    def read(self, size: int) -> bytes:
+        block = self._stream.read(size)
+        text = self._escape + block
+        if b"\\" in text:
+            text = text.replace(b"\\\\", b"").replace(b'\\"', b"")
+        self._escape = b"\\" * text.endswith(b"\\")
+        marks = np.frombuffer(text.translate(None, _NOT_STRUCTURE), np.uint8)
+        if len(marks):
+            quotes = np.cumsum(marks == ord('"')) + self._quotes
+            depths = np.cumsum(_STEP[marks] * (quotes & 1 == 0)) + self._depth
+            if depths.max() > MAX_DEPTH:
+                raise self._file.error(None, f"nested more than {MAX_DEPTH} deep, so this is no location export.")
+            self._depth, self._quotes = depths[-1], quotes[-1]
+        return block
