@@ -1,0 +1,28 @@
+"""Scenarios: simulated lives with injected changes and gaps, and their truth."""
+
+from mobsim.simulate.loading import json_schema, load_scenario, parse_scenario, scenario_to_toml, scenario_values
+from mobsim.simulate.loggers import Logger
+from mobsim.simulate.profiles import PROFILES
+from mobsim.simulate.samples import sample_travel
+from mobsim.simulate.scenario import CHANGES, GAPS, Scenario
+from mobsim.simulate.source import Simulation, open_scenario, simulate_person, truth_of
+from mobsim.simulate.truth import TRUTH
+
+__all__ = [
+    "CHANGES",
+    "GAPS",
+    "PROFILES",
+    "TRUTH",
+    "Logger",
+    "Scenario",
+    "Simulation",
+    "json_schema",
+    "load_scenario",
+    "open_scenario",
+    "parse_scenario",
+    "sample_travel",
+    "scenario_to_toml",
+    "scenario_values",
+    "simulate_person",
+    "truth_of",
+]

@@ -1,0 +1,211 @@
+"""From a scenario to its people, each with a life that their changes fit."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate
+from random import Random
+from typing import NamedTuple
+
+from mobsim.errors import InputError, suggest
+from mobsim.simulate.chance import bounds, stream
+from mobsim.simulate.changes import Change, DoesNotFit
+from mobsim.simulate.fields import day_numbers
+from mobsim.simulate.gaps import Gap
+from mobsim.simulate.ground import Calendar, town_of
+from mobsim.simulate.life import Life, Place, Routine
+from mobsim.simulate.loggers import Logger
+from mobsim.simulate.people import Person, Population, Traits
+from mobsim.simulate.profiles import PROFILES, draw_life, with_routines
+from mobsim.simulate.scenario import Scenario
+from mobsim.vocabulary import PURPOSES
+
+_ATTEMPTS = 200
+_GOLDEN = 0.6180339887498949
+
+
+class Onset(NamedTuple):
+    """A change as it befalls one person."""
+
+    change: Change
+    week: int
+    key: tuple[object, ...]  # of its random stream
+    entry: int  # counts the scenario's changes from 1
+
+    def apply(self, life: Life) -> tuple[Life, float]:
+        return self.change.apply(life, stream(*self.key))
+
+
+class Biography(NamedTuple):
+    profile: str | None
+    first_life: Life
+    sizes: list[float]  # of each onset
+
+
+@dataclass(frozen=True)
+class Character:
+    """All that one person's fixes and truth follow from."""
+
+    name: str
+    seed: int
+    number: int  # within a population
+    spec: Person | Population
+    calendar: Calendar
+    centre: tuple[float, float]
+    logger: Logger
+    reliability: float | None
+    onsets: tuple[Onset, ...]  # in order of time
+    gaps: tuple[Gap, ...]
+
+    @property
+    def key(self) -> tuple[int, str]:
+        return self.seed, self.name
+
+    @property
+    def recording(self) -> str | None:
+        return self.spec.recording if isinstance(self.spec, Person) else None
+
+    def biography(self) -> Biography:
+        """The first life drawn that each of the person's changes would really change."""
+        refusals = []
+        profile = self._profile((stream(self.seed, self.spec.name).random() + self.number * _GOLDEN) % 1)
+        for attempt in range(_ATTEMPTS):
+            rng = stream(*self.key, "life", attempt)
+            life, sizes = self._draw_life(profile, rng), list[float]()
+            try:
+                for index, onset in enumerate(self.onsets):
+                    earlier = [one for one in self.onsets[:index] if _outlasts(one, onset)]
+                    sizes.append(onset.apply(_after(life, earlier))[1])
+            except DoesNotFit as refusal:
+                refusals.append(f"changes[{onset.entry}]: {onset.change.kind} cannot happen to {self.name!r}, because {refusal}")
+                if onset.change.person != self.name:  # a change for a whole population chooses its people
+                    profile = self._profile(rng.random())
+            else:
+                return Biography(profile, life, sizes)
+        raise InputError(_sentence(refusals[0]) + " Choose another profile, person or change.")
+
+    def lives(self, first_life: Life) -> list[Life]:
+        """The life that is led on each day."""
+        days = 7 * self.calendar.weeks
+        active: list[tuple[int, ...]] = [()] * days
+        for index, onset in sorted(enumerate(self.onsets), key=lambda pair: pair[1].change.is_away):
+            rng = stream(*onset.key, "ramp")
+            for elapsed, day in enumerate(onset.change.days(onset.week, self.calendar.weeks)):
+                if rng.random() * (onset.change.ramp_weeks + 1) < elapsed // 7 + 1:
+                    active[day] += (index,)
+        known = {indices: _after(first_life, [self.onsets[i] for i in indices]) for indices in set(active)}
+        return [known[indices] for indices in active]
+
+    def _profile(self, position: float) -> str | None:
+        """Evenly spread positions give even a small population its mix."""
+        if isinstance(self.spec, Person):
+            return self.spec.profile
+        weights = self.spec.profiles
+        edges = zip(weights, accumulate(weights.values()), strict=True)
+        return next(name for name, edge in edges if edge >= position * sum(weights.values()))
+
+    def _draw_life(self, profile: str | None, rng: Random) -> Life:
+        life = draw_life(PROFILES[profile or "car_commuter"], rng, self.spec.mode, self.reliability)
+        if self.spec.second_mode_share is not None:
+            life = replace(life, second_share=self.spec.second_mode_share)
+        for spec in self.spec.places:
+            if spec.name == "home" and spec.offset_km:
+                life = replace(life, home=Place(1000 * spec.offset_km[0], 1000 * spec.offset_km[1], "home", "home"))
+        if not profile:
+            return _with_own(replace(life, day_trips_per_week=0, lunch_share=0), self.spec, rng)
+        life = with_routines(life, PROFILES[profile], rng)
+        if self.reliability is not None:
+            kept = (replace(one, probability=self.reliability) if one.weekdays else one for one in life.routines)
+            life = replace(life, routines=tuple(kept))
+        return _with_own(life, self.spec, rng)
+
+
+def _sentence(text: str) -> str:
+    return text if text.endswith((".", "?")) else text + "."
+
+
+def _outlasts(earlier: Onset, later: Onset) -> bool:
+    duration = earlier.change.duration_weeks
+    return not earlier.change.is_away and (duration is None or earlier.week + duration > later.week)
+
+
+def _after(life: Life, onsets: Iterable[Onset]) -> Life:
+    for onset in onsets:
+        try:
+            life = onset.apply(life)[0]
+        except DoesNotFit:  # it built on a change that is over, or that skips this day of its ramp
+            continue
+    return life
+
+
+def _with_own(life: Life, traits: Traits, rng: Random) -> Life:
+    """Add the places and routines that the scenario spells out."""
+    places = {"home": life.home}
+    for spec in traits.places:
+        if spec.name == "home":
+            continue
+        known = next((one.place for one in life.routines if one.place and one.place.name == spec.name), None)
+        purpose = spec.purpose or (known.purpose if known else spec.name if spec.name in PURPOSES else "leisure")
+        if spec.offset_km:
+            place = Place(1000 * spec.offset_km[0], 1000 * spec.offset_km[1], purpose, spec.name)
+        else:
+            others = life.adding(*(Routine("", "", other, (), 0, 0) for other in places.values()))
+            distance_m = 1000 * spec.distance_km if spec.distance_km else life.range_m * rng.uniform(0.5, 1.5)
+            place = others.new_place(rng, life.home, distance_m, purpose, spec.name)
+        places[spec.name] = place
+        life = life.swapping(known, place) if known else life
+    for own in traits.routines:
+        where = places[own.place] if own.place else None
+        reliability = life.reliability if own.reliability is None else own.reliability
+        routine = Routine(
+            name=own.name or own.place or "going out",
+            purpose=where.purpose if where else "leisure",
+            place=where,
+            weekdays=day_numbers(own.weekdays or ()),
+            probability=own.times_per_week / 7 if own.times_per_week else reliability,
+            dwell_h=own.dwell_h,
+            arrivals_h=(own.arrival.hour + own.arrival.minute / 60,),
+            period_weeks=own.period_weeks if own.weekdays else 1,
+            phase=(own.first_week - 1) % own.period_weeks,
+            mode=own.mode,
+        )
+        life = life.adding(routine)
+    return life
+
+
+def cast_of(scenario: Scenario, names: Sequence[str] | None = None) -> list[Character]:
+    """Everyone, or those named, in that order."""
+    roles = {name: (spec, number) for name, spec, number in _roles(scenario)}
+    calendar, cast = scenario.calendar, []
+    for name in roles if names is None else names:
+        if name not in roles:
+            raise InputError(f"The scenario has no person {name!r}. {suggest(name, roles)}")
+        spec, number = roles[name]
+        called = (None, name, spec.name)
+        onsets: list[Onset] = []
+        for entry, change in enumerate(scenario.changes, 1):
+            if change.person in called:
+                key = (scenario.seed, name, change.kind, sum(one.change.kind == change.kind for one in onsets))
+                onsets.append(Onset(change, stream(*key, "week").randint(*map(int, bounds(change.week))), key, entry))
+        cast.append(
+            Character(
+                name=name,
+                seed=scenario.seed,
+                number=number,
+                spec=spec,
+                calendar=calendar,
+                centre=spec.location or scenario.location or town_of(scenario.timezone),
+                logger=spec.logger or scenario.logger,
+                reliability=scenario.reliability if spec.reliability is None else spec.reliability,
+                onsets=tuple(sorted(onsets, key=lambda onset: onset.week)),
+                gaps=tuple(gap for gap in scenario.gaps if gap.person in called),
+            )
+        )
+    return cast
+
+
+def _roles(scenario: Scenario) -> Iterator[tuple[str, Person | Population, int]]:
+    for person in scenario.people:
+        yield person.name, person, 0
+    for population in scenario.populations:
+        for number, name in enumerate(population.names):
+            yield name, population, number

@@ -1,0 +1,43 @@
+"""What every kind of change has."""
+
+from abc import abstractmethod
+from random import Random
+from typing import Any, ClassVar
+
+from pydantic import AliasChoices, Field
+
+from mobsim.settings.section import Section
+from mobsim.simulate.fields import Name, WeekOrRange
+from mobsim.simulate.life import Life
+
+
+class DoesNotFit(Exception):
+    """The change would leave this life as it is. The message completes "... because"."""
+
+
+def size_field(name: str, default: float | None, **limits: Any) -> Any:
+    """The key that says how large a change is, which may also be written `size`."""
+    return Field(default, validation_alias=AliasChoices(name, "size"), **limits)
+
+
+class Change(Section):
+    size_key: ClassVar[str]
+    is_away: ClassVar[bool] = False  # it suspends the life, whatever else changes meanwhile
+
+    kind: str
+    person: Name | None = None
+    """A person or a population; everyone if left out."""
+    week: WeekOrRange
+    """The onset, or `[first, last]` to draw it for each person."""
+    ramp_weeks: int = Field(0, ge=0, le=520)
+    """Weeks in which ever more days follow the new life. 0 is abrupt."""
+    duration_weeks: int | None = Field(None, ge=1, le=520)
+    """Weeks from the onset until the old life returns. The change lasts if this is left out."""
+
+    @abstractmethod
+    def apply(self, life: Life, rng: Random) -> tuple[Life, float]:
+        """The life afterwards and the size of the change, or `DoesNotFit`."""
+
+    def days(self, week: int, weeks: int) -> range:
+        """The days that the change covers, given its onset and the scenario's length."""
+        return range(7 * (week - 1), 7 * min(weeks, week - 1 + (self.duration_weeks or weeks)))

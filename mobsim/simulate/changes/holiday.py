@@ -1,0 +1,55 @@
+from dataclasses import replace
+from random import Random
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from mobsim.simulate.changes.base import Change, size_field
+from mobsim.simulate.fields import listed, one_of
+from mobsim.simulate.life import Life, Routine
+
+_MODES = ("car", "train", "plane")
+_FLIGHT_KM = 600
+
+
+class Holiday(Change):
+    """Away from the Monday of the first week to the Sunday of the last, with outings in place of routines."""
+
+    size_key = "distance_km"
+    is_away = True
+
+    kind: Literal["holiday"]
+    ramp_weeks: int = Field(0, ge=0, le=0)
+    """A holiday is abrupt."""
+    duration_weeks: int = Field(2, ge=1, le=520)
+    """Weeks away."""
+    distance_km: float | None = size_field("distance_km", None, ge=110, le=5000)
+    """From home; 150 to 1,500 if left out."""
+    mode: Annotated[str, one_of(_MODES), listed(_MODES)] | None = None
+    """How to get there. If left out, by plane beyond 600 km."""
+
+    def apply(self, life: Life, rng: Random) -> tuple[Life, float]:
+        is_far = self.mode == "plane" if self.mode else rng.random() < 0.35
+        distance_km = self.distance_km or (rng.uniform(_FLIGHT_KM, 1500) if is_far else rng.uniform(150, 450))
+        overland = "car" if "car" in (life.mode, life.second_mode) else "train"
+        mode = self.mode or ("plane" if distance_km > _FLIGHT_KM else overland)
+        away = replace(
+            life,
+            home=life.new_place(rng, life.home, 1000 * distance_km, "leisure", "hotel"),
+            routines=(),
+            mode="car" if mode == "car" else "bus",
+            walk_limit_m=2000,
+            range_m=rng.uniform(2500, 8000),
+            shifts=(),
+            journey_mode=mode,
+        )
+        beach = away.new_place(rng, away.home, rng.uniform(600, 3000), "leisure", "beach")
+        return away.adding(
+            Routine("sights", "leisure", None, (), 1.2, 2.0),
+            Routine("beach", "leisure", beach, (), 0.5, 2.5),
+            Routine("meals", "leisure", None, (), 0.7, 1.2),
+        ), distance_km
+
+    def days(self, week: int, weeks: int) -> range:
+        days = super().days(week, weeks)
+        return days[:-1] if week - 1 + self.duration_weeks <= weeks else days  # the last day is the way back

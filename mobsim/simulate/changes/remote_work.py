@@ -1,0 +1,29 @@
+from dataclasses import replace
+from random import Random
+from typing import Literal
+
+from mobsim.simulate.changes.base import Change, DoesNotFit, size_field
+from mobsim.simulate.life import Life
+
+
+class RemoteWork(Change):
+    """Some working days are spent at home."""
+
+    size_key = "office_days"
+
+    kind: Literal["remote_work"]
+    office_days: int = size_field("office_days", 2, ge=0, le=6)
+    """Days a week that are still spent at work."""
+
+    def apply(self, life: Life, rng: Random) -> tuple[Life, float]:
+        days = sorted({day for routine in life.work for day in routine.weekdays})
+        if len(days) <= self.office_days:
+            raise DoesNotFit(f"they go to work on {len(days)} days a week as it is")
+        kept = rng.sample(days, self.office_days)
+        routines = []
+        for routine in life.routines:
+            if routine not in life.work or not routine.weekdays:
+                routines.append(routine)
+            elif weekdays := tuple(day for day in routine.weekdays if day in kept):
+                routines.append(replace(routine, weekdays=weekdays))
+        return replace(life, routines=tuple(routines)), self.office_days

@@ -1,0 +1,27 @@
+from dataclasses import replace
+from random import Random
+from typing import Literal
+
+from mobsim.simulate.changes.base import Change, DoesNotFit, size_field
+from mobsim.simulate.life import Life
+
+
+class TravelVolume(Change):
+    """More or fewer unplanned outings. Routines with a time stay as they are."""
+
+    size_key = "factor"
+
+    kind: Literal["travel_volume"]
+    factor: float = size_field("factor", 2.5, ge=0, le=10)
+    """Multiplies the number of unplanned outings, as far as the day has room."""
+
+    def apply(self, life: Life, rng: Random) -> tuple[Life, float]:
+        if self.factor == 1:
+            raise DoesNotFit("a factor of 1 changes nothing")
+        if all(routine.weekdays for routine in life.routines):
+            raise DoesNotFit("they make no unplanned outings")
+        routines = tuple(
+            routine if routine.weekdays else replace(routine, probability=min(10.0, routine.probability * self.factor))
+            for routine in life.routines
+        )
+        return replace(life, routines=routines, day_trips_per_week=life.day_trips_per_week * self.factor), self.factor

@@ -1,0 +1,163 @@
+"""Living a life day by day: every stay, leg and trip, with no logger involved."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from random import Random
+from typing import NamedTuple
+
+import numpy as np
+
+from mobsim.compiled import Floats
+from mobsim.simulate.agenda import Mood, Visit, draw_mood, plan_day
+from mobsim.simulate.chance import stream
+from mobsim.simulate.ground import HOUR_S, Calendar
+from mobsim.simulate.life import REACH_M, Life, Place
+from mobsim.simulate.motion import EAST, NORTH, TIME
+from mobsim.simulate.travel import Town
+
+_JOURNEY_M = 100_000  # a move this far takes the day
+_MIN_HOME_STOP_S = 2400  # with less time at home between two visits, people go straight on
+_MIN_STAY_S = 1080
+_DOOR_TO_DOOR_SPEED = {"walk": 1.05, "bike": 3.2, "car": 6.5, "bus": 3.0, "tram": 3.3, "train": 6.0}
+
+
+class Stay(NamedTuple):
+    started_at: float
+    finished_at: float
+    east_m: float
+    north_m: float
+    place: Place | None  # None for a wait within a trip
+
+
+class Leg(NamedTuple):
+    started_at: float
+    finished_at: float
+    trip: int
+    mode: str
+    length_m: float
+    track: Floats  # its time starts at 0
+
+
+class Trip(NamedTuple):
+    started_at: float
+    finished_at: float
+    origin: Place
+    destination: Place
+
+
+@dataclass
+class Diary:
+    """In order of time. The last stay reaches the calendar's end, and a late trip may pass it."""
+
+    stays: list[Stay] = field(default_factory=list)
+    legs: list[Leg] = field(default_factory=list)
+    trips: list[Trip] = field(default_factory=list)
+
+    @cached_property
+    def track(self) -> Floats:
+        first, last = self.stays[0], self.stays[-1]
+        track = np.concatenate(
+            [
+                [[first.started_at, first.east_m, first.north_m, 0.0]],
+                *(leg.track for leg in self.legs),
+                [[last.finished_at, last.east_m, last.north_m, 0.0]],
+            ]
+        )
+        track[1:-1, TIME] += np.repeat([leg.started_at for leg in self.legs], [len(leg.track) for leg in self.legs])
+        return track
+
+
+def live(lives: Sequence[Life], calendar: Calendar, *key: object) -> Diary:
+    """The diary of someone who leads `lives[day]` on each day."""
+    person = _Person(Town(*key), lives[0].home, calendar.instant(0))
+    for week in range(calendar.weeks):
+        rng = stream(*key, "week", week)
+        mood = draw_mood(lives[7 * week], rng)
+        for day in range(7 * week, 7 * week + 7):
+            # Counted back from noon, hours are right on the day that the clocks change.
+            person.spend_day(lives[day], day, calendar.instant(day + 0.5) - 12 * HOUR_S, mood, rng)
+    person.leave(max(calendar.week_starts[-1], person.arrived_at + 1))
+    return person.diary
+
+
+class _Person:
+    def __init__(self, town: Town, home: Place, now: float) -> None:
+        self.diary = Diary()
+        self.town = town
+        self.place = home
+        self.arrived_at = self.free_at = now
+        self.journey_mode = "train"
+
+    def spend_day(self, life: Life, day: int, midnight: float, mood: Mood, rng: Random) -> None:
+        if self.place.distance_m(life.home) > _JOURNEY_M:
+            self.journey_mode = life.journey_mode or self.journey_mode
+            self.free_at = max(self.free_at, midnight + rng.uniform(7, 10) * HOUR_S)
+            self._go(life.home, self.journey_mode, midnight, rng)
+            return
+        awake_h = (self.arrived_at - midnight) / HOUR_S + 7 if self.arrived_at > midnight else 0.0
+        mode: str | None = None  # of the tour under way: whoever left by car comes back by car
+        for visit in plan_day(life, day, mood, awake_h, rng):
+            due = midnight + visit.arrival_h * HOUR_S
+            if mode and self._has_time_for_home(life, visit, due, mode):
+                self._go(life.home, self._onward(life, life.home, mode, mood, rng), midnight, rng)
+                mode = None
+            if visit.place == self.place:
+                self.free_at = max(self.free_at, due + visit.dwell_h * HOUR_S)
+                continue
+            if mode is None:
+                leg_mode = mode = _choose_mode(life, visit, self.place.distance_m(visit.place), mood, rng)
+                self._go(visit.place, leg_mode, midnight, rng, due)
+            else:
+                leg_mode = self._onward(life, visit.place, mode, mood, rng)
+                mode = mode if leg_mode == "walk" else leg_mode
+                self._go(visit.place, leg_mode, midnight, rng, due if visit.is_punctual else None)
+            self.free_at = self.arrived_at + visit.dwell_h * HOUR_S
+        if self.place != life.home:
+            self.free_at = max(self.free_at, midnight + (0 if mode else rng.uniform(10, 16)) * HOUR_S)
+            self._go(life.home, self._onward(life, life.home, mode or "car", mood, rng), midnight, rng)
+
+    def _has_time_for_home(self, life: Life, visit: Visit, due: float, mode: str) -> bool:
+        detour_m = self.place.distance_m(life.home) + life.home.distance_m(visit.place)
+        return due - self.free_at > detour_m / _DOOR_TO_DOOR_SPEED[mode] + _MIN_HOME_STOP_S
+
+    def _onward(self, life: Life, place: Place, mode: str, mood: Mood, rng: Random) -> str:
+        distance_m = self.place.distance_m(place)
+        if distance_m <= life.walk_limit_m and not (place == life.home and mode in ("car", "bike")):
+            return "walk"
+        if mode == "walk" and distance_m > 1.5 * life.walk_limit_m and life.mode != "walk" and place != life.home:
+            return _choose_mode(life, Visit(0, 0, place), distance_m, mood, rng)
+        return mode if distance_m <= 1.5 * REACH_M.get(mode, math.inf) else "bus"
+
+    def _go(self, place: Place, mode: str, midnight: float, rng: Random, due: float | None = None) -> None:
+        """Travel so as to arrive when due, or else as soon as free."""
+        stages = self.town.trip(self.place, place, mode, ((due or self.free_at) - midnight) / HOUR_S, rng)
+        durations = [stage.duration_s for stage in stages]
+        now = self.free_at
+        if due:
+            now = max(now, due - sum(durations) - sum(stage.wait_s for stage in stages))
+        self.leave(now)
+        diary, left_at = self.diary, now
+        for stage, duration_s in zip(stages, durations, strict=True):
+            if stage.wait_s:
+                diary.stays.append(Stay(now, now + stage.wait_s, stage.track[0, EAST], stage.track[0, NORTH], None))
+                now += stage.wait_s
+            diary.legs.append(Leg(now, now + duration_s, len(diary.trips), stage.mode, stage.length_m, stage.track))
+            now += duration_s
+        diary.trips.append(Trip(left_at, now, self.place, place))
+        self.place, self.arrived_at, self.free_at = place, now, now + _MIN_STAY_S
+
+    def leave(self, now: float) -> None:
+        self.diary.stays.append(Stay(self.arrived_at, now, self.place.east_m, self.place.north_m, self.place))
+
+
+def _choose_mode(life: Life, visit: Visit, distance_m: float, mood: Mood, rng: Random) -> str:
+    mode = visit.mode or life.usual_mode(distance_m)
+    is_second_possible = life.walk_limit_m < distance_m <= REACH_M.get(life.second_mode, math.inf)
+    if rng.random() < life.second_share * mood.weather and is_second_possible and not visit.mode:
+        mode = life.second_mode
+    for shift in life.shifts:
+        if shift.covers(mode, visit.place.purpose, distance_m) and rng.random() < shift.share:
+            mode = shift.new
+    return mode

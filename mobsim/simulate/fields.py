@@ -1,0 +1,68 @@
+"""Kinds of value that several parts of a scenario share."""
+
+from collections.abc import Callable, Iterable
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
+
+from mobsim.errors import suggest
+from mobsim.vocabulary import PURPOSES, WEEKDAYS
+
+TRANSIT_MODES = ("bus", "tram", "train")
+DAILY_MODES = ("walk", "bike", "car", *TRANSIT_MODES)
+_DAY_NAMES = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+
+
+def chosen(given: object, choices: Iterable[str]) -> str:
+    """The choice that was meant, whatever its letter case and whether or not it has underscores."""
+    valid = {choice.lower(): choice for choice in choices}
+    word = str(given).strip().lower().replace(" ", "_").replace("-", "_")
+    if word not in valid:
+        raise ValueError(f"no such choice. {suggest(word, valid.values())}")
+    return valid[word]
+
+
+def one_of(choices: Iterable[str]) -> BeforeValidator:
+    return BeforeValidator(lambda given: chosen(given, choices))
+
+
+def listed(choices: Iterable[str]) -> WithJsonSchema:
+    return WithJsonSchema({"enum": list(choices)})
+
+
+def _weekday(given: object) -> str:
+    word = str(given).strip().lower()
+    return chosen(word[:3] if any(name.startswith(word) for name in _DAY_NAMES) else word, WEEKDAYS)
+
+
+def _words(given: object) -> object:
+    return given.replace(",", " ").split() if isinstance(given, str) else given
+
+
+def _rising(value: Any) -> Any:
+    if isinstance(value, tuple) and value[0] > value[1]:
+        raise ValueError("write a range as [lowest, highest]")
+    return value
+
+
+def or_text(key: str) -> Callable[[object], object]:
+    """Lets a table be written as the text of its main key alone."""
+    return lambda given: {key: given} if isinstance(given, str) else given
+
+
+# A number, or [lowest, highest] to draw it for each person.
+RANGE = AfterValidator(_rising)
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Week = Annotated[int, Field(ge=1)]
+WeekOrRange = Annotated[Week | tuple[Week, Week], RANGE]
+Name = Annotated[str, Field(min_length=1, max_length=200)]
+Mode = Annotated[str, one_of(DAILY_MODES), listed(DAILY_MODES)]
+Purpose = Annotated[str, one_of(PURPOSES), listed(PURPOSES)]
+Weekday = Annotated[str, BeforeValidator(_weekday), listed(WEEKDAYS)]
+Weekdays = Annotated[tuple[Weekday, ...], BeforeValidator(_words), Field(min_length=1)]
+Position = tuple[Annotated[float, Field(ge=-85, le=85)], Annotated[float, Field(ge=-180, le=180)]]
+
+
+def day_numbers(weekdays: Iterable[str]) -> tuple[int, ...]:
+    return tuple(sorted({WEEKDAYS.index(day) for day in weekdays}))

@@ -1,0 +1,188 @@
+"""Kinds of gap. A new kind is a subclass of `Gap`, added to `AnyGap`."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Iterator
+from datetime import time
+from random import Random
+from typing import Annotated, ClassVar, Literal, NamedTuple
+
+from pydantic import Field
+
+from mobsim.settings.section import Section
+from mobsim.simulate.chance import bounds, draw, stream
+from mobsim.simulate.fields import RANGE, Name, Share, Weekday, WeekOrRange
+from mobsim.simulate.ground import HOUR_S, Calendar
+from mobsim.vocabulary import WEEKDAYS
+
+Span = tuple[float, float]
+_Days = Annotated[float, Field(gt=0, le=3700)]
+
+
+class Movements(NamedTuple):
+    """When someone was on the move, as far as gaps care."""
+
+    trips: list[Span]
+    rides: list[Span]  # in a vehicle on the ground
+    flights: list[Span]
+    absences: list[Span]  # from leaving where they sleep until they are back there
+
+
+class Window(NamedTuple):
+    """The time that a gap's keys select, in days of the calendar."""
+
+    calendar: Calendar
+    first_day: float
+    last_day: float
+
+    @property
+    def span(self) -> Span:
+        return self.calendar.instant(self.first_day), self.calendar.instant(self.last_day)
+
+    def starting(self, spans: list[Span]) -> list[Span]:
+        start, end = self.span
+        return [span for span in spans if start <= span[0] < end]
+
+
+class Gap(Section):
+    is_silent: ClassVar[bool] = True  # if not, the logger goes on reporting from where it was left
+    takes_whole_days: ClassVar[bool] = True
+
+    kind: str
+    person: Name | None = None
+    """A person or a population; everyone if left out."""
+    week: WeekOrRange | None = None
+    """The week it starts in, or `[first, last]` to draw it for each person. Every week if left out."""
+    weekly_chance: Share | None = None
+    """Makes it happen with this probability in each of those weeks, not once."""
+    day: Weekday | None = None
+    """The weekday it starts on. If left out, the start is drawn so that the gap ends within its week."""
+    days: Annotated[_Days | tuple[_Days, _Days], RANGE] = 7
+    """How long it lasts, or `[shortest, longest]`."""
+
+    @abstractmethod
+    def spans(self, window: Window, movements: Movements, rng: Random) -> list[Span]:
+        """When the person's position goes unrecorded."""
+
+    def draw_spans(self, calendar: Calendar, movements: Movements, *key: object) -> Iterator[Span]:
+        rng = stream(*key, "gap", self.model_dump_json(exclude={"person"}, exclude_defaults=True))
+        first, last = map(int, bounds(self.week or (1, calendar.weeks)))
+        if self.weekly_chance is not None:
+            weeks = [week for week in range(first, last + 1) if rng.random() < self.weekly_chance]
+        else:
+            weeks = [rng.randint(first, last)] if self.week else list(range(first, last + 1))
+        covered = 0.0
+        for week in weeks:
+            days = draw(self.days, rng)
+            offset = WEEKDAYS.index(self.day) if self.day else rng.uniform(0, max(0, 7 - days))
+            start = 7 * (week - 1) + (round(offset) if self.takes_whole_days else offset)
+            window = Window(calendar, max(covered, start), min(start + days, 7 * calendar.weeks))
+            if window.first_day < window.last_day:
+                covered = window.last_day
+                yield from self.spans(window, movements, rng)
+
+
+class PhoneOff(Gap):
+    """No fixes at all."""
+
+    takes_whole_days = False
+
+    kind: Literal["phone_off"]
+    days: Annotated[_Days | tuple[_Days, _Days], RANGE] = 3
+    """How long it lasts, or `[shortest, longest]`."""
+
+    def spans(self, window: Window, movements: Movements, rng: Random) -> list[Span]:
+        return [window.span]
+
+
+class LeftAtHome(Gap):
+    """The phone reports from home while its owner is out."""
+
+    is_silent = False
+
+    kind: Literal["left_at_home"]
+
+    def spans(self, window: Window, movements: Movements, rng: Random) -> list[Span]:
+        return window.starting(movements.absences)
+
+
+class DeadBattery(Gap):
+    """The battery dies every evening, and the phone is back in the morning."""
+
+    kind: Literal["dead_battery"]
+    dies_at: time = time(18)
+    """Give or take an hour."""
+    back_at: time = time(7)
+    """Give or take half an hour."""
+
+    def spans(self, window: Window, movements: Movements, rng: Random) -> list[Span]:
+        dies, back = ((at.hour + at.minute / 60) / 24 for at in (self.dies_at, self.back_at))
+        instant = window.calendar.instant
+        return [
+            (
+                instant(day + dies) + rng.uniform(-1, 1) * HOUR_S,
+                instant(day + back + (back <= dies)) + rng.uniform(-0.5, 0.5) * HOUR_S,
+            )
+            for day in range(int(window.first_day), math.ceil(window.last_day))
+        ]
+
+
+class Tunnel(Gap):
+    """No fixes for a stretch of a ride."""
+
+    kind: Literal["tunnel"]
+    share: Share = 0.7
+    """Share of rides that pass through one."""
+    minutes: float = Field(4, gt=0)
+    """Time in the tunnel, up to four fifths of the ride."""
+
+    def spans(self, window: Window, movements: Movements, rng: Random) -> list[Span]:
+        spans = []
+        for start, end in window.starting(movements.rides):
+            if rng.random() < self.share:
+                length_s = min(60 * self.minutes, 0.8 * (end - start))
+                entry = start + (end - start - length_s) * rng.uniform(0.25, 0.75)
+                spans.append((entry, entry + length_s))
+        return spans
+
+
+class Dropout(Gap):
+    """Silences at random times."""
+
+    kind: Literal["dropout"]
+    share: float = Field(0.2, gt=0, lt=1)
+    """Share of the time that is lost."""
+    minutes: float = Field(45, ge=1)
+    """Mean length of a silence."""
+
+    def spans(self, window: Window, movements: Movements, rng: Random) -> list[Span]:
+        now, end = window.span
+        spans = []
+        while (start := now + rng.expovariate(self.share / (1 - self.share) / (60 * self.minutes))) < end:
+            now = min(end, start + rng.expovariate(1 / (60 * self.minutes)))
+            spans.append((start, now))
+        return spans
+
+
+class MissedTrips(Gap):
+    """The logger misses whole trips, and resumes some minutes after the arrival."""
+
+    kind: Literal["missed_trips"]
+    share: Share = 0.5
+    """Share of trips that are missed."""
+
+    def spans(self, window: Window, movements: Movements, rng: Random) -> list[Span]:
+        trips = window.starting(movements.trips)
+        return [(start, end + rng.uniform(60, 600)) for start, end in trips if rng.random() < self.share]
+
+
+class FlightMode(Gap):
+    """No fixes during flights."""
+
+    kind: Literal["flight_mode"]
+
+    def spans(self, window: Window, movements: Movements, rng: Random) -> list[Span]:
+        return window.starting(movements.flights)
+
+
+AnyGap = PhoneOff | LeftAtHome | DeadBattery | Tunnel | Dropout | MissedTrips | FlightMode

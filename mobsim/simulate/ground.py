@@ -1,0 +1,78 @@
+"""Where and when a scenario plays: a flat map in metres around a town, and local days."""
+
+import re
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta
+from functools import cache, cached_property
+from importlib.resources import files
+from zoneinfo import ZoneInfo
+
+import numpy as np
+
+from mobsim.compiled import Floats
+from mobsim.geo import ECCENTRICITY_SQUARED, EQUATOR_RADIUS_M, MEAN_RADIUS_M, to_degrees
+
+HOUR_S = 3600.0
+DAY_S = 86_400.0
+
+
+def map_scale(east_m: Floats, north_m: Floats) -> Floats:
+    """Metres on the ground for each metre on the map, which is stereographic so that far holidays keep their shape."""
+    return 1 / (1 + (east_m * east_m + north_m * north_m) / (4 * MEAN_RADIUS_M**2))
+
+
+def on_earth(centre: tuple[float, float], east_m: Floats, north_m: Floats) -> Floats:
+    """Map positions as rows of latitude and longitude."""
+    phi = np.radians(centre[0])
+    sine, cosine = np.sin(phi), np.cos(phi)
+    normal = EQUATOR_RADIUS_M / np.sqrt(1 - ECCENTRICITY_SQUARED * sine**2)
+    scale = map_scale(east_m, north_m)
+    north, up = north_m * scale, (scale - 1) * (2 * MEAN_RADIUS_M)
+    xyz = np.empty((3, len(scale)))  # as if the town lay on the prime meridian
+    xyz[0] = (normal + up) * cosine - north * sine
+    xyz[1] = east_m * scale
+    xyz[2] = (normal * (1 - ECCENTRICITY_SQUARED) + up) * sine + north * cosine
+    degrees = to_degrees(xyz.T)
+    degrees[:, 1] = wrapped(degrees[:, 1] + centre[1])
+    return degrees
+
+
+def wrapped(longitude: Floats) -> Floats:
+    return longitude - 360 * np.rint(longitude / 360)
+
+
+@cache
+def town_of(zone: str) -> tuple[float, float]:
+    """The city that a time zone is named after or, for a zone such as UTC, a spot on its meridian."""
+    table = (files("tzdata") / "zoneinfo" / "zone.tab").read_text(encoding="utf-8")
+    if found := re.search(rf"\t([+-])(\d\d)(\d\d)\d*([+-])(\d\d\d)(\d\d)\d*\t{re.escape(zone)}\s", table):
+        latitude, longitude = (float(found[i] + "1") * (int(found[i + 1]) + int(found[i + 2]) / 60) for i in (1, 4))
+        return latitude, longitude
+    offset = datetime(2024, 1, 1, tzinfo=ZoneInfo(zone)).utcoffset() or timedelta()
+    return 45.0, (offset.total_seconds() / 240 + 180) % 360 - 180
+
+
+@dataclass(frozen=True)
+class Calendar:
+    """Days count from 0, the Monday of week 1. Instants are seconds since 1970."""
+
+    monday: date
+    weeks: int
+    zone: str
+
+    def date_of(self, day: int) -> date:
+        return self.monday + timedelta(days=day)
+
+    def instant(self, day: float) -> float:
+        """When the local clock shows this day and fraction of a day."""
+        return (datetime.combine(self.monday, time(), ZoneInfo(self.zone)) + timedelta(days=day)).timestamp()
+
+    @cached_property
+    def week_starts(self) -> Floats:
+        """The start of each week, and the end of the last."""
+        return np.array([self.instant(7 * week) for week in range(self.weeks + 1)])
+
+    def label(self, week: int) -> str:
+        """The ISO name of a week that counts from 1."""
+        year, number, _ = self.date_of(7 * (week - 1)).isocalendar()
+        return f"{year}-W{number:02}"

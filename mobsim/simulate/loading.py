@@ -1,0 +1,207 @@
+"""Reading, checking and writing scenario files."""
+
+from collections import Counter
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, get_args
+
+import tomli_w
+from pydantic import BaseModel, ValidationError
+
+from mobsim.errors import InputError, suggest
+from mobsim.plugins import installed
+from mobsim.settings import Settings, read_toml
+from mobsim.simulate.cast import cast_of
+from mobsim.simulate.chance import bounds
+from mobsim.simulate.people import MAX_PEOPLE, Person, Population
+from mobsim.simulate.scenario import CHANGES, GAPS, Scenario
+
+MAX_FILE_BYTES = 2_000_000
+MAX_PERSON_WEEKS = 300_000
+MAX_FIXES = 2_000_000_000
+MAX_FIXES_PER_PERSON = 20_000_000
+MAX_EVENTS_PER_PERSON = 100
+
+# Sections that only steer the analysis. Any other could write, send or run something, so it is the user's to set.
+ALLOWED_SECTIONS = (
+    "co2",
+    "completeness",
+    "detector",
+    "filter",
+    "gaps",
+    "legs",
+    "modes",
+    "places",
+    "purposes",
+    "routines",
+    "stays",
+    "time",
+)
+
+
+def load_scenario(path: Path | str, seed: int | None = None) -> Scenario:
+    """Read and check a scenario file. `seed` replaces its own."""
+    path = Path(path)
+    if path.is_file() and path.stat().st_size > MAX_FILE_BYTES:
+        raise InputError(f"{path}: a scenario file may have {MAX_FILE_BYTES:,} bytes at most. Use [[populations]].")
+    values = read_toml(path)
+    if seed is not None:
+        values["seed"] = seed
+    for entries in (values.get("people"), values.get("changes")):
+        for entry in entries if isinstance(entries, list) else ():
+            if isinstance(entry, dict) and isinstance(entry.get("recording"), str):
+                entry["recording"] = str(path.absolute().parent / entry["recording"])
+    return parse_scenario(values, str(path))
+
+
+def parse_scenario(values: Mapping[str, Any], origin: str = "scenario") -> Scenario:
+    """Check a scenario given as plain values. `origin` names it in errors."""
+    try:
+        scenario = Scenario.model_validate(values)
+        _check_size(scenario)
+        _check_names(scenario)
+        _check_weeks(scenario)
+        _check_settings(scenario)
+        _check_people(scenario)
+    except ValidationError as error:
+        raise InputError(f"{origin}: {_explain(error)}") from None
+    except InputError as error:
+        raise InputError(f"{origin}: {error}") from None
+    return scenario
+
+
+def scenario_values(scenario: Scenario) -> dict[str, Any]:
+    """The keys that were set, as plain values that can be edited and given to `parse_scenario`."""
+    values: dict[str, Any] = scenario.model_dump(mode="json", by_alias=True, exclude_unset=True, exclude_none=True)
+    return values | ({"start": scenario.start} if "start" in values else {})
+
+
+def scenario_to_toml(scenario: Scenario) -> str:
+    values = scenario_values(scenario)
+    lists = {key: values.pop(key) for key in ("people", "populations", "changes", "gaps", "notes") if key in values}
+    expect = {"expect": values.pop("expect")} if "expect" in values else {}
+    parts = [tomli_w.dumps(values)]
+    for key, entries in lists.items():
+        for entry in entries:  # one at a time, or tomli-w would write short entries as inline tables
+            table = tomli_w.dumps({key: entry})
+            parts.append(f"[[{key}]]\n" + table.removeprefix(f"[{key}]\n"))
+    return "\n".join([*parts, tomli_w.dumps(expect)]).rstrip() + "\n"
+
+
+def json_schema() -> dict[str, Any]:
+    """For editors, which then complete and check the keys."""
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **Scenario.model_json_schema()}
+
+
+def _explain(error: ValidationError) -> str:
+    # A mistyped key is also a missing one, and its suggestion is the more useful message.
+    problems = error.errors()
+    problem = next((one for one in problems if one["type"] == "extra_forbidden"), problems[0])
+    if isinstance(problem["input"], list) and problem["type"] in ("int_type", "float_type") and len(problems) > 1:
+        problem = problems[1]  # a range was meant, not a single number
+    model: type[BaseModel] = Scenario
+    key = ""
+    for part in problem["loc"]:
+        kinds = {"changes": CHANGES, "gaps": GAPS}.get(key.partition("[")[0], {})
+        fields = {field.alias or name: field for name, field in model.model_fields.items()}
+        if isinstance(part, int):
+            key += f"[{part + 1}]"
+        elif part in kinds and key.endswith("]") and "." not in key:
+            model = kinds[part]
+        elif problem["type"] == "extra_forbidden" and part == problem["loc"][-1] and part not in fields:
+            return f"unknown key {f'{key}.{part}'.lstrip('.')!r}. {suggest(part, fields)}"
+        elif "[" not in part and not part.startswith("constrained-"):  # not the name of a union's member
+            key = f"{key}.{part}".lstrip(".")
+            model = (_model_in(fields[part].annotation) if part in fields else None) or model
+    if problem["type"] == "missing":
+        return f"the key {key!r} is missing."
+    cause = problem["msg"].removeprefix("Value error, ").rstrip(".")
+    if problem["type"] == "tuple_type" and isinstance(problem["input"], dict):
+        cause = f"write [[{key}]], with two brackets"
+    value = "" if isinstance(problem["input"], dict) else f" = {problem['input']!r:.80}"
+    return f"{key}{value}: {cause.replace('tuple', 'list').replace('Tuple', 'List')}{'' if cause.endswith('?') else '.'}"
+
+
+def _model_in(annotation: Any) -> type[BaseModel] | None:
+    if isinstance(annotation, type) and not get_args(annotation) and issubclass(annotation, BaseModel):
+        return annotation
+    return next(filter(None, map(_model_in, get_args(annotation))), None)
+
+
+def _check_size(scenario: Scenario) -> None:
+    groups = [(1, person.logger) for person in scenario.people] + [(one.count, one.logger) for one in scenario.populations]
+    if not groups:
+        raise InputError("the scenario has nobody in it. Add [[people]] or [[populations]].")
+    people = sum(count for count, _ in groups)
+    each = [(count, scenario.weeks * (logger or scenario.logger).fixes_per_week) for count, logger in groups]
+    for amount, limit, what in (
+        (people, MAX_PEOPLE, "people"),
+        (people * scenario.weeks, MAX_PERSON_WEEKS, "person-weeks"),
+        (max(fixes for _, fixes in each), MAX_FIXES_PER_PERSON, "fixes for one person"),
+        (sum(count * fixes for count, fixes in each), MAX_FIXES, "fixes"),
+    ):
+        if amount > limit:
+            raise InputError(
+                f"about {amount:,.0f} {what} is past the limit of {limit:,}. Use fewer people or weeks, or a sparser logger."
+            )
+
+
+def _check_names(scenario: Scenario) -> None:
+    names = Counter([*scenario.names, *(population.name for population in scenario.populations)])
+    name, count = names.most_common(1)[0]
+    if count > 1:
+        raise InputError(f"the name {name!r} is used twice. Give each person and population its own.")
+    for key in ("changes", "gaps", "notes"):
+        for number, entry in enumerate(getattr(scenario, key), 1):
+            if entry.person is not None and entry.person not in names:
+                raise InputError(f"{key}[{number}].person = {entry.person!r}: no such person. {suggest(entry.person, names)}")
+    specs: list[tuple[str, tuple[Person | Population, ...]]] = [("people", scenario.people), ("populations", scenario.populations)]
+    for key, entries in specs:
+        for number, spec in enumerate(entries, 1):
+            places = ["home", *(place.name for place in spec.places)]
+            for index, routine in enumerate(spec.routines, 1):
+                if routine.place is not None and routine.place not in places:
+                    raise InputError(
+                        f"{key}[{number}].routines[{index}].place = {routine.place!r}: "
+                        f"not among [[{key}.places]]. {suggest(routine.place, places)}"
+                    )
+
+
+def _check_weeks(scenario: Scenario) -> None:
+    for key in ("changes", "gaps", "notes"):
+        for number, entry in enumerate(getattr(scenario, key), 1):
+            first, last = bounds(entry.week or 1)
+            if last > scenario.weeks:
+                raise InputError(
+                    f"{key}[{number}].week: week {last} is past the end. The last is {scenario.weeks}; or raise `weeks`."
+                )
+            if key == "changes" and first == 1:
+                raise InputError(f"changes[{number}].week: week 1 has no life before it to change. The first is 2.")
+    for week in getattr(scenario.expect, "rejected_weeks", None) or ():
+        if isinstance(week, int) and not 1 <= week <= scenario.weeks:
+            raise InputError(f"expect.rejected_weeks: there is no week {week}. Choose from 1 to {scenario.weeks}.")
+
+
+def _check_settings(scenario: Scenario) -> None:
+    for section in scenario.settings:
+        if section not in ALLOWED_SECTIONS:
+            cause = "can only be set with --config or --set" if section in Settings.model_fields else "is unknown"
+            raise InputError(f"the section 'settings.{section}' {cause}. {suggest(section, ALLOWED_SECTIONS)}")
+    named = {"detector": scenario.detector, "settings.detector.name": scenario.settings.get("detector", {}).get("name")}
+    for key, name in named.items():
+        if name is not None and not (isinstance(name, str) and name in installed("detector")):
+            raise InputError(
+                f"{key} = {name!r}: no such detector is installed, and a file can only be named with --detector. "
+                + suggest(str(name), installed("detector"))
+            )
+    scenario.engine_settings()
+
+
+def _check_people(scenario: Scenario) -> None:
+    for character in cast_of(scenario):
+        if len(character.onsets) + len(character.gaps) > MAX_EVENTS_PER_PERSON:
+            raise InputError(
+                f"{character.name!r} has more than {MAX_EVENTS_PER_PERSON} changes and gaps. Use a gap's `weekly_chance`."
+            )
+        if character.onsets and not character.recording:
+            character.biography()

@@ -1,0 +1,108 @@
+"""The scenario file's top level."""
+
+from datetime import date, timedelta
+from typing import Annotated, Any, get_args
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from mobsim.settings import Settings
+from mobsim.settings.engine import Time
+from mobsim.settings.section import Section
+from mobsim.simulate.changes import AnyChange
+from mobsim.simulate.expectations import Expectations
+from mobsim.simulate.fields import Name, Position, Share, Week, chosen
+from mobsim.simulate.gaps import AnyGap
+from mobsim.simulate.ground import Calendar
+from mobsim.simulate.loggers import Logger, LoggerOrPreset
+from mobsim.simulate.people import MAX_PEOPLE, Person, Population
+
+MAX_WEEKS = 530
+MAX_EVENTS = 2_000
+
+
+def _by_kind(union: Any) -> dict[str, Any]:
+    return {get_args(model.model_fields["kind"].annotation)[0]: model for model in get_args(union)}
+
+
+CHANGES, GAPS = _by_kind(AnyChange), _by_kind(AnyGap)
+
+
+def _known_kind(kinds: dict[str, Any]) -> BeforeValidator:
+    def check(given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        if "kind" not in given:
+            raise ValueError(f"the key 'kind' is missing. Choose from: {', '.join(kinds)}")
+        try:
+            return {**given, "kind": chosen(given["kind"], kinds)}
+        except ValueError as error:
+            raise ValueError(f"kind = {given['kind']!r}: {error}") from None
+
+    return BeforeValidator(check)
+
+
+class Note(Section):
+    week: Week
+    """The week at which the replay pauses to show it."""
+    person: Name | None = None
+    """A person or a population; everyone if left out."""
+    text: str
+    """Plain text."""
+
+
+class Scenario(Section):
+    """Simulated or recorded people, the changes and gaps in their lives, and what a detector should make of them."""
+
+    title: str = ""
+    """One line."""
+    description: str = ""
+    """What the scenario teaches."""
+    tags: tuple[Name, ...] = ()
+    """For choosing scenarios to test."""
+    seed: int = Field(0, ge=0)
+    """The same seed gives the same fixes."""
+    start: date = Field(date(2024, 1, 1), ge=date(1990, 1, 1), le=date(2100, 1, 1))
+    """Week 1 is the week of this date, from its Monday."""
+    weeks: int = Field(ge=1, le=MAX_WEEKS)
+    """How long the scenario lasts."""
+    timezone: Annotated[str, AfterValidator(Time._known)] = "Europe/Zurich"
+    """IANA zone of everyone's days and weeks."""
+    location: Position | None = None
+    """`[latitude, longitude]` of the town; the time zone's own city if left out."""
+    reliability: Share | None = None
+    """Share of routine visits that are made. If left out, about 0.95 for work and 0.72 to 0.93 for pastimes."""
+    logger: LoggerOrPreset = Field(default_factory=Logger)
+    """A preset's name, or a table."""
+    detector: Name | None = None
+    """The name of an installed detector."""
+    settings: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    """Settings of the engine, as `[settings.SECTION]` tables."""
+    people: tuple[Person, ...] = Field((), max_length=MAX_PEOPLE)
+    populations: tuple[Population, ...] = Field((), max_length=100)
+    changes: tuple[Annotated[AnyChange, Field(discriminator="kind"), _known_kind(CHANGES)], ...] = Field(
+        (), max_length=MAX_EVENTS
+    )
+    gaps: tuple[Annotated[AnyGap, Field(discriminator="kind"), _known_kind(GAPS)], ...] = Field((), max_length=MAX_EVENTS)
+    notes: tuple[Note, ...] = Field((), max_length=MAX_EVENTS)
+    expect: Expectations | None = None
+    """What `mobsim test` checks."""
+
+    @property
+    def calendar(self) -> Calendar:
+        return Calendar(self.start - timedelta(days=self.start.weekday()), self.weeks, self.timezone)
+
+    @property
+    def names(self) -> list[str]:
+        """Everyone's `user_id`."""
+        return [person.name for person in self.people] + [name for group in self.populations for name in group.names]
+
+    def members(self, person: str | None) -> list[str]:
+        """Whom a `person` key means: one person, a population, or everyone."""
+        if person is None:
+            return self.names
+        return next((group.names for group in self.populations if group.name == person), [person])
+
+    def engine_settings(self) -> Settings:
+        """The scenario's time zone, detector and settings. Lay the user's over them with `Settings.under`."""
+        chosen_detector = {"detector": {"name": self.detector}} if self.detector else {}
+        return Settings().updated({"time": {"zone": self.timezone}, **chosen_detector}).updated(self.settings)

@@ -1,0 +1,212 @@
+"""The truth of a scenario, as tables."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any, Protocol
+
+import numpy as np
+import polars as pl
+
+from mobsim.compiled import Floats
+from mobsim.geo import between_m, to_xyz
+from mobsim.settings.engine import Co2, Gaps
+from mobsim.simulate.cast import Character
+from mobsim.simulate.ground import map_scale, on_earth
+from mobsim.simulate.life import Place
+from mobsim.simulate.motion import EAST, NORTH
+from mobsim.simulate.person import Outage, Simulated
+from mobsim.tables import INSTANT, RESULTS, Tables
+from mobsim.vocabulary import WEEKDAYS
+
+_TEXT, _INT, _REAL, _FLAG = pl.String(), pl.Int64(), pl.Float64(), pl.Boolean()
+
+
+def _table(like: str | None = None, **more: pl.DataType) -> pl.Schema:
+    return pl.Schema({**(RESULTS[like] if like else {"user_id": _TEXT}), **more})
+
+
+TRUTH = {
+    "people": _table(profile=_TEXT, population=_TEXT, mode=_TEXT),
+    "staypoints": _table("staypoints"),
+    "triplegs": _table("triplegs"),
+    "trips": _table("trips"),
+    "places": _table("places", visits=_INT, is_routine=_FLAG),
+    "timeslots": _table("timeslots", phase=_INT, name=_TEXT, purpose=_TEXT, arrival=pl.Time(), dwell_s=_REAL),
+    "routine_visits": _table(week=_TEXT, date=pl.Date(), place_id=_INT, pattern=_TEXT, probability=_REAL, visited=_FLAG),
+    "gaps": _table("gaps", cause=_TEXT, is_silent=_FLAG),
+    "changes": _table(
+        week=_TEXT, week_number=_INT, kind=_TEXT, size=_REAL, size_key=_TEXT, ramp_weeks=_INT, duration_weeks=_INT
+    ),
+}
+
+Rows = dict[str, list[dict[str, Any]]]
+
+
+class Subject(Protocol):
+    """A simulated or a recorded person."""
+
+    character: Character
+    sizes: list[float]
+
+    @property
+    def outages(self) -> list[Outage]: ...
+
+    def position(self, time_s: Floats) -> Floats: ...
+
+
+def truth_tables(subject: Subject) -> Tables:
+    """Of a recorded person, only the injected gaps and changes are known."""
+    who = subject.character
+    rows: Rows = {"gaps": _gaps(subject), "changes": _changes(subject)}
+    person: dict[str, Any] = {"population": who.spec.name if who.spec.name != who.name else None}
+    if isinstance(subject, Simulated):
+        person |= {"profile": subject.profile, "mode": subject.lives[0].mode}
+        rows |= _diary(subject)
+    rows["people"] = [person]
+    return {name: _frame(who.name, schema, rows.get(name, [])) for name, schema in TRUTH.items()}
+
+
+def joined(parts: Iterable[Tables]) -> Tables:
+    parts = list(parts)
+    return {name: pl.concat([schema.to_frame(), *(part[name] for part in parts)]) for name, schema in TRUTH.items()}
+
+
+def _frame(user_id: str, schema: pl.Schema, rows: Sequence[dict[str, Any]]) -> pl.DataFrame:
+    columns = {}
+    for name, kind in schema.items():
+        values = [user_id] * len(rows) if name == "user_id" else [row.get(name) for row in rows]
+        if kind == INSTANT:
+            columns[name] = pl.Series([round(value * 1e6) for value in values], dtype=_INT).cast(kind)  # type: ignore[operator]
+        else:
+            columns[name] = pl.Series(values, dtype=kind)
+    return pl.DataFrame(columns)
+
+
+def _changes(subject: Subject) -> list[dict[str, Any]]:
+    return [
+        {
+            "week": subject.character.calendar.label(onset.week),
+            "week_number": onset.week,
+            "kind": onset.change.kind,
+            "size": size,
+            "size_key": None if size is None else onset.change.size_key,
+            "ramp_weeks": onset.change.ramp_weeks,
+            "duration_weeks": onset.change.duration_weeks,
+        }
+        for onset, size in zip(subject.character.onsets, subject.sizes, strict=True)
+    ]
+
+
+def _gaps(subject: Subject) -> list[dict[str, Any]]:
+    if not subject.outages:
+        return []
+    ends = to_xyz(*subject.position(np.array([outage[:2] for outage in subject.outages]).ravel()).T)
+    same_spot_m, rows = Gaps().same_spot_m, []
+    for index, (start, end, gap) in enumerate(subject.outages):
+        distance_m = between_m(ends, 2 * index, ends, 2 * index + 1)
+        kind = "temporal" if distance_m <= same_spot_m else "spatio_temporal"
+        rows.append(
+            {"started_at": start, "finished_at": end, "kind": kind, "distance_m": distance_m}
+            | {"cause": gap.kind, "is_silent": gap.is_silent}
+        )
+    return rows
+
+
+def _diary(person: Simulated) -> Rows:
+    calendar, diary = person.character.calendar, person.diary
+    end = float(calendar.week_starts[-1])
+    stays = [stay for stay in diary.stays if stay.started_at < end]
+    degrees = on_earth(person.character.centre, *np.array([stay[2:4] for stay in stays]).T).tolist()
+    midnights = [calendar.instant(day) for day in range(7 * calendar.weeks)]
+    days = np.searchsorted(midnights, [stay.started_at for stay in stays], "right") - 1
+    routine_places = {one.place for life in set(person.lives) for one in life.routines} | {life.home for life in person.lives}
+
+    ids: dict[tuple[float, float], int] = {}  # by position: two errands may pick the same spot
+    places: list[dict[str, Any]] = []
+    staypoints, visited = [], set()
+    for number, (stay, (latitude, longitude), day) in enumerate(zip(stays, degrees, days.tolist(), strict=True)):
+        where = {"latitude": latitude, "longitude": longitude, "purpose": stay.place.purpose if stay.place else None}
+        place_id = ids.setdefault(stay.place[:2], len(ids)) if stay.place else None
+        if stay.place and place_id is not None:
+            if place_id == len(places):
+                places.append({"id": place_id, **where, "first_week": calendar.label(day // 7 + 1), "visits": 0})
+                places[-1]["is_routine"] = False
+            places[place_id]["visits"] += 1
+            if stay.place in routine_places:
+                places[place_id] |= {"name": stay.place.name, "purpose": stay.place.purpose, "is_routine": True}
+            visited.add((day, place_id))
+        times = {"started_at": stay.started_at, "finished_at": min(end, stay.finished_at)}
+        staypoints.append({"id": number, **times, **where, "is_activity": bool(stay.place), "place_id": place_id})
+    return {
+        "staypoints": staypoints,
+        "places": places,
+        **_travel(person, end),
+        "timeslots": _timeslots(person, ids),
+        "routine_visits": _routine_visits(person, ids, visited),
+    }
+
+
+def _travel(person: Simulated, end: float) -> Rows:
+    legs = [leg for leg in person.diary.legs if leg.started_at < end]
+    middles = np.array([leg.track[len(leg.track) // 2] for leg in legs]).reshape(-1, 4)
+    grams, totals, triplegs = Co2().model_dump(), Counter[int](), []
+    for number, (leg, scale) in enumerate(zip(legs, map_scale(middles[:, EAST], middles[:, NORTH]).tolist(), strict=True)):
+        finished_at = min(end, leg.finished_at)
+        distance_m = scale * leg.length_m * (finished_at - leg.started_at) / (leg.finished_at - leg.started_at)
+        totals[leg.trip] += distance_m
+        triplegs.append(
+            {"id": number, "trip_id": leg.trip, "started_at": leg.started_at, "finished_at": finished_at}
+            | {"mode": leg.mode, "distance_m": distance_m, "co2_kg": distance_m * grams[f"{leg.mode}_g_per_km"] / 1e6}
+        )
+    trips = [
+        {"id": number, "started_at": trip.started_at, "finished_at": min(end, trip.finished_at)}
+        | {"purpose": trip.destination.purpose, "distance_m": totals[number]}
+        for number, trip in enumerate(person.diary.trips)
+        if trip.started_at < end
+    ]
+    return {"triplegs": triplegs, "trips": trips}
+
+
+def _id_of(place: Place | None, ids: dict[tuple[float, float], int]) -> int | None:
+    return ids.get(place[:2]) if place else None
+
+
+def _timeslots(person: Simulated, ids: dict[tuple[float, float], int]) -> list[dict[str, Any]]:
+    """As of the last day. Routines at one place that share a period and phase form one row."""
+    life = person.lives[-1]
+    groups = defaultdict(list)
+    for routine in life.routines:
+        if routine.probability and (not routine.place or routine.place[:2] in ids) and routine.place != life.home:
+            groups[_id_of(routine.place, ids), routine.pattern, routine.period_weeks, routine.phase].append(routine)
+    rows: list[dict[str, Any]] = [
+        {"place_id": _id_of(life.home, ids), "pattern": "RT-RL", "weekdays": " ".join(WEEKDAYS), "period_weeks": 1}
+        | {"probability": 1.0, "phase": 0, "name": life.home.name, "purpose": life.home.purpose}
+    ]
+    for (place_id, pattern, period, phase), routines in groups.items():
+        first = routines[0]
+        row = {"place_id": place_id, "pattern": pattern, "name": first.name, "purpose": first.purpose}
+        row |= {"dwell_s": 3600 * first.dwell_h, "probability": min(1.0, sum(one.probability for one in routines))}
+        if first.weekdays:
+            weekdays = " ".join(WEEKDAYS[day] for day in sorted({day for one in routines for day in one.weekdays}))
+            arrival_ns = round(first.arrivals_h[0] % 24 * 60) % 1440 * 60 * 10**9 if len(first.arrivals_h) == 1 else None
+            row |= {"weekdays": weekdays, "period_weeks": period, "phase": phase, "arrival": arrival_ns}
+            row["probability"] = first.probability
+        rows.append(row)
+    return rows
+
+
+def _routine_visits(
+    person: Simulated, ids: dict[tuple[float, float], int], visited: set[tuple[int, int]]
+) -> list[dict[str, Any]]:
+    """Each day on which a visit to a regular place was due, under the life led that day."""
+    calendar, rows = person.character.calendar, []
+    for day, life in enumerate(person.lives):
+        when = {"week": calendar.label(day // 7 + 1), "date": calendar.date_of(day)}
+        for routine in life.routines:
+            if routine.is_due(day) and (place_id := _id_of(routine.place, ids)) is not None:
+                rows.append(
+                    when
+                    | {"place_id": place_id, "pattern": routine.pattern, "probability": min(1.0, routine.probability)}
+                    | {"visited": (day, place_id) in visited}
+                )
+    return rows
