@@ -55,7 +55,9 @@ def plan_day(life: Life, day: int, mood: Mood, awake_h: float, rng: Random) -> l
             visits += _timed(life, routine, day, rng)
     if day % 7 == mood.day_trip:
         far = life.new_place(rng, life.home, rng.uniform(15_000, 70_000), "leisure")
-        _fit(visits, far, rng.uniform(2.5, 5), "car" if "car" in (life.mode, life.second_mode) else "train", awake_h, rng)
+        _fit(
+            visits, far, rng.uniform(2.5, 5), "car" if "car" in (life.mode, life.second_mode) else "train", awake_h, rng
+        )
     energy = mood.energy * (1.25 if day % 7 >= 5 else 0.9) / well_share
     for routine in life.routines:
         if not routine.weekdays:
@@ -98,9 +100,14 @@ def _fit(visits: list[Visit], place: Place, dwell_h: float, mode: str | None, aw
         else:
             start_h = rng.uniform(max(9.0, awake_h), 21.0)
         end_h = start_h + dwell_h
-        if awake_h <= start_h and end_h <= closing_h and not any(
-            start_h < other.arrival_h + other.dwell_h + _TRAVEL_MARGIN_H and other.arrival_h < end_h + 2 * _TRAVEL_MARGIN_H
-            for other in visits
+        if (
+            awake_h <= start_h
+            and end_h <= closing_h
+            and not any(
+                start_h < other.arrival_h + other.dwell_h + _TRAVEL_MARGIN_H
+                and other.arrival_h < end_h + 2 * _TRAVEL_MARGIN_H
+                for other in visits
+            )
         ):
             visits.append(Visit(start_h, dwell_h, place, mode))
             return

@@ -76,7 +76,9 @@ class Character:
                     earlier = [one for one in self.onsets[:index] if _outlasts(one, onset)]
                     sizes.append(onset.apply(_after(life, earlier))[1])
             except DoesNotFit as refusal:
-                refusals.append(f"changes[{onset.entry}]: {onset.change.kind} cannot happen to {self.name!r}, because {refusal}")
+                refusals.append(
+                    f"changes[{onset.entry}]: {onset.change.kind} cannot happen to {self.name!r}, because {refusal}"
+                )
                 if onset.change.person != self.name:  # a change for a whole population chooses its people
                     profile = self._profile(rng.random())
             else:

@@ -23,7 +23,10 @@ class Place(NamedTuple):
         return math.hypot(self.east_m - other.east_m, self.north_m - other.north_m)
 
     def towards(self, bearing_rad: float, distance_m: float) -> "Place":
-        east, north = self.east_m + distance_m * math.sin(bearing_rad), self.north_m + distance_m * math.cos(bearing_rad)
+        east, north = (
+            self.east_m + distance_m * math.sin(bearing_rad),
+            self.north_m + distance_m * math.cos(bearing_rad),
+        )
         return Place(east, north, "other")
 
 
@@ -92,9 +95,7 @@ class Life:
     def usual_mode(self, distance_m: float) -> str:
         if distance_m <= self.walk_limit_m:
             return "walk"
-        return next(
-            mode for mode in (self.mode, self.second_mode, "bus") if distance_m <= REACH_M.get(mode, math.inf)
-        )
+        return next(mode for mode in (self.mode, self.second_mode, "bus") if distance_m <= REACH_M.get(mode, math.inf))
 
     def new_place(self, rng: Random, near: Place, distance_m: float, purpose: str, name: str | None = None) -> Place:
         """A spot about this far from `near` that is none of this life's regular places."""

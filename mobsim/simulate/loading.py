@@ -119,7 +119,9 @@ def _explain(error: ValidationError) -> str:
     if problem["type"] == "tuple_type" and isinstance(problem["input"], dict):
         cause = f"write [[{key}]], with two brackets"
     value = "" if isinstance(problem["input"], dict) else f" = {problem['input']!r:.80}"
-    return f"{key}{value}: {cause.replace('tuple', 'list').replace('Tuple', 'List')}{'' if cause.endswith('?') else '.'}"
+    return (
+        f"{key}{value}: {cause.replace('tuple', 'list').replace('Tuple', 'List')}{'' if cause.endswith('?') else '.'}"
+    )
 
 
 def _model_in(annotation: Any) -> type[BaseModel] | None:
@@ -129,7 +131,9 @@ def _model_in(annotation: Any) -> type[BaseModel] | None:
 
 
 def _check_size(scenario: Scenario) -> None:
-    groups = [(1, person.logger) for person in scenario.people] + [(one.count, one.logger) for one in scenario.populations]
+    groups = [(1, person.logger) for person in scenario.people] + [
+        (one.count, one.logger) for one in scenario.populations
+    ]
     if not groups:
         raise InputError("the scenario has nobody in it. Add [[people]] or [[populations]].")
     people = sum(count for count, _ in groups)
@@ -154,8 +158,13 @@ def _check_names(scenario: Scenario) -> None:
     for key in ("changes", "gaps", "notes"):
         for number, entry in enumerate(getattr(scenario, key), 1):
             if entry.person is not None and entry.person not in names:
-                raise InputError(f"{key}[{number}].person = {entry.person!r}: no such person. {suggest(entry.person, names)}")
-    specs: list[tuple[str, tuple[Person | Population, ...]]] = [("people", scenario.people), ("populations", scenario.populations)]
+                raise InputError(
+                    f"{key}[{number}].person = {entry.person!r}: no such person. {suggest(entry.person, names)}"
+                )
+    specs: list[tuple[str, tuple[Person | Population, ...]]] = [
+        ("people", scenario.people),
+        ("populations", scenario.populations),
+    ]
     for key, entries in specs:
         for number, spec in enumerate(entries, 1):
             places = ["home", *(place.name for place in spec.places)]

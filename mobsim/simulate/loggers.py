@@ -93,7 +93,9 @@ def record(
     building = np.array([math.exp(0.5 * math.sin(stay.east_m + 3 * stay.north_m)) for stay in stays])
     east_m, north_m, accuracy_m = seen = np.empty((3, len(time_s)))
     normal = errors.standard_normal((len(time_s), 5), np.float32)
-    _observe(time_s, track, indoors, logger.indoor_noise_m * building, logger.noise_m, logger.noise_memory_s, normal, seen)
+    _observe(
+        time_s, track, indoors, logger.indoor_noise_m * building, logger.noise_m, logger.noise_memory_s, normal, seen
+    )
 
     luck = spikes.random(len(time_s))
     rows = np.flatnonzero(luck < logger.spike_share)

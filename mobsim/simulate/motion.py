@@ -53,7 +53,13 @@ def ride(route: Floats, vehicle: Floats, pace: float, jam: float, road_dice: Flo
 def _ride(
     route: Floats, vehicle: Floats, pace: float, jam: float, road: Floats, dice: Floats, plan: Floats, track: Floats
 ) -> int:
-    town_speed, open_speed, open_after_m, rate, corner_speed = vehicle[0], vehicle[1], vehicle[2], vehicle[3], vehicle[4]
+    town_speed, open_speed, open_after_m, rate, corner_speed = (
+        vehicle[0],
+        vehicle[1],
+        vehicle[2],
+        vehicle[3],
+        vehicle[4],
+    )
     unevenness, signal_m, signal_s, stop_m, stop_s = vehicle[5], vehicle[7], vehicle[8], vehicle[9], vehicle[10]
     # For the block that ends at point i: its length and cruising speed, and the speed and halt at its end.
     length, cruise, limit, halt = 0, 1, 2, 3

@@ -105,8 +105,8 @@ class Population(Traits):
     """Its members are `NAME-001`, `NAME-002` and so on."""
     count: int = Field(ge=1, le=MAX_PEOPLE)
     """How many people."""
-    profiles: Annotated[_Weights, BeforeValidator(_evenly, json_schema_input_type=_Weights | list[ProfileName])] = Field(
-        default_factory=lambda: dict.fromkeys(PROFILES, 1.0)
+    profiles: Annotated[_Weights, BeforeValidator(_evenly, json_schema_input_type=_Weights | list[ProfileName])] = (
+        Field(default_factory=lambda: dict.fromkeys(PROFILES, 1.0))
     )
     """A list of profiles, or a table of their weights; all of them if left out."""
 

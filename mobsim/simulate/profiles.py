@@ -8,7 +8,12 @@ from mobsim.simulate.life import Life, Place, Routine
 
 Range = tuple[float, float]
 _PASTIMES = (("gym", 1.3), ("club", 2.0), ("family", 3.0), ("course", 1.6), ("pool", 1.1), ("choir", 1.8))
-_HAUNTS = (("supermarket", "errand", 0.55), ("friend", "leisure", 2.0), ("cafe", "leisure", 1.0), ("shop", "errand", 0.5))
+_HAUNTS = (
+    ("supermarket", "errand", 0.55),
+    ("friend", "leisure", 2.0),
+    ("cafe", "leisure", 1.0),
+    ("shop", "errand", 0.5),
+)
 
 
 def _office(life: Life, work: Place, rng: Random) -> list[Routine]:
@@ -106,7 +111,8 @@ def with_routines(life: Life, profile: Profile, rng: Random) -> Life:
         life = life.adding(Routine(name, purpose, place, (), rng.uniform(*profile.haunt_visits_per_week) / 7, dwell_h))
     daily = rng.uniform(*profile.outings_per_week) / 7
     return life.adding(
-        Routine("errands", "errand", None, (), 0.6 * daily, 0.55), Routine("outings", "leisure", None, (), 0.4 * daily, 1.8)
+        Routine("errands", "errand", None, (), 0.6 * daily, 0.55),
+        Routine("outings", "leisure", None, (), 0.4 * daily, 1.8),
     )
 
 
@@ -115,7 +121,9 @@ def _with_pastime(
 ) -> Life:
     if not (slot := life.free_slot(rng, days, dwell_h)):
         return life
-    place = None if is_roaming else life.new_place(rng, life.home, life.range_m * rng.uniform(0.4, 1.6), "leisure", name)
+    place = (
+        None if is_roaming else life.new_place(rng, life.home, life.range_m * rng.uniform(0.4, 1.6), "leisure", name)
+    )
     return life.adding(
         Routine(name, "leisure", place, slot[0], life.reliability, dwell_h, (slot[1],), period, rng.randrange(period))
     )

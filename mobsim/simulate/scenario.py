@@ -82,7 +82,9 @@ class Scenario(Section):
     changes: tuple[Annotated[AnyChange, Field(discriminator="kind"), _known_kind(CHANGES)], ...] = Field(
         (), max_length=MAX_EVENTS
     )
-    gaps: tuple[Annotated[AnyGap, Field(discriminator="kind"), _known_kind(GAPS)], ...] = Field((), max_length=MAX_EVENTS)
+    gaps: tuple[Annotated[AnyGap, Field(discriminator="kind"), _known_kind(GAPS)], ...] = Field(
+        (), max_length=MAX_EVENTS
+    )
     notes: tuple[Note, ...] = Field((), max_length=MAX_EVENTS)
     expect: Expectations | None = None
     """What `mobsim test` checks."""

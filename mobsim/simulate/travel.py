@@ -44,7 +44,10 @@ class Town:
 
     def trip(self, origin: Place, destination: Place, mode: str, hour: float, rng: Random) -> list[Stage]:
         if mode == "plane":
-            out, back = self._beside(origin, 5, _AIRPORT_M, _AIRPORT_M), self._beside(destination, 5, _AIRPORT_M, _AIRPORT_M)
+            out, back = (
+                self._beside(origin, 5, _AIRPORT_M, _AIRPORT_M),
+                self._beside(destination, 5, _AIRPORT_M, _AIRPORT_M),
+            )
             return [
                 self.leg(origin, out, "car", hour, rng),
                 self.leg(out, back, "plane", hour, rng, rng.uniform(4000, 7000)),
@@ -90,7 +93,9 @@ class Town:
         is_other_route = mode in ("walk", "bike", "car") and rng.random() < _OTHER_ROUTE_SHARE
         key = (origin, destination, mode, is_other_route)
         if key not in self._routes:
-            road = self._dice[(_spot(origin, len(mode)) + _spot(destination, len(mode)) + 999 * is_other_route) % DICE :]
+            road = self._dice[
+                (_spot(origin, len(mode)) + _spot(destination, len(mode)) + 999 * is_other_route) % DICE :
+            ]
             route = lay_route(origin, destination, self._vehicles[mode], road)
             length_m = float(np.abs(np.diff(route.view(np.complex128)[:, 0])).sum())
             self._routes[key] = route, length_m, road

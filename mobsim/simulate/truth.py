@@ -32,7 +32,9 @@ TRUTH = {
     "trips": _table("trips"),
     "places": _table("places", visits=_INT, is_routine=_FLAG),
     "timeslots": _table("timeslots", phase=_INT, name=_TEXT, purpose=_TEXT, arrival=pl.Time(), dwell_s=_REAL),
-    "routine_visits": _table(week=_TEXT, date=pl.Date(), place_id=_INT, pattern=_TEXT, probability=_REAL, visited=_FLAG),
+    "routine_visits": _table(
+        week=_TEXT, date=pl.Date(), place_id=_INT, pattern=_TEXT, probability=_REAL, visited=_FLAG
+    ),
     "gaps": _table("gaps", cause=_TEXT, is_silent=_FLAG),
     "changes": _table(
         week=_TEXT, week_number=_INT, kind=_TEXT, size=_REAL, size_key=_TEXT, ramp_weeks=_INT, duration_weeks=_INT
@@ -119,7 +121,9 @@ def _diary(person: Simulated) -> Rows:
     degrees = on_earth(person.character.centre, *np.array([stay[2:4] for stay in stays]).T).tolist()
     midnights = [calendar.instant(day) for day in range(7 * calendar.weeks)]
     days = np.searchsorted(midnights, [stay.started_at for stay in stays], "right") - 1
-    routine_places = {one.place for life in set(person.lives) for one in life.routines} | {life.home for life in person.lives}
+    routine_places = {one.place for life in set(person.lives) for one in life.routines} | {
+        life.home for life in person.lives
+    }
 
     ids: dict[tuple[float, float], int] = {}  # by position: two errands may pick the same spot
     places: list[dict[str, Any]] = []
@@ -150,7 +154,9 @@ def _travel(person: Simulated, end: float) -> Rows:
     legs = [leg for leg in person.diary.legs if leg.started_at < end]
     middles = np.array([leg.track[len(leg.track) // 2] for leg in legs]).reshape(-1, 4)
     grams, totals, triplegs = Co2().model_dump(), Counter[int](), []
-    for number, (leg, scale) in enumerate(zip(legs, map_scale(middles[:, EAST], middles[:, NORTH]).tolist(), strict=True)):
+    for number, (leg, scale) in enumerate(
+        zip(legs, map_scale(middles[:, EAST], middles[:, NORTH]).tolist(), strict=True)
+    ):
         finished_at = min(end, leg.finished_at)
         distance_m = scale * leg.length_m * (finished_at - leg.started_at) / (leg.finished_at - leg.started_at)
         totals[leg.trip] += distance_m
@@ -188,7 +194,9 @@ def _timeslots(person: Simulated, ids: dict[tuple[float, float], int]) -> list[d
         row |= {"dwell_s": 3600 * first.dwell_h, "probability": min(1.0, sum(one.probability for one in routines))}
         if first.weekdays:
             weekdays = " ".join(WEEKDAYS[day] for day in sorted({day for one in routines for day in one.weekdays}))
-            arrival_ns = round(first.arrivals_h[0] % 24 * 60) % 1440 * 60 * 10**9 if len(first.arrivals_h) == 1 else None
+            arrival_ns = (
+                round(first.arrivals_h[0] % 24 * 60) % 1440 * 60 * 10**9 if len(first.arrivals_h) == 1 else None
+            )
             row |= {"weekdays": weekdays, "period_weeks": period, "phase": phase, "arrival": arrival_ns}
             row["probability"] = first.probability
         rows.append(row)

@@ -33,7 +33,9 @@ def draw_vehicles(rng: Random) -> dict[str, Vehicle]:
     walk, bike, tram, train = u(1.05, 1.6), rng.triangular(2.7, 7.0, 4.5), u(8.5, 15.0), u(19, 36)
 
     def on_street(speed: float, acceleration: float, corner: float, unevenness: float) -> Vehicle:
-        return Vehicle(speed, speed, _NEVER_M, acceleration, corner, unevenness, block, signals, red_s, _NEVER_M, 0, 0, 0, grid)
+        return Vehicle(
+            speed, speed, _NEVER_M, acceleration, corner, unevenness, block, signals, red_s, _NEVER_M, 0, 0, 0, grid
+        )
 
     def on_line(speed: float, top: float, after_m: float, acceleration: float, block_m: float) -> Vehicle:
         return Vehicle(speed, top, after_m, acceleration, 6, 0.06, block_m, _NEVER_M, 0, _NEVER_M, 0, 1, 0, 0)
@@ -55,7 +57,11 @@ def draw_vehicles(rng: Random) -> dict[str, Vehicle]:
             congestion=0.8 * congestion,
         ),
         "tram": on_street(tram, u(0.8, 1.2), u(3.0, 4.5), 0.1)._replace(
-            signal_spacing_m=3 * signals, stop_spacing_m=u(380, 950), stop_wait_s=u(18, 35), stop_share=1.0, grid=0.4 * grid
+            signal_spacing_m=3 * signals,
+            stop_spacing_m=u(380, 950),
+            stop_wait_s=u(18, 35),
+            stop_share=1.0,
+            grid=0.4 * grid,
         ),
         "train": on_line(train, train * u(1.0, 1.6), 15_000, u(0.45, 0.95), 200)._replace(
             stop_spacing_m=u(1400, 5500), stop_wait_s=u(30, 70)

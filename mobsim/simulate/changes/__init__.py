@@ -13,4 +13,6 @@ from mobsim.simulate.changes.travel_volume import TravelVolume
 
 __all__ = ["AnyChange", "Change", "DoesNotFit"]
 
-AnyChange = ModeShift | Relocation | JobChange | RemoteWork | Holiday | NewRoutine | DroppedRoutine | TravelVolume | Other
+AnyChange = (
+    ModeShift | Relocation | JobChange | RemoteWork | Holiday | NewRoutine | DroppedRoutine | TravelVolume | Other
+)
