@@ -1,0 +1,103 @@
+"""A recording gives the same rows all at once, week by week, cut short, and beside other people."""
+
+import polars as pl
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from polars.testing import assert_frame_equal
+from pydantic import TypeAdapter
+
+from mobsim.engine import PersonState, advance
+from mobsim.frames.tabulate import tabulate
+from mobsim.settings import Settings
+from tests.engine.tracks import DAY, HOUR, MINUTE, WEEK, Life, seconds, tables_of, wanderer
+
+WEEKS = 8
+DEFAULTS = Settings().updated({"time": {"zone": "UTC"}})
+NEVER_REVISED = ("weeks", "days", "features", "anomalies", "changes", "predictions", "triplegs", "gaps", "place_weeks")
+STATE = TypeAdapter(PersonState)
+
+
+@st.composite
+def recordings(draw):
+    seed = draw(st.integers(0, 10_000))
+    moving_s, still_s = draw(st.sampled_from([(20, 240), (20, None), (120, 120), (1200, 1200)]))
+    # Outages cluster around the ends of weeks, where look-ahead would show.
+    starts = st.builds(lambda week, s: week * WEEK + s, st.integers(1, WEEKS - 1), st.integers(-4 * HOUR, HOUR))
+    lengths = st.sampled_from([20 * MINUTE, 3 * HOUR, DAY, 4 * DAY, 9 * DAY])
+    off = [(start, start + length) for start, length in draw(st.lists(st.tuples(starts, lengths), max_size=3))]
+    return wanderer(WEEKS, seed).record(moving_s, still_s, noise_m=15, spikes=0.01, seed=seed, off=off)
+
+
+def week_of(fixes):
+    return pl.Series(seconds(fixes, "tracked_at")) // WEEK
+
+
+def at_once(fixes):
+    return tabulate(advance({}, fixes, DEFAULTS).frames)
+
+
+def week_by_week(fixes):
+    states, frames = {}, []
+    for chunk in fixes.with_columns(week=week_of(fixes)).partition_by("week", include_key=False):
+        states, new, _ = advance(states, chunk, DEFAULTS)
+        states = {user_id: STATE.validate_json(STATE.dump_json(state)) for user_id, state in states.items()}
+        frames += new
+    return tabulate(frames)
+
+
+def assert_same(tables, expected):
+    for name, table in expected.items():
+        assert_frame_equal(tables[name], table, check_exact=True)
+
+
+@settings(max_examples=15)
+@given(recordings())
+def test_week_by_week_equals_all_at_once(fixes):
+    assert_same(week_by_week(fixes), at_once(fixes))
+
+
+@settings(max_examples=15)
+@given(recordings(), st.integers(1, WEEKS - 1))
+def test_later_weeks_revise_nothing(fixes, weeks):
+    whole, short = at_once(fixes), at_once(fixes.filter(week_of(fixes) < weeks))
+    assert 0 < short["weeks"].height <= weeks
+    for name in NEVER_REVISED:
+        assert_frame_equal(short[name], whole[name].head(short[name].height), check_exact=True)
+    for name in ("staypoints", "trips"):
+        closed = short[name].head(-1)
+        assert_frame_equal(closed, whole[name].head(closed.height), check_exact=True)
+
+
+def test_other_people_in_the_batch_change_nothing():
+    people = [wanderer(2, seed).record(noise_m=10, user_id=f"p{seed}") for seed in range(3)]
+    together = at_once(pl.concat(people))
+    assert_same({name: table.filter(user_id="p1") for name, table in together.items()}, at_once(people[1]))
+
+
+@settings(max_examples=15)
+@given(recordings())
+def test_spans_never_overlap_and_ids_count_up(fixes):
+    tables = at_once(fixes)
+    spans = pl.concat(tables[name].select("started_at", "finished_at") for name in ("staypoints", "triplegs", "gaps"))
+    spans = spans.sort("started_at", "finished_at")
+    assert (spans["started_at"] <= spans["finished_at"]).all()
+    assert (spans["started_at"].tail(-1) >= spans["finished_at"].head(-1)).all()
+    for name in ("staypoints", "triplegs", "trips", "places"):
+        assert tables[name]["id"].to_list() == list(range(tables[name].height))
+    assert tables["staypoints"]["place_id"].drop_nulls().unique(maintain_order=True).is_sorted()
+
+
+def test_a_trip_across_sunday_midnight_is_one_trip_with_a_leg_in_each_week():
+    life = Life().until(WEEK - 5 * MINUTE).go((13_000, 0)).until(WEEK + DAY)
+    tables = tables_of(life.record())
+    assert tables["triplegs"]["trip_id"].to_list() == [0, 0]
+    assert [round(metres, -2) for metres in tables["triplegs"]["distance_m"]] == [3800, 9200]
+    assert [round(metres) for metres in tables["trips"]["distance_m"]] == [13_000]
+    assert tables["days"].filter(feature="trips")["value"].sum() == 1
+
+
+def test_a_stay_across_sunday_midnight_is_one_activity_though_each_part_is_too_short():
+    life = Life().until(WEEK - 20 * MINUTE).go((7800, 0)).stay(20 * MINUTE).go((0, 0)).until(WEEK + DAY)
+    tables = tables_of(life.record())
+    assert tables["staypoints"].select("is_activity", "place_id").rows() == [(True, 0), (True, 1), (True, 0)]
+    assert tables["trips"]["purpose"].to_list() == ["errand", "home"]
