@@ -62,7 +62,7 @@ def segment(
             purpose = fixes.purposes and fixes.purposes.commonest(track.row[first : last + 1])
             name = fixes.place_names and fixes.place_names.commonest(track.row[first : last + 1])
             continues = first == 0 and open_weight > 0
-            started_at = max(started_at, week.start)
+            started_at, finished_at = max(started_at, week.start), max(finished_at, week.start)
             stays.append(FoundStay(started_at, finished_at, tuple(xyz), latitude, longitude, continues, purpose, name))
 
     size, last_seen = len(track.time_s), None

@@ -15,6 +15,7 @@ _WALK_MPS = 1.3
 _APPROACH_S = 240.0  # the longest walk between the edge of a stay and its centre
 _LONGEST_WEIGHT_S = 1200.0  # one fix before a silence must not decide the centre
 _GOOD_ACCURACY_M = 20.0
+_DENSE_S = 15.0
 
 
 class FoundStays(NamedTuple):
@@ -183,7 +184,10 @@ def _spare_s(time_s: Floats, xyz: Floats, broken_after: Flags, edge: int, way: i
     speed_mps = _WALK_MPS
     if 0 <= far < len(time_s) and not broken_after[min(near, far)]:
         speed_mps = max(speed_mps, between_m(xyz, near, xyz, far) / abs(time_s[far] - time_s[near]))
-    return max(0.0, abs(time_s[near] - time_s[edge]) - max(1.0, between_m(xyz, near, centres, k) / speed_mps))
+    interval_s = abs(time_s[near] - time_s[edge])
+    # Dense fixes at the edge are still on their way to the centre, so the result can be negative.
+    least_s = -between_m(xyz, edge, centres, k) / speed_mps if interval_s <= _DENSE_S else 0.0
+    return max(least_s, interval_s - max(1.0, between_m(xyz, near, centres, k) / speed_mps))
 
 
 @kernel

@@ -79,7 +79,7 @@ def test_a_sleeping_logger_gives_stays_and_accepted_weeks():
 def test_a_sleeping_logger_is_trusted_for_72_hours():
     life = commuter().until(WEEK + 2 * DAY).go((3000, 0)).stay(HOUR).go((0, 0)).stay(1)
     arrival = 4 * DAY + 17 * HOUR + 7000 / 13
-    first, *_ = gaps_of(tables_of(life.record(still_s=None)))
+    first, *_ = gaps_of(tables_of(life.record(still_s=None, off=[(5 * DAY, WEEK + DAY)])))
     assert first == (approx(arrival + 72 * HOUR, abs=1), WEEK + 2 * DAY, "temporal")
 
 
