@@ -13,7 +13,7 @@ _ENGINE = "Engine"
 Sources = Annotated[list[Path], Argument(metavar="SOURCE...", help="Files, folders, archives or a scenario.")]
 Detector = Annotated[
     str | None,
-    Option("--detector", metavar="NAME", help="A detector's name, or FILE.py:Class.", rich_help_panel=_ENGINE),
+    Option("--detector", metavar="NAME", help="A name or FILE.py:Class, then any ,key=value.", rich_help_panel=_ENGINE),
 ]
 Zone = Annotated[
     str | None, Option("--tz", metavar="ZONE", help="Time zone, such as Europe/Zurich.", rich_help_panel=_ENGINE)
@@ -48,8 +48,9 @@ def settings_from(
     settings = Settings()
     if config:
         settings = settings.updated(read_toml(config), str(config))
+    if detector is not None:
+        settings = settings.with_detector(detector)
     for option, section, key, value in (
-        ("--detector", "detector", "name", detector),
         ("--tz", "time", "zone", tz),
         ("--network", "roads", "network", network),
     ):

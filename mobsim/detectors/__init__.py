@@ -1,43 +1,28 @@
-"""Change detectors: the protocol, and loading one by name."""
+"""Change detectors. Everything that a plug-in needs can be imported from here."""
 
-from dataclasses import dataclass
-from typing import Protocol
+from mobsim.detectors.guard import DetectorError, ask
+from mobsim.detectors.loading import DetectorSetting, list_settings, load_detector, sensitivity_of
+from mobsim.detectors.protocol import HISTORY_WEEKS, Detector, History
+from mobsim.frames.verdict import Anomaly, Band, Change, Score, Verdict
+from mobsim.frames.week import Day, Week
+from mobsim.settings.section import Section
 
-from mobsim import plugins
-from mobsim.frames.verdict import Change, Verdict
-from mobsim.frames.week import Week
-from mobsim.settings import engine
-from mobsim.settings.section import validate
-
-HISTORY_WEEKS = 26
-
-
-@dataclass(frozen=True, slots=True)
-class History:
-    """All that a detector may know: up to `HISTORY_WEEKS` weeks, oldest first, and its own earlier alarms.
-
-    After a long outage the oldest weeks are the last accepted ones, so week numbers can jump.
-    """
-
-    weeks: tuple[Week, ...]
-    alarms: tuple[Change, ...]
-
-    @property
-    def current(self) -> Week:
-        return self.weeks[-1]
-
-    @property
-    def accepted_before(self) -> list[Week]:
-        return [week for week in self.weeks[:-1] if week.accepted]
-
-
-class Detector(Protocol):
-    """Built from an instance of its class's `Settings` model, and asked about every week, rejected ones too."""
-
-    def judge(self, history: History) -> Verdict: ...
-
-
-def load_detector(choice: engine.Detector) -> Detector:
-    kind = plugins.load("detector", choice.name)
-    detector: Detector = kind(validate(kind.Settings, choice.model_extra or {}, f"detector {choice.name}"))
-    return detector
+__all__ = [
+    "HISTORY_WEEKS",
+    "Anomaly",
+    "Band",
+    "Change",
+    "Day",
+    "Detector",
+    "DetectorError",
+    "DetectorSetting",
+    "History",
+    "Score",
+    "Section",
+    "Verdict",
+    "Week",
+    "ask",
+    "list_settings",
+    "load_detector",
+    "sensitivity_of",
+]

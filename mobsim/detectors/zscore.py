@@ -13,7 +13,7 @@ class ZScore:
     """Raises an alarm whenever one feature is far from its mean over the accepted weeks before."""
 
     class Settings(Section):
-        threshold_sd: float = Field(3, gt=0)
+        threshold_sd: float = Field(3, gt=0, examples=[2, 3, 4, 6, 10, 20, 50])
         """Standard deviations beyond which a feature is an anomaly."""
         window_weeks: int = Field(5, ge=2, le=HISTORY_WEEKS // 2)
         """Accepted weeks that the mean and deviation come from."""

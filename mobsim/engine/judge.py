@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from mobsim.detectors import HISTORY_WEEKS, Detector, History, load_detector
+from mobsim.detectors import HISTORY_WEEKS, Detector, History, ask, load_detector
 from mobsim.detectors.sigma import count_place_anomalies
 from mobsim.engine.gate import rejection
 from mobsim.engine.state import JudgeState
@@ -20,7 +20,7 @@ def judge(
     for observed in weeks:
         week = _gate(observed, earlier, settings)
         history = History((*earlier, week), alarms)
-        verdict = detector.judge(history)
+        verdict = ask(detector, history, user_id)
         earlier = _worth_keeping(history.weeks)
         if verdict.change:
             alarms = (*alarms, verdict.change)[-HISTORY_WEEKS:]

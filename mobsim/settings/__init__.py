@@ -1,5 +1,6 @@
 """Every setting, and how defaults, files and options combine."""
 
+import re
 import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -44,7 +45,26 @@ class Settings(Section):
         return validate(Settings, merged, origin)
 
     def _switches(self, detector: Mapping[str, Any]) -> bool:
-        return bool(detector.get("name", self.detector.name) != self.detector.name)
+        return "name" in detector and (detector["name"], detector.get("file")) != (
+            self.detector.name,
+            self.detector.file,
+        )
+
+    def with_detector(self, spelling: str) -> "Settings":
+        """These settings with the detector `NAME` or `FILE.py:Class`, followed by any `,key=value`.
+
+        A file will be run, so the text must come from the user and not from data.
+        """
+        name, *pairs = re.split(r",(?=\s*\w+\s*=)", spelling.strip())
+        choice = parse_assignments(f"detector.{pair.strip()}" for pair in pairs).get("detector", {})
+        path, colon, class_name = name.rpartition(":")
+        if colon and path.lower().endswith(".py"):
+            choice |= {"name": class_name.strip(), "file": Path(path).expanduser().absolute()}
+        elif name.lower().endswith(".py"):
+            raise InputError(f"--detector {name}: add the name of the class, as in {name}:MyDetector.")
+        else:
+            choice["name"] = name.strip()
+        return self.updated({"detector": choice}, "--detector")
 
     def under(self, overrides: "Settings") -> "Settings":
         """These settings with whatever was set explicitly in `overrides` on top."""

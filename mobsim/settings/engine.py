@@ -1,5 +1,7 @@
 """Settings of the stages from fixes to an accepted week."""
 
+import json
+from pathlib import Path
 from typing import Literal
 from zoneinfo import available_timezones
 
@@ -7,6 +9,8 @@ from pydantic import ConfigDict, Field, field_validator
 
 from mobsim.errors import suggest
 from mobsim.settings.section import Section
+
+_RUNS_CODE = "a detector in a file is code to run, so only the option --detector FILE.py:Class may name it"
 
 
 class Time(Section):
@@ -141,9 +145,33 @@ class Co2(Section):
 
 
 class Detector(Section):
-    """Every key but `name` is a setting of the chosen detector, which checks it."""
+    """Every other key is a setting of the chosen detector, which checks it."""
 
     model_config = ConfigDict(extra="allow")
 
     name: str = "zscore"
     """The change detector (`--detector`)."""
+    file: Path | None = None
+    """The Python file that holds the class `name`. Only `--detector FILE.py:Class` sets it, never a settings file."""
+
+    @field_validator("name")
+    @classmethod
+    def _no_file(cls, name: str) -> str:
+        if ".py:" in name.lower():
+            raise ValueError(_RUNS_CODE)
+        return name
+
+    @field_validator("file", mode="before")
+    @classmethod
+    def _not_from_data(cls, file: object) -> object:
+        # No TOML or JSON document can hold a Path, so opening someone's scenario never runs their code.
+        if file is not None and not isinstance(file, Path):
+            raise ValueError(_RUNS_CODE)
+        return file
+
+    @property
+    def spelling(self) -> str:
+        """The text that `--detector` takes for this choice."""
+        name = f"{self.file}:{self.name}" if self.file else self.name
+        values = (f"{key}={json.dumps(value, default=str)}" for key, value in (self.model_extra or {}).items())
+        return ",".join([name, *values])

@@ -1,0 +1,112 @@
+"""Finding a detector by entry point or in a file, and reading off its settings."""
+
+import linecache
+import sys
+from functools import lru_cache
+from pathlib import Path
+from types import ModuleType
+from typing import Any, NamedTuple
+
+from pydantic import BaseModel
+from pydantic.fields import FieldInfo
+
+from mobsim import plugins
+from mobsim.detectors.guard import DetectorError, blaming
+from mobsim.detectors.protocol import Detector
+from mobsim.errors import InputError, suggest
+from mobsim.settings.engine import Detector as Choice
+from mobsim.settings.section import Section, validate
+
+_SWEEP_FACTORS = (0.25, 0.5, 1, 2, 4)
+
+
+class DetectorSetting(NamedTuple):
+    name: str
+    value: Any  # as chosen, or else the default
+    default: Any
+    description: str
+    low: float | None  # a bound may itself be excluded
+    high: float | None
+    steps: tuple[float, ...]  # valid values to sweep or step through, rising; empty unless it is a number
+
+
+def load_detector(choice: Choice) -> Detector:
+    """A file is read again whenever its text has changed."""
+    kind = _class_of(choice)
+    settings = _settings(kind, choice)
+    with blaming(f"Detector {choice.name} could not be built"):
+        detector: Detector = kind(settings) if hasattr(kind, "Settings") else kind()
+    return detector
+
+
+def list_settings(choice: Choice) -> list[DetectorSetting]:
+    settings = _settings(_class_of(choice), choice)
+    return [_describe(name, field, getattr(settings, name)) for name, field in type(settings).model_fields.items()]
+
+
+def sensitivity_of(choice: Choice) -> DetectorSetting | None:
+    """The first number among a detector's settings."""
+    return next((setting for setting in list_settings(choice) if setting.steps), None)
+
+
+def _describe(name: str, field: FieldInfo, value: Any) -> DetectorSetting:
+    bounds = {
+        key: getattr(rule, key) for rule in field.metadata for key in ("gt", "ge", "lt", "le") if hasattr(rule, key)
+    }
+    low, high = bounds.get("gt", bounds.get("ge")), bounds.get("lt", bounds.get("le"))
+    default = value if field.is_required() else field.get_default(call_default_factory=True)
+    steps = set()
+    if field.annotation in (int, float):
+        for step in map(field.annotation, field.examples or [default * factor for factor in _SWEEP_FACTORS]):
+            too_low = low is not None and (step < low or step == bounds.get("gt"))
+            too_high = high is not None and (step > high or step == bounds.get("lt"))
+            if not (too_low or too_high):
+                steps.add(step)
+        steps.add(value)
+    return DetectorSetting(name, value, default, field.description or "", low, high, tuple(sorted(steps)))
+
+
+def _settings(kind: Any, choice: Choice) -> BaseModel:
+    model, values = getattr(kind, "Settings", Section), choice.model_extra or {}
+    if not (isinstance(model, type) and issubclass(model, BaseModel)):
+        raise DetectorError(f"Detector {choice.name}: Settings must derive from mobsim.detectors.Section.")
+    if unknown := [key for key in values if key not in model.model_fields]:
+        hint = suggest(unknown[0], model.model_fields) if model.model_fields else "It has no settings."
+        raise InputError(f"detector {choice.name}: unknown setting {unknown[0]!r}. {hint}")
+    with blaming(f"Detector {choice.name} has faulty Settings"):
+        return validate(model, values, f"detector {choice.name}")
+
+
+def _class_of(choice: Choice) -> Any:
+    if choice.file is None:
+        with blaming(f"Detector {choice.name} could not be imported"):
+            kind = plugins.load("detector", choice.name)
+    else:
+        try:
+            names = vars(_run_file(choice.file, choice.file.read_bytes()))
+        except OSError as error:
+            raise InputError(f"{choice.file}: {error.strerror}. Check the path.") from None
+        if choice.name not in names:
+            found = [name for name, value in names.items() if _is_detector(value) and value is not Detector]
+            hint = suggest(choice.name, found) if found else "It defines no class with a method judge()."
+            raise InputError(f"{choice.file}: nothing is named {choice.name!r}. {hint}")
+        kind = names[choice.name]
+    if not _is_detector(kind):
+        raise DetectorError(f"Detector {choice.name} must be a class with a method judge(self, history).")
+    return kind
+
+
+def _is_detector(kind: object) -> bool:
+    return isinstance(kind, type) and callable(getattr(kind, "judge", None))
+
+
+@lru_cache(maxsize=16)
+def _run_file(path: Path, source: bytes) -> ModuleType:
+    """Keyed by its text, since a bytecode cache misses an edit made within the same second."""
+    module = ModuleType(f"mobsim_detector_{abs(hash((path, source)))}")
+    module.__file__ = str(path)
+    sys.modules[module.__name__] = module  # where dataclasses and pydantic look a class up
+    linecache.cache.pop(str(path), None)
+    with blaming(f"{path} could not be imported"):
+        exec(compile(source, path, "exec"), vars(module))
+    return module
