@@ -57,3 +57,12 @@ def settings_from(
         if value is not None:
             settings = settings.updated({section: {key: value}}, option)
     return settings.updated(parse_assignments(assignments or ()), "--set")
+
+
+def as_typed(
+    config: Path | None, assignments: list[str] | None, detector: str | None, tz: str | None, network: Path | None
+) -> list[str]:
+    """The same options as words of a command line, to reproduce a result."""
+    given = [("--config", config), ("--detector", detector), ("--tz", tz), ("--network", network)]
+    given += [("--set", assignment) for assignment in assignments or ()]
+    return [word for option, value in given if value is not None for word in (option, str(value))]

@@ -1,0 +1,1 @@
+"""Scores against the truth, suites of scenarios, and their reports."""

@@ -3,16 +3,22 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from mobsim.bundled import scenario_or_path
 from mobsim.errors import InputError
 from mobsim.settings import Settings
 from mobsim.sources import Source
+
+if TYPE_CHECKING:
+    from mobsim.simulate import Scenario
 
 
 @dataclass(frozen=True)
 class Study:
     source: Source
     settings: Settings
+    scenario: "Scenario | None" = None  # for scoring and teaching; the engine is given only the source
 
     @property
     def user_ids(self) -> list[str]:
@@ -20,9 +26,23 @@ class Study:
 
 
 def open_study(paths: Sequence[Path], settings: Settings, seed: int | None = None) -> Study:
-    """Open recordings or a scenario. What `settings` sets explicitly wins over a scenario's own."""
-    from mobsim.readers import open_recording
+    """Open recordings, or one scenario: a `.toml` file or the name of a bundled one."""
+    paths = [scenario_or_path(path) for path in paths]
+    if scenario := next((path for path in paths if path.suffix.lower() == ".toml"), None):
+        if len(paths) > 1:
+            raise InputError(f"{scenario}: a scenario is replayed on its own. Name recordings inside it.")
+        from mobsim.simulate import load_scenario
 
+        return study_of(load_scenario(scenario, seed), settings)
     if seed is not None:
         raise InputError("--seed applies to a scenario, and the source is a recording. Leave it out.")
+    from mobsim.readers import open_recording
+
     return Study(open_recording(paths, settings), settings)
+
+
+def study_of(scenario: "Scenario", settings: Settings) -> Study:
+    """What `settings` sets explicitly wins over the scenario's own."""
+    from mobsim.simulate import open_scenario
+
+    return Study(open_scenario(scenario), scenario.engine_settings().under(settings), scenario)
