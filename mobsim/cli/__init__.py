@@ -5,6 +5,7 @@ import sys
 import typer
 
 from mobsim.cli.run import run
+from mobsim.cli.simulate import simulate
 from mobsim.errors import InputError
 
 app = typer.Typer(
@@ -16,6 +17,7 @@ app = typer.Typer(
 
 
 app.command()(run)
+app.command()(simulate)
 
 
 def _show_version(asked: bool) -> None:

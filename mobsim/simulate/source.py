@@ -30,7 +30,9 @@ def _estimated_fixes(character: Character) -> int:
 
 
 @dataclass(frozen=True)
-class _Batch:
+class Troupe:
+    """The people of one batch."""
+
     characters: tuple[Character, ...]
 
     @property
@@ -40,19 +42,26 @@ class _Batch:
     def load(self) -> Loaded:
         return Loaded(pl.concat([fixes_table(who.name, _play(who).fixes()) for who in self.characters]))
 
+    def simulate(self) -> Simulation:
+        fixes, truth = [], []
+        for who in self.characters:
+            person = _play(who)
+            fixes.append(fixes_table(who.name, person.fixes()))
+            truth.append(truth_tables(person))
+        return Simulation(pl.concat(fixes), joined(truth))
+
 
 @dataclass(frozen=True)
 class _Source:
-    batches: Sequence[_Batch]
+    batches: Sequence[Troupe]
     estimated_fixes: int
     notes: Sequence[str]
 
 
-def open_scenario(scenario: Scenario) -> Source:
-    """Nothing is generated until a batch is loaded. The first batch is one person, to have something to show."""
-    first, *others = cast = cast_of(scenario)
-    groups: list[list[Character]] = [[first]]
-    room = 0.0
+def troupes_of(scenario: Scenario) -> list[Troupe]:
+    """The first is one person, so that there is soon something to show."""
+    first, *others = cast_of(scenario)
+    groups, room = [[first]], 0.0
     for character in others:
         share = max(_estimated_fixes(character) / BATCH_FIXES, scenario.weeks / _BATCH_PERSON_WEEKS)
         if share > room:
@@ -60,17 +69,19 @@ def open_scenario(scenario: Scenario) -> Source:
             room = 1.0
         groups[-1].append(character)
         room -= share
-    note = f"Simulated {scenario.title or 'a scenario'} with seed {scenario.seed}."
-    return _Source([_Batch(tuple(group)) for group in groups], sum(map(_estimated_fixes, cast)), [note])
+    return [Troupe(tuple(group)) for group in groups]
 
 
-def simulate_character(character: Character) -> Simulation:
-    person = _play(character)
-    return Simulation(fixes_table(character.name, person.fixes()), truth_tables(person))
+def open_scenario(scenario: Scenario) -> Source:
+    """Nothing is generated until a batch is loaded."""
+    troupes = troupes_of(scenario)
+    estimate = sum(_estimated_fixes(who) for troupe in troupes for who in troupe.characters)
+    title = f'"{scenario.title}"' if scenario.title else "a scenario"
+    return _Source(troupes, estimate, [f"Simulated {title} with seed {scenario.seed}."])
 
 
 def simulate_person(scenario: Scenario, name: str) -> Simulation:
-    return simulate_character(cast_of(scenario, [name])[0])
+    return Troupe(tuple(cast_of(scenario, [name]))).simulate()
 
 
 def truth_of(scenario: Scenario, names: Sequence[str] | None = None) -> Tables:

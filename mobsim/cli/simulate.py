@@ -1,0 +1,42 @@
+"""`mobsim simulate`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from mobsim.cli import options
+from mobsim.cli.progress import progress_bar
+
+
+def _show_schema(asked: bool) -> None:
+    if asked:
+        import json
+
+        from mobsim.simulate import json_schema
+
+        print(json.dumps(json_schema(), indent=1))
+        raise Exit
+
+
+def simulate(
+    path: Annotated[Path, Argument(metavar="SCENARIO", help="A scenario file.")],
+    out: Annotated[Path, Option("--out", metavar="DIR", help="Folder for fixes.parquet and truth/.")],
+    truth: Annotated[bool, Option(help="Write the truth too. Leave it out for homework.")] = True,
+    schema: Annotated[
+        bool, Option("--schema", callback=_show_schema, is_eager=True, help="Print the JSON Schema of scenario files.")
+    ] = False,
+    jobs: options.Jobs = None,
+    seed: options.Seed = None,
+) -> None:
+    """Write a scenario's fixes and its ground truth."""
+    from mobsim.simulate import load_scenario
+    from mobsim.study.simulation import write_simulation
+
+    scenario = load_scenario(path, seed)
+    people = len(scenario.names)
+    with progress_bar("Simulating people", people) as step:
+        fixes = write_simulation(scenario, out, truth, jobs, step)
+    print(f"Wrote {fixes:,} fixes of {people:,} {'person' if people == 1 else 'people'} to {out / 'fixes.parquet'}")
+    if truth:
+        print(f"Wrote the truth to {out / 'truth'}")

@@ -1,0 +1,55 @@
+"""Writing a scenario's fixes and truth, a batch at a time."""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+
+import polars as pl
+
+from mobsim.errors import InputError
+from mobsim.output import staged
+from mobsim.output.tabular import write_table
+from mobsim.simulate import TRUTH, Scenario
+from mobsim.simulate.source import Troupe, troupes_of
+from mobsim.study.parallel import spread
+
+_FEWEST_TROUPES_FOR_WORKERS = 5  # fewer are done before new processes have paid for their start
+
+
+def write_simulation(
+    scenario: Scenario, folder: Path, with_truth: bool, jobs: int | None, on_people: Callable[[int], None]
+) -> int:
+    """Write `fixes.parquet` and `truth/<table>.parquet`, all or nothing. Returns the number of fixes."""
+    if not with_truth and (folder / "truth").exists():
+        raise InputError(
+            f"{folder / 'truth'}: this would be left beside the new fixes. Move it, or choose another --out."
+        )
+    troupes = troupes_of(scenario)
+    with ExitStack() as stack:
+        drafts = stack.enter_context(staged(folder, ["fixes.parquet"]))
+        if with_truth:
+            drafts = drafts | stack.enter_context(staged(folder / "truth", [f"{name}.parquet" for name in TRUTH]))
+        scratch = drafts["fixes.parquet"].parent
+        jobs = jobs or (1 if len(troupes) < _FEWEST_TROUPES_FOR_WORKERS else None)
+        counts = spread(partial(_write_parts, scratch, with_truth), list(enumerate(troupes)), jobs)
+        total = 0
+        for troupe, count in zip(troupes, counts, strict=True):
+            total += count
+            on_people(len(troupe.user_ids))
+        for name, draft in drafts.items():
+            parts = [_part(scratch, Path(name).stem, number) for number in range(len(troupes))]
+            write_table(pl.scan_ipc(parts, glob=False), draft, "parquet")
+    return total
+
+
+def _part(scratch: Path, table: str, number: int) -> Path:
+    return scratch / f"{table}-{number}.arrow"
+
+
+def _write_parts(scratch: Path, with_truth: bool, numbered: tuple[int, Troupe]) -> int:
+    number, troupe = numbered
+    fixes, truth = troupe.simulate() if with_truth else (troupe.load().fixes, {})
+    for name, table in {"fixes": fixes, **truth}.items():
+        table.write_ipc(_part(scratch, name, number), compression="lz4")
+    return fixes.height
