@@ -6,22 +6,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mobsim.compiled import Flags, Floats, Ints, kernel
-from mobsim.geo import between_m, to_degrees
+from mobsim.compiled import Floats, Ints
+from mobsim.geo import to_degrees
 from mobsim.paths import LegSpans, Paths
 from mobsim.roads.access import PROFILES, TRANSIT
 from mobsim.roads.network import Network
+from mobsim.roads.thinning import thin
 from mobsim.roads.transit import transit_shares
-from mobsim.roads.viterbi import OFF_NETWORK, Costs, Records, follow, workspace
+from mobsim.roads.viterbi import OFF_NETWORK, Costs, Evidence, Records, follow, workspace
 from mobsim.settings.travel import Roads
 from mobsim.vocabulary import MODES
 
-_FASTEST_M_PER_S = 110.0  # on land
-_FASTEST_RIDE_M_PER_S = 8.0  # as the mean of a leg on foot or by bike
-_HEADING_WINDOW_S = 8.0  # fixes further apart say nothing of the heading between them
-_HEADING_BASE_M = 15.0  # nor do fixes much closer than this
-_INDEPENDENT_S = 20.0  # fixes that follow each other sooner share their error, and weigh less
-_DENSE_WEIGHT = 0.2
+_FASTEST_RIDE_MPS = 8.0  # as the mean of a leg on foot or by bike
 _BRUSH_M = 0.01  # travelling less of an edge is only touching its node
 _ON_RAILS_SHARE = 0.3
 _RAIL_ON_ROAD_SHARE = 0.9
@@ -45,18 +41,13 @@ def match_legs(
     if not len(legs.first):
         return []
     profiles, min_share = _choose_profiles(network, paths, legs, settings, modes)
-    chosen, headings = np.zeros(len(paths.time_s), bool), np.zeros((len(paths.time_s), 4))
-    _choose_fixes(paths.time_s, paths.xyz, legs.first, legs.last, settings.spacing_m, chosen, headings)
-    rows = np.flatnonzero(chosen)
-    points, headings, leg_of = paths.xyz[rows], headings[rows], np.searchsorted(legs.last, rows)
-    cuts = np.searchsorted(rows, paths.offsets)
-    weights = np.clip((paths.time_s[rows] - paths.time_s[rows - 1]) / _INDEPENDENT_S, _DENSE_WEIGHT, 1)
-    weights[cuts[:-1]] = weights[cuts[1:] - 1] = 1  # nothing else tells where a path begins and ends
+    points, rows, weights = thin(paths, legs, settings.spacing_m)
+    leg_of = np.searchsorted(legs.last, rows)
     costs = Costs(*(float(getattr(settings, name)) for name in Costs._fields))
-    work, profile_of = workspace(network.graph), profiles[leg_of]
+    evidence, work = Evidence(points, weights, profiles[leg_of]), workspace(network.graph)
     chains = [
-        follow(network.graph, network.grid, points, headings, weights, profile_of, range(*span), costs, work)
-        for span in pairwise(cuts.tolist())
+        follow(network.graph, network.grid, evidence, range(*span), costs, work)
+        for span in pairwise(np.searchsorted(rows, paths.offsets).tolist())
     ]
     return _cut_routes(network, np.concatenate(chains), points, leg_of, min_share)
 
@@ -71,7 +62,7 @@ def _choose_profiles(
     min_share = np.array([np.inf if mode == "plane" else settings.min_matched_share for mode in like])[legs.mode]
 
     straight_m = np.linalg.norm(paths.xyz[legs.last] - paths.xyz[legs.first], axis=1)
-    motorised = straight_m > _FASTEST_RIDE_M_PER_S * (paths.time_s[legs.last] - paths.time_s[legs.first])
+    motorised = straight_m > _FASTEST_RIDE_MPS * (paths.time_s[legs.last] - paths.time_s[legs.first])
     profiles[(profiles == PROFILES.index("unknown")) & motorised] = car
 
     # Trams and trains are easily taken for each other and for cars, so the rails that are there decide.
@@ -84,27 +75,6 @@ def _choose_profiles(
         if not rails:
             min_share[leg] = max(min_share[leg], _RAIL_ON_ROAD_SHARE)
     return profiles, min_share
-
-
-@kernel
-def _choose_fixes(
-    time_s: Floats, xyz: Floats, first: Ints, last: Ints, spacing_m: float, chosen: Flags, headings: Floats
-) -> None:
-    """Thin the fixes, since close ones share their error. A heading is a vector and its length, its certainty."""
-    for leg in range(len(first)):
-        previous = first[leg]
-        for i in range(first[leg], last[leg] + 1):
-            step_m = between_m(xyz, previous, xyz, i)
-            reach_m = spacing_m + _FASTEST_M_PER_S * (time_s[i] - time_s[previous])
-            if first[leg] < i < last[leg] and not spacing_m <= step_m <= reach_m:
-                continue
-            chosen[i], previous = True, i
-            before, after = max(i - 1, first[leg]), min(i + 1, last[leg])
-            if time_s[after] - time_s[before] <= _HEADING_WINDOW_S:
-                base_m = between_m(xyz, before, xyz, after)
-                for axis in range(3):
-                    headings[i, axis] = (xyz[after, axis] - xyz[before, axis]) / max(base_m, _HEADING_BASE_M)
-                headings[i, 3] = base_m / max(base_m, _HEADING_BASE_M)
 
 
 def _cut_routes(

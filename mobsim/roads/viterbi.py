@@ -44,7 +44,6 @@ _PULL, _PULL_RANGE_M = 1.5, 300.0
 class Costs(NamedTuple):
     noise_m: float
     fix_weight_m: float
-    heading_m: float
     turn_m: float
     u_turn_m: float
     leave_m: float
@@ -52,6 +51,12 @@ class Costs(NamedTuple):
     radius_m: float
     max_step_m: float
     beam_m: float
+
+
+class Evidence(NamedTuple):
+    xyz: Floats
+    weight: Floats
+    profile: Ints  # whose rules hold on the way to each fix
 
 
 class Workspace(NamedTuple):
@@ -74,20 +79,15 @@ def workspace(graph: Graph) -> Workspace:
 def follow(
     graph: Graph,
     grid: Grid,
-    points: Floats,
-    headings: Floats,
-    weights: Floats,
-    profiles: Ints,
+    evidence: Evidence,
     rows: range,
     costs: Costs,
     work: Workspace,
 ) -> Records:
-    """The pieces of the best route through `points[rows]`, in order. No two calls may share a row."""
+    """The pieces of the best route through those rows of the evidence, in order. No two calls may share a row."""
     pieces, fix, used, alive = work.pieces, rows.start, 0, 0
     while True:
-        fix, used, alive = _advance(
-            graph, grid, points, headings, weights, profiles, fix, rows.stop, costs, *work[:-1], pieces, used, alive
-        )
+        fix, used, alive = _advance(graph, grid, evidence, fix, rows.stop, costs, *work[:-1], pieces, used, alive)
         if fix == rows.stop:
             break
         used = _keep_routes(pieces, used, work.states, alive)
@@ -101,10 +101,7 @@ def follow(
 def _advance(
     graph: Graph,
     grid: Grid,
-    points: Floats,
-    headings: Floats,
-    weights: Floats,
-    profiles: Ints,
+    evidence: Evidence,
     first: int,
     end: int,
     costs: Costs,
@@ -118,11 +115,13 @@ def _advance(
 ) -> tuple[int, int, int]:
     """Move `states[:alive]` on, fix by fix, until `end` or until `pieces` is full. State 0 is off the network."""
     xyz, tail, length_m, efforts, exits, first_exit = graph
+    points, weights, profiles = evidence
     for fix in range(first, end):
         if used + _MAX_PIECES > len(pieces):
             return fix, used, alive
         x, y, z, profile = points[fix, 0], points[fix, 1], points[fix, 2], profiles[fix]
         step_m = between_m(points, fix - 1, points, fix) if alive else 0.0
+        beam_m = costs.beam_m * math.sqrt(weights[fix])  # light fixes cannot turn the tables quickly
         off, full = used, used + _MAX_PIECES
         used += 1
 
@@ -147,7 +146,7 @@ def _advance(
         states[0], alive = off, 1
 
         seeds, seed = used, off + 1
-        while seed < seeds or (queued and queue[0]["bound"] < best + costs.beam_m):
+        while seed < seeds or (queued and queue[0]["bound"] < best + beam_m):
             if seed < seeds:
                 current = seed
                 seed += 1
@@ -166,7 +165,7 @@ def _advance(
                 continue
 
             piece = pieces[current]
-            if piece["cost"] > best + costs.beam_m:
+            if piece["cost"] > best + beam_m:
                 continue
             edge = piece["edge"]
             a, b, edge_m, effort = tail[edge], tail[edge ^ 1], length_m[edge >> 1], efforts[profile, edge] / USUAL
@@ -179,9 +178,8 @@ def _advance(
             # Either the fix was taken on this edge...
             along_m, away_m = nearest_on(xyz, a, b, edge_m, piece["from_m"], x, y, z)
             total = piece["cost"] + effort * (along_m - piece["from_m"]) + away_m
-            if total < best + costs.beam_m:
-                agreement = dx * headings[fix, 0] + dy * headings[fix, 1] + dz * headings[fix, 2]
-                total += weights[fix] * _fix_cost(away_m, costs) + costs.heading_m * (headings[fix, 3] - agreement)
+            if total < best + beam_m:
+                total += weights[fix] * _fix_cost(away_m, costs)
                 piece["to_m"], piece["total"], best = along_m, total, min(best, total)
                 mark = marks[edge]
                 if mark["search"] != fix + 1:
@@ -195,7 +193,7 @@ def _advance(
             # ...or the route goes on. The straight line to the fix is the least that it will still cost.
             end_cost = piece["cost"] + effort * (edge_m - piece["from_m"])
             left_m = math.sqrt((xyz[b, 0] - x) ** 2 + (xyz[b, 1] - y) ** 2 + (xyz[b, 2] - z) ** 2)
-            if end_cost + left_m > best + costs.beam_m:
+            if end_cost + left_m > best + beam_m:
                 continue
             for k in range(first_exit[b], first_exit[b + 1]):
                 onward = exits[k]
@@ -216,7 +214,7 @@ def _advance(
 
         reached, alive = alive, 1
         for k in range(1, reached):
-            if pieces[states[k]]["total"] < best + costs.beam_m:
+            if pieces[states[k]]["total"] < best + beam_m:
                 states[alive] = states[k]
                 alive += 1
     return end, used, alive

@@ -22,15 +22,13 @@ class Roads(Section):
     """No route is guessed between fixes that are farther apart."""
     spacing_m: float = Field(15, ge=0)
     """Fixes are thinned to this spacing before they are matched."""
-    noise_m: float = Field(15, gt=0)
-    """Usual distance between a fix and the mapped line of its road."""
-    fix_weight_m: float = Field(70, ge=0)
-    """How strongly a fix attracts the route. This and the next four are costs, in metres of detour."""
-    heading_m: float = Field(20, ge=0)
-    """Cost of a fix that moves at a right angle to its road."""
+    noise_m: float = Field(25, gt=0)
+    """Errors of GPS and map up to about this size are usual; larger ones count as outliers."""
+    fix_weight_m: float = Field(150, ge=0)
+    """How strongly a fix attracts the route. This and the next three are costs, in metres of detour."""
     turn_m: float = Field(20, ge=0)
     """Cost of a right-angle turn at a junction."""
-    u_turn_m: float = Field(120, ge=0)
+    u_turn_m: float = Field(150, ge=0)
     """Cost of turning back on the same road."""
     leave_m: float = Field(400, ge=0)
     """Cost of leaving the network, and of rejoining it."""
