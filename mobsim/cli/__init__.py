@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from mobsim.cli.convert import convert
 from mobsim.cli.run import run
 from mobsim.cli.simulate import simulate
 from mobsim.errors import InputError
@@ -18,6 +19,7 @@ app = typer.Typer(
 
 app.command()(run)
 app.command()(simulate)
+app.command()(convert)
 
 
 def _show_version(asked: bool) -> None:

@@ -13,12 +13,16 @@ from mobsim.cli.progress import progress_bar
 class Format(StrEnum):
     parquet = "parquet"
     csv = "csv"
+    geojson = "geojson"
+    trackintel = "trackintel"
 
 
 def run(
     sources: options.Sources,
     out: Annotated[Path, Option("--out", metavar="DIR", help="Folder for the tables.")],
-    format: Annotated[Format, Option(case_sensitive=False, help="How the tables are written.")] = Format.parquet,
+    format: Annotated[
+        Format, Option(case_sensitive=False, help="geojson and trackintel add their files to CSV.")
+    ] = Format.parquet,
     detector: options.Detector = None,
     tz: options.Zone = None,
     network: options.Network = None,
@@ -30,7 +34,7 @@ def run(
     """Run the engine without the app: write every table and print a summary."""
     from rich.console import Console
 
-    from mobsim.output import check_destination, write_tables
+    from mobsim.output import GEOMETRY_FORMATS, check_destination, write_tables
     from mobsim.study import open_study
     from mobsim.study.run import run_study
     from mobsim.study.summary import summarise
@@ -39,7 +43,7 @@ def run(
     check_destination(out)
     study = open_study(sources, settings, seed)
     with progress_bar("Replaying people", len(study.user_ids)) as step:
-        results = run_study(study, jobs, step)
+        results = run_study(study, jobs, step, geometry=format in GEOMETRY_FORMATS)
     write_tables(results.tables, out, format.value)
     console = Console()
     console.print(summarise(study, results))

@@ -1,6 +1,16 @@
 """Writing results. Files are for their owner alone, and appear complete or not at all."""
 
+from mobsim.output.formats import GEOMETRY_FORMATS, write_tables
+from mobsim.output.geometry import with_geometry
 from mobsim.output.staging import check_destination, staged
-from mobsim.output.tabular import write_file, write_tables
+from mobsim.output.tabular import check_file, write_file
 
-__all__ = ["check_destination", "staged", "write_file", "write_tables"]
+__all__ = [
+    "GEOMETRY_FORMATS",
+    "check_destination",
+    "check_file",
+    "staged",
+    "with_geometry",
+    "write_file",
+    "write_tables",
+]

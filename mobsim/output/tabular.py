@@ -1,25 +1,29 @@
 """Tables as Parquet or CSV."""
 
-from collections.abc import Iterable, Mapping
+import os
+from collections.abc import Iterable
 from pathlib import Path
 
 import polars as pl
 
-from mobsim.errors import InputError, suggest
-from mobsim.output.staging import staged
+from mobsim.errors import InputError
+from mobsim.output.staging import check_destination, staged
 from mobsim.tables import FIXES, FORMULA_START
 
-FORMATS = ("parquet", "csv")
+INSTANT_FORMAT = "%Y-%m-%dT%H:%M:%S%.6fZ"  # always six decimals: pandas refuses a column that mixes spellings
+TABLE_FORMATS = ("parquet", "csv")
 _ROW_GROUP = 131_072  # small, so that whoever reads one person decodes little of the next
 
 
-def write_tables(tables: Mapping[str, pl.DataFrame], folder: Path, format: str) -> None:
-    """Write each table as `folder/<name>.<format>`: all of them, or none."""
-    if format not in FORMATS:
-        raise InputError(f"No format is named {format!r}. {suggest(format, FORMATS)}")
-    with staged(folder, [f"{name}.{format}" for name in tables]) as drafts:
-        for table, draft in zip(tables.values(), drafts.values(), strict=True):
-            write_table(table.lazy(), draft, format)
+def check_file(path: Path, sources: Iterable[Path] = ()) -> str:
+    """The format that `path` asks for. Refuses one that cannot be written, or that is among `sources`."""
+    format = path.suffix.lower().removeprefix(".")
+    if format not in TABLE_FORMATS:
+        raise InputError(f"{path}: cannot tell which format to write. End the name in .parquet or .csv.")
+    check_destination(path.parent)
+    if path.exists() and any(path.resolve().is_relative_to(os.path.realpath(source)) for source in sources):
+        raise InputError(f"{path}: this is among the files to read. Choose another --out, or move it away first.")
+    return format
 
 
 def write_file(chunks: Iterable[pl.DataFrame], path: Path) -> None:
@@ -27,9 +31,7 @@ def write_file(chunks: Iterable[pl.DataFrame], path: Path) -> None:
 
     No chunk at all gives an empty `fixes` table.
     """
-    format = path.suffix.lower().removeprefix(".")
-    if format not in FORMATS:
-        raise InputError(f"{path}: cannot tell which format to write. End the name in .parquet or .csv.")
+    format = check_file(path)
     with staged(path.parent, [path.name]) as drafts:
         draft = drafts[path.name]
         parts = []
@@ -37,13 +39,13 @@ def write_file(chunks: Iterable[pl.DataFrame], path: Path) -> None:
             part = draft.with_name(f"{number}.arrow")
             chunk.write_ipc(part, compression="lz4")
             parts.append(pl.scan_ipc(part, glob=False))
-        write_table(pl.concat(parts, how="diagonal") if parts else pl.LazyFrame(schema=FIXES), draft, format)
+        write_table(pl.concat(parts, how="diagonal") if parts else pl.LazyFrame(schema=FIXES), format, draft)
 
 
-def write_table(table: pl.LazyFrame, path: Path, format: str, separator: str = ",") -> None:
+def write_table(table: pl.LazyFrame, format: str, path: Path) -> None:
     if format == "parquet":
         table.sink_parquet(path, row_group_size=_ROW_GROUP)
         return
     # A spreadsheet takes a leading apostrophe to mean text, and our CSV reader removes it again.
     inert = table.with_columns(pl.col(pl.String).str.replace(f"^({FORMULA_START})", "'$1"))
-    inert.sink_csv(path, separator=separator, datetime_format="%Y-%m-%dT%H:%M:%S%.fZ", time_format="%H:%M:%S%.f")
+    inert.sink_csv(path, datetime_format=INSTANT_FORMAT, time_format="%H:%M:%S%.f")

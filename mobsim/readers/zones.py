@@ -3,17 +3,18 @@
 import numpy as np
 import polars as pl
 
+from mobsim.compiled import Flags, Ints
+from mobsim.geo import zone_at
+
 IS_NULL_ISLAND = (pl.col("latitude") == 0) & (pl.col("longitude") == 0)
 _HOUR_US = 3_600_000_000
 
 
 def zone_at_start(rows: pl.DataFrame) -> str:
     """The zone where one person's recording begins. Three fixes vote, in case the first is a wild one."""
-    from tzfpy import get_tz
-
     first = rows.filter(~IS_NULL_ISLAND).select("tracked_at", "longitude", "latitude").bottom_k(3, by=pl.all())
-    zones = [get_tz(longitude, latitude) for _, longitude, latitude in first.sort(pl.all()).iter_rows()]
-    return max(zones, key=zones.count, default="") or "UTC"
+    zones = [zone_at(latitude, longitude) for _, longitude, latitude in first.sort(pl.all()).iter_rows()]
+    return max(zones, key=zones.count, default="UTC")
 
 
 def localised(rows: pl.DataFrame, zone: str) -> pl.DataFrame:
@@ -41,7 +42,7 @@ def _to_utc(clock: pl.Series, zone: str) -> pl.Series:
     return utc.scatter(doubtful, later.zip_with(pl.Series(_second_pass(shown.to_numpy())), earlier))
 
 
-def _second_pass(clock: np.ndarray) -> np.ndarray:
+def _second_pass(clock: Ints) -> Flags:
     """Which fixes of the hour that autumn repeats come after the change. Only the order of the rows tells."""
     is_second = np.zeros(len(clock), bool)
     nights = clock // (24 * _HOUR_US)

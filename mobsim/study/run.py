@@ -9,6 +9,7 @@ from mobsim.detectors import load_detector
 from mobsim.engine import advance
 from mobsim.frames import WeekFrame
 from mobsim.frames.tabulate import concatenate, tabulate
+from mobsim.output import with_geometry
 from mobsim.settings import Settings
 from mobsim.sources import Batch
 from mobsim.study import Study
@@ -45,15 +46,17 @@ def frames_of(study: Study) -> Iterator[WeekFrame]:
         yield from replay_batch(batch, study.settings).frames
 
 
-def run_study(study: Study, jobs: int | None = None, on_people: Callable[[int], None] | None = None) -> Results:
-    """All tables. `on_people` hears how many more people are done."""
+def run_study(
+    study: Study, jobs: int | None = None, on_people: Callable[[int], None] | None = None, geometry: bool = False
+) -> Results:
+    """All tables. `on_people` hears how many more people are done; `geometry` adds the shapes of legs."""
     load_detector(study.settings.detector)  # a wrong name is refused before any work
     if study.settings.roads.network:
         from mobsim.roads import load_network
 
         load_network(study.settings.roads.network)  # so is a bad file, and workers then find it cached
     batches, parts, dropped = study.source.batches, [], Counter[str]()
-    results = spread(partial(_run_batch, settings=study.settings), batches, jobs_for(study, jobs))
+    results = spread(partial(_run_batch, settings=study.settings, geometry=geometry), batches, jobs_for(study, jobs))
     for batch, result in zip(batches, results, strict=True):
         parts.append(result.tables)
         dropped += result.dropped
@@ -68,6 +71,7 @@ def jobs_for(study: Study, asked: int | None) -> int | None:
     return asked or (1 if work < _FEWEST_FIXES_FOR_WORKERS else None)
 
 
-def _run_batch(batch: Batch, settings: Settings) -> Results:
+def _run_batch(batch: Batch, settings: Settings, geometry: bool) -> Results:
     replayed = replay_batch(batch, settings)
-    return Results(tabulate(replayed.frames), replayed.dropped)
+    tables = tabulate(replayed.frames)
+    return Results(with_geometry(tables, replayed.frames) if geometry else tables, replayed.dropped)

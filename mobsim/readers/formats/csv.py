@@ -163,8 +163,8 @@ def _is_cut_short(block: bytes, last_line: bytes, header: _Header, layout: colum
     wanted = min(len(header.names) - 1, before.count(separator)) if before else max(layout.positions.values())
     return (
         last_line.count(separator) < wanted
-        or last_line.endswith(separator) > before.endswith(separator)
-        and (len(header.names) - 1 in (layout.positions.get(role) for role in ("time", "latitude", "longitude")))
+        or (last_line.endswith(separator) > before.endswith(separator)
+        and (len(header.names) - 1 in (layout.positions.get(role) for role in ("time", "latitude", "longitude"))))
     )
 
 

@@ -21,7 +21,8 @@ class GoogleSemantic(Reader):
         return starts_as(head, b"{", "timelineObjects")
 
     def person(self, name: PurePath) -> PurePath:
-        return google_person(name)
+        is_in_year = name.parent.name.isdigit() and name.name.startswith(f"{name.parent.name}_")  # 2013/2013_MAY.json
+        return google_person(name.parent if is_in_year else name)
 
     def read(self, file: File, settings: Reading) -> Iterator[pl.DataFrame]:
         return in_degrees(row for number, item in items(file, "timelineObjects.item") for row in _rows(number, item))

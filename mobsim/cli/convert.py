@@ -1,0 +1,30 @@
+"""`mobsim convert`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from mobsim.cli import options
+from mobsim.cli.progress import progress_bar
+
+
+def convert(
+    sources: options.Sources,
+    out: Annotated[Path, Option("--out", metavar="FILE", help="A .parquet or .csv file.")],
+    tz: options.Zone = None,
+    config: options.Config = None,
+    assignments: options.Assignments = None,
+    seed: options.Seed = None,
+) -> None:
+    """Write the fixes of any source as one table, before noise filtering."""
+    from mobsim.output import check_file
+    from mobsim.study import open_study
+    from mobsim.study.convert import convert_source
+
+    settings = options.settings_from(config, assignments, tz=tz)
+    check_file(out, sources)
+    study = open_study(sources, settings, seed)
+    with progress_bar("Converting people", len(study.user_ids)) as step:
+        summary = convert_source(study.source, out, step)
+    print(*summary, sep="\n")

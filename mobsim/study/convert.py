@@ -1,0 +1,30 @@
+"""Writing a source's fixes as they were read."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import polars as pl
+
+from mobsim.output import write_file
+from mobsim.sources import Source
+
+
+def convert_source(source: Source, out: Path, on_people: Callable[[int], None]) -> list[str]:
+    """Write the `fixes` table a batch at a time, and give the lines of a summary."""
+    dropped: Counter[str] = Counter()
+    written: Counter[str] = Counter()
+
+    def chunks() -> Iterator[pl.DataFrame]:
+        for batch in source.batches:
+            loaded = batch.load()
+            dropped.update(loaded.dropped)
+            written.update(fixes=loaded.fixes.height, people=loaded.fixes["user_id"].n_unique())
+            yield loaded.fixes
+            on_people(len(batch.user_ids))
+
+    write_file(chunks(), out)
+    reasons = ", ".join(f"{count:,} {reason}" for reason, count in (+dropped).most_common())
+    people = "1 person" if written["people"] == 1 else f"{written['people']:,} people"
+    wrote = f"Wrote {written['fixes']:,} fix{'es' * (written['fixes'] != 1)} of {people} to {out}"
+    return [*source.notes, *([f"Dropped: {reasons}."] if reasons else []), wrote]
