@@ -13,7 +13,8 @@ from mobsim.roads.access import PROFILES, TRANSIT
 from mobsim.roads.network import Network
 from mobsim.roads.thinning import thin
 from mobsim.roads.transit import transit_shares
-from mobsim.roads.viterbi import OFF_NETWORK, Costs, Evidence, Records, follow, workspace
+from mobsim.roads.pieces import OFF_NETWORK, Records
+from mobsim.roads.viterbi import Costs, Evidence, follow, workspace
 from mobsim.settings.travel import Roads
 from mobsim.vocabulary import MODES
 

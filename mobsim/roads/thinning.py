@@ -10,6 +10,8 @@ from mobsim.geo import between_m
 from mobsim.paths import LegSpans, Paths
 
 _FASTEST_MPS = 110.0  # on land
+_HARDEST_ACCELERATION_MPS2 = 4.0
+_SLACK_M = 25.0  # for noise, in judging whether a fix was within reach
 _INDEPENDENT_S = 20.0  # fixes that follow each other sooner share their error, and weigh less
 _DENSE_WEIGHT = 0.2
 _STEADY_M = 3.0  # scatter that needs no averaging
@@ -41,6 +43,7 @@ def _thin(time_s: Floats, xyz: Floats, first: Ints, last: Ints, spacing_m: float
         start, end = first[leg], last[leg]
         most_fixes = (_scatter_m(xyz, start, end) / _STEADY_M) ** 2
         i = ahead = start + (count > 0 and row[count - 1] == start)
+        speed_mps, seen_s = _FASTEST_MPS, time_s[start]
         while i <= end:
             # Scattered fixes are averaged, for as long as the person takes to cover the spacing.
             stop = i + 1
@@ -58,8 +61,11 @@ def _thin(time_s: Floats, xyz: Floats, first: Ints, last: Ints, spacing_m: float
                 out[count, axis] = total / (stop - i)
             row[count] = i
             if start < i < end:
-                reach_m = spacing_m + _FASTEST_MPS * (time_s[stop - 1] - time_s[row[count - 1]])
-                count += spacing_m <= between_m(out, count - 1, out, count) <= reach_m
+                step_m, elapsed_s = between_m(out, count - 1, out, count), time_s[stop - 1] - seen_s
+                reach_m = (speed_mps + _HARDEST_ACCELERATION_MPS2 * elapsed_s / 2) * elapsed_s
+                if step_m <= reach_m + spacing_m + _SLACK_M:  # else it is an outlier
+                    speed_mps, seen_s = step_m / (time_s[stop - 1] - time_s[row[count - 1]]), time_s[stop - 1]
+                    count += step_m >= spacing_m
             else:
                 count += 1
             i = stop

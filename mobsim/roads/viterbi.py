@@ -10,35 +10,20 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from mobsim.compiled import Floats, Ints, kernel
 from mobsim.geo import between_m
 from mobsim.roads.access import USUAL
 from mobsim.roads.grid import Grid, nearest_on, segments_near
 from mobsim.roads.network import Graph
+from mobsim.roads.pieces import OFF_NETWORK, PIECE, QUEUED, Records, add_piece, keep_routes, pop, push
 
-Records = NDArray[np.void]
-
-OFF_NETWORK = -1
-# A stretch of one edge, travelled on the way to one fix. A route is a chain of them.
-PIECE = np.dtype(
-    [
-        ("edge", "i8"),
-        ("fix", "i8"),
-        ("parent", "i8"),
-        ("from_m", "f8"),
-        ("to_m", "f8"),  # where the fix is placed, if the route stops on this edge
-        ("cost", "f8"),  # of the route up to `from_m`
-        ("total", "f8"),  # up to `to_m`, with the fix's own cost
-    ]
-)
 # What the search for one fix knows of an edge: its cheapest entry, and which state lies on it.
 MARK = np.dtype([("search", "i8"), ("entry_cost", "f8"), ("state", "i8")])
-_QUEUED = np.dtype([("bound", "f8"), ("piece", "i8")])
 _MAX_PIECES = 1 << 17  # for one fix; a search that needs more gives up and goes off the network
 # Above 1, a fix at the tip of an out-and-back detour outweighs the detour's length.
 _PULL, _PULL_RANGE_M = 1.5, 300.0
+_HOLE_M = 400.0  # the widest hole that is looked for between two fixes
 
 
 class Costs(NamedTuple):
@@ -70,7 +55,7 @@ class Workspace(NamedTuple):
 
 
 def workspace(graph: Graph) -> Workspace:
-    marks, queue = np.zeros(len(graph.tail), MARK), np.empty(_MAX_PIECES, _QUEUED)
+    marks, queue = np.zeros(len(graph.tail), MARK), np.empty(2 * _MAX_PIECES, QUEUED)
     return Workspace(
         marks, queue, np.empty(_MAX_PIECES, np.int64), np.empty(8192, np.int64), np.empty(2 * _MAX_PIECES, PIECE)
     )
@@ -90,11 +75,11 @@ def follow(
         fix, used, alive = _advance(graph, grid, evidence, fix, rows.stop, costs, *work[:-1], pieces, used, alive)
         if fix == rows.stop:
             break
-        used = _keep_routes(pieces, used, work.states, alive)
+        used = keep_routes(pieces, used, work.states, alive)
         if len(pieces) < 2 * used + _MAX_PIECES:
             pieces = np.concatenate((pieces, np.empty_like(pieces)))
     work.states[0] = work.states[np.argmin(pieces["total"][work.states[:alive]])]
-    return pieces[: _keep_routes(pieces, used, work.states, 1)].copy()
+    return pieces[: keep_routes(pieces, used, work.states, 1)].copy()
 
 
 @kernel
@@ -119,29 +104,32 @@ def _advance(
     for fix in range(first, end):
         if used + _MAX_PIECES > len(pieces):
             return fix, used, alive
-        x, y, z, profile = points[fix, 0], points[fix, 1], points[fix, 2], profiles[fix]
+        x, y, z, profile, weight = points[fix, 0], points[fix, 1], points[fix, 2], profiles[fix], weights[fix]
         step_m = between_m(points, fix - 1, points, fix) if alive else 0.0
-        beam_m = costs.beam_m * math.sqrt(weights[fix])  # light fixes cannot turn the tables quickly
+        # Dense fixes show a hole for what it is, and cannot turn the tables quickly.
+        leave_m, beam_m = costs.leave_m * weight**0.75, costs.beam_m * math.sqrt(weight)
         off, full = used, used + _MAX_PIECES
         used += 1
 
+        # Each state goes on, turns back or leaves the network.
         source, off_cost = -1, math.inf if alive else 0.0
         for k in range(alive):
             before = pieces[states[k]]
-            cost = before["total"] + (costs.leave_m if k else 0.0) + costs.off_network_ratio * step_m
+            cost = before["total"] + (leave_m if k else 0.0) + costs.off_network_ratio * step_m
             if cost < off_cost:
                 source, off_cost = states[k], cost
             if k == 0 or step_m > costs.max_step_m or used + 2 > full:
                 continue
             edge = before["edge"]
             if efforts[profile, edge]:
-                used = _add(pieces, used, edge, fix, states[k], before["to_m"], before["total"])
+                used = add_piece(pieces, used, edge, fix, states[k], before["to_m"], before["total"])
             if efforts[profile, edge ^ 1]:
                 back_m = length_m[edge >> 1] - before["to_m"]
-                used = _add(pieces, used, edge ^ 1, fix, states[k], back_m, before["total"] + costs.u_turn_m)
-        _add(pieces, off, OFF_NETWORK, fix, source, 0.0, off_cost)
-        best = pieces[off]["total"] = off_cost + costs.radius_m + weights[fix] * _fix_cost(costs.radius_m, costs)
-        join_cost = off_cost + (costs.leave_m if alive else 0.0)
+                used = add_piece(pieces, used, edge ^ 1, fix, states[k], back_m, before["total"] + costs.u_turn_m)
+        add_piece(pieces, off, OFF_NETWORK, fix, source, 0.0, off_cost)
+        pieces[off]["total"] = off_cost + costs.radius_m + weight * _fix_cost(costs.radius_m, costs)
+        best = pieces[off]["total"] + leave_m  # it has yet to pay for coming back
+        join_cost = off_cost + (leave_m if alive else 0.0)
         queue[0]["bound"], queue[0]["piece"], queued = join_cost, off, 1
         states[0], alive = off, 1
 
@@ -152,65 +140,74 @@ def _advance(
                 seed += 1
             else:
                 current = queue[0]["piece"]
-                queued = _pop(queue, queued)
+                queued = pop(queue, queued)
             if current == off:  # rejoin the network, on any edge near the fix
                 for k in range(segments_near(grid, x, y, z, costs.radius_m, found)):
                     for edge in range(2 * found[k], 2 * found[k] + 2):
-                        if efforts[profile, edge] and used < full:
-                            a, b = tail[edge], tail[edge ^ 1]
-                            along_m, away_m = nearest_on(xyz, a, b, length_m[edge >> 1], 0.0, x, y, z)
-                            if away_m <= costs.radius_m:
-                                queued = _push(queue, queued, join_cost + away_m, used)
-                                used = _add(pieces, used, edge, fix, source, along_m, join_cost)
+                        a, b = tail[edge], tail[edge ^ 1]
+                        along_m, away_m = nearest_on(xyz, a, b, length_m[edge >> 1], 0.0, x, y, z)
+                        if efforts[profile, edge] and away_m <= costs.radius_m and used < full:
+                            queued = push(queue, queued, join_cost + away_m, used)
+                            used = add_piece(pieces, used, edge, fix, source, along_m, join_cost)
                 continue
 
+            jumps = current < 0
+            current = ~current if jumps else current
             piece = pieces[current]
-            if piece["cost"] > best + beam_m:
-                continue
             edge = piece["edge"]
             a, b, edge_m, effort = tail[edge], tail[edge ^ 1], length_m[edge >> 1], efforts[profile, edge] / USUAL
-            dx, dy, dz = (
-                (xyz[b, 0] - xyz[a, 0]) / edge_m,
-                (xyz[b, 1] - xyz[a, 1]) / edge_m,
-                (xyz[b, 2] - xyz[a, 2]) / edge_m,
-            )
+            end_cost = piece["cost"] + effort * (edge_m - piece["from_m"])
+            left_m = between_m(xyz, b, points, fix)  # the least that the route will still cost
+            jump_cost = end_cost + leave_m * _hole_end_share(first_exit, b)
+            if jumps:  # over a hole in the map, to a node that is nearer to the fix
+                for k in range(segments_near(grid, xyz[b, 0], xyz[b, 1], xyz[b, 2], min(left_m, _HOLE_M), found)):
+                    for onward in range(2 * found[k], 2 * found[k] + 2):
+                        c = tail[onward]
+                        cost = jump_cost + costs.off_network_ratio * between_m(xyz, b, xyz, c)
+                        cost += leave_m * _hole_end_share(first_exit, c)
+                        bound = cost + between_m(xyz, c, points, fix)
+                        if (
+                            efforts[profile, onward]
+                            and bound < best
+                            and used < full
+                            and _enters(marks, onward, fix, cost)
+                        ):
+                            queued = push(queue, queued, bound, used)
+                            used = add_piece(pieces, used, onward, fix, current, 0.0, cost)
+                continue
 
             # Either the fix was taken on this edge...
             along_m, away_m = nearest_on(xyz, a, b, edge_m, piece["from_m"], x, y, z)
             total = piece["cost"] + effort * (along_m - piece["from_m"]) + away_m
             if total < best + beam_m:
-                total += weights[fix] * _fix_cost(away_m, costs)
+                total += weight * _fix_cost(away_m, costs)
                 piece["to_m"], piece["total"], best = along_m, total, min(best, total)
+                _enters(marks, edge, fix, math.inf)
                 mark = marks[edge]
-                if mark["search"] != fix + 1:
-                    mark["search"], mark["entry_cost"], mark["state"] = fix + 1, math.inf, 0
                 if not mark["state"]:
                     mark["state"], states[alive] = alive, current
                     alive += 1
                 elif total < pieces[states[mark["state"]]]["total"]:
                     states[mark["state"]] = current
 
-            # ...or the route goes on. The straight line to the fix is the least that it will still cost.
-            end_cost = piece["cost"] + effort * (edge_m - piece["from_m"])
-            left_m = math.sqrt((xyz[b, 0] - x) ** 2 + (xyz[b, 1] - y) ** 2 + (xyz[b, 2] - z) ** 2)
+            # ...or the route goes on.
             if end_cost + left_m > best + beam_m:
                 continue
+            if jump_cost + left_m < best:  # queued last, so it is tried only while it could still win outright
+                queued = push(queue, queued, jump_cost + left_m + beam_m, ~current)
             for k in range(first_exit[b], first_exit[b + 1]):
-                onward = exits[k]
+                onward, cost = exits[k], end_cost
                 c = tail[onward ^ 1]
                 if c == a or not efforts[profile, onward] or used == full:
                     continue
-                cost = end_cost
                 if first_exit[b + 1] - first_exit[b] > 2:  # a bend in the road is no choice
-                    ahead_m = dx * (xyz[c, 0] - xyz[b, 0]) + dy * (xyz[c, 1] - xyz[b, 1]) + dz * (xyz[c, 2] - xyz[b, 2])
-                    cost += costs.turn_m * (1 - ahead_m / length_m[onward >> 1])
-                mark = marks[onward]
-                if mark["search"] != fix + 1:
-                    mark["search"], mark["entry_cost"], mark["state"] = fix + 1, math.inf, 0
-                if cost < mark["entry_cost"]:
-                    mark["entry_cost"] = cost
-                    queued = _push(queue, queued, cost + left_m, used)
-                    used = _add(pieces, used, onward, fix, current, 0.0, cost)
+                    ahead = 0.0
+                    for axis in range(3):
+                        ahead += (xyz[b, axis] - xyz[a, axis]) * (xyz[c, axis] - xyz[b, axis])
+                    cost += costs.turn_m * (1 - ahead / (edge_m * length_m[onward >> 1]))
+                if _enters(marks, onward, fix, cost):
+                    queued = push(queue, queued, cost + left_m, used)
+                    used = add_piece(pieces, used, onward, fix, current, 0.0, cost)
 
         reached, alive = alive, 1
         for k in range(1, reached):
@@ -221,64 +218,24 @@ def _advance(
 
 
 @kernel
+def _enters(marks: Records, edge: int, fix: int, cost: float) -> bool:
+    """Whether this is the cheapest way onto an edge so far, in the search for this fix."""
+    mark = marks[edge]
+    if mark["search"] != fix + 1:
+        mark["search"], mark["entry_cost"], mark["state"] = fix + 1, math.inf, 0
+    cheapest: bool = cost < mark["entry_cost"]
+    mark["entry_cost"] = min(cost, mark["entry_cost"])
+    return cheapest
+
+
+@kernel
+def _hole_end_share(first_exit: Ints, node: int) -> float:
+    """The share of the cost of leaving the network that is paid at a node. Holes begin and end at dead ends."""
+    return 0.25 if first_exit[node + 1] - first_exit[node] == 1 else 0.75
+
+
+@kernel
 def _fix_cost(away_m: float, costs: Costs) -> float:
     """On top of the distance itself. Heavy-tailed and capped, so that an outlier cannot drag the route away."""
     ratio = min(away_m, costs.radius_m) / costs.noise_m
     return costs.fix_weight_m * math.log(1 + ratio * ratio) + _PULL * min(away_m, _PULL_RANGE_M)
-
-
-@kernel
-def _add(pieces: Records, at: int, edge: int, fix: int, parent: int, from_m: float, cost: float) -> int:
-    piece = pieces[at]
-    piece["edge"], piece["fix"], piece["parent"] = edge, fix, parent
-    piece["from_m"], piece["to_m"], piece["cost"] = from_m, from_m, cost
-    return at + 1
-
-
-@kernel
-def _push(queue: Records, size: int, bound: float, piece: int) -> int:
-    at = size
-    while at and queue[(at - 1) >> 1]["bound"] > bound:
-        queue[at] = queue[(at - 1) >> 1]
-        at = (at - 1) >> 1
-    queue[at]["bound"], queue[at]["piece"] = bound, piece
-    return size + 1
-
-
-@kernel
-def _pop(queue: Records, size: int) -> int:
-    size -= 1
-    at, child = 0, 1
-    while child < size:
-        if child + 1 < size and queue[child + 1]["bound"] < queue[child]["bound"]:
-            child += 1
-        if queue[size]["bound"] <= queue[child]["bound"]:
-            break
-        queue[at] = queue[child]
-        at, child = child, 2 * child + 1
-    queue[at] = queue[size]
-    return size
-
-
-@kernel
-def _keep_routes(pieces: Records, used: int, states: Ints, alive: int) -> int:
-    """Move the routes that lead to `states[:alive]` to the front, dropping dead ends. Returns their size."""
-    place = np.empty(used, np.int64)
-    for i in range(used):
-        place[i] = -1
-    for k in range(alive):
-        i = states[k]
-        while i >= 0 and place[i] < 0:
-            place[i] = 0
-            i = pieces[i]["parent"]
-    kept = 0
-    for i in range(used):
-        if place[i] == 0:
-            place[i] = kept
-            pieces[kept] = pieces[i]
-            if pieces[kept]["parent"] >= 0:
-                pieces[kept]["parent"] = place[pieces[kept]["parent"]]
-            kept += 1
-    for k in range(alive):
-        states[k] = place[states[k]]
-    return kept

@@ -32,8 +32,8 @@ class Roads(Section):
     """Cost of turning back on the same road."""
     leave_m: float = Field(400, ge=0)
     """Cost of leaving the network, and of rejoining it."""
-    off_network_ratio: float = Field(2.5, gt=1)
-    """Cost of a metre off the network. A longer detour than this ratio is taken for a hole in the map."""
+    off_network_ratio: float = Field(2, gt=1)
+    """Cost of a metre off the network, such as across a hole in the map."""
     beam_m: float = Field(500, gt=0, le=5000)
     """Routes that cost this much more than the best so far are given up. Larger is slower."""
     transit_radius_m: float = Field(30, gt=0, le=500)
