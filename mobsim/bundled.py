@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from mobsim.errors import InputError, suggest
+
 _PACKAGE = Path(__file__).parent
 
 
@@ -14,3 +16,19 @@ def bundled_scenarios() -> dict[str, Path]:
 def scenario_or_path(path: Path) -> Path:
     """A bundled scenario's name stands for its file, unless something of that name exists."""
     return path if path.exists() else bundled_scenarios().get(str(path), path)
+
+
+def copy_scenario(name: str, destination: Path | None = None) -> Path:
+    """Copy a bundled scenario to a file or into a folder. An existing file is never replaced."""
+    known = bundled_scenarios()
+    if (source := known.get(name.lower().removesuffix(".toml"))) is None:
+        raise InputError(f"No bundled scenario is named {name!r}. {suggest(name, known)}")
+    destination = destination or Path()
+    if destination.is_dir():
+        destination /= source.name
+    try:
+        with destination.open("xb") as copy:
+            copy.write(source.read_bytes())
+    except OSError as error:
+        raise InputError(f"{destination}: {error.strerror}. Choose another file with --out.") from None
+    return destination

@@ -6,7 +6,10 @@ import typer
 
 from mobsim.cli.convert import convert
 from mobsim.cli.run import run
+from mobsim.cli.scenarios import scenarios
+from mobsim.cli.score import score
 from mobsim.cli.simulate import simulate
+from mobsim.cli.test import test
 from mobsim.errors import InputError
 
 app = typer.Typer(
@@ -19,6 +22,9 @@ app = typer.Typer(
 
 app.command()(run)
 app.command()(simulate)
+app.command()(test)
+app.command()(scenarios)
+app.command()(score)
 app.command()(convert)
 
 

@@ -2,7 +2,7 @@
 
 from mobsim.output.formats import GEOMETRY_FORMATS, write_tables
 from mobsim.output.geometry import with_geometry
-from mobsim.output.staging import check_destination, staged
+from mobsim.output.staging import check_destination, staged, write_text
 from mobsim.output.tabular import check_file, write_file
 
 __all__ = [
@@ -13,4 +13,5 @@ __all__ = [
     "with_geometry",
     "write_file",
     "write_tables",
+    "write_text",
 ]

@@ -72,3 +72,8 @@ def _uninterrupted() -> Iterator[None]:
             signal.signal(number, handler)
         if held:
             signal.raise_signal(held[0])
+
+
+def write_text(text: str, path: Path) -> None:
+    with staged(path.parent, [path.name]) as drafts:
+        drafts[path.name].write_text(text, encoding="utf-8")

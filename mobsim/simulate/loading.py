@@ -161,6 +161,9 @@ def _check_names(scenario: Scenario) -> None:
                 raise InputError(
                     f"{key}[{number}].person = {entry.person!r}: no such person. {suggest(entry.person, names)}"
                 )
+    for checks in scenario.expect.groups if scenario.expect else ():
+        if checks.person is not None and checks.person not in names:
+            raise InputError(f"expect.person = {checks.person!r}: no such person. {suggest(checks.person, names)}")
     specs: list[tuple[str, tuple[Person | Population, ...]]] = [
         ("people", scenario.people),
         ("populations", scenario.populations),
@@ -186,8 +189,8 @@ def _check_weeks(scenario: Scenario) -> None:
                 )
             if key == "changes" and first == 1:
                 raise InputError(f"changes[{number}].week: week 1 has no life before it to change. The first is 2.")
-    for week in getattr(scenario.expect, "rejected_weeks", None) or ():
-        if isinstance(week, int) and not 1 <= week <= scenario.weeks:
+    for checks in scenario.expect.groups if scenario.expect else ():
+        if (week := max(checks.rejected_weeks or [0])) > scenario.weeks:
             raise InputError(f"expect.rejected_weeks: there is no week {week}. Choose from 1 to {scenario.weeks}.")
 
 

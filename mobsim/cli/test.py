@@ -1,0 +1,59 @@
+"""`mobsim test`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from mobsim.cli import options
+
+
+def test(
+    paths: Annotated[list[Path], Argument(metavar="PATH...", help="Scenario files, or folders of them.")],
+    junit: Annotated[Path | None, Option(metavar="FILE", help="Write a JUnit XML report.")] = None,
+    json: Annotated[Path | None, Option(metavar="FILE", help="Write a JSON report.")] = None,
+    seeds: Annotated[int | None, Option(metavar="N", min=1, max=1000, help="Run each scenario at N seeds.")] = None,
+    tag: Annotated[list[str] | None, Option("--tag", metavar="TAG", help="Only scenarios with any of these.")] = None,
+    name: Annotated[
+        str | None, Option("--name", "-k", metavar="TEXT", help="Only scenarios with this in their name or title.")
+    ] = None,
+    baseline: Annotated[Path | None, Option(metavar="FILE", help="List what moved since this JSON report.")] = None,
+    detector: options.Detector = None,
+    tz: options.Zone = None,
+    network: options.Network = None,
+    config: options.Config = None,
+    assignments: options.Assignments = None,
+    jobs: options.Jobs = None,
+    seed: options.Seed = None,
+) -> None:
+    """Run scenarios against their expectations. Exits 1 if one is not met."""
+    from rich.console import Console
+
+    from mobsim.evaluation.baseline import read_baseline, what_moved
+    from mobsim.evaluation.cases import find_cases
+    from mobsim.evaluation.junit import junit_xml
+    from mobsim.evaluation.report import case_report, report_of
+    from mobsim.evaluation.report_text import closing, headline
+    from mobsim.evaluation.suite import run_suite
+    from mobsim.output import check_destination, write_text
+
+    settings = options.settings_from(config, assignments, detector, tz, network)
+    typed = options.as_typed(config, assignments, detector, tz, network)
+    cases = find_cases(paths, seed, tag or (), name)
+    earlier = read_baseline(baseline) if baseline else None
+    for path in filter(None, (junit, json)):
+        check_destination(path.parent)
+
+    console, reports = Console(soft_wrap=True), []  # a wrapped command could not be pasted
+    for result in run_suite(cases, settings, seeds, jobs):
+        reports.append(case_report(result, typed))
+        console.print(headline(reports[-1], max(len(case.name) for case in cases)))
+    report = report_of(reports, typed)
+    if earlier:
+        report.moved = what_moved(earlier, report)
+    console.print(*closing(report), sep="\n")
+    if junit:
+        write_text(junit_xml(report), junit)
+    if json:
+        write_text(report.model_dump_json(indent=2) + "\n", json)
+    raise Exit(0 if report.passed else 1)

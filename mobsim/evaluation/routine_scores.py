@@ -1,0 +1,49 @@
+"""Places and timeslots against the truth."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from mobsim.engine.clusters import distances_m
+from mobsim.frames import WeekFrame
+from mobsim.frames.spans import Place
+from mobsim.geo import to_xyz
+from mobsim.tables import Tables
+
+MATCH_M = 300
+
+
+class Recovered(NamedTuple):
+    """How many true things there are, and a description of each that was not found."""
+
+    true: int = 0
+    missed: tuple[str, ...] = ()
+
+
+def match_places(true_places: pl.DataFrame, found: Sequence[Place]) -> dict[int, int]:
+    """True ids to found ids: one to one, nearest first, within `MATCH_M`."""
+    true_xyz = to_xyz(true_places["latitude"].to_numpy(), true_places["longitude"].to_numpy())
+    found_xyz = to_xyz(np.array([place.latitude for place in found]), np.array([place.longitude for place in found]))
+    apart_m, true_ids = distances_m(true_xyz, found_xyz), true_places["id"].to_list()
+    matches: dict[int, int] = {}
+    for i, j in sorted(np.argwhere(apart_m <= MATCH_M).tolist(), key=lambda pair: apart_m[pair[0], pair[1]]):
+        if true_ids[i] not in matches and found[j].id not in matches.values():
+            matches[true_ids[i]] = found[j].id
+    return matches
+
+
+def recovered_routines(truth: Tables, last: WeekFrame | None) -> tuple[Recovered, Recovered]:
+    """One person's routine places, and their timeslots with a regular time and place, as of the last week."""
+    places = truth["places"].filter("is_routine")
+    matches = match_places(places, last.diary.places if last else ())
+    missed_places = tuple(name for true_id, name in places.select("id", "name").rows() if true_id not in matches)
+    slots = truth["timeslots"].filter(pattern="RT-RL").select("place_id", "weekdays", "period_weeks", "name").rows()
+    found = {(slot.place_id, slot.weekday_names, slot.period_weeks) for slot in last.routines.timeslots} if last else ()
+    missed_slots = tuple(
+        f"{name} on {weekdays} every {'week' if period == 1 else f'{period} weeks'}"
+        for place_id, weekdays, period, name in slots
+        if place_id not in matches or (matches[place_id], weekdays, period) not in found
+    )
+    return Recovered(places.height, missed_places), Recovered(len(slots), missed_slots)

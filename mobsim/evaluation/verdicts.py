@@ -1,0 +1,88 @@
+"""Judging what was observed against a scenario's expectations."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from mobsim.errors import InputError
+from mobsim.evaluation.cases import Case
+from mobsim.evaluation.checks import MEASURES, Evidence, People, wrong_rejections
+from mobsim.evaluation.scores import FIRST_SCORED_WEEK, true_changes
+from mobsim.simulate import Scenario
+from mobsim.simulate.expectations import Expectations
+
+_ROUNDING = 1e-9
+
+
+class CheckResult(NamedTuple):
+    key: str
+    person: str | None
+    expected: Any
+    actual: str
+    passed: bool
+    evidence: list[Evidence]  # of a failure
+
+
+def expectations_of(case: Case) -> Expectations:
+    """Refuses a scenario that expects nothing, or something that could never be measured."""
+    scenario, expect = case.scenario, case.scenario.expect
+    if expect is None or not expect.groups:
+        raise InputError(f"{case.path}: expects nothing. Add an [expect] table, with max_false_alarms = 0 or the like.")
+    changes = true_changes(scenario)
+    for checks in expect.groups:
+        changing = [bool(changes[name]) for name in scenario.members(checks.person)]
+        for key in checks.limits:
+            if key in ("min_recall", "max_delay_weeks", "min_right_kind") and not any(changing):
+                raise InputError(f"{case.path}: expect.{key} needs someone who changes. Add [[changes]], or remove it.")
+            if key == "max_false_alarm_rate" and (all(changing) or scenario.weeks < FIRST_SCORED_WEEK):
+                raise InputError(
+                    f"{case.path}: expect.{key} needs someone who never changes, for {FIRST_SCORED_WEEK} weeks or more. "
+                    "Use max_false_alarms."
+                )
+    return expect
+
+
+def judge_checks(scenario: Scenario, expect: Expectations, everyone: People) -> Iterator[CheckResult]:
+    named = {
+        name
+        for checks in expect.people
+        if checks.rejected_weeks is not None
+        for name in scenario.members(checks.person)
+    }
+    for checks in expect.groups:
+        for key, limit in checks.limits.items():
+            members = set(scenario.members(checks.person))
+            if key == "rejected_weeks" and checks is expect:
+                members -= named  # their own list replaces everyone's
+            trials = defaultdict(list)
+            for person in everyone:
+                if person.score.user_id in members:
+                    trials[None if expect.pooled and key in MEASURES else person.seed].append(person)
+            if trials:
+                results = [_judge(key, checks.person, limit, people) for people in trials.values()]
+                yield _over_seeds(results, expect.min_seed_share)
+
+
+def _judge(key: str, person: str | None, limit: Any, people: People) -> CheckResult:
+    if key == "rejected_weeks":
+        evidence = list(wrong_rejections(people, limit))
+        odd = [one for one in people if one.rejected.keys() != set(limit)]
+        return CheckResult(key, person, sorted(limit), str(sorted((odd or people)[0].rejected)), not odd, evidence)
+    value, evidence = MEASURES[key](people)
+    if value is None:
+        return CheckResult(key, person, limit, "nothing to measure", False, evidence)
+    passed = value >= limit - _ROUNDING if key.startswith("min_") else value <= limit + _ROUNDING
+    return CheckResult(key, person, limit, f"{round(value, 4):g}", passed, [] if passed else evidence)
+
+
+def _over_seeds(results: list[CheckResult], min_share: float) -> CheckResult:
+    if len(results) == 1:
+        return results[0]
+    failed = [result for result in results if not result.passed]
+    passed = 1 - len(failed) / len(results) >= min_share - _ROUNDING
+    misses = f" (else {', '.join(dict.fromkeys(result.actual for result in failed))})" if failed else ""
+    return results[0]._replace(
+        actual=f"met at {len(results) - len(failed)} of {len(results)} seeds{misses}",
+        passed=passed,
+        evidence=[] if passed else [one for result in failed for one in result.evidence],
+    )
