@@ -12,7 +12,7 @@ from mobsim.engine.accumulate import accumulate
 from mobsim.engine.judge import judge, rejudge
 from mobsim.engine.labels import labels_in
 from mobsim.engine.legs import find_legs
-from mobsim.engine.moves import Moves
+from mobsim.engine.moves import Moves, joined
 from mobsim.engine.noise import RawFixes
 from mobsim.engine.segment import BatchFixes, Segments, segment
 from mobsim.engine.state import PersonState
@@ -23,7 +23,7 @@ from mobsim.routines import follow
 from mobsim.settings import Settings
 from mobsim.weeks import week_at, week_from
 
-__all__ = ["HAS_POSITION", "PersonState", "Progress", "advance", "first_state", "rejudge"]
+__all__ = ["HAS_POSITION", "PersonState", "Progress", "advance", "find_paths", "first_state", "rejudge"]
 
 # A receiver without a position reports (0, 0).
 HAS_POSITION = (pl.col("latitude").abs() > 1e-4) | (pl.col("longitude").abs() > 1e-4)
@@ -45,6 +45,34 @@ def advance(
     """
     detector = load_detector(settings.detector)
     located = fixes if fixes.select(HAS_POSITION.all()).item() else fixes.filter(HAS_POSITION)
+    states, segmented, moves = _segment_people(states, located, settings, until)
+    legs = iter(find_legs(moves, labels_in(located, "mode"), settings))
+
+    frames = []
+    for user_id, weeks in segmented.items():
+        state = states[user_id]
+        with_legs = [(segments, next(legs)) for segments in weeks]
+        diary_state, diaries, summaries = accumulate(state.diary, with_legs, state.weeks + 1, settings)
+        judge_state, judged = judge(state.judge, user_id, summaries, detector, settings)
+        routine_state, routines = follow(state.routines, summaries, settings)
+        states[user_id] = replace(
+            state, weeks=state.weeks + len(weeks), diary=diary_state, judge=judge_state, routines=routine_state
+        )
+        frames += [
+            WeekFrame(user_id, state.zone, diary, week, verdict, its_routines)
+            for diary, (week, verdict), its_routines in zip(diaries, judged, routines, strict=True)
+        ]
+    return Progress(states, frames, fixes.height - located.height)
+
+
+def find_paths(fixes: pl.DataFrame, settings: Settings) -> Moves:
+    """The movement that `advance` would cut into legs, for training on. Every fix must have a position."""
+    return joined(_segment_people({}, fixes, settings, None)[2])
+
+
+def _segment_people(
+    states: Mapping[str, PersonState], located: pl.DataFrame, settings: Settings, until: Mapping[str, float] | None
+) -> tuple[dict[str, PersonState], dict[str, list[Segments]], list[Moves]]:
     raw = RawFixes(
         located["tracked_at"].dt.epoch("us").to_numpy() / 1e6,
         located["latitude"].to_numpy(),
@@ -66,23 +94,7 @@ def advance(
             user_id, states[user_id], batch, rows, (until or {}).get(user_id, -np.inf), settings
         )
         moves += its_moves
-    legs = iter(find_legs(moves, labels_in(located, "mode"), settings))
-
-    frames = []
-    for user_id, weeks in segmented.items():
-        state = states[user_id]
-        with_legs = [(segments, next(legs)) for segments in weeks]
-        diary_state, diaries, summaries = accumulate(state.diary, with_legs, state.weeks + 1, settings)
-        judge_state, judged = judge(state.judge, user_id, summaries, detector, settings)
-        routine_state, routines = follow(state.routines, summaries, settings)
-        states[user_id] = replace(
-            state, weeks=state.weeks + len(weeks), diary=diary_state, judge=judge_state, routines=routine_state
-        )
-        frames += [
-            WeekFrame(user_id, state.zone, diary, week, verdict, its_routines)
-            for diary, (week, verdict), its_routines in zip(diaries, judged, routines, strict=True)
-        ]
-    return Progress(states, frames, fixes.height - located.height)
+    return states, segmented, moves
 
 
 def first_state(time_s: float, latitude: float, longitude: float, settings: Settings) -> PersonState:
