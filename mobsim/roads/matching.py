@@ -11,9 +11,9 @@ from mobsim.geo import to_degrees
 from mobsim.paths import LegSpans, Paths
 from mobsim.roads.access import PROFILES, TRANSIT
 from mobsim.roads.network import Network
+from mobsim.roads.pieces import OFF_NETWORK, Records
 from mobsim.roads.thinning import thin
 from mobsim.roads.transit import transit_shares
-from mobsim.roads.pieces import OFF_NETWORK, Records
 from mobsim.roads.viterbi import Costs, Evidence, follow, workspace
 from mobsim.settings.travel import Roads
 from mobsim.vocabulary import MODES
@@ -42,10 +42,10 @@ def match_legs(
     if not len(legs.first):
         return []
     profiles, min_share = _choose_profiles(network, paths, legs, settings, modes)
-    points, rows, weights = thin(paths, legs, settings.spacing_m)
+    points, rows, sparsity = thin(paths, legs, settings.spacing_m)
     leg_of = np.searchsorted(legs.last, rows)
     costs = Costs(*(float(getattr(settings, name)) for name in Costs._fields))
-    evidence, work = Evidence(points, weights, profiles[leg_of]), workspace(network.graph)
+    evidence, work = Evidence(points, sparsity, profiles[leg_of]), workspace(network.graph)
     chains = [
         follow(network.graph, network.grid, evidence, range(*span), costs, work)
         for span in pairwise(np.searchsorted(rows, paths.offsets).tolist())

@@ -1,4 +1,4 @@
-"""Turns fixes into the observations that are matched: fewer, steadier, and weighted by what each adds."""
+"""Turns fixes into the observations that are matched: fewer and steadier."""
 
 import math
 from typing import NamedTuple
@@ -12,8 +12,8 @@ from mobsim.paths import LegSpans, Paths
 _FASTEST_MPS = 110.0  # on land
 _HARDEST_ACCELERATION_MPS2 = 4.0
 _SLACK_M = 25.0  # for noise, in judging whether a fix was within reach
-_INDEPENDENT_S = 20.0  # fixes that follow each other sooner share their error, and weigh less
-_DENSE_WEIGHT = 0.2
+_INDEPENDENT_S = 20.0  # fixes that follow each other sooner share their error
+_SPARSITY_RANGE = 0.2, 10.0
 _STEADY_M = 3.0  # scatter that needs no averaging
 _WILDEST_BEND_M = 100.0  # so that one outlier does not pass for scatter
 _BEND_PER_SCATTER = 3.07  # the mean length of a second difference of white noise in the plane
@@ -22,7 +22,7 @@ _BEND_PER_SCATTER = 3.07  # the mean length of a second difference of white nois
 class Observations(NamedTuple):
     xyz: Floats
     row: Ints  # of the paths. The ends of legs are always kept
-    weight: Floats
+    sparsity: Floats  # the time since the fix before; from 1 on, their errors are independent
 
 
 def thin(paths: Paths, legs: LegSpans, spacing_m: float) -> Observations:
@@ -30,10 +30,11 @@ def thin(paths: Paths, legs: LegSpans, spacing_m: float) -> Observations:
     xyz, row = np.empty((size, 3)), np.empty(size, np.int64)
     count = _thin(paths.time_s, paths.xyz, legs.first, legs.last, float(spacing_m), xyz, row)
     row = row[:count]
-    weight = np.clip((paths.time_s[row] - paths.time_s[row - 1]) / _INDEPENDENT_S, _DENSE_WEIGHT, 1)
+    sparsity = np.clip((paths.time_s[row] - paths.time_s[row - 1]) / _INDEPENDENT_S, *_SPARSITY_RANGE)
     starts = np.searchsorted(row, paths.offsets)
-    weight[starts[:-1]] = weight[starts[1:] - 1] = 1  # nothing else tells where a path begins and ends
-    return Observations(xyz[:count], row, weight)
+    sparsity[starts[:-1]] = 1  # nothing else tells where a path begins and ends
+    sparsity[starts[1:] - 1] = np.maximum(sparsity[starts[1:] - 1], 1)
+    return Observations(xyz[:count], row, sparsity)
 
 
 @kernel

@@ -40,7 +40,7 @@ class Costs(NamedTuple):
 
 class Evidence(NamedTuple):
     xyz: Floats
-    weight: Floats
+    sparsity: Floats  # see `thinning.Observations`
     profile: Ints  # whose rules hold on the way to each fix
 
 
@@ -100,14 +100,15 @@ def _advance(
 ) -> tuple[int, int, int]:
     """Move `states[:alive]` on, fix by fix, until `end` or until `pieces` is full. State 0 is off the network."""
     xyz, tail, length_m, efforts, exits, first_exit = graph
-    points, weights, profiles = evidence
+    points, sparsity, profiles = evidence
     for fix in range(first, end):
         if used + _MAX_PIECES > len(pieces):
             return fix, used, alive
-        x, y, z, profile, weight = points[fix, 0], points[fix, 1], points[fix, 2], profiles[fix], weights[fix]
+        x, y, z, profile = points[fix, 0], points[fix, 1], points[fix, 2], profiles[fix]
         step_m = between_m(points, fix - 1, points, fix) if alive else 0.0
-        # Dense fixes show a hole for what it is, and cannot turn the tables quickly.
-        leave_m, beam_m = costs.leave_m * weight**0.75, costs.beam_m * math.sqrt(weight)
+        # Dense fixes weigh less, so a narrower beam will do. The longer the silence, the likelier a detour than a hole.
+        weight = min(sparsity[fix], 1.0)
+        leave_m, beam_m = costs.leave_m * sparsity[fix] ** 0.75, costs.beam_m * math.sqrt(weight)
         off, full = used, used + _MAX_PIECES
         used += 1
 

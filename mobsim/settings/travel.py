@@ -30,7 +30,7 @@ class Roads(Section):
     """Cost of a right-angle turn at a junction."""
     u_turn_m: float = Field(150, ge=0)
     """Cost of turning back on the same road."""
-    leave_m: float = Field(400, ge=0)
+    leave_m: float = Field(330, ge=0)
     """Cost of leaving the network, and of rejoining it."""
     off_network_ratio: float = Field(2, gt=1)
     """Cost of a metre off the network, such as across a hole in the map."""
