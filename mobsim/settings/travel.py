@@ -8,7 +8,12 @@ from mobsim.settings.section import Section
 
 
 class Modes(Section):
-    pass
+    model: Path | None = None
+    """A model that `mobsim train modes` wrote. Unset, the shipped one."""
+    max_interval_s: float = Field(200, gt=0)
+    """Travel whose fixes are mostly farther apart than this has the mode `unknown`, unless it is a flight."""
+    min_flight_m: float = Field(80_000, gt=0)
+    """No shorter leg is a flight. A leg that covers this much at over 400 km/h always is."""
 
 
 class Roads(Section):

@@ -1,0 +1,57 @@
+"""Cutting paths into slow and fast pieces: the only places where the mode can change.
+
+Whoever changes vehicle stops or walks in between. The cuts are generous, since a jam is cut out just as a walk
+is; the classifier tells them apart, and pieces of one mode are joined again.
+"""
+
+import numpy as np
+
+from mobsim.compiled import Flags, Floats, Ints, kernel
+from mobsim.modes.knots import Knots, Spans, chord_m
+
+# Evidence for riding that each second at a speed gives. Standing says little, as vehicles do it too.
+_SPEEDS_MPS = (0.0, 0.4, 0.8, 1.7, 2.2, 3.0, 5.0, 12.0)
+_FOR_RIDING = (-0.35, -0.4, -1.0, -1.0, 0.0, 1.0, 2.0, 4.0)
+_CUT_COST = 30.0
+_TABLE_STEP_MPS = 0.05
+_EVIDENCE = np.interp(np.arange(0, _SPEEDS_MPS[-1], _TABLE_STEP_MPS), _SPEEDS_MPS, _FOR_RIDING)
+_WINDOW_S_PER_JITTER_M = 4.0  # speed is taken over a time in which noise adds about half a metre a second
+_LONGEST_WINDOW_S = 70.0
+
+
+def cut_pieces(knots: Knots) -> Spans:
+    size = len(knots.time_s)
+    is_cut = np.zeros(size, bool)
+    _cut(knots.time_s, knots.xyz, knots.jitter, knots.offsets, _EVIDENCE, np.empty(size), is_cut)
+    starts, ends = is_cut.copy(), is_cut
+    starts[knots.offsets[:-1]] = ends[knots.offsets[1:] - 1] = True
+    return Spans(np.flatnonzero(starts), np.flatnonzero(ends))
+
+
+@kernel
+def _cut(
+    time_s: Floats, xyz: Floats, jitter: Floats, offsets: Ints, evidence: Floats, lead: Floats, is_cut: Flags
+) -> None:
+    """The Viterbi path of two states, for which it is enough to know by how much riding leads."""
+    for path in range(len(offsets) - 1):
+        first, last = offsets[path], offsets[path + 1] - 1
+        total = 0.0
+        for i in range(first, last):
+            total += jitter[i]
+        mean = total / (last - first)
+        window_s = min(_WINDOW_S_PER_JITTER_M * mean * mean, _LONGEST_WINDOW_S)
+        carried = 0.0
+        for i in range(first, last):
+            step_s = time_s[i + 1] - time_s[i]
+            a, b, reach_s = i, i + 1, (window_s - step_s) / 2 + 5
+            while a > first and time_s[i] - time_s[a - 1] <= reach_s:
+                a -= 1
+            while b < last and time_s[b + 1] - time_s[i + 1] <= reach_s:
+                b += 1
+            speed = chord_m(xyz, a, b) / (time_s[b] - time_s[a])
+            lead[i] = carried + step_s * evidence[int(min(speed / _TABLE_STEP_MPS, len(evidence) - 1.0))]
+            carried = max(-_CUT_COST, min(lead[i], _CUT_COST))
+        rides = carried > 0
+        for i in range(last - 2, first - 1, -1):
+            if abs(lead[i]) > _CUT_COST and (lead[i] > 0) != rides:
+                is_cut[i + 1], rides = True, not rides
