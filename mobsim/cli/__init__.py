@@ -8,6 +8,7 @@ from mobsim.cli.convert import convert
 from mobsim.cli.run import run
 from mobsim.cli.scenarios import scenarios
 from mobsim.cli.score import score
+from mobsim.cli.settings import settings
 from mobsim.cli.simulate import simulate
 from mobsim.cli.test import test
 from mobsim.errors import InputError
@@ -25,6 +26,7 @@ app.command()(simulate)
 app.command()(test)
 app.command()(scenarios)
 app.command()(score)
+app.command()(settings)
 app.command()(convert)
 
 

@@ -12,6 +12,7 @@ from mobsim.readers import names
 from mobsim.readers.base import File, NotARecording, Reader
 from mobsim.readers.batches import in_batches
 from mobsim.readers.formats.parquet import Parquet, ParquetStore
+from mobsim.readers.in_memory import NO_FILE, InMemory
 from mobsim.readers.shelf import Owner, Run, Scratch, Shelf, cut
 from mobsim.readers.values import Parser
 from mobsim.readers.walk import UNKNOWN, Walk, readers
@@ -34,6 +35,13 @@ def open_recording(paths: Sequence[Path], settings: Settings) -> Source:
     return opening.finish(paths)
 
 
+def open_table(table: pl.DataFrame, settings: Settings) -> Source:
+    """The same for fixes that are in memory already."""
+    opening = _Opening(settings)
+    opening.read(NO_FILE, InMemory(table))
+    return opening.finish([NO_FILE.name])
+
+
 class _Opening:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
@@ -52,7 +60,7 @@ class _Opening:
         files_before, refusal = self._files_read.total(), None
         for file, reader in self._walk.files(path):
             try:
-                self._read(file, reader)
+                self.read(file, reader)
                 self._files_read[reader.title] += 1
             except NotARecording as error:
                 self._walk.skipped[error.cause].append(file.name)
@@ -66,7 +74,7 @@ class _Opening:
         remedy = " Save a workbook as CSV." if cause == UNKNOWN else ""
         return InputError(f"{path}: {cause}. Formats that mobsim reads: {formats}.{remedy}")
 
-    def _read(self, file: File, reader: Reader) -> None:
+    def read(self, file: File, reader: Reader) -> None:
         reading = self._settings.reading
         parser = Parser(file, reader, reading)
         owner: Owner = reading.person or reader.person(file.name)
@@ -114,7 +122,7 @@ class _Opening:
             rule = f"{zone}, as --tz says" if zone else "the zone of each person's first coordinates; --tz sets another"
             self._remarks[f"Times with no zone were read in {rule}."] = None
 
-    def finish(self, paths: Sequence[Path]) -> Recording:
+    def finish(self, paths: Sequence[PurePath]) -> Recording:
         if not self._fixes:
             causes = ", ".join(f"{reason} in {_counted(count, 'row')}" for reason, count in self._dropped.items())
             problem = f"no usable fix: {causes}" if causes else "holds no fixes"

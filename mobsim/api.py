@@ -1,0 +1,63 @@
+"""The Python API."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from mobsim.frames import WeekFrame
+from mobsim.frames.tabulate import tabulate
+from mobsim.readers import open_table
+from mobsim.settings import Settings
+from mobsim.study import Study, open_study
+from mobsim.study.run import frames_of, run_study
+from mobsim.tables import Tables
+
+Location = str | PathLike[str]
+AnySource = Location | Iterable[Location] | pl.DataFrame
+AnySettings = Settings | Mapping[str, Mapping[str, Any]] | None
+
+
+def read_fixes(source: AnySource, *, settings: AnySettings = None, seed: int | None = None) -> pl.DataFrame:
+    """The `fixes` table of files, folders, archives or a scenario, before noise filtering."""
+    batches = _open(source, settings, None, seed).source.batches
+    return pl.concat([batch.load().fixes for batch in batches], how="diagonal")
+
+
+def replay(
+    source: AnySource, *, settings: AnySettings = None, detector: str | None = None, seed: int | None = None
+) -> Iterator[WeekFrame]:
+    """One frame for each person and week, person by person, computed as they are asked for."""
+    return frames_of(_open(source, settings, detector, seed))
+
+
+def run(
+    source: AnySource,
+    *,
+    settings: AnySettings = None,
+    detector: str | None = None,
+    seed: int | None = None,
+    jobs: int | None = None,
+) -> Tables:
+    """Every result table by name, as `mobsim run` writes them."""
+    return run_study(_open(source, settings, detector, seed), jobs).tables
+
+
+def to_tables(frames: Iterable[WeekFrame]) -> Tables:
+    """The result tables of some frames, in any order."""
+    by_person: dict[str, list[WeekFrame]] = {}
+    for frame in frames:
+        by_person.setdefault(frame.user_id, []).append(frame)
+    return tabulate(frame for own in by_person.values() for frame in sorted(own, key=lambda frame: frame.week.number))
+
+
+def _open(source: AnySource, given: AnySettings, detector: str | None, seed: int | None) -> Study:
+    settings = given if isinstance(given, Settings) else Settings().updated(given or {})
+    if detector:
+        settings = settings.with_detector(detector)
+    if isinstance(source, pl.DataFrame):
+        return Study(open_table(source, settings), settings)
+    paths = [source] if isinstance(source, str | PathLike) else source
+    return open_study([Path(path) for path in paths], settings, seed)

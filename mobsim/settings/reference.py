@@ -1,0 +1,23 @@
+"""The settings as a table for the manual, made from their own descriptions."""
+
+import json
+from collections.abc import Iterator
+
+from mobsim.settings import Settings
+
+
+def reference_lines() -> Iterator[str]:
+    """Markdown: a heading and a table for each section."""
+    defaults = Settings()
+    for name in Settings.model_fields:
+        section = getattr(defaults, name)
+        yield from (f"## `[{name}]`", "")
+        if summary := type(section).__dict__.get("__doc__"):
+            yield from (" ".join(summary.split()), "")
+        yield from ("| Key | Default | Meaning |", "|---|---|---|")
+        values = section.model_dump(mode="json")
+        for key, field in type(section).model_fields.items():
+            default = "unset" if values.get(key) is None else f"`{json.dumps(values[key])}`"
+            meaning = " ".join((field.description or "").split()).replace("|", "\\|")
+            yield f"| `{key}` | {default} | {meaning} |"
+        yield ""

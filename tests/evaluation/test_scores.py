@@ -1,0 +1,34 @@
+from pytest import approx
+
+from mobsim.evaluation.scores import Alarm, score_person, total, true_change
+
+
+def scored(changes, alarms, weeks=20):
+    return score_person("a", [true_change(*change) for change in changes], [Alarm(*alarm) for alarm in alarms], weeks)
+
+
+def test_an_alarm_finds_a_change_in_its_onset_week_or_the_next_two():
+    delays = [scored([(10, "holiday")], [(week, "holiday")]).findings[0].delay_weeks for week in range(9, 14)]
+    assert delays == [None, 0, 1, 2, None]
+
+
+def test_one_alarm_finds_one_change_and_a_repeat_is_false():
+    score = scored([(10, "holiday"), (11, "relocation")], [(11, "relocation")])
+    assert [finding.alarm for finding in score.findings] == [Alarm(11, "relocation"), None]
+    assert scored([(10, "holiday")], [(10, "other"), (11, "holiday")]).false_alarms == (Alarm(11, "holiday"),)
+
+
+def test_the_window_of_a_gradual_change_extends_through_its_ramp():
+    assert total([scored([(10, "mode_shift", 6)], [(16, "mode_shift")])]).recall == 1
+
+
+def test_totals():
+    totals = total(
+        [
+            scored([(10, "holiday"), (15, "relocation")], [(7, "other"), (11, "holiday"), (17, "job_change")]),
+            scored([(10, "holiday")], []),
+            scored([], [(5, "other"), (6, "other"), (20, "other")]),
+        ]
+    )
+    assert (totals.recall, totals.right_kind_share, totals.mean_delay_weeks) == (approx(2 / 3), 0.5, 1.5)
+    assert (totals.false_alarms, totals.false_alarm_rate) == (4, approx(2 / 15))
