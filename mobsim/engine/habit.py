@@ -14,6 +14,7 @@ from mobsim.settings.engine import Gaps
 _LONGEST_INTERVAL_S = 4500.0  # anything longer is a silence, however often it happens
 _FEWEST_INTERVALS = 5  # fewer are no habit
 _MOVING_MPS = 1.0
+_SPARSE_S = 200.0
 _WEEKLY_FADE = 0.7  # people change phones
 _SPELL_S = 1800.0  # a rest this long shows whether the logger sleeps
 _DOZE_S = 1200.0  # a sleeping logger falls silent within this time, for at least as long
@@ -55,11 +56,11 @@ def limits_of(habit: Habit, settings: Gaps) -> Limits:
 
     usual_s = _usual_interval(habit.steps, habit.step_s) or 0.0
     moving_s = _usual_interval(habit.moving_steps, habit.moving_step_s) or usual_s
-    seems_to_sleep = habit.sleeps >= 1.5 and habit.slept_s > 2 * habit.reported_s and moving_s < _DOZE_S / 4
+    seems_to_sleep = habit.sleeps >= 1.5 and habit.slept_s > 2 * habit.reported_s and moving_s < _SPARSE_S
     if settings.logger == "sleeps" or (settings.logger == "auto" and seems_to_sleep):
         return Limits(limit(moving_s), limit(moving_s), True)
-    # A departure is noticed only at the next report, so a slow rhythm at rest loosens both limits.
-    return Limits(limit(usual_s), min(limit(usual_s), max(limit(moving_s), settings.limit_s or 3 * usual_s)), False)
+    # A departure is noticed only at the next report, so a sparse rhythm at rest holds for travel too.
+    return Limits(limit(usual_s), limit(usual_s if usual_s > _SPARSE_S else min(usual_s, moving_s)), False)
 
 
 def _usual_interval(steps: tuple[float, ...], step_s: tuple[float, ...]) -> float | None:
