@@ -20,7 +20,9 @@ def judged(*weeks):
         visited = tuple(
             PlaceWeek(Place(i, 0, 0, 50, "other", "", None), 2, 0, True) for i in features.pop("places", ())
         )
-        week = replace(template.week, label=f"W{number}", gdur=float(given is None), features=features, visited=visited)
+        week = replace(
+            template.week, label=f"2024-W{number:02}", gdur=float(given is None), features=features, visited=visited
+        )
         frames.append(replace(template, week=week))
     return rejudge(frames, settings_of())
 
@@ -46,7 +48,7 @@ def test_silent_until_five_accepted_weeks():
 def test_rejected_weeks_are_skipped_however_many_and_older_weeks_forgotten():
     frames = judged({"trips": 500}, *BASE[:2], None, *BASE[2:], *[None] * 40, {"trips": 15})
     assert flagged(frames[-1]) == {"trips": approx((15, 10, 3.1623), abs=1e-4)}
-    assert [frame.week.label for frame in frames if frame.verdict.change] == ["W48"]
+    assert [frame.week.label for frame in frames if frame.verdict.change] == ["2024-W48"]
 
 
 def test_at_zero_deviation_any_difference_is_infinite_and_none_is_nothing():
