@@ -1,0 +1,117 @@
+"""Fitting the models of routines."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mobsim import boosting
+from mobsim.compiled import Flags, Floats, Ints
+from mobsim.routines import bayes, paper
+from mobsim.routines.calendars import Calendars, Sheet, revisited_calendars, sheet_of
+from mobsim.routines.candidates import Finding
+from mobsim.routines.forecast import features_of
+from mobsim.routines.memory import remember
+from mobsim.routines.models import PAPER_REGULARITY, REGULARITY, VISITS, Model
+from mobsim.routines.periods import weigh
+from mobsim.routines.state import WINDOW_WEEKS, LongMemory, WeekRecord
+from mobsim.settings.routines import Routines
+from mobsim.training.timeslots_lives import live
+
+Examples = tuple[Floats, Flags]
+Labeller = Callable[[Ints, Ints], Floats]  # place ids and week indexes to 1 for regular, 0 for irregular, or NaN
+
+
+class Size(NamedTuple):
+    trees: int
+    parameters: Mapping[str, Any]
+
+
+PAPER_SIZE = Size(1000, {"max_depth": 100, "lambda": 5})
+SIZES = {
+    REGULARITY: Size(30, {"max_depth": 4, "lambda": 5, "eta": 0.3}),
+    PAPER_REGULARITY: Size(40, {"max_depth": 4, "lambda": 5, "eta": 0.3}),
+    VISITS: Size(36, {"max_depth": 5, "lambda": 20, "eta": 0.22, "min_child_weight": 20}),
+}
+# More of these can only speak for a class, or only against it. That keeps a model sane on unfamiliar lives.
+_DIRECTION = {
+    **dict.fromkeys(("posterior", "c_dpw", "hits", "expected", "due", "weekday_rate", "part_of_week_rate"), 1),
+    **dict.fromkeys(("slow_rate", "fast_rate"), 1),
+    **dict.fromkeys(("stray_rate", "days_since_visit", "days_away"), -1),
+}
+
+
+class Labelled(NamedTuple):
+    records: Sequence[WeekRecord]
+    label: Labeller
+
+
+def simulated_people(seed: int, count: int) -> Iterator[Labelled]:
+    for number in range(count):
+        records, is_regular = live(seed, number)
+        yield Labelled(records, _labeller(is_regular, records[0].week))
+
+
+def _labeller(is_regular: Flags, first_week: int) -> Labeller:
+    return lambda place_ids, weeks: is_regular[place_ids, weeks - first_week].astype(float)
+
+
+def _runs(person: Labelled, rules: Routines) -> Iterator[tuple[Sheet, Calendars, Floats]]:
+    """Each run of weeks as the engine would see it, and the label of each row."""
+    _, records, _ = remember(LongMemory(), person.records, rules)
+    for start in range(0, len(records), WINDOW_WEEKS):
+        sheet = sheet_of(records[:start], records[start : start + WINDOW_WEEKS])
+        calendars = revisited_calendars(sheet)
+        yield sheet, calendars, person.label(sheet.place_ids[calendars.place], records[start].week + calendars.week)
+
+
+def regularity_examples(people: Sequence[Labelled], rules: Routines) -> dict[Model, Examples]:
+    """Every labelled place in every week in which it has a candidate timeslot."""
+    parts: dict[Model, list[Examples]] = {REGULARITY: [], PAPER_REGULARITY: []}
+    for person in people:
+        for _, calendars, labels in _runs(person, rules):
+            proposals = bayes.propose(calendars, weigh(calendars), rules), paper.propose(calendars, rules)
+            for examples, (found, features) in zip(parts.values(), proposals, strict=True):
+                usable = found.chosen.any(axis=0) & (labels >= 0)
+                examples.append((features[usable], labels[usable] > 0))
+    return {model: _joined(examples, model) for model, examples in parts.items()}
+
+
+def visit_examples(people: Sequence[Labelled], regularity: boosting.Classifier, rules: Routines) -> Examples:
+    """Every followed place on every observed day, as seen from the week before."""
+    parts = []
+    for person in people:
+        for sheet, calendars, _ in _runs(person, rules):
+            posterior = weigh(calendars)
+            found, features = bayes.propose(calendars, posterior, rules)
+            finding = Finding(found, regularity.probabilities(features)[:, 1], bayes.chance_kept(found))
+            following = calendars.week + WINDOW_WEEKS
+            column = np.minimum(following, sheet.observed.shape[1] - 1)
+            usable = sheet.observed[:, column] & (column == following)
+            rows = features_of(sheet, calendars, posterior, finding)
+            parts.append((rows[usable].astype(np.float32), sheet.visited[:, calendars.place, column][usable]))
+    return _joined(parts, VISITS)
+
+
+def _joined(parts: Sequence[tuple[Any, Flags]], model: Model) -> Examples:
+    rows, labels = zip((np.empty((0, len(model.features)), np.float32), np.empty(0, bool)), *parts, strict=True)
+    return np.concatenate(rows), np.concatenate(labels)
+
+
+def fit(model: Model, examples: Examples, size: Size | None = None) -> bytes:
+    rows, labels = examples
+    trees, parameters = size or SIZES[model]
+    directions = tuple(_DIRECTION.get(feature, 0) for feature in model.features)
+    parameters = {**parameters, "monotone_constraints": str(directions)}
+    return boosting.fit(rows, labels.astype(np.int64), model.features, model.classes, trees, parameters)
+
+
+def fit_simulated(seed: int, count: int, classifier_size: Size | None = None) -> dict[str, bytes]:
+    """The content of each model's file."""
+    rules, people = Routines(), list(simulated_people(seed, count))
+    files = {
+        model.file_name: fit(model, examples, classifier_size)
+        for model, examples in regularity_examples(people, rules).items()
+    }
+    regularity = boosting.parse(files[REGULARITY.file_name])
+    return files | {VISITS.file_name: fit(VISITS, visit_examples(people, regularity, rules))}
