@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
@@ -26,4 +25,6 @@ def kernel(function: _Function) -> _Function:
     The first launch pays for compiling, so kernels are plain loops: each numpy routine that one calls
     costs up to seconds. The cache only notices edits to a kernel's own file.
     """
+    import numba  # slow to import, and the app needs the array types above before its first frame
+
     return cast(_Function, numba.njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function))
