@@ -48,6 +48,12 @@ class Note(Section):
     """A person or a population; everyone if left out."""
     text: str
     """Plain text."""
+    view: Name | None = None
+    """The app's view to open with it, such as `week` or `routines`."""
+    feature: Name | None = None
+    """The feature to select with it, such as `distance_m.bike`."""
+    pause_s: float | None = Field(None, ge=0, le=600)
+    """The replay goes on by itself after this long. If left out, it waits for Space."""
 
 
 class Scenario(Section):

@@ -72,7 +72,7 @@ def troupes_of(scenario: Scenario) -> list[Troupe]:
     return [Troupe(tuple(group)) for group in groups]
 
 
-def open_scenario(scenario: Scenario) -> Source:
+def open_scenario(scenario: Scenario, names: Sequence[str] | None = None) -> Source:
     """Nothing is generated until a batch is loaded."""
     troupes = troupes_of(scenario)
     estimate = sum(_estimated_fixes(who) for troupe in troupes for who in troupe.characters)
