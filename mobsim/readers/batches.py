@@ -33,16 +33,18 @@ class RecordedBatch:
     settings: Settings
     dropped_on_opening: Mapping[str, int]
 
-    def load(self) -> Loaded:
-        dropped = Counter(self.dropped_on_opening)
+    def parsed(self, dropped: Counter[str]) -> dict[str, pl.DataFrame]:
+        """Each person's rows in the order of their files. Adds to `dropped`."""
+        dropped.update(self.dropped_on_opening)
         pieces: dict[str, list[pl.DataFrame]] = {user_id: [] for user_id in self.user_ids}
         for store, offset, user_ids, sizes in self.stretches:
             for user_id, rows in zip(user_ids, store.take(offset, sizes, dropped), strict=True):
                 pieces[user_id].append(rows)
-        people = [
-            timeline(user_id, own[0] if len(own) == 1 else pl.concat(own, how="diagonal"), self.settings, dropped)
-            for user_id, own in pieces.items()
-        ]
+        return {name: own[0] if len(own) == 1 else pl.concat(own, how="diagonal") for name, own in pieces.items()}
+
+    def load(self) -> Loaded:
+        dropped = Counter[str]()
+        people = [timeline(user_id, rows, self.settings, dropped) for user_id, rows in self.parsed(dropped).items()]
         rows = pl.concat(people, how="diagonal", rechunk=False)
         owners = np.repeat(np.arange(len(people), dtype=np.uint32), [len(person) for person in people])
         fixes = pl.DataFrame(

@@ -20,6 +20,23 @@ _ROLLOVER_US = 1024 * _WEEK_US  # GPS counts weeks in ten bits
 
 def timeline(user_id: str, rows: pl.DataFrame, settings: Settings, dropped: Counter[str]) -> pl.DataFrame:
     """From parsed rows in the order of their files. Adds to `dropped`."""
+    return settled(user_id, in_order(rows, settings), settings, dropped)
+
+
+def in_order(rows: pl.DataFrame, settings: Settings, zone: str | None = None) -> pl.DataFrame:
+    """Labelled fixes in rising UTC, with none dropped. `zone` is the person's, if earlier fixes have told it."""
+    if "local" in rows:
+        rows = zones.localised(rows, settings.time.zone or zone or zones.zone_at_start(_believable(rows, settings)))
+    spans = None
+    if "until" in rows:
+        spans, rows = rows.filter(pl.col("until").is_not_null()), rows.filter(pl.col("until").is_null())
+    if not rows["tracked_at"].is_sorted():
+        rows = rows.sort("tracked_at")
+    return rows if spans is None else labels.spread(rows, spans)
+
+
+def settled(user_id: str, rows: pl.DataFrame, settings: Settings, dropped: Counter[str]) -> pl.DataFrame:
+    """Ordered fixes, less those that the others speak against. A store applies this across its chunks."""
 
     def keep(flags: Flags, reason: str) -> pl.DataFrame:
         if flags.all():
@@ -27,31 +44,23 @@ def timeline(user_id: str, rows: pl.DataFrame, settings: Settings, dropped: Coun
         dropped[reason] += int((~flags).sum())
         return rows.filter(flags)
 
-    columns = rows.columns
-    if "local" in columns:
-        rows = zones.localised(rows, settings.time.zone or zones.zone_at_start(_believable(rows, settings)))
-    spans = None
-    if "until" in columns:
-        spans, rows = rows.filter(pl.col("until").is_not_null()), rows.filter(pl.col("until").is_null())
-    if not rows["tracked_at"].is_sorted():
-        rows = rows.sort("tracked_at")
-    rows = keep(_has_believable_date(rows["tracked_at"].to_numpy(), settings), IMPOSSIBLE_DATE)
-    if "device" in columns:
+    rows = keep(has_believable_date(rows["tracked_at"].to_numpy(), settings), IMPOSSIBLE_DATE)
+    if "device" in rows:
         rows = keep(devices.on_person(user_id, rows, settings.reading), "from another device")
     micros = rows["tracked_at"].to_numpy()
     if len(micros) and (weeks := (micros[-1] - micros[0]) // _WEEK_US) > settings.reading.max_weeks:
         raise InputError(f"The fixes of {user_id} span {weeks} weeks. Check their dates, or raise reading.max_weeks.")
     if (micros[1:] == micros[:-1]).any():
         rows = keep(_best_of_equal_times(rows), "repeated time")
-    return rows if spans is None else labels.spread(rows, spans)
+    return rows
 
 
 def _believable(rows: pl.DataFrame, settings: Settings) -> pl.DataFrame:
     ordered = rows.sort("tracked_at")
-    return ordered.filter(_has_believable_date(ordered["tracked_at"].to_numpy(), settings))
+    return ordered.filter(has_believable_date(ordered["tracked_at"].to_numpy(), settings))
 
 
-def _has_believable_date(micros: Ints, settings: Settings) -> Flags:
+def has_believable_date(micros: Ints, settings: Settings) -> Flags:
     """Cuts rising times into eras at silences of over a year, and judges each era by the others."""
     if not len(micros) or micros[-1] - micros[0] <= _YEAR_US:
         return np.ones(len(micros), bool)
