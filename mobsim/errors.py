@@ -1,11 +1,22 @@
 """The error that a user can put right, and help with wording it."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 
 
 class InputError(Exception):
     """Bad input or usage. The message names the file, the cause and what to do; commands exit 2."""
+
+
+def without_urls(text: str) -> str:
+    """Any part of a URL can be a secret, so only its scheme is shown."""
+    return re.sub(r"(\w\w:/+)\S+", r"\1***", text)
+
+
+def without_passwords(text: str) -> str:
+    """For a database URL that was typed in the wrong place, and is quoted as a file's name."""
+    return re.sub(r"(\w\w:/+[^\s:/]*:)\S+(?=@)|(?<=password=)\S+", r"\1***", text)
 
 
 def suggest(given: str, choices: Iterable[str]) -> str:

@@ -8,11 +8,12 @@ from typing import Any
 
 from pydantic import Field
 
-from mobsim.errors import InputError
+from mobsim.errors import InputError, without_urls
 from mobsim.settings.engine import Co2, Completeness, Detector, Filter, Gaps, Legs, Places, Purposes, Stays, Time
 from mobsim.settings.reading import Reading
 from mobsim.settings.routines import Routines
 from mobsim.settings.section import Section, validate
+from mobsim.settings.store import Reaction, Store
 from mobsim.settings.travel import Modes, Roads
 
 
@@ -31,6 +32,8 @@ class Settings(Section):
     completeness: Completeness = Field(default_factory=Completeness)
     detector: Detector = Field(default_factory=Detector)
     routines: Routines = Field(default_factory=Routines)
+    store: Store = Field(default_factory=Store)
+    reactions: dict[str, Reaction] = Field(default_factory=dict)
 
     def updated(self, changes: Mapping[str, Any], origin: str = "settings") -> "Settings":
         """These settings with `{section: {key: value}}` laid over them. `origin` names the culprit in errors."""
@@ -66,6 +69,15 @@ class Settings(Section):
             choice["name"] = name.strip()
         return self.updated({"detector": choice}, "--detector")
 
+    def anchored(self) -> "Settings":
+        """The same with absolute paths, to be used from another working directory."""
+        return self.updated(
+            {
+                section: {key: value.absolute() if isinstance(value, Path) else value for key, value in values.items()}
+                for section, values in self.model_dump(exclude_unset=True).items()
+            }
+        )
+
     def under(self, overrides: "Settings") -> "Settings":
         """These settings with whatever was set explicitly in `overrides` on top."""
         return self.updated(overrides.model_dump(exclude_unset=True))
@@ -87,7 +99,7 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, dict[str, Any]]:
         name, equals, text = assignment.partition("=")
         section, dot, key = name.strip().partition(".")
         if not (equals and dot):
-            raise InputError(f"--set {assignment}: write section.key=value, such as stays.radius_m=150.")
+            raise InputError(f"--set {without_urls(assignment)}: write section.key=value, such as stays.radius_m=150.")
         try:
             value = tomllib.loads(f"value = {text}")["value"]
         except tomllib.TOMLDecodeError:

@@ -30,7 +30,8 @@ def validate(model: type[Model], values: Mapping[str, Any], origin: str) -> Mode
             hint = suggest(path[-1], _model_at(model, path[:-1]).model_fields)
             raise InputError(f"{origin}: unknown setting {key!r}. {hint}") from None
         cause = problem["msg"].removeprefix("Value error, ")
-        raise InputError(f"{origin}: {key} = {problem['input']!r}: {cause}.") from None
+        value = "" if "reactions" in path else f" = {problem['input']!r}"  # a reaction's URL is a secret
+        raise InputError(f"{origin}: {key}{value}: {cause}.") from None
 
 
 def _model_at(model: type[BaseModel], path: list[str]) -> type[BaseModel]:
