@@ -5,13 +5,16 @@ import sys
 import typer
 
 from mobsim.cli.convert import convert
+from mobsim.cli.export import export
+from mobsim.cli.forget import forget
+from mobsim.cli.ingest import ingest
 from mobsim.cli.run import run
 from mobsim.cli.scenarios import scenarios
 from mobsim.cli.score import score
 from mobsim.cli.settings import settings
 from mobsim.cli.simulate import simulate
 from mobsim.cli.test import test
-from mobsim.errors import InputError
+from mobsim.errors import InputError, without_passwords
 
 app = typer.Typer(
     help="Replay GPS trajectories week by week. With no command, plays the demo.",
@@ -28,6 +31,9 @@ app.command()(scenarios)
 app.command()(score)
 app.command()(settings)
 app.command()(convert)
+app.command()(ingest)
+app.command()(export)
+app.command()(forget)
 
 
 def _show_version(asked: bool) -> None:
@@ -50,5 +56,5 @@ def main() -> None:
     try:
         app(prog_name="mobsim")
     except InputError as error:
-        print(f"mobsim: {error}", file=sys.stderr)
+        print(f"mobsim: {without_passwords(str(error))}", file=sys.stderr)
         sys.exit(2)

@@ -5,8 +5,11 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from mobsim.errors import InputError
+
 if TYPE_CHECKING:
     from mobsim.settings import Settings
+    from mobsim.study.parallel import Workers
 
 _ENGINE = "Engine"
 
@@ -33,6 +36,11 @@ Jobs = Annotated[
 Seed = Annotated[
     int | None, Option("--seed", metavar="N", min=0, help="Replaces a scenario's seed.", rich_help_panel=_ENGINE)
 ]
+Cluster = Annotated[
+    str | None,
+    Option("--cluster", metavar="ADDRESS", help="A Dask scheduler to run on instead.", rich_help_panel=_ENGINE),
+]
+Store = Annotated[str, Option("--store", metavar="STORE", help="A SQLite file, or a PostgreSQL URL.")]
 
 
 def settings_from(
@@ -57,6 +65,16 @@ def settings_from(
         if value is not None:
             settings = settings.updated({section: {key: value}}, option)
     return settings.updated(parse_assignments(assignments or ()), "--set")
+
+
+def workers_from(jobs: int | None, cluster: str | None) -> "Workers":
+    from mobsim.study import parallel
+
+    if cluster is None:
+        return jobs
+    if not cluster.strip():  # Dask would start a cluster of its own
+        raise InputError("--cluster is empty. Give a Dask scheduler's address, such as tcp://127.0.0.1:8786.")
+    return parallel.Cluster(cluster.strip())
 
 
 def as_typed(

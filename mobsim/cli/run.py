@@ -17,18 +17,20 @@ class Format(StrEnum):
     trackintel = "trackintel"
 
 
+FormatOption = Annotated[Format, Option(case_sensitive=False, help="geojson and trackintel add their files to CSV.")]
+
+
 def run(
     sources: options.Sources,
     out: Annotated[Path, Option("--out", metavar="DIR", help="Folder for the tables.")],
-    format: Annotated[
-        Format, Option(case_sensitive=False, help="geojson and trackintel add their files to CSV.")
-    ] = Format.parquet,
+    format: FormatOption = Format.parquet,
     detector: options.Detector = None,
     tz: options.Zone = None,
     network: options.Network = None,
     config: options.Config = None,
     assignments: options.Assignments = None,
     jobs: options.Jobs = None,
+    cluster: options.Cluster = None,
     seed: options.Seed = None,
 ) -> None:
     """Run the engine without the app: write every table and print a summary."""
@@ -43,7 +45,7 @@ def run(
     check_destination(out)
     study = open_study(sources, settings, seed)
     with progress_bar("Replaying people", len(study.user_ids)) as step:
-        results = run_study(study, jobs, step, geometry=format in GEOMETRY_FORMATS)
+        results = run_study(study, options.workers_from(jobs, cluster), step, geometry=format in GEOMETRY_FORMATS)
     write_tables(results.tables, out, format.value)
     console = Console()
     console.print(summarise(study, results))

@@ -24,6 +24,7 @@ def test(
     config: options.Config = None,
     assignments: options.Assignments = None,
     jobs: options.Jobs = None,
+    cluster: options.Cluster = None,
     seed: options.Seed = None,
 ) -> None:
     """Run scenarios against their expectations. Exits 1 if one is not met."""
@@ -45,7 +46,7 @@ def test(
         check_destination(path.parent)
 
     console, reports = Console(soft_wrap=True), []  # a wrapped command could not be pasted
-    for result in run_suite(cases, settings, seeds, jobs):
+    for result in run_suite(cases, settings, seeds, options.workers_from(jobs, cluster)):
         reports.append(case_report(result, typed))
         console.print(headline(reports[-1], max(len(case.name) for case in cases)))
     report = report_of(reports, typed)

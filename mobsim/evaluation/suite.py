@@ -13,7 +13,7 @@ from mobsim.evaluation.observe import Job, Observed, observe
 from mobsim.evaluation.verdicts import CheckResult, expectations_of, judge_checks
 from mobsim.settings import Settings
 from mobsim.study import study_of
-from mobsim.study.parallel import spread
+from mobsim.study.parallel import Workers, spread
 
 Status = Literal["passed", "failed", "crashed", "expected failure", "unexpected pass"]
 
@@ -36,7 +36,7 @@ class CaseResult:
 
 
 def run_suite(
-    cases: Sequence[Case], settings: Settings, seeds: int | None = None, jobs: int | None = None
+    cases: Sequence[Case], settings: Settings, seeds: int | None = None, jobs: Workers = None
 ) -> Iterator[CaseResult]:
     """Each case's result, in order, as soon as it is known. Mistakes are raised before anything runs."""
     plans = [_plan(case, settings, seeds) for case in cases]
@@ -54,7 +54,8 @@ def _plan(case: Case, settings: Settings, seeds: int | None) -> list[Job]:
         load_detector(studies[0][1].settings.detector)
     except InputError as error:
         raise InputError(f"{case.path}: {error}") from None
-    return [Job(scenario, batch, study.settings) for scenario, study in studies for batch in study.source.batches]
+    anchored = studies[0][1].settings.anchored()  # a cluster's workers have working directories of their own
+    return [Job(scenario, batch, anchored) for scenario, study in studies for batch in study.source.batches]
 
 
 def _timed(job: Job) -> tuple[list[Observed] | str, float]:

@@ -13,7 +13,7 @@ from mobsim.output import with_geometry
 from mobsim.settings import Settings
 from mobsim.sources import Batch
 from mobsim.study import Study
-from mobsim.study.parallel import spread
+from mobsim.study.parallel import Workers, spread
 from mobsim.tables import Tables
 
 _FEWEST_FIXES_FOR_WORKERS = 8_000_000  # fewer are done before new processes have paid for their start
@@ -47,7 +47,7 @@ def frames_of(study: Study) -> Iterator[WeekFrame]:
 
 
 def run_study(
-    study: Study, jobs: int | None = None, on_people: Callable[[int], None] | None = None, geometry: bool = False
+    study: Study, jobs: Workers = None, on_people: Callable[[int], None] | None = None, geometry: bool = False
 ) -> Results:
     """All tables. `on_people` hears how many more people are done; `geometry` adds the shapes of legs."""
     load_detector(study.settings.detector)  # a wrong name is refused before any work
@@ -56,7 +56,8 @@ def run_study(
 
         load_network(study.settings.roads.network)  # so is a bad file, and workers then find it cached
     batches, parts, dropped = study.source.batches, [], Counter[str]()
-    results = spread(partial(_run_batch, settings=study.settings, geometry=geometry), batches, jobs_for(study, jobs))
+    work = partial(_run_batch, settings=study.settings.anchored(), geometry=geometry)
+    results = spread(work, batches, jobs_for(study, jobs))
     for batch, result in zip(batches, results, strict=True):
         parts.append(result.tables)
         dropped += result.dropped
@@ -65,7 +66,7 @@ def run_study(
     return Results(concatenate(parts), dropped)
 
 
-def jobs_for(study: Study, asked: int | None) -> int | None:
+def jobs_for(study: Study, asked: Workers) -> Workers:
     """What was asked for, else one process for a small study and every core for a large one."""
     work = study.source.estimated_fixes + 100_000 * len(study.user_ids)  # a person's weeks cost about this much
     return asked or (1 if work < _FEWEST_FIXES_FOR_WORKERS else None)

@@ -1,0 +1,94 @@
+"""Transactions on SQLite or PostgreSQL, and their failures in a user's words."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from sqlalchemy import Connection, Engine, NullPool, create_engine
+from sqlalchemy.exc import ArgumentError, DBAPIError
+
+from mobsim.errors import InputError
+from mobsim.store.address import Address
+
+SQLITE_PAGE_BYTES = 4096
+_WAIT_S = 120  # for another writer, which holds the lock only while it saves one batch
+_CONNECT_S = 10
+_WRITE_LOCK = int.from_bytes(b"mobsim")
+
+
+class Database:
+    """Each transaction has a connection of its own, so any thread may use it and nothing needs closing."""
+
+    def __init__(self, address: Address) -> None:
+        self.address = address
+        self._engine = self._make_engine()
+
+    @contextmanager
+    def reading(self) -> Iterator[Connection]:
+        """A consistent view."""
+        with self._connection() as connection:
+            connection.exec_driver_sql(
+                "BEGIN" if self.address.path else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY"
+            )
+            yield connection
+
+    @contextmanager
+    def writing(self) -> Iterator[Connection]:
+        """One writer at a time. All that it does is committed, or nothing."""
+        with self._connection() as connection:
+            if self.address.path:
+                connection.exec_driver_sql("PRAGMA secure_delete = ON")
+                connection.exec_driver_sql(f"PRAGMA page_size = {SQLITE_PAGE_BYTES}")
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            else:
+                connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL READ COMMITTED")
+                connection.exec_driver_sql(f"SET LOCAL lock_timeout = '{_WAIT_S}s'")
+                connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_WRITE_LOCK})")
+            yield connection
+            connection.commit()
+
+    def create_file(self) -> None:
+        """SQLite would make it readable by all. Its journal takes the permissions of the file."""
+        if not (path := self.address.path):
+            return
+        try:
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if not path.exists():
+                os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
+            elif path.is_file() and not path.stat().st_size:
+                path.chmod(0o600)
+        except OSError as error:
+            raise InputError(f"{self.address.name}: cannot make a store there: {error.strerror}.") from None
+
+    def vacuum(self) -> None:
+        """Rebuild a SQLite file from its live rows, or let PostgreSQL reuse the space of deleted ones."""
+        with self._connection() as connection:
+            connection.execution_options(isolation_level="AUTOCOMMIT").exec_driver_sql("VACUUM")
+
+    @contextmanager
+    def _connection(self) -> Iterator[Connection]:
+        try:
+            with self._engine.connect() as connection:
+                yield connection
+        except DBAPIError as error:
+            # Only the first line: a server's details can quote a row.
+            cause = self.address.redacted(str(error.orig)).strip().partition("\n")[0].rstrip(".")
+            if getattr(error.orig, "sqlite_errorcode", None) == sqlite3.SQLITE_NOTADB:
+                raise InputError(f"{self.address.name}: this is not a mobsim store: {cause}.") from None
+            raise InputError(
+                f"{self.address.name}: {cause}. Nothing that was stored is lost; put this right and run it again."
+            ) from None
+
+    def _make_engine(self) -> Engine:
+        url = self.address.url
+        if self.address.path:
+            options = {"timeout": _WAIT_S, "isolation_level": None}  # transactions are begun above
+        else:
+            options = {} if "connect_timeout" in url.query else {"connect_timeout": _CONNECT_S}
+        try:
+            return create_engine(url, poolclass=NullPool, hide_parameters=True, connect_args=options)
+        except ImportError:
+            raise InputError(f"{self.address.name}: PostgreSQL needs the extra `postgres`. Install it.") from None
+        except ArgumentError:
+            raise InputError(f"{self.address.name}: the URL's hosts or ports are not valid.") from None

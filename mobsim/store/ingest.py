@@ -1,0 +1,136 @@
+"""Adding fixes to a store, processing the weeks that close, and reacting to them."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from functools import partial
+from pathlib import Path
+
+from sqlalchemy import func, select
+
+from mobsim.detectors import load_detector
+from mobsim.errors import InputError
+from mobsim.settings import Settings
+from mobsim.sources import BATCH_FIXES
+from mobsim.store import open_store, recorded, schema
+from mobsim.store.actions import action_of
+from mobsim.store.address import parse_address
+from mobsim.store.batch import Group, Job, Tally, ingest_group
+from mobsim.store.closing import Orders
+from mobsim.store.database import Database
+from mobsim.store.outbox import Deliveries, deliver
+from mobsim.store.versions import create_if_empty, holds_store
+from mobsim.study import Study, open_study
+from mobsim.study.parallel import spread
+
+_GROUP_PEOPLE = 200
+_FEWEST_FIXES_FOR_WORKERS = 8_000_000  # fewer are done before new processes have paid for their start
+_MOST_HOURS_AHEAD = 14  # of UTC, in any zone
+
+Watch = Callable[[int], AbstractContextManager[Callable[[int], None]]]
+"""Given how many people there are, a function that hears how many more are done."""
+
+
+@dataclass(frozen=True)
+class Ingested:
+    """What one ingest did, and the store's totals after it."""
+
+    notes: Sequence[str]
+    tally: Tally
+    deliveries: Deliveries
+    people: int
+    weeks: int
+    waiting_fixes: int
+    late_fixes: int
+
+
+def ingest(
+    store: str | Path,
+    sources: Sequence[Path],
+    given: Settings,
+    *,
+    as_of: datetime | None = None,
+    flush: bool = False,
+    jobs: int | None = None,
+    seed: int | None = None,
+    watch: Watch = lambda _: nullcontext(lambda _: None),
+) -> Ingested:
+    """Makes the store if need be. Of `given`, only what was set explicitly counts against the store's settings."""
+    if as_of and _is_future(as_of):
+        raise InputError(f"--as-of {as_of:%Y-%m-%d %H:%M} is in the future, and a closed week never reopens.")
+    database = Database(parse_address(store)) if sources else open_store(store).database
+    settings = given
+    if holds_store(database):
+        with database.reading() as connection:
+            text = connection.execute(select(schema.header.c.settings)).scalar_one()
+        settings = recorded.combine(text, given, database.address.name)
+    study = open_study(sources, settings, seed) if sources else None
+    reacts = not (study and study.scenario)
+    actions = {name: action_of(name, each) for name, each in given.reactions.items()} if reacts else {}
+    if study and study.scenario:
+        settings = study.scenario.engine_settings().under(given)  # its own settings must suit the store too
+    job = _prepare(database, settings, reacts, Orders(time.time(), as_of, flush))
+
+    groups = [Group(batch.user_ids, batch) for batch in study.source.batches] if study else []
+    if as_of or flush:
+        groups += _others(database, study)
+    if jobs is None and (study.source.estimated_fixes if study else 0) < _FEWEST_FIXES_FOR_WORKERS:
+        jobs = 1
+    tally = Tally()
+    with watch(sum(len(group.user_ids) for group in groups)) as step:
+        for group, done in zip(groups, spread(partial(ingest_group, job=job), groups, jobs), strict=True):
+            tally += done
+            step(len(group.user_ids))
+    deliveries = deliver(database, actions) if reacts else Deliveries()
+    return Ingested(study.source.notes if study else (), tally, deliveries, *_totals(database))
+
+
+def _is_future(as_of: datetime) -> bool:
+    if as_of.tzinfo:
+        return as_of > datetime.now(UTC)
+    return as_of.replace(tzinfo=UTC) > datetime.now(UTC) + timedelta(hours=_MOST_HOURS_AHEAD)
+
+
+def _prepare(database: Database, settings: Settings, reacts: bool, orders: Orders) -> Job:
+    """Make the store and record its settings. They are compared again, as another ingest may have come first."""
+    name = database.address.name
+    load_detector(settings.detector)
+    database.create_file()
+    with database.writing() as connection:
+        create_if_empty(connection, name, recorded.dump_settings(settings))
+        header = connection.execute(select(schema.header)).one()
+        settings = recorded.combine(header.settings, settings, name)
+        # Without --config the recorded triggers still fill the outbox, so that no event is missed.
+        configured = reacts and "reactions" in settings.model_fields_set
+        triggers = recorded.dump_triggers(settings.reactions) if configured else header.triggers
+        if (text := recorded.dump_settings(settings), triggers) != (header.settings, header.triggers):
+            connection.execute(schema.header.update().values(settings=text, triggers=triggers))
+    return Job(database.address, header.store_id, settings, recorded.load_triggers(triggers) if reacts else {}, orders)
+
+
+def _others(database: Database, study: Study | None) -> Iterator[Group]:
+    """The store's people who are not in the sources."""
+    with database.reading() as connection:
+        stored = connection.execute(select(schema.people.c.user_id, schema.people.c.waiting_fixes)).all()
+    arriving = set(study.user_ids if study else ())
+    user_ids: list[str] = []
+    size = 0
+    for user_id, waiting in sorted(stored):
+        if user_id in arriving:
+            continue
+        if user_ids and (len(user_ids) == _GROUP_PEOPLE or size + waiting > BATCH_FIXES):
+            yield Group(user_ids)
+            user_ids, size = [], 0
+        user_ids.append(user_id)
+        size += waiting
+    if user_ids:
+        yield Group(user_ids)
+
+
+def _totals(database: Database) -> list[int]:
+    people = schema.people.c
+    sums = (func.sum(column) for column in (people.weeks, people.waiting_fixes, people.late_fixes))
+    with database.reading() as connection:
+        return [int(total or 0) for total in connection.execute(select(func.count(), *sums)).one()]

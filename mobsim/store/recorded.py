@@ -1,0 +1,85 @@
+"""The settings that a store records, and how a command's options combine with them."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter
+from pydantic_core import to_jsonable_python
+
+from mobsim.detectors import list_settings
+from mobsim.errors import InputError
+from mobsim.settings import Settings
+from mobsim.settings.section import validate
+from mobsim.settings.store import Trigger
+
+# Reading options describe one command's files. Actions hold secrets, and a store must never name code to run.
+_NOT_RECORDED = {"reading", "reactions"}
+_MAY_CHANGE = {"store"}
+
+
+def dump_settings(settings: Settings) -> str:
+    """Every value, defaults too, so that another release's defaults change nothing."""
+    return json.dumps(_every_value(settings), indent=1)
+
+
+def load_settings(text: str, name: str) -> Settings:
+    values = json.loads(text)
+    values["detector"]["file"] = None
+    return validate(Settings, values, f"{name}: the store's settings")
+
+
+def combine(text: str, given: Settings, name: str) -> Settings:
+    """The recorded settings under those that were given explicitly, unless that would change results."""
+    recorded, detector = load_settings(text, name), json.loads(text)["detector"]
+    if "name" in given.detector.model_fields_set and given.detector.name != detector["name"]:
+        raise _conflict(name, [f"detector.name is {detector['name']!r}, not {given.detector.name!r}"])
+    if detector["file"]:
+        if not given.detector.file:
+            raise InputError(
+                f"{name}: the store's detector is in a file, which runs only if you name it."
+                f" Add --detector {detector['file']}:{detector['name']}"
+            )
+        recorded = recorded.updated({"detector": {**detector, "file": given.detector.file}})
+    combined = recorded.under(given)
+    before, after = _every_value(recorded), _every_value(combined)
+    differences = [
+        f"{section}.{key} is {_shown(old)}, not {_shown(after[section].get(key))}"
+        for section, values in before.items()
+        if section not in _MAY_CHANGE
+        for key, old in values.items()
+        if old != after[section].get(key) and not _has_moved(getattr(getattr(recorded, section), key, None))
+    ]
+    if differences:
+        raise _conflict(name, differences)
+    return combined
+
+
+def dump_triggers(reactions: Mapping[str, Trigger]) -> str:
+    return json.dumps({name: each.model_dump(include=set(Trigger.model_fields)) for name, each in reactions.items()})
+
+
+def load_triggers(text: str) -> dict[str, Trigger]:
+    return TypeAdapter(dict[str, Trigger]).validate_json(text)
+
+
+def _every_value(settings: Settings) -> dict[str, dict[str, Any]]:
+    values = settings.anchored().model_dump(mode="json", exclude=_NOT_RECORDED)
+    values["detector"] |= {each.name: to_jsonable_python(each.value) for each in list_settings(settings.detector)}
+    return values
+
+
+def _has_moved(value: object) -> bool:
+    return isinstance(value, Path) and not value.exists()
+
+
+def _shown(value: object) -> str:
+    return "unset" if value is None else repr(value)
+
+
+def _conflict(name: str, differences: list[str]) -> InputError:
+    return InputError(
+        f"{name}: the store was made with different settings: {'; '.join(differences)}."
+        " Leave them out to go on with the store's own, or start a new store."
+    )

@@ -1,0 +1,62 @@
+"""The format version: making a store, recognising one, and bringing an old one up to date."""
+
+from collections.abc import Callable
+from uuid import uuid4
+
+from sqlalchemy import Connection, inspect, select
+
+from mobsim.errors import InputError
+from mobsim.store import schema
+from mobsim.store.database import Database
+
+FORMAT_VERSION = 1
+
+# Under N, what turns a store of version N into N + 1: its tables, its blobs and its recorded settings.
+MIGRATIONS: dict[int, Callable[[Connection], None]] = {}
+
+
+def holds_store(database: Database) -> bool:
+    """False if the database is missing or empty. One that this release cannot use is refused."""
+    name, path = database.address.name, database.address.path
+    try:
+        if path and not path.exists():
+            return False
+    except OSError as error:
+        raise InputError(f"{name}: {error.strerror}. Check the path.") from None
+    if path and not path.is_file():
+        raise InputError(f"{name}: this is not a plain file. Give a file's path, such as study.db.")
+    with database.reading() as connection:
+        version = _version(connection, name)
+    if version is not None and version < FORMAT_VERSION:
+        with database.writing() as connection:
+            for old in range(_version(connection, name) or FORMAT_VERSION, FORMAT_VERSION):
+                MIGRATIONS[old](connection)
+            connection.execute(schema.header.update().values(format_version=FORMAT_VERSION))
+    return version is not None
+
+
+def create_if_empty(connection: Connection, name: str, settings: str) -> None:
+    if _version(connection, name) is None:
+        schema.metadata.create_all(connection, checkfirst=False)
+        row = {"format_version": FORMAT_VERSION, "store_id": uuid4().hex, "revision": 0}
+        connection.execute(schema.header.insert().values(**row, settings=settings, triggers="{}"))
+
+
+def _version(connection: Connection, name: str) -> int | None:
+    tables = inspect(connection).get_table_names()
+    if not tables:
+        return None
+    if schema.header.name not in tables:
+        raise InputError(
+            f"{name}: this is not a mobsim store: it holds other tables, such as {tables[0]!r}."
+            " Give a new file or an empty database."
+        )
+    version = connection.scalar(select(schema.header.c.format_version))
+    if not isinstance(version, int) or version < 1:
+        raise InputError(f"{name}: the store is damaged: it has no format version. Restore it from a backup.")
+    if version > FORMAT_VERSION:
+        raise InputError(
+            f"{name}: the store has format version {version}, newer than this mobsim's {FORMAT_VERSION}."
+            " Upgrade mobsim."
+        )
+    return version
