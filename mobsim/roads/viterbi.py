@@ -106,7 +106,7 @@ def _advance(
             return fix, used, alive
         x, y, z, profile = points[fix, 0], points[fix, 1], points[fix, 2], profiles[fix]
         step_m = between_m(points, fix - 1, points, fix) if alive else 0.0
-        # Dense fixes weigh less, so a narrower beam will do. The longer the silence, the likelier a detour than a hole.
+        # Dense fixes weigh less, so a narrower beam will do. In a long silence a detour is likelier than a hole.
         weight = min(sparsity[fix], 1.0)
         leave_m, beam_m = costs.leave_m * sparsity[fix] ** 0.75, costs.beam_m * math.sqrt(weight)
         off, full = used, used + _MAX_PIECES
@@ -131,6 +131,7 @@ def _advance(
         pieces[off]["total"] = off_cost + costs.radius_m + weight * _fix_cost(costs.radius_m, costs)
         best = pieces[off]["total"] + leave_m  # it has yet to pay for coming back
         join_cost = off_cost + (leave_m if alive else 0.0)
+        join_m = costs.radius_m if alive else max(costs.radius_m, _PULL_RANGE_M)  # a door may be far from its road
         queue[0]["bound"], queue[0]["piece"], queued = join_cost, off, 1
         states[0], alive = off, 1
 
@@ -143,11 +144,11 @@ def _advance(
                 current = queue[0]["piece"]
                 queued = pop(queue, queued)
             if current == off:  # rejoin the network, on any edge near the fix
-                for k in range(segments_near(grid, x, y, z, costs.radius_m, found)):
+                for k in range(segments_near(grid, x, y, z, join_m, found)):
                     for edge in range(2 * found[k], 2 * found[k] + 2):
                         a, b = tail[edge], tail[edge ^ 1]
                         along_m, away_m = nearest_on(xyz, a, b, length_m[edge >> 1], 0.0, x, y, z)
-                        if efforts[profile, edge] and away_m <= costs.radius_m and used < full:
+                        if efforts[profile, edge] and away_m <= join_m and used < full:
                             queued = push(queue, queued, join_cost + away_m, used)
                             used = add_piece(pieces, used, edge, fix, source, along_m, join_cost)
                 continue
@@ -197,15 +198,14 @@ def _advance(
             if jump_cost + left_m < best:  # queued last, so it is tried only while it could still win outright
                 queued = push(queue, queued, jump_cost + left_m + beam_m, ~current)
             for k in range(first_exit[b], first_exit[b + 1]):
-                onward, cost = exits[k], end_cost
+                onward = exits[k]
                 c = tail[onward ^ 1]
                 if c == a or not efforts[profile, onward] or used == full:
                     continue
-                if first_exit[b + 1] - first_exit[b] > 2:  # a bend in the road is no choice
-                    ahead = 0.0
-                    for axis in range(3):
-                        ahead += (xyz[b, axis] - xyz[a, axis]) * (xyz[c, axis] - xyz[b, axis])
-                    cost += costs.turn_m * (1 - ahead / (edge_m * length_m[onward >> 1]))
+                ahead = 0.0
+                for axis in range(3):
+                    ahead += (xyz[b, axis] - xyz[a, axis]) * (xyz[c, axis] - xyz[b, axis])
+                cost = end_cost + costs.turn_m * (1 - ahead / (edge_m * length_m[onward >> 1]))
                 if _enters(marks, onward, fix, cost):
                     queued = push(queue, queued, cost + left_m, used)
                     used = add_piece(pieces, used, onward, fix, current, 0.0, cost)

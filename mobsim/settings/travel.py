@@ -20,9 +20,9 @@ class Roads(Section):
     network: Path | None = None
     """OSM file that legs are matched to (`--network`)."""
     radius_m: float = Field(70, gt=0, le=500)
-    """Fixes that stay farther than this from every usable way are off the network."""
+    """A fix farther than this from its route is an outlier, or off the network."""
     min_matched_share: float = Field(0.5, gt=0, le=1)
-    """A leg with less of its length on the network is unmatched, and keeps its GPS geometry."""
+    """A leg with less of its length or of its fixes on the network is unmatched, and keeps its GPS geometry."""
     max_step_m: float = Field(5000, gt=0)
     """No route is guessed between fixes that are farther apart."""
     spacing_m: float = Field(15, ge=0)
@@ -32,7 +32,7 @@ class Roads(Section):
     fix_weight_m: float = Field(150, ge=0)
     """How strongly a fix attracts the route. This and the next three are costs, in metres of detour."""
     turn_m: float = Field(20, ge=0)
-    """Cost of a right-angle turn at a junction."""
+    """Cost of a right-angle turn."""
     u_turn_m: float = Field(150, ge=0)
     """Cost of turning back on the same road."""
     leave_m: float = Field(330, ge=0)
