@@ -3,14 +3,13 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from mobsim.compiled import Flags, Floats, Ints
 from mobsim.geo import to_degrees
 from mobsim.roads.network import Network
 from mobsim.roads.pieces import OFF_NETWORK, Records
 
-_BRUSH_M = 0.01  # travelling less of an edge is only touching its node
+_BRUSH_M = 1.0  # travelling less of a longer edge is only touching its node
 
 
 class Route(NamedTuple):
@@ -48,12 +47,14 @@ def cut_routes(
     matched = np.minimum(length_share, fix_share) >= min_share
 
     # An edge is listed once, however many fixes or legs lie on it.
-    travelled = np.flatnonzero(matched[leg] & on & ((on_m > _BRUSH_M) | (edge_m <= _BRUSH_M)))
-    listed = travelled[_differs(edge[travelled]) | _differs(np.cumsum(opens_path)[travelled])]
+    passage = np.cumsum(_differs(edge) | opens_path)
+    counts = np.bincount(passage, on_m)[passage] > np.minimum(_BRUSH_M, edge_m / 2)
+    travelled = np.flatnonzero(matched[leg] & counts & (on_m > 0))
+    listed = travelled[_differs(passage[travelled])]
     pairs = network.node_ids[nodes[listed]]
 
     bends = ~on | _next(_differs(edge)) | closes_leg
-    drawn = np.column_stack((opens_leg, on & (before_m > _BRUSH_M), bends, after_m > 0))
+    drawn = np.column_stack((opens_leg, on & (before_m > 1e-3), bends, after_m > 0))
     geometry = to_degrees(np.stack((origin, start, stop, end), axis=1)[drawn])
     geometry.flags.writeable = pairs.flags.writeable = False
 
@@ -66,7 +67,7 @@ def cut_routes(
     ]
 
 
-def _differs(values: NDArray[np.integer]) -> Flags:
+def _differs(values: Ints) -> Flags:
     """From the value before; the first does."""
     differs = np.ones(len(values), bool)
     differs[1:] = values[1:] != values[:-1]

@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import numpy as np
 import pytest
 
@@ -143,7 +145,7 @@ def test_a_path_is_matched_alike_alone_and_in_a_batch(tmp_path):
     parts = [town.path(along(*DRIVE, step_m=step_m, noise_m=12, seed=step_m), step_m / 10) for step_m in (10, 50, 300)]
     offsets = np.cumsum([0, *(len(part.xyz) for part in parts)])
     batch = Paths(np.concatenate([part.time_s for part in parts]), np.vstack([part.xyz for part in parts]), offsets)
-    legs = spans(*((start, end - 1, "car") for start, end in zip(offsets, offsets[1:], strict=False)))
+    legs = spans(*((start, end - 1, "car") for start, end in pairwise(offsets)))
     for part, together in zip(parts, match_legs(network, batch, legs, Roads()), strict=True):
         (alone,) = match_legs(network, part, spans((0, len(part.xyz) - 1, "car")), Roads())
         np.testing.assert_equal(tuple(together), tuple(alone))

@@ -49,7 +49,7 @@ def test_a_halt_between_two_nodes_does_not_repeat_their_pair(run):
 
 def test_a_u_turn_after_a_red_light_is_not_filtered_as_a_spike(run):
     town = blocks(4000, 1000)
-    life = Life().go((1560, 0)).stay(30).go((1950, 0), (50, 0))
+    life = Life().go((1560, 0)).stay(30).go((1950, 0), (50, 0)).stay(30)
     _, _, routes = run(life, town, moving_s=30, still_s=30)
     assert routes.select("from_node", "to_node").to_numpy().tolist() == town.pairs((0, 0), (2000, 0), (0, 0))
 
