@@ -39,7 +39,7 @@ def write_simulation(
             on_people(len(troupe.user_ids))
         for name, draft in drafts.items():
             parts = [_part(scratch, Path(name).stem, number) for number in range(len(troupes))]
-            write_table(pl.scan_ipc(parts, glob=False), draft, "parquet")
+            write_table(pl.scan_ipc(parts, glob=False), "parquet", draft)
     return total
 
 
