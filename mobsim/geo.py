@@ -38,7 +38,7 @@ def to_degrees(xyz: Floats) -> Floats:
     """Positions on or near the surface to an (n, 2) array of latitude and longitude."""
     x, y, z = xyz.T
     degrees = np.empty((len(xyz), 2))
-    degrees[:, 0] = np.arctan2(z, np.hypot(x, y) * (1 - ECCENTRICITY_SQUARED))
+    degrees[:, 0] = np.arctan2(z, np.sqrt(x * x + y * y) * (1 - ECCENTRICITY_SQUARED))
     degrees[:, 1] = np.arctan2(y, x)
     return np.degrees(degrees, out=degrees)
 
