@@ -20,7 +20,7 @@ def _show_schema(asked: bool) -> None:
 
 
 def simulate(
-    path: Annotated[Path, Argument(metavar="SCENARIO", help="A scenario file.")],
+    path: Annotated[Path, Argument(metavar="SCENARIO", help="A scenario file, or the name of a bundled one.")],
     out: Annotated[Path, Option("--out", metavar="DIR", help="Folder for fixes.parquet and truth/.")],
     truth: Annotated[bool, Option(help="Write the truth too. Leave it out for homework.")] = True,
     schema: Annotated[
@@ -30,10 +30,11 @@ def simulate(
     seed: options.Seed = None,
 ) -> None:
     """Write a scenario's fixes and its ground truth."""
+    from mobsim.bundled import scenario_or_path
     from mobsim.simulate import load_scenario
     from mobsim.study.simulation import write_simulation
 
-    scenario = load_scenario(path, seed)
+    scenario = load_scenario(scenario_or_path(path), seed)
     people = len(scenario.names)
     with progress_bar("Simulating people", people) as step:
         fixes = write_simulation(scenario, out, truth, jobs, step)

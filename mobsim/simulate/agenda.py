@@ -11,6 +11,7 @@ _SICK_SHARE = 0.2
 _MAX_SICK_DAYS = 3
 _TRAVEL_MARGIN_H = 0.3
 _MIN_DWELL_H = 0.3
+_OVERNIGHT_SHARE = 0.5  # of trips that start on the Saturday of a free weekend
 
 
 class Visit(NamedTuple):
@@ -54,10 +55,14 @@ def plan_day(life: Life, day: int, mood: Mood, awake_h: float, rng: Random) -> l
         if routine.weekdays and routine.is_due(day) and rng.random() * well_share < routine.probability:
             visits += _timed(life, routine, day, rng)
     if day % 7 == mood.day_trip:
-        far = life.new_place(rng, life.home, rng.uniform(15_000, 70_000), "leisure")
-        _fit(
-            visits, far, rng.uniform(2.5, 5), "car" if "car" in (life.mode, life.second_mode) else "train", awake_h, rng
+        far = life.new_place(rng, life.home, rng.uniform(15_000, 85_000), "leisure")
+        mode = "car" if "car" in (life.mode, life.second_mode) else "train"
+        is_weekend_free = (
+            day % 7 == 5 and not visits and not any(r.weekdays and r.is_due(day + 1) for r in life.routines)
         )
+        if is_weekend_free and rng.random() < _OVERNIGHT_SHARE:
+            return [Visit(max(awake_h, rng.uniform(11, 16)), rng.uniform(20, 26), far, mode)]
+        _fit(visits, far, rng.uniform(2.5, 5), mode, awake_h, rng)
     energy = mood.energy * (1.25 if day % 7 >= 5 else 0.9) / well_share
     for routine in life.routines:
         if not routine.weekdays:

@@ -7,12 +7,13 @@ from random import Random
 from typing import NamedTuple
 
 from mobsim.errors import InputError, suggest
+from mobsim.settings.reading import Reading
 from mobsim.simulate.chance import bounds, stream
-from mobsim.simulate.changes import Change, DoesNotFit
+from mobsim.simulate.changes import Change
 from mobsim.simulate.fields import day_numbers
 from mobsim.simulate.gaps import Gap
 from mobsim.simulate.ground import Calendar, town_of
-from mobsim.simulate.life import Life, Place, Routine
+from mobsim.simulate.life import DoesNotFit, Life, Place, Routine
 from mobsim.simulate.loggers import Logger
 from mobsim.simulate.people import Person, Population, Traits
 from mobsim.simulate.profiles import PROFILES, draw_life, with_routines
@@ -34,11 +35,21 @@ class Onset(NamedTuple):
     def apply(self, life: Life) -> tuple[Life, float]:
         return self.change.apply(life, stream(*self.key))
 
+    def days(self, weeks: int) -> list[int]:
+        """Those on which the changed life is led. During a ramp, their share rises from week to week."""
+        rng, steps = stream(*self.key, "ramp"), self.change.ramp_weeks + 1
+        days = self.change.days(self.week, weeks)
+        return [day for day in days if rng.random() * steps < (day - days[0]) // 7 + 1] or [days[-1]]
+
+    def refusal(self, name: str, cause: DoesNotFit) -> str:
+        text = f"changes[{self.entry}]: {self.change.kind} cannot happen to {name!r}, because {cause}"
+        return text if text.endswith((".", "?")) else f"{text}. Choose another person or change."
+
 
 class Biography(NamedTuple):
     profile: str | None
     first_life: Life
-    sizes: list[float]  # of each onset
+    sizes: list[float | None]  # of each onset
 
 
 @dataclass(frozen=True)
@@ -52,6 +63,7 @@ class Character:
     calendar: Calendar
     centre: tuple[float, float]
     logger: Logger
+    reading: Reading
     reliability: float | None
     onsets: tuple[Onset, ...]  # in order of time
     gaps: tuple[Gap, ...]
@@ -70,30 +82,26 @@ class Character:
         profile = self._profile((stream(self.seed, self.spec.name).random() + self.number * _GOLDEN) % 1)
         for attempt in range(_ATTEMPTS):
             rng = stream(*self.key, "life", attempt)
-            life, sizes = self._draw_life(profile, rng), list[float]()
+            life, sizes = self._draw_life(profile, rng), list[float | None]()
             try:
                 for index, onset in enumerate(self.onsets):
                     earlier = [one for one in self.onsets[:index] if _outlasts(one, onset)]
                     sizes.append(onset.apply(_after(life, earlier))[1])
             except DoesNotFit as refusal:
-                refusals.append(
-                    f"changes[{onset.entry}]: {onset.change.kind} cannot happen to {self.name!r}, because {refusal}"
-                )
+                refusals.append(onset.refusal(self.name, refusal))
                 if onset.change.person != self.name:  # a change for a whole population chooses its people
                     profile = self._profile(rng.random())
             else:
                 return Biography(profile, life, sizes)
-        raise InputError(_sentence(refusals[0]) + " Choose another profile, person or change.")
+        raise InputError(refusals[0])
 
     def lives(self, first_life: Life) -> list[Life]:
         """The life that is led on each day."""
         days = 7 * self.calendar.weeks
         active: list[tuple[int, ...]] = [()] * days
         for index, onset in sorted(enumerate(self.onsets), key=lambda pair: pair[1].change.is_away):
-            rng = stream(*onset.key, "ramp")
-            for elapsed, day in enumerate(onset.change.days(onset.week, self.calendar.weeks)):
-                if rng.random() * (onset.change.ramp_weeks + 1) < elapsed // 7 + 1:
-                    active[day] += (index,)
+            for day in onset.days(self.calendar.weeks):
+                active[day] += (index,)
         known = {indices: _after(first_life, [self.onsets[i] for i in indices]) for indices in set(active)}
         return [known[indices] for indices in active]
 
@@ -119,10 +127,6 @@ class Character:
             kept = (replace(one, probability=self.reliability) if one.weekdays else one for one in life.routines)
             life = replace(life, routines=tuple(kept))
         return _with_own(life, self.spec, rng)
-
-
-def _sentence(text: str) -> str:
-    return text if text.endswith((".", "?")) else text + "."
 
 
 def _outlasts(earlier: Onset, later: Onset) -> bool:
@@ -177,7 +181,7 @@ def _with_own(life: Life, traits: Traits, rng: Random) -> Life:
 def cast_of(scenario: Scenario, names: Sequence[str] | None = None) -> list[Character]:
     """Everyone, or those named, in that order."""
     roles = {name: (spec, number) for name, spec, number in _roles(scenario)}
-    calendar, cast = scenario.calendar, []
+    calendar, reading, cast = scenario.calendar, scenario.engine_settings().reading, []
     for name in roles if names is None else names:
         if name not in roles:
             raise InputError(f"The scenario has no person {name!r}. {suggest(name, roles)}")
@@ -196,6 +200,7 @@ def cast_of(scenario: Scenario, names: Sequence[str] | None = None) -> list[Char
                 spec=spec,
                 calendar=calendar,
                 centre=spec.location or scenario.location or town_of(scenario.timezone),
+                reading=reading,
                 logger=spec.logger or scenario.logger,
                 reliability=scenario.reliability if spec.reliability is None else spec.reliability,
                 onsets=tuple(sorted(onsets, key=lambda onset: onset.week)),

@@ -12,7 +12,7 @@ import numpy as np
 from mobsim.compiled import Floats
 from mobsim.simulate.agenda import Mood, Visit, draw_mood, plan_day
 from mobsim.simulate.chance import stream
-from mobsim.simulate.ground import HOUR_S, Calendar
+from mobsim.simulate.ground import DAY_S, HOUR_S, Calendar
 from mobsim.simulate.life import REACH_M, Life, Place
 from mobsim.simulate.motion import EAST, NORTH, TIME
 from mobsim.simulate.travel import Town
@@ -54,6 +54,10 @@ class Diary:
     stays: list[Stay] = field(default_factory=list)
     legs: list[Leg] = field(default_factory=list)
     trips: list[Trip] = field(default_factory=list)
+
+    @property
+    def activities(self) -> list[Stay]:
+        return [stay for stay in self.stays if stay.place]
 
     @cached_property
     def track(self) -> Floats:
@@ -100,10 +104,12 @@ class _Person:
         mode: str | None = None  # of the tour under way: whoever left by car comes back by car
         for visit in plan_day(life, day, mood, awake_h, rng):
             due = midnight + visit.arrival_h * HOUR_S
+            if self.free_at > midnight + DAY_S:
+                break
             if mode and self._has_time_for_home(life, visit, due, mode):
                 self._go(life.home, self._onward(life, life.home, mode, mood, rng), midnight, rng)
                 mode = None
-            if visit.place == self.place:
+            if self._is_at(visit.place):
                 self.free_at = max(self.free_at, due + visit.dwell_h * HOUR_S)
                 continue
             if mode is None:
@@ -114,13 +120,17 @@ class _Person:
                 mode = mode if leg_mode == "walk" else leg_mode
                 self._go(visit.place, leg_mode, midnight, rng, due if visit.is_punctual else None)
             self.free_at = self.arrived_at + visit.dwell_h * HOUR_S
-        if self.place != life.home:
+        if not self._is_at(life.home):
             self.free_at = max(self.free_at, midnight + (0 if mode else rng.uniform(10, 16)) * HOUR_S)
             self._go(life.home, self._onward(life, life.home, mode or "car", mood, rng), midnight, rng)
 
+    def _is_at(self, place: Place) -> bool:
+        return self.place.distance_m(place) < 1
+
     def _has_time_for_home(self, life: Life, visit: Visit, due: float, mode: str) -> bool:
         detour_m = self.place.distance_m(life.home) + life.home.distance_m(visit.place)
-        return due - self.free_at > detour_m / _DOOR_TO_DOOR_SPEED[mode] + _MIN_HOME_STOP_S
+        spare_s = due - self.free_at - detour_m / _DOOR_TO_DOOR_SPEED[mode]
+        return spare_s > _MIN_HOME_STOP_S and not self._is_at(life.home)
 
     def _onward(self, life: Life, place: Place, mode: str, mood: Mood, rng: Random) -> str:
         distance_m = self.place.distance_m(place)

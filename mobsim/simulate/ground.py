@@ -38,7 +38,8 @@ def on_earth(centre: tuple[float, float], east_m: Floats, north_m: Floats) -> Fl
 
 
 def wrapped(longitude: Floats) -> Floats:
-    return longitude - 360 * np.rint(longitude / 360)
+    turns: Floats = np.rint(longitude / 360)
+    return longitude - 360 * turns
 
 
 @cache

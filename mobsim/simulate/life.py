@@ -13,6 +13,10 @@ _PLOT_JITTER_M = 80.0
 REACH_M = {"walk": 4_500.0, "bike": 18_000.0, "tram": 20_000.0}
 
 
+class DoesNotFit(Exception):
+    """A change would leave a life as it is. The message completes "... because"."""
+
+
 class Place(NamedTuple):
     east_m: float
     north_m: float

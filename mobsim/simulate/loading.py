@@ -14,6 +14,7 @@ from mobsim.settings import Settings, read_toml
 from mobsim.simulate.cast import cast_of
 from mobsim.simulate.chance import bounds
 from mobsim.simulate.people import MAX_PEOPLE, Person, Population
+from mobsim.simulate.recorded import Recorded
 from mobsim.simulate.scenario import CHANGES, GAPS, Scenario
 
 MAX_FILE_BYTES = 2_000_000
@@ -33,6 +34,7 @@ ALLOWED_SECTIONS = (
     "modes",
     "places",
     "purposes",
+    "reading",
     "routines",
     "stays",
     "time",
@@ -90,7 +92,13 @@ def scenario_to_toml(scenario: Scenario) -> str:
 
 def json_schema() -> dict[str, Any]:
     """For editors, which then complete and check the keys."""
-    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **Scenario.model_json_schema()}
+    schema = Scenario.model_json_schema()
+    engine = Settings.model_json_schema(ref_template="#/$defs/settings.{model}")
+    sections = {name: engine["properties"][name] for name in ALLOWED_SECTIONS}
+    models = [section["$ref"].rpartition(".")[2] for section in sections.values()]
+    schema["$defs"] |= {f"settings.{model}": engine["$defs"][model] for model in models}
+    schema["properties"]["settings"] |= {"properties": sections, "additionalProperties": False}
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}
 
 
 def _explain(error: ValidationError) -> str:
@@ -118,6 +126,8 @@ def _explain(error: ValidationError) -> str:
     cause = problem["msg"].removeprefix("Value error, ").rstrip(".")
     if problem["type"] == "tuple_type" and isinstance(problem["input"], dict):
         cause = f"write [[{key}]], with two brackets"
+    if problem["type"].startswith(("date_", "time_")):
+        cause = "write the date as 2024-01-31" if problem["type"].startswith("date_") else "write the time as 18:30:00"
     value = "" if isinstance(problem["input"], dict) else f" = {problem['input']!r:.80}"
     return (
         f"{key}{value}: {cause.replace('tuple', 'list').replace('Tuple', 'List')}{'' if cause.endswith('?') else '.'}"
@@ -146,7 +156,8 @@ def _check_size(scenario: Scenario) -> None:
     ):
         if amount > limit:
             raise InputError(
-                f"about {amount:,.0f} {what} is past the limit of {limit:,}. Use fewer people or weeks, or a sparser logger."
+                f"about {amount:,.0f} {what} is past the limit of {limit:,}. "
+                "Use fewer people or weeks, or a sparser logger."
             )
 
 
@@ -185,7 +196,7 @@ def _check_weeks(scenario: Scenario) -> None:
             first, last = bounds(entry.week or 1)
             if last > scenario.weeks:
                 raise InputError(
-                    f"{key}[{number}].week: week {last} is past the end. The last is {scenario.weeks}; or raise `weeks`."
+                    f"{key}[{number}].week: week {last} is past the end. The last is week {scenario.weeks}."
                 )
             if key == "changes" and first == 1:
                 raise InputError(f"changes[{number}].week: week 1 has no life before it to change. The first is 2.")
@@ -213,7 +224,9 @@ def _check_people(scenario: Scenario) -> None:
     for character in cast_of(scenario):
         if len(character.onsets) + len(character.gaps) > MAX_EVENTS_PER_PERSON:
             raise InputError(
-                f"{character.name!r} has more than {MAX_EVENTS_PER_PERSON} changes and gaps. Use a gap's `weekly_chance`."
+                f"{character.name!r} has over {MAX_EVENTS_PER_PERSON} changes and gaps. Use a gap's weekly_chance."
             )
-        if character.onsets and not character.recording:
+        if character.recording:
+            Recorded(character)
+        elif character.onsets:
             character.biography()

@@ -1,6 +1,7 @@
 """Loggers: when they take a fix, and how wrong it is."""
 
 import math
+from statistics import NormalDist
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
@@ -22,7 +23,10 @@ PRESETS: dict[str, dict[str, float]] = {
 }
 _JITTER = 0.2  # of an interval
 _WHITE_SHARE = 0.25  # error that is new with each fix, relative to the error that drifts
-_MOVING_SHARE = 0.065  # of a usual day
+_MOVING_SHARE = 0.055  # of a usual day
+_CACHED_ROWS = 8192  # arrays this short stay in the processor's cache
+# Looking up a quantile is several times as fast as drawing a normal number.
+_NORMAL = np.array([NormalDist().inv_cdf((rank + 0.5) / 4096) for rank in range(4096)])
 
 
 class Logger(Section):
@@ -92,20 +96,21 @@ def record(
     time_s = _fix_times(logger, track[0, TIME], end, indoors, waking, jitter)
     building = np.array([math.exp(0.5 * math.sin(stay.east_m + 3 * stay.north_m)) for stay in stays])
     east_m, north_m, accuracy_m = seen = np.empty((3, len(time_s)))
-    normal = errors.standard_normal((len(time_s), 5), np.float32)
-    _observe(
-        time_s, track, indoors, logger.indoor_noise_m * building, logger.noise_m, logger.noise_memory_s, normal, seen
-    )
+    dice = errors.integers(0, len(_NORMAL), (len(time_s), 5), np.uint16)
+    indoor_m = logger.indoor_noise_m * building
+    _observe(time_s, track, indoors, indoor_m, logger.noise_m, logger.noise_memory_s, _NORMAL, dice, seen)
 
     luck = spikes.random(len(time_s))
     rows = np.flatnonzero(luck < logger.spike_share)
-    length_m = logger.spike_m * np.exp(0.7 * normal[rows, 4])
-    bearing = 1000 * luck[rows] / (logger.spike_share or 1)
+    luck = luck[rows] / (logger.spike_share or 1)
+    length_m, bearing = logger.spike_m * np.exp(0.7 * _NORMAL[dice[rows, 4]]), 1000 * luck
     east_m[rows] += length_m * np.sin(bearing)
     north_m[rows] += length_m * np.cos(bearing)
-    accuracy_m[rows] += length_m * (luck[rows] < logger.spike_share / 2)
-    degrees = on_earth(centre, east_m, north_m)
-    return Fixes(time_s, degrees[:, 0], degrees[:, 1], accuracy_m.round(1))
+    accuracy_m[rows] += length_m * (luck < 0.5)
+    for first in range(0, len(time_s), _CACHED_ROWS):  # metres become degrees in place
+        part = seen[:2, first : first + _CACHED_ROWS]
+        part[:] = on_earth(centre, *part).T
+    return Fixes(time_s, seen[0], seen[1], accuracy_m.round(1))
 
 
 def _fix_times(
@@ -122,7 +127,7 @@ def _fix_times(
     rates = np.resize([1 / logger.moving_interval_s, 1 / logger.still_interval_s, 0], len(edges) - 1)
     ticks = np.concatenate([[0], np.cumsum(rates * np.diff(edges))])
     count = math.ceil(ticks[-1])
-    time_s = np.interp(np.arange(count) + _JITTER * jitter.random(count), ticks, edges).round(3)
+    time_s: Floats = np.interp(np.arange(count) + _JITTER * jitter.random(count), ticks, edges).round(3)
     return time_s[: np.searchsorted(time_s, end)]
 
 
@@ -134,7 +139,8 @@ def _observe(
     indoor_m: Floats,
     outdoor_m: float,
     memory_s: float,
-    normal: Any,
+    normal: Floats,
+    dice: Any,
     seen: Floats,
 ) -> None:
     row, stay, before, drift_east, drift_north, quality = 0, 0, -1e18, 0.0, 0.0, 0.0
@@ -151,13 +157,13 @@ def _observe(
         kept = math.exp((before - now) / memory_s)
         fresh = math.sqrt(1 - kept * kept)
         before = now
-        drift_east = kept * drift_east + fresh * normal[i, 0]
-        drift_north = kept * drift_north + fresh * normal[i, 1]
-        quality = kept * quality + fresh * normal[i, 4]  # reception comes and goes, which fattens the tails
+        drift_east = kept * drift_east + fresh * normal[dice[i, 0]]
+        drift_north = kept * drift_north + fresh * normal[dice[i, 1]]
+        quality = kept * quality + fresh * normal[dice[i, 4]]  # reception comes and goes, which fattens the tails
         is_indoors = stay < len(indoors) and indoors[stay, 0] <= now
         sigma_m = (indoor_m[stay] if is_indoors else outdoor_m) * math.exp(0.35 * quality - 0.15)
         east = track[row, EAST] + part * (track[row + 1, EAST] - track[row, EAST])
         north = track[row, NORTH] + part * (track[row + 1, NORTH] - track[row, NORTH])
-        seen[0, i] = east + sigma_m * (drift_east + _WHITE_SHARE * normal[i, 2])
-        seen[1, i] = north + sigma_m * (drift_north + _WHITE_SHARE * normal[i, 3])
+        seen[0, i] = east + sigma_m * (drift_east + _WHITE_SHARE * normal[dice[i, 2]])
+        seen[1, i] = north + sigma_m * (drift_north + _WHITE_SHARE * normal[dice[i, 3]])
         seen[2, i] = 1 + 1.5 * sigma_m  # phones report the radius that holds two fixes in three

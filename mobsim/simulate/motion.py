@@ -35,9 +35,10 @@ def lay_route(origin: Place, destination: Place, vehicle: Vehicle, dice: Floats)
         crosswise = np.zeros(blocks + 1)
         np.cumsum(runs, out=crosswise[1:])
         share = crosswise[-1] / blocks
-        slant = (0.5 if dice[4] < 0.5 else -0.5) * vehicle.grid / (1 + length_m / 60_000)
-        line += (1j * slant / math.sqrt(share * (1 - share)) * 0.85) * (crosswise / blocks - share * along)
-    return (start + way * line).view(np.float64).reshape(-1, 2)
+        slant = (1 if dice[4] < 0.5 else -1) * vehicle.grid / (1 + length_m / 60_000)
+        line += (1j * slant / math.sqrt(share * (1 - share))) * (crosswise / blocks - share * along)
+    route: Floats = (start + way * line).view(np.float64).reshape(-1, 2)
+    return route
 
 
 def ride(route: Floats, vehicle: Floats, pace: float, jam: float, road_dice: Floats, dice: Floats) -> Floats:

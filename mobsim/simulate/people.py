@@ -82,12 +82,16 @@ class Person(Traits):
     """A real recording to use in place of a simulated life, relative to the scenario file."""
     user_id: Name | None = None
     """Whose fixes to take from the recording, if it holds several people."""
+    from_week: int = Field(1, ge=1, le=2600)
+    """The recording's week that plays as week 1."""
 
     @model_validator(mode="after")
     def _has_one_life(self) -> Self:
         if not (self.profile or self.routines or self.recording):
             raise ValueError(f"give a profile ({', '.join(PROFILES)}), routines or a recording")
-        if self.recording and (simulated := sorted(self.model_fields_set - {"name", "recording", "user_id"})):
+        if self.recording and (
+            simulated := sorted(self.model_fields_set - {"name", "recording", "user_id", "from_week"})
+        ):
             raise ValueError(f"a recording cannot have a {simulated[0]!r}; remove one of the two")
         return self
 

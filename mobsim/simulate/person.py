@@ -45,7 +45,7 @@ def instants(time_s: Floats) -> pl.Series:
 
 
 def fixes_table(name: str, fixes: Fixes) -> pl.DataFrame:
-    user_id = pl.Series([name]).new_from_index(0, len(fixes.time_s))
+    user_id = pl.repeat(name, len(fixes.time_s), eager=True)
     columns = [user_id, instants(fixes.time_s), *map(pl.Series, fixes[1:3]), pl.Series(fixes[3], nan_to_null=True)]
     return pl.DataFrame(dict(zip(FIXES, columns, strict=True)))
 
@@ -87,9 +87,10 @@ class Simulated:
     def fixes(self) -> Fixes:
         """Gaps are cut out of the whole recording, so the fixes around them are the same as without them."""
         who = self.character
-        indoors = [stay for stay in self.diary.stays if stay.place]
         end = who.calendar.week_starts[-1]
-        fixes = record(who.logger, self.diary.track, indoors, end, who.centre, array_stream(*who.key, "logger"))
+        fixes = record(
+            who.logger, self.diary.track, self.diary.activities, end, who.centre, array_stream(*who.key, "logger")
+        )
         if left := [outage for outage in self.outages if not outage.gap.is_silent]:
             fixes = fixes.take(~during(fixes.time_s, left))
             if who.logger.sleep_after_s is None:

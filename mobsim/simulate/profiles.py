@@ -47,7 +47,7 @@ class Profile:
     range_km: Range = (1.5, 4)  # to pastimes and errands
     pastimes: tuple[int, int] = (2, 3)  # regular time, regular place
     haunts: tuple[int, int] = (2, 3)  # irregular time, regular place
-    haunt_visits_per_week: Range = (0.7, 2.0)
+    haunt_visits_per_week: Range = (0.9, 2.6)
     outings_per_week: Range = (1.0, 3.5)  # irregular time, irregular place
 
 
@@ -61,9 +61,9 @@ PROFILES = {
         _classes,
         commute_km=(1.2, 3),
         range_km=(0.6, 1.6),
-        haunts=(3, 4),
-        haunt_visits_per_week=(1.5, 4.0),
-        outings_per_week=(2.5, 6.0),
+        pastimes=(1, 2),
+        haunt_visits_per_week=(2.5, 7.0),
+        outings_per_week=(0.5, 3.0),
     ),
     "shift_worker": Profile(("car", "car", "bus"), ("bike", "bus", "car"), _shifts, (4, 14), pastimes=(1, 2)),
     "remote_worker": Profile(
@@ -89,8 +89,8 @@ def draw_life(profile: Profile, rng: Random, mode: str | None, reliability: floa
         range_m=1000 * rng.uniform(*profile.range_km),
         reliability=rng.uniform(0.72, 0.93) if reliability is None else reliability,
         punctuality_h=rng.uniform(0.1, 0.45),
-        restlessness=rng.uniform(0.2, 0.5),
-        day_trips_per_week=rng.uniform(0.04, 0.3),
+        restlessness=rng.uniform(0.2, 0.65),
+        day_trips_per_week=rng.uniform(0.04, 0.35),
         lunch_share=rng.choice((0.0, 0.1, 0.25, 0.5)),
     )
     return replace(life, home=life.new_place(rng, centre, rng.uniform(500, 5000), "home", "home"))
@@ -106,10 +106,13 @@ def with_routines(life: Life, profile: Profile, rng: Random) -> Life:
         life = _with_pastime(life, rng, name, dwell_h, rng.choice((1, 1, 2)) if period == 1 else 1, period)
     if rng.random() < 0.5:
         life = _with_pastime(life, rng, "going out", 2.5, 1, 1, is_roaming=True)
+    appetite = rng.lognormvariate(0, 0.35)  # some people go out far more than others
     for name, purpose, dwell_h in _HAUNTS[: rng.randint(*profile.haunts)]:
         place = life.new_place(rng, life.home, life.range_m * rng.uniform(0.2, 1.1), purpose, name)
-        life = life.adding(Routine(name, purpose, place, (), rng.uniform(*profile.haunt_visits_per_week) / 7, dwell_h))
-    daily = rng.uniform(*profile.outings_per_week) / 7
+        life = life.adding(
+            Routine(name, purpose, place, (), appetite * rng.uniform(*profile.haunt_visits_per_week) / 7, dwell_h)
+        )
+    daily = appetite * rng.uniform(*profile.outings_per_week) / 7
     return life.adding(
         Routine("errands", "errand", None, (), 0.6 * daily, 0.55),
         Routine("outings", "leisure", None, (), 0.4 * daily, 1.8),

@@ -8,6 +8,7 @@ import polars as pl
 
 from mobsim.simulate.cast import Character, cast_of
 from mobsim.simulate.person import Simulated, fixes_table
+from mobsim.simulate.recorded import Recorded
 from mobsim.simulate.scenario import Scenario
 from mobsim.simulate.truth import joined, truth_tables
 from mobsim.sources import BATCH_FIXES, Loaded, Source
@@ -21,8 +22,8 @@ class Simulation(NamedTuple):
     truth: Tables
 
 
-def _play(character: Character) -> Simulated:
-    return Simulated(character)
+def _play(character: Character) -> Simulated | Recorded:
+    return Recorded(character) if character.recording else Simulated(character)
 
 
 def _estimated_fixes(character: Character) -> int:

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import count
 from typing import Any, Protocol
 
 import numpy as np
@@ -48,7 +49,7 @@ class Subject(Protocol):
     """A simulated or a recorded person."""
 
     character: Character
-    sizes: list[float]
+    sizes: list[float | None]
 
     @property
     def outages(self) -> list[Outage]: ...
@@ -190,7 +191,7 @@ def _timeslots(person: Simulated, ids: dict[tuple[float, float], int]) -> list[d
     ]
     for (place_id, pattern, period, phase), routines in groups.items():
         first = routines[0]
-        row = {"place_id": place_id, "pattern": pattern, "name": first.name, "purpose": first.purpose}
+        row: dict[str, Any] = {"place_id": place_id, "pattern": pattern, "name": first.name, "purpose": first.purpose}
         row |= {"dwell_s": 3600 * first.dwell_h, "probability": min(1.0, sum(one.probability for one in routines))}
         if first.weekdays:
             weekdays = " ".join(WEEKDAYS[day] for day in sorted({day for one in routines for day in one.weekdays}))
@@ -199,6 +200,8 @@ def _timeslots(person: Simulated, ids: dict[tuple[float, float], int]) -> list[d
             )
             row |= {"weekdays": weekdays, "period_weeks": period, "phase": phase, "arrival": arrival_ns}
             row["probability"] = first.probability
+            due = (day for day in count(len(person.lives)) if any(one.is_due(day) for one in routines))
+            row["next_date"] = person.character.calendar.date_of(next(due))
         rows.append(row)
     return rows
 

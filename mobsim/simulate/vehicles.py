@@ -30,7 +30,7 @@ def draw_vehicles(rng: Random) -> dict[str, Vehicle]:
     u = rng.uniform
     congestion, block, grid = rng.betavariate(1.3, 2.2), u(80, 170), u(0.6, 1.0)
     signals, red_s, road = u(300, 900) * (1.2 - 0.6 * congestion), u(15, 40), u(9.5, 16.0)
-    walk, bike, tram, train = u(1.05, 1.6), rng.triangular(2.7, 7.0, 4.5), u(8.5, 15.0), u(19, 36)
+    walk, bike, tram, train = u(1.05, 1.6), rng.triangular(2.7, 7.0, 4.5), u(7.0, 14.0), u(19, 36)
 
     def on_street(speed: float, acceleration: float, corner: float, unevenness: float) -> Vehicle:
         return Vehicle(
@@ -41,30 +41,32 @@ def draw_vehicles(rng: Random) -> dict[str, Vehicle]:
         return Vehicle(speed, top, after_m, acceleration, 6, 0.06, block_m, _NEVER_M, 0, _NEVER_M, 0, 1, 0, 0)
 
     return {
-        "walk": on_street(walk, 0.8, 1.5, 0.1)._replace(block_m=45.0, signal_wait_s=0.6 * red_s),
+        "walk": on_street(walk, 0.8, 1.5, 0.1)._replace(
+            block_m=45.0, signal_spacing_m=0.5 * signals, signal_wait_s=0.6 * red_s
+        ),
         "bike": on_street(bike, u(0.4, 0.9), u(2.2, 3.8), u(0.1, 0.22))._replace(
-            block_m=0.7 * block, signal_spacing_m=1.4 * signals, signal_wait_s=0.8 * red_s
+            block_m=0.7 * block, signal_spacing_m=signals, signal_wait_s=0.8 * red_s
         ),
         "car": on_street(road * u(0.95, 1.15), u(1.1, 2.3), u(3.5, 6.0), u(0.12, 0.22))._replace(
             open_speed=u(19, 33), open_after_m=u(1500, 4000), congestion=congestion
         ),
         "bus": on_street(road * u(0.8, 1.0), u(0.7, 1.2), u(3.0, 4.5), u(0.1, 0.2))._replace(
-            open_speed=u(15, 25),
-            open_after_m=u(4000, 8000),
+            open_speed=u(15, 27),
+            open_after_m=u(1500, 7000),
             stop_spacing_m=u(280, 700),
             stop_wait_s=u(12, 32),
             stop_share=u(0.55, 0.95),
             congestion=0.8 * congestion,
         ),
-        "tram": on_street(tram, u(0.8, 1.2), u(3.0, 4.5), 0.1)._replace(
+        "tram": on_street(tram, u(0.5, 1.15), u(3.0, 4.5), 0.1)._replace(
             signal_spacing_m=3 * signals,
             stop_spacing_m=u(380, 950),
             stop_wait_s=u(18, 35),
             stop_share=1.0,
             grid=0.4 * grid,
         ),
-        "train": on_line(train, train * u(1.0, 1.6), 15_000, u(0.45, 0.95), 200)._replace(
-            stop_spacing_m=u(1400, 5500), stop_wait_s=u(30, 70)
+        "train": on_line(train, train * u(1.0, 1.6), 15_000, u(0.35, 0.85), 200)._replace(
+            stop_spacing_m=u(1400, 6000), stop_wait_s=u(25, 60), stop_share=u(0.5, 1.0)
         ),
         "plane": on_line(8, u(200, 250), 1500, u(0.9, 1.5), 1000)._replace(corner_speed=100.0, unevenness=0.02),
     }

@@ -7,12 +7,9 @@ from typing import Any, ClassVar
 from pydantic import AliasChoices, Field
 
 from mobsim.settings.section import Section
+from mobsim.simulate.editing import Editor
 from mobsim.simulate.fields import Name, WeekOrRange
-from mobsim.simulate.life import Life
-
-
-class DoesNotFit(Exception):
-    """The change would leave this life as it is. The message completes "... because"."""
+from mobsim.simulate.life import DoesNotFit, Life
 
 
 def size_field(name: str, default: float | None, **limits: Any) -> Any:
@@ -37,6 +34,10 @@ class Change(Section):
     @abstractmethod
     def apply(self, life: Life, rng: Random) -> tuple[Life, float]:
         """The life afterwards and the size of the change, or `DoesNotFit`."""
+
+    def edit(self, recording: Editor, days: list[int], rng: Random) -> float | None:
+        """Make the change in a real recording on these days, and return its size."""
+        raise DoesNotFit("it cannot be injected into a recording")
 
     def days(self, week: int, weeks: int) -> range:
         """The days that the change covers, given its onset and the scenario's length."""

@@ -3,9 +3,10 @@ from random import Random
 from typing import Literal
 
 from mobsim.errors import suggest
-from mobsim.simulate.changes.base import Change, DoesNotFit, size_field
+from mobsim.simulate.changes.base import Change, size_field
+from mobsim.simulate.editing import Editor
 from mobsim.simulate.fields import Name
-from mobsim.simulate.life import Life
+from mobsim.simulate.life import DoesNotFit, Life
 
 
 class DroppedRoutine(Change):
@@ -37,3 +38,11 @@ class DroppedRoutine(Change):
         dropped = max(fitting, key=lambda routine: routine.visits_per_week)
         size = len(dropped.weekdays) / dropped.period_weeks or dropped.visits_per_week
         return replace(life, routines=tuple(routine for routine in life.routines if routine is not dropped)), size
+
+    def edit(self, recording: Editor, days: list[int], rng: Random) -> float:
+        if self.routine not in (None, "work"):
+            raise DoesNotFit('a recording has no named routine but "work"')
+        place = recording.workplace(set(days)) if self.routine else recording.haunt(set(days))
+        days_per_week = 7 * len(recording.days_at(place, days)) / len(days)
+        recording.move(place, recording.home(set(days)), set(days))
+        return days_per_week

@@ -5,8 +5,10 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from mobsim.simulate.changes.base import Change, size_field
+from mobsim.simulate.editing import Editor
 from mobsim.simulate.fields import listed, one_of
-from mobsim.simulate.life import Life, Routine
+from mobsim.simulate.life import Life, Place, Routine
+from mobsim.simulate.profiles import PROFILES, draw_life
 
 _MODES = ("car", "train", "plane")
 _FLIGHT_KM = 600
@@ -53,3 +55,9 @@ class Holiday(Change):
     def days(self, week: int, weeks: int) -> range:
         days = super().days(week, weeks)
         return days[:-1] if week - 1 + self.duration_weeks <= weeks else days  # the last day is the way back
+
+    def edit(self, recording: Editor, days: list[int], rng: Random) -> float:
+        traveller = replace(draw_life(PROFILES["retiree"], rng, None, None), home=Place(0, 0, "home"))
+        away, distance_km = self.apply(traveller, rng)
+        recording.go_away(away, set(days), rng)
+        return distance_km

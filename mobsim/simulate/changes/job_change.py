@@ -1,9 +1,11 @@
+import cmath
 from dataclasses import replace
 from random import Random
 from typing import Literal
 
-from mobsim.simulate.changes.base import Change, DoesNotFit, size_field
-from mobsim.simulate.life import Life
+from mobsim.simulate.changes.base import Change, size_field
+from mobsim.simulate.editing import Editor
+from mobsim.simulate.life import DoesNotFit, Life
 
 _MIN_MOVE_M = 1000
 
@@ -35,3 +37,8 @@ class JobChange(Change):
             for routine in life.routines
         ]
         return replace(life, routines=tuple(routines)), new.distance_m(old) / 1000
+
+    def edit(self, recording: Editor, days: list[int], rng: Random) -> float:
+        work, distance_km = recording.workplace(set(days)), self.distance_km or rng.uniform(1, 3)
+        recording.move(work, work + cmath.rect(1000 * distance_km, rng.uniform(0, cmath.tau)), set(days))
+        return distance_km

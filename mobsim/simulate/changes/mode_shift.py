@@ -5,9 +5,9 @@ from typing import Literal
 
 from pydantic import Field
 
-from mobsim.simulate.changes.base import Change, DoesNotFit, size_field
+from mobsim.simulate.changes.base import Change, size_field
 from mobsim.simulate.fields import Mode, Purpose
-from mobsim.simulate.life import Life, Shift
+from mobsim.simulate.life import DoesNotFit, Life, Shift
 
 _ALTERNATIVES = {"car": ("bike", "bus", "tram"), "bike": ("car", "bus", "tram")}
 _MIN_OUTINGS_PER_WEEK = 1.0
@@ -36,7 +36,7 @@ class ModeShift(Change):
             for shift in life.shifts:
                 if shift.covers(shift.old, routine.purpose, distance_m):
                     moved = shares[shift.old] * shift.share
-                    shares.update({shift.old: -moved, shift.new: moved})  # type: ignore[dict-item]
+                    shares.update({shift.old: -moved, shift.new: moved})
             outings += [(mode, routine.purpose, distance_m, count) for mode, count in shares.items()]
         if not outings:
             raise DoesNotFit("they never go out")

@@ -3,9 +3,9 @@ from typing import Literal
 
 from pydantic import Field
 
-from mobsim.simulate.changes.base import Change, DoesNotFit, size_field
+from mobsim.simulate.changes.base import Change, size_field
 from mobsim.simulate.fields import Name, Purpose, Weekdays, day_numbers
-from mobsim.simulate.life import Life, Routine
+from mobsim.simulate.life import DoesNotFit, Life, Routine
 
 
 class NewRoutine(Change):

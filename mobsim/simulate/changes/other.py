@@ -2,9 +2,11 @@ from dataclasses import replace
 from random import Random
 from typing import Literal
 
-from mobsim.simulate.changes.base import Change, DoesNotFit, size_field
-from mobsim.simulate.fields import Name
-from mobsim.simulate.life import Life
+from mobsim.simulate.changes.base import Change, size_field
+from mobsim.simulate.editing import Editor
+from mobsim.simulate.fields import Name, Week
+from mobsim.simulate.life import DoesNotFit, Life
+from mobsim.simulate.recordings import read_weeks
 
 
 class Other(Change):
@@ -19,6 +21,8 @@ class Other(Change):
     """For a recorded person: the recording that takes over."""
     user_id: Name | None = None
     """Whose fixes to take from it, if it holds several people."""
+    from_week: Week | None = None
+    """Its week that plays first; the same as the onset's number if left out."""
 
     def apply(self, life: Life, rng: Random) -> tuple[Life, float]:
         if self.recording:
@@ -33,3 +37,13 @@ class Other(Change):
             for routine in life.routines
         )
         return replace(life, routines=routines), self.shift_h
+
+    def edit(self, recording: Editor, days: list[int], rng: Random) -> float | None:
+        if not self.recording:
+            raise DoesNotFit("it names no `recording` to splice in")
+        week = days[0] // 7 + 1
+        fixes = read_weeks(
+            self.recording, self.user_id, recording.reading, self.from_week or week, recording.calendar, week
+        )
+        recording.splice(fixes, days)
+        return None

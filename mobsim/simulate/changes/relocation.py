@@ -1,8 +1,10 @@
+import cmath
 from dataclasses import replace
 from random import Random
 from typing import Literal
 
 from mobsim.simulate.changes.base import Change, size_field
+from mobsim.simulate.editing import Editor
 from mobsim.simulate.life import Life
 
 _KEPT_WITHIN_M = 30_000
@@ -26,3 +28,8 @@ class Relocation(Change):
                 new = moved.new_place(rng, home, place.distance_m(life.home), place.purpose, f"new {place.name}")
                 moved = moved.swapping(place, new)
         return moved, distance_m / 1000
+
+    def edit(self, recording: Editor, days: list[int], rng: Random) -> float:
+        home, distance_km = recording.home(set(days)), self.distance_km or rng.uniform(2, 8)
+        recording.move(home, home + cmath.rect(1000 * distance_km, rng.uniform(0, cmath.tau)), set(days))
+        return distance_km

@@ -2,8 +2,9 @@ from dataclasses import replace
 from random import Random
 from typing import Literal
 
-from mobsim.simulate.changes.base import Change, DoesNotFit, size_field
-from mobsim.simulate.life import Life
+from mobsim.simulate.changes.base import Change, size_field
+from mobsim.simulate.editing import Editor
+from mobsim.simulate.life import DoesNotFit, Life
 
 
 class RemoteWork(Change):
@@ -27,3 +28,12 @@ class RemoteWork(Change):
             elif weekdays := tuple(day for day in routine.weekdays if day in kept):
                 routines.append(replace(routine, weekdays=weekdays))
         return replace(life, routines=tuple(routines)), self.office_days
+
+    def edit(self, recording: Editor, days: list[int], rng: Random) -> float:
+        work = recording.workplace(set(days))
+        weekdays = [day for day in recording.busiest_weekdays(work, days) if day < 5]
+        if len(weekdays) <= self.office_days:
+            raise DoesNotFit(f"they go to work on {len(weekdays)} days a week as it is")
+        at_home = {day for day in days if day % 7 not in weekdays[: self.office_days]}
+        recording.move(work, recording.home(set(days)), at_home)
+        return self.office_days

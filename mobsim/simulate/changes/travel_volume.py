@@ -2,8 +2,8 @@ from dataclasses import replace
 from random import Random
 from typing import Literal
 
-from mobsim.simulate.changes.base import Change, DoesNotFit, size_field
-from mobsim.simulate.life import Life
+from mobsim.simulate.changes.base import Change, size_field
+from mobsim.simulate.life import DoesNotFit, Life
 
 
 class TravelVolume(Change):

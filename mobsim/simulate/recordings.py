@@ -1,0 +1,58 @@
+"""Real recordings, read and moved onto a scenario's calendar."""
+
+from collections.abc import Mapping
+from datetime import timedelta
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from mobsim.errors import InputError, suggest
+from mobsim.readers import open_recording
+from mobsim.readers.zones import IS_NULL_ISLAND, zone_at_start
+from mobsim.settings import Settings
+from mobsim.settings.reading import Reading
+from mobsim.simulate.ground import Calendar
+from mobsim.simulate.loggers import Fixes
+from mobsim.sources import Batch
+
+
+@lru_cache(maxsize=32)
+def _batches(path: Path, reading: Reading, modified_ns: int) -> Mapping[str, Batch]:
+    """Opening reads the whole file, and the app checks a scenario again at each edit."""
+    source = open_recording([path], Settings(reading=reading))
+    return {user_id: batch for batch in source.batches for user_id in batch.user_ids}
+
+
+def _read(path: Path, user_id: str | None, reading: Reading) -> pl.DataFrame:
+    if not path.exists():
+        raise InputError(f"{path}: no such recording. Give its path relative to the scenario file.")
+    batches = _batches(path, reading, path.stat().st_mtime_ns)
+    if user_id is None and len(batches) > 1:
+        raise InputError(f"{path} holds {len(batches):,} people, so give a `user_id`. {suggest('', batches)}")
+    user_id = user_id or next(iter(batches))
+    if user_id not in batches:
+        raise InputError(f"{path} has no user_id {user_id!r}. {suggest(user_id, batches)}")
+    return batches[user_id].load().fixes.filter(~IS_NULL_ISLAND, user_id=user_id)
+
+
+def read_weeks(
+    path: str, user_id: str | None, reading: Reading, from_week: int, calendar: Calendar, week: int = 1
+) -> Fixes:
+    """The fixes of a recording whose week `from_week` plays as the calendar's `week`, at the same local times."""
+    rows = _read(Path(path), user_id, reading)
+    zone = zone_at_start(rows)
+    local = rows["tracked_at"].dt.convert_time_zone(zone).dt.replace_time_zone(None)
+    first = local[0].date()
+    shift = calendar.date_of(7 * (week - from_week)) - (first - timedelta(days=first.weekday()))
+    moved = rows["tracked_at"]
+    if shift or zone != calendar.zone:
+        moved = (local + shift).dt.replace_time_zone(calendar.zone, ambiguous="earliest", non_existent="null")
+    time_s = moved.dt.epoch("us").fill_null(0).to_numpy() / 1e6
+    # An hour that the clocks repeat is kept once.
+    is_rising = np.diff(np.maximum.accumulate(time_s), prepend=0) > 0
+    is_kept = is_rising & (calendar.week_starts[week - 1] <= time_s) & (time_s < calendar.week_starts[-1])
+    if not is_kept.any():
+        raise InputError(f"{path} has no fix in the weeks from its week {from_week}. Choose another `from_week`.")
+    return Fixes(time_s, *(rows[name].to_numpy() for name in Fixes._fields[1:])).take(is_kept)
