@@ -13,12 +13,13 @@ from mobsim.simulate import Logger, sample_travel
 from mobsim.simulate.ground import on_earth
 from mobsim.simulate.loggers import Fixes
 from mobsim.simulate.person import fixes_table
-from mobsim.training.modes_rides import PLAIN, REAL, Positions, Style, draw, ride, wander
+from mobsim.training.modes_rides import PLAIN, REAL, Positions, draw, ride, wander
 
 TRIPS_PER_PERSON = 8
-_MAIN_MODES = {"walk": 0.14, "bike": 0.2, "car": 0.285, "bus": 0.2, "tram": 0.04, "train": 0.13, "plane": 0.005}
+_MAIN_MODES = {"walk": 0.14, "bike": 0.2, "car": 0.305, "bus": 0.18, "tram": 0.04, "train": 0.13, "plane": 0.005}
 _INTERVALS_S = {1: 0.1, 2: 0.14, 3: 0.07, 5: 0.19, 10: 0.2, 15: 0.07, 20: 0.05, 30: 0.09, 60: 0.06, 120: 0.03}
 _PLAIN_SHARE = 0.25
+_CUT_SHORT_SHARE = 0.15  # of legs, as by a late first fix or a gap
 _STAY_S = 420
 _START_S = 1_704_100_000.0
 _CENTRE = (45.0, 10.0)
@@ -58,15 +59,22 @@ def _trip(rng: Generator, is_plain: bool, congestion: float) -> Iterator[_Stage]
     styles = PLAIN if is_plain else REAL
 
     def leg(mode: str, length_m: float | None = None) -> _Stage:
-        style: Style = styles[mode][rng.choice(len(styles[mode]), p=[style.share for style in styles[mode]])]
-        return _Stage(mode, ride(rng, style, congestion, length_m), rng.random() < style.underground)
+        style = styles[mode][0] if length_m else _pick(rng, {style: style.share for style in styles[mode]})
+        positions = ride(rng, style, congestion, length_m)
+        if not is_plain and rng.random() < _CUT_SHORT_SHARE:
+            count = len(positions)
+            positions = positions[int(count * rng.uniform(0, 0.4)) : int(count * rng.uniform(0.6, 1))]
+        return _Stage(mode, positions - positions[0], rng.random() < style.underground)
 
     def wait() -> _Stage:
         seconds = np.arange(draw(rng, (20, 420)))
         return _Stage("walk", (not is_plain) * draw(rng, (0.5, 8)) * _drift(rng, seconds, 30))
 
     mode = _pick(rng, _MAIN_MODES)
-    if mode in ("walk", "bike", "car"):
+    if mode == "car" and rng.random() < congestion:  # crowded cities take the bus
+        mode = "bus"
+    is_taxi = mode == "car" and rng.random() < congestion
+    if mode in ("walk", "bike", "car") and not is_taxi:
         walks = {"walk": 0.0, "bike": 0.15, "car": 0.25}[mode]
         if rng.random() < walks:
             yield leg("walk", draw(rng, (40, 600)))

@@ -1,0 +1,127 @@
+"""Fitting the mode classifier, and testing it on people or days that it has not seen."""
+
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+import numpy as np
+import polars as pl
+from numpy.random import Generator
+
+from mobsim import boosting
+from mobsim.engine import HAS_POSITION
+from mobsim.errors import InputError
+from mobsim.modes.features import FEATURES
+from mobsim.modes.sequence import CLASSES
+from mobsim.settings import Settings
+from mobsim.sources import Source
+from mobsim.training.modes_examples import CLASS_OF, Examples, examples_in, joined, travel_in
+from mobsim.training.modes_score import outcomes
+from mobsim.training.modes_trips import TRIPS_PER_PERSON, degraded, made_up_person, simulated_person
+
+Split = Literal["person", "day"]
+
+_ROUNDS = 70
+_PARAMETERS = {
+    "eta": 0.22,
+    "max_depth": 6,
+    "max_leaves": 20,
+    "grow_policy": "lossguide",
+    "max_bin": 64,
+    "colsample_bytree": 0.5,
+    "min_child_weight": 2,
+}
+_DEGRADED_COPIES = 5
+_SIMULATED_SHARE = 0.2
+_CHUNK_TRIPS = 400
+
+
+class Recipe(NamedTuple):
+    seed: int
+    trips: int  # made-up and simulated
+    recorded_share: float  # of the weight of all examples
+    split: Split
+    folds: int
+
+
+class Trained(NamedTuple):
+    model: bytes
+    split: Split
+    held_out: pl.DataFrame | None  # `outcomes` with a `group`, each from a model that never saw that group
+    before: pl.DataFrame | None  # the same from the model that the settings select
+
+
+def train_modes(source: Source | None, recipe: Recipe, settings: Settings, step: Callable[[int], None]) -> Trained:
+    """Fit on generated trips and the source's labelled fixes. `step` is told of `recipe.folds + 3` steps."""
+    generating, degrading, dealing = np.random.default_rng(recipe.seed).spawn(3)
+    split = recipe.split
+    recorded: dict[str, list[Examples]] = {}
+    if source:
+        if sum(len(batch.user_ids) for batch in source.batches) == 1:
+            split = "day"
+        for group, fixes in _groups(source, split):
+            copies = [fixes, *(degraded(degrading, fixes) for _ in range(_DEGRADED_COPIES))]
+            recorded.setdefault(group, []).extend(examples_in(travel_in(copy, settings)) for copy in copies)
+        if not any(len(part.label) for parts in recorded.values() for part in parts):
+            raise InputError(
+                "The recordings hold no travel with a mode to learn from. Give GeoLife folders with labels.txt, "
+                f"or a `mode` column with any of {', '.join(CLASSES)}, at a fix a minute or more."
+            )
+    step(1)
+    generated = joined(list(_generated(generating, recipe.trips)))
+    step(1)
+
+    def fit_without(groups: Sequence[str]) -> bytes:
+        parts = [part for group, parts in recorded.items() if group not in groups for part in parts]
+        content = _fit(generated, parts, recipe)
+        step(1)
+        return content
+
+    model = fit_without(())
+    if not source or not recipe.folds:
+        return Trained(model, split, None, None)
+    order = dealing.permutation(sorted(recorded)).tolist()
+    with tempfile.TemporaryDirectory(prefix="mobsim-") as folder:
+        unseen: dict[str, Settings] = {}
+        for fold in range(min(recipe.folds, len(order))):
+            path, groups = Path(folder, f"{fold}.json"), order[fold :: recipe.folds]
+            path.write_bytes(fit_without(groups))
+            unseen |= dict.fromkeys(groups, settings.updated({"modes": {"model": path}}))
+        held_out, before = [], []
+        for group, fixes in _groups(source, split):
+            held_out.append(outcomes(fixes, unseen[group]).with_columns(group=pl.lit(group)))
+            before.append(outcomes(fixes, settings).with_columns(group=pl.lit(group)))
+    return Trained(model, split, pl.concat(held_out), pl.concat(before))
+
+
+def _groups(source: Source, split: Split) -> Iterator[tuple[str, pl.DataFrame]]:
+    """Each labelled person, or day of one, with the name of the group that is held out together."""
+    # By the sun, so that phones that travel together agree on the day.
+    date = (pl.col("tracked_at") + pl.duration(minutes=4 * pl.col("longitude").cast(pl.Int64))).dt.date()
+    group = date.cast(pl.String) if split == "day" else pl.col("user_id")
+    for batch in source.batches:
+        fixes = batch.load().fixes.filter(HAS_POSITION)
+        if "mode" in fixes.columns:
+            for part in fixes.with_columns(group=group).partition_by("user_id", "group"):
+                if part.select((CLASS_OF >= 0).any()).item():
+                    yield part["group"][0], part.drop("group")
+
+
+def _generated(rng: Generator, trips: int) -> Iterator[Examples]:
+    settings = Settings().updated({"time": {"zone": "UTC"}})
+    for done in range(0, trips, _CHUNK_TRIPS):
+        count = min(_CHUNK_TRIPS, trips - done)
+        people = [simulated_person(rng) for _ in range(round(count * _SIMULATED_SHARE))]
+        people += [made_up_person(rng) for _ in range(len(people), count, TRIPS_PER_PERSON)]
+        fixes = pl.concat(person.with_columns(user_id=pl.lit(str(number))) for number, person in enumerate(people))
+        yield examples_in(travel_in(fixes, settings))
+
+
+def _fit(generated: Examples, recorded: Sequence[Examples], recipe: Recipe) -> bytes:
+    examples = generated
+    if total := sum(part.weight.sum() for part in recorded):
+        scale = generated.weight.sum() / total * recipe.recorded_share / (1 - recipe.recorded_share)
+        examples = joined([generated, *(part._replace(weight=part.weight * scale) for part in recorded)])
+    parameters = {**_PARAMETERS, "seed": recipe.seed % 2**31}
+    return boosting.fit(examples.rows, examples.label, FEATURES, CLASSES, _ROUNDS, parameters, examples.weight)
