@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 import polars as pl
 
@@ -35,6 +36,7 @@ _UTC = re.compile(r"(?<![a-z])(?:utc|gmt)(?![a-z]|\s*[+-]\d)|^(?:utc|gmt)(?=[dt]
 _NOISE = re.compile(r"\(.*?\)|\[.*?\]|[ _.-](?:deg|degrees?|dd|wgs84|s|ms|iso)$|[\W_]")
 
 
+@lru_cache(maxsize=4096)
 def plain(name: str) -> str:
     """`Location-Lat (deg)` as `locationlat`."""
     return _NOISE.sub("", _UTC.sub("", name[:200]).lower().strip())
@@ -86,7 +88,7 @@ class Layout:
 
     def rows(self, table: pl.DataFrame, first_position: int) -> pl.DataFrame:
         """From a table whose columns are named for their roles."""
-        rows = table.rename({role: field for role, field in _FIELDS.items() if role in table.columns})
+        rows = pl.DataFrame([column.alias(_FIELDS.get(column.name, column.name)) for column in table])
         if "geometry" in rows.columns:
             point = (
                 pl.col("geometry")

@@ -11,6 +11,7 @@ _YEAR, _MONTH, _DAY = r"(?:19|20)\d\d", r"(?:0[1-9]|1[0-2])", r"(?:0[1-9]|[12]\d
 _DATE = rf"{_YEAR}([-_.]?){_MONTH}\1{_DAY}|{_DAY}[-_.]{_DAY}[-_.]{_YEAR}|{_YEAR}[-_.](?:{_MONTH}|W[0-5]\d)"
 _CLOCK = r"[T _-]{0,2}[0-2]\d[-_:.h]?[0-5]\d(?:[-_:.]?[0-5]\d(?:\.\d+)?)?(?:Z|[+-]\d\d[_:]?\d\d)?"
 _STAMP = re.compile(rf"(?<!\d)(?:{_DATE})(?:{_CLOCK})?(?!\d)(?:[-_ ]to(?=[-_ ]\d))?")
+_PARTITION = re.compile(r"(?:user|person|participant|subject)(?:_?id)?=([^.].*)", re.I)
 _TAKEOUT_PART = re.compile(r"(?<=takeout)[-_ ]\d{3}$", re.I)
 # Names that say what a file holds, not whose it is.
 _GENERIC = re.compile(
@@ -35,8 +36,11 @@ def _absolute(name: PurePath) -> PurePath:
 
 
 def file_person(name: PurePath) -> PurePath:
-    """The file, or else the nearest folder, whose name is more than a date."""
+    """The file, or else the nearest folder, whose name is more than a date. A folder `user_id=7` is person 7."""
     path = _absolute(name)
+    for folder in path.parents:
+        if partition := _PARTITION.fullmatch(folder.name):
+            return folder.with_name(partition[1])
     return next((place for place in (path, *path.parents) if undated(place.name)), path)
 
 

@@ -104,7 +104,7 @@ class _Opening:
     def _shelve_by_person(self, file: File, rows: pl.DataFrame) -> None:
         people = rows.select("user_id").with_row_index().group_by("user_id").agg("index")
         indices = people["index"]
-        grouped = rows.drop("user_id")[indices.explode(empty_as_null=False)]
+        grouped = rows.drop("user_id").rechunk()[indices.explode(empty_as_null=False).rechunk()]
         for user_id, own in zip(people["user_id"], cut(grouped, indices.list.len().to_list()), strict=True):
             if not user_id:
                 self._dropped["no person"] += len(own)

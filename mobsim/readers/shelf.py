@@ -5,6 +5,7 @@ import shutil
 import tempfile
 import weakref
 from collections import Counter, defaultdict
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 from typing import NamedTuple, Protocol
@@ -92,6 +93,8 @@ class Shelf:
         self._scratch = scratch
         self._waiting: dict[Owner, list[pl.DataFrame]] = defaultdict(list)
         self._waiting_rows = self._spills = 0
+        self._writer = ThreadPoolExecutor(1)
+        self._writing: Future[None] | None = None
 
     def add(self, owner: Owner, rows: pl.DataFrame) -> None:
         self._waiting[owner].append(rows)
@@ -104,6 +107,8 @@ class Shelf:
     def close(self) -> None:
         if self._waiting:
             self._flush(spill=self._spills > 0)
+        self._writer.shutdown()
+        self._finish_writing()
 
     def _flush(self, spill: bool) -> None:
         owners = sorted(self._waiting, key=str)  # as batches are ordered, so that each takes one stretch
@@ -118,11 +123,13 @@ class Shelf:
         self._waiting_rows = 0
 
     def _spill(self, rows: pl.DataFrame) -> Store:
+        """Written while the next rows are read."""
+        self._finish_writing()
         self._spills += 1
-        try:
-            path = self._scratch() / f"{self._spills}.arrow"
-            rows.write_ipc(path, record_batch_size=_BLOCK_ROWS)
-        except (OSError, pl.exceptions.ComputeError) as error:
-            folder = tempfile.gettempdir()
-            raise InputError(f"{folder}: cannot keep the recording there: {error}. Set TMPDIR to more room.") from None
+        path = self._scratch() / f"{self._spills}.arrow"
+        self._writing = self._writer.submit(rows.write_ipc, path, record_batch_size=_BLOCK_ROWS)
         return _Spilled(path, self._scratch)
+
+    def _finish_writing(self) -> None:
+        if self._writing and (error := self._writing.exception()):
+            raise InputError(f"{self._scratch()}: cannot keep the recording there: {error}. Set TMPDIR to more room.")

@@ -1,8 +1,9 @@
 """Times as files spell them, to microseconds since 1970."""
 
+import math
 import re
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import polars as pl
 
@@ -48,36 +49,50 @@ def parse(values: pl.Series, pattern: str | None, day_first: Callable[[], bool])
 
 
 def _all(instants: pl.Series, local: bool) -> Times:
-    micros = instants.dt.cast_time_unit("us").to_physical()
-    return Times(micros, pl.repeat(local, len(micros), eager=True))
+    in_micros = instants if instants.dtype.time_unit == "us" else instants.dt.cast_time_unit("us")  # type: ignore[attr-defined]
+    return _alike(in_micros.to_physical(), local)
+
+
+def _alike(micros: pl.Series, local: bool) -> Times:
+    return Times(micros, pl.Series([local]).new_from_index(0, len(micros)))
 
 
 def _like_first(text: pl.Series) -> Times:
     """Nearly every file spells all its times alike, as numbers or in ISO 8601."""
-    iso = _ISO.fullmatch(text.first(ignore_nulls=True) or "")  # type: ignore[arg-type]
+    iso = _ISO.fullmatch(str(text.drop_nulls().first()))
     if not iso:
         return _from_numbers(text.cast(pl.Float64, strict=False))
     between, fraction, zone = iso.groups("")
     digits = len(fraction) - 1
-    pattern = f"%Y-%m-%d{between}%H:%M:%S" + (f"%.{digits}f" if digits in (3, 6, 9) else "%.f" if fraction else "")
-    pattern += "%#z" if len(zone) > 1 else zone
-    return _all(text.str.to_datetime(pattern, strict=False, time_unit="us", cache=False), local=not zone)
+    # Polars is eight times as fast when it is told how many decimals there are.
+    for decimals in (f".%{digits}f" if digits in (3, 6, 9) else "", "%.f"):
+        pattern = f"%Y-%m-%d{between}%H:%M:%S{decimals}{'%#z' if len(zone) > 1 else zone}"
+        instants = text.str.to_datetime(pattern, strict=False, time_unit="us", cache=False)
+        if instants.null_count() == text.null_count():
+            break
+    return _all(instants, local=not zone)
+
+
+def extremes(numbers: pl.Series) -> tuple[float, float]:
+    """The least and the greatest; NaN if there are none."""
+    low, high = numbers.min(), numbers.max()
+    return (math.nan, math.nan) if low is None else (cast(float, low), cast(float, high))
 
 
 def _from_numbers(values: pl.Series) -> Times:
     """Seconds to nanoseconds since 1970, by size. Also 20240131235959, and a spreadsheet's days since 1900."""
     value = pl.col("value")
     numbers = values.cast(pl.Float64).to_frame("value")
-    low, high, fractional = numbers.select(low=value.min(), high=value.max(), fractional=(value % 1 > 0).any()).row(0)
-    if fractional and 32_000 < low <= high < min(73_000, low + 7_000):
+    low, high = extremes(numbers["value"])
+    if 32_000 < low <= high < min(73_000, low + 7_000) and (values % 1 > 0).any():
         millis = ((value - _SPREADSHEET_EPOCH_DAYS) * 86_400_000).round().cast(pl.Int64, strict=False)
-        return Times(numbers.select(millis * 1000).to_series(), pl.repeat(True, len(values), eager=True))
-    if low is not None and 1.9e13 < low <= high < 2.1e13:
+        return _alike(numbers.select(millis * 1000).to_series(), local=True)
+    if 1.9e13 < low <= high < 2.1e13:
         return _all(values.cast(pl.Int64).cast(pl.String).str.to_datetime("%Y%m%d%H%M%S", strict=False), local=True)
     size = value.abs()
     scale = pl.when(size < 1e11).then(1e6).when(size < 1e14).then(1e3).when(size < 1e17).then(1.0).otherwise(1e-3)
     micros = numbers.select((value * scale).round().cast(pl.Int64, strict=False)).to_series()
-    return Times(micros, pl.repeat(False, len(values), eager=True))
+    return _alike(micros, local=False)
 
 
 def _parts(text: pl.Series) -> pl.DataFrame:

@@ -1,5 +1,6 @@
 """Parses and checks what any reader yields, so that a spelling works in every format or in none."""
 
+import re
 from collections import Counter
 from functools import cached_property
 
@@ -13,6 +14,8 @@ from mobsim.tables import LABEL_COLUMNS
 
 IMPOSSIBLE_DATE = "impossible date"
 _EARLIEST_US, _LATEST_US = 473_385_600 * 10**6, 4_102_444_800 * 10**6  # 1985 and 2100
+_DATE_ONLY = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}")
+_ROUNDED = re.compile(r"\d[.,]\d{1,5}E\+\d+")
 _DEGREES = (
     r"^(?<before>[NSEW])?\s*(?<sign>[-+−])?(?<degrees>[0-9]*\.?[0-9]+)\s*"
     r"(?:[°º]\s*(?:(?<minutes>[0-9.]+)\s*['′]\s*(?:(?<seconds>[0-9.]+)\s*(?:\"|″|'')?)?)?)?\s*(?<after>[NSEW])?$"
@@ -36,23 +39,23 @@ class Parser:
             if column.dtype.is_nested() or column.dtype == pl.Binary:
                 raise self._file.error(None, f"{column.name} holds {column.dtype}. Save it as text or numbers.")
         rows = pl.DataFrame([self._degrees(chunk, "latitude", 90), self._degrees(chunk, "longitude", 180)])
-        is_wanted = rows["latitude"].is_not_null() & rows["longitude"].is_not_null()
-        if "until" in chunk:
-            is_span = chunk["until"].is_not_null()
-            self._count("no position", ~is_wanted & ~is_span)
-            is_wanted |= is_span
-        else:
+        if rows["latitude"].has_nulls() or rows["longitude"].has_nulls():
+            is_wanted = rows["latitude"].is_not_null() & rows["longitude"].is_not_null()
+            if "until" in chunk:
+                is_wanted |= chunk["until"].is_not_null()
             self._count("no position", ~is_wanted)
-        if not is_wanted.all():
             chunk, rows = chunk.filter(is_wanted), rows.filter(is_wanted)
-        rows = rows.with_columns(*self._times(chunk), *self._extras(chunk))
-        has_time = rows["tracked_at"].is_not_null()
-        is_kept = rows["tracked_at"].is_between(_EARLIEST_US, _LATEST_US).fill_null(False)
-        self._count("no time", ~has_time)
-        self._count(IMPOSSIBLE_DATE, has_time & ~is_kept)
+        rows = rows.hstack([*self._times(chunk), *self._extras(chunk)])
+        micros = rows["tracked_at"]
+        earliest, latest = times.extremes(micros)
+        if micros.has_nulls() or earliest < _EARLIEST_US or latest > _LATEST_US:
+            is_possible = micros.is_between(_EARLIEST_US, _LATEST_US)
+            self._count("no time", micros.is_null())
+            self._count(IMPOSSIBLE_DATE, ~is_possible)
+            rows = rows.filter(is_possible)
         if "until" in rows:
-            is_kept &= rows["until"].is_not_null() | rows["latitude"].is_not_null()
-        return rows if is_kept.all() else rows.filter(is_kept)
+            rows = rows.filter(pl.col("until").is_not_null() | pl.col("latitude").is_not_null())
+        return rows
 
     def _count(self, reason: str, flags: pl.Series) -> None:
         if count := int(flags.sum()):
@@ -60,7 +63,7 @@ class Parser:
 
     def _error(self, chunk: pl.DataFrame, index: int, column: str, problem: str) -> InputError:
         place = f"{self._reader.position_unit} {chunk['position'][index]}"
-        name = column if column.endswith("itude") else "time"
+        name = "time" if column in ("tracked_at", "until") else column.removesuffix("_m")
         return self._file.error(place, f"{name} {str(chunk[column][index])[:60]!r} {problem}")
 
     def _refuse_unread(self, chunk: pl.DataFrame, column: str, parsed: pl.Series, problem: str) -> None:
@@ -71,15 +74,19 @@ class Parser:
 
     def _degrees(self, chunk: pl.DataFrame, column: str, limit: int) -> pl.Series:
         degrees = _numbers(chunk[column])
-        if degrees.null_count() > chunk[column].null_count():
-            degrees = degrees.fill_null(_spelled_degrees(chunk[column]))
+        for respelled in (_with_decimal_point, _spelled_degrees):
+            if degrees.null_count() > chunk[column].null_count():
+                degrees = degrees.fill_null(_numbers(respelled(chunk[column])))
+        if degrees.has_nulls():
             problem = (
                 f"is no number of degrees. Correct it, or name the column with --set reading.{column}_column=NAME."
             )
             self._refuse_unread(chunk, column, degrees, problem)
         if degrees.is_nan().any():
             degrees = degrees.fill_nan(None)
-        if len(outside := (degrees.abs() > limit).arg_true()):
+        low, high = times.extremes(degrees)
+        if low < -limit or high > limit:
+            outside = (degrees.abs() > limit).arg_true()
             remedy = "Correct it; if the columns are swapped, set reading.latitude_column and reading.longitude_column."
             raise self._error(chunk, outside[0], column, f"is out of range, -{limit} to {limit} degrees. {remedy}")
         return degrees
@@ -89,7 +96,7 @@ class Parser:
         columns = [started.micros.alias("tracked_at")]
         if "until" in chunk:
             columns.append(self._parsed_times(chunk, "until").micros.alias("until"))
-        if (started.local & started.micros.is_not_null()).any():
+        if started.local.any() and (started.local & started.micros.is_not_null()).any():
             if self._reader.implies_utc or "implies_utc" in chunk:
                 self.took_utc = True
             else:
@@ -98,13 +105,12 @@ class Parser:
 
     def _parsed_times(self, chunk: pl.DataFrame, column: str) -> times.Times:
         values, pattern = chunk[column], self._settings.time_format
-        if (
-            values.dtype == pl.String
-            and (rounded := values.head(5).str.contains(r"^\d[.,]\d{1,7}E\+\d+$")).all()
-            and rounded.any()
-        ):
+        if values.dtype == pl.String and _ROUNDED.fullmatch(str(values.first())):
             problem = "was rounded by a spreadsheet. Use the original file, or format the column as whole numbers."
-            raise self._error(chunk, rounded.arg_true()[0], column, problem)
+            raise self._error(chunk, 0, column, problem)
+        if not pattern and _DATE_ONLY.fullmatch(str(values.first())) and len(values) > 1 and _are_dates(values):
+            problem = "has no time of day. Name the column that has one with --set reading.time_column=NAME."
+            raise self._error(chunk, 0, column, problem)
         try:
             parsed = times.parse(values, pattern, lambda: self._day_first)
         except pl.exceptions.PolarsError as error:
@@ -133,10 +139,22 @@ class Parser:
         extras = [labels.normalised(chunk[name]) for name in LABEL_COLUMNS if name in chunk]
         extras += [as_names(chunk[name]) for name in ("user_id", "device") if name in chunk]
         if "accuracy_m" in chunk:
-            accuracy = _numbers(chunk["accuracy_m"])
-            is_unknown = (accuracy < 0) | ~accuracy.is_finite()  # phones write -1
-            extras.append(accuracy.set(is_unknown.fill_null(False), None) if is_unknown.any() else accuracy)
+            extras.append(self._accuracy(chunk))
         return extras
+
+    def _accuracy(self, chunk: pl.DataFrame) -> pl.Series:
+        values = chunk["accuracy_m"]
+        metres = _numbers(values)
+        if values.dtype == pl.String:
+            has_decimal_commas = chunk["latitude"].head(100).cast(pl.String).str.contains(",", literal=True).any()
+            if has_decimal_commas or metres.null_count() > values.null_count():
+                metres = _spelled_metres(values, thousands_mark="." if has_decimal_commas else ",")
+                problem = (
+                    "is no number of metres. Correct it, or ignore the column with --set reading.accuracy_column=."
+                )
+                self._refuse_unread(chunk, "accuracy_m", metres, problem)
+        is_known = (metres >= 0) & metres.is_finite()  # phones write -1
+        return metres if is_known.all() else metres.set(~is_known.fill_null(False), None)
 
 
 def as_names(values: pl.Series) -> pl.Series:
@@ -145,14 +163,22 @@ def as_names(values: pl.Series) -> pl.Series:
     return text.str.strip_suffix(".0") if values.dtype.is_float() else text
 
 
+def _are_dates(values: pl.Series) -> bool:
+    return values.cast(pl.String).str.contains(f"^{_DATE_ONLY.pattern}$").all()
+
+
 def _numbers(values: pl.Series) -> pl.Series:
-    if values.dtype.is_numeric():
-        return values.cast(pl.Float64)
-    text = values.cast(pl.String)
-    numbers = text.cast(pl.Float64, strict=False)
-    if numbers.null_count() == text.null_count():
-        return numbers
-    return text.str.strip_chars().str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    return (values if values.dtype.is_numeric() else values.cast(pl.String)).cast(pl.Float64, strict=False)
+
+
+def _with_decimal_point(text: pl.Series) -> pl.Series:
+    return text.cast(pl.String).str.strip_chars().str.replace(",", ".", literal=True)
+
+
+def _spelled_metres(text: pl.Series, thousands_mark: str) -> pl.Series:
+    """`12,5`, `± 12 m`, `1 200` and `1,200`."""
+    bare = text.str.replace_all(r"[\s'’±]|m\s*$", "")
+    return _numbers(_with_decimal_point(bare.str.replace(rf"^([1-9]\d{{0,2}})[{thousands_mark}](\d{{3}})\b", "$1$2")))
 
 
 def _spelled_degrees(values: pl.Series) -> pl.Series:

@@ -12,8 +12,11 @@ Element = Any
 
 
 def has_root(head: bytes, name: str) -> bool:
-    first = re.search(rb"<(?:\w+:)?([A-Za-z][\w.-]*)[\s>/]", re.sub(rb"(?s)<!--.*?(?:-->|$)|\0", b"", head))
-    return head.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"<") and bool(first and first[1] == name.encode())
+    if not head.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"<"):
+        return False
+    without_comments = re.sub(rb"(?s)<!--.*?(?:-->|$)", b"", head.replace(b"\0", b""))
+    first = re.search(rb"<(?:\w+:)?([A-Za-z][\w.-]*)[\s>/]", without_comments)
+    return first is not None and first[1] == name.encode()
 
 
 def elements(file: File, *names: str) -> Iterator[tuple[str, Element]]:

@@ -9,6 +9,7 @@ from itertools import chain
 from pathlib import PurePath
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
 from mobsim.readers import columns
@@ -19,9 +20,10 @@ from mobsim.tables import FORMULA_START
 
 _SEPARATORS = ",;\t| "
 _TITLE_LINES = 100
+_COMPARED_LINES = 200
 _BLOCK_BYTES = 16_000_000
 _UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-_ROW = re.compile(rb'\d"?[,;\t|] ?"?-?\d|\d\.\d+ -?\d+\.\d|POINT ?\(|(?i:longitude)')
+_ROW = re.compile(rb'\d"?(?:[;\t|] ?|,|, (?=-?\d+\.))"?-?\d|\d\.\d+ -?\d+\.\d|POINT ?\(|(?i:longitude)')
 _TEXT_ROLES = ("user", "device", "mode", "purpose", "place_name")
 
 
@@ -88,7 +90,7 @@ def _blocks(file: File, encoding: str) -> Iterator[bytes]:
             if len(block) - end > MAX_LINE_BYTES:
                 raise file.error(f"after line {line}", "a quotation mark is never closed. Close or remove it.")
             yield block[:end]
-            rest, line = block[end:], line + block.count(b"\n", 0, end)
+            rest, line = block[end:], line + int(np.count_nonzero(np.frombuffer(block, np.uint8, end) == ord("\n")))
 
 
 def _last_row_end(block: bytes) -> int:
@@ -126,7 +128,6 @@ def _header(file: File, start: bytes, settings: Reading) -> _Header:
 def _table(file: File, block: bytes, header: _Header, layout: columns.Layout, line: int) -> pl.DataFrame:
     """The wanted columns as text, named for their roles."""
     width, separator = len(header.names), header.separator
-    last_line = block[block.rfind(b"\n") + 1 :]
     numbered = separator.join(map(str, range(width + 1))).encode() + b"\n"
     if f'{separator} "'.encode() in block[:HEAD_BYTES]:
         block = block.replace(f'{separator} "'.encode(), f'{separator}"'.encode())
@@ -149,23 +150,32 @@ def _table(file: File, block: bytes, header: _Header, layout: columns.Layout, li
     if surplus.null_count() < len(table) and len(long := (surplus.str.strip_chars() != "").arg_true()):
         problem = f"more values than the header's {width}. Quote values that contain {separator!r}, as decimals may."
         raise file.error(f"line {line + long[0]}", problem)
-    if re.search(rb"\d", last_line) and _is_cut_short(block, last_line, header, layout):
-        raise file.error(f"line {line + len(table) - 1}", "the file is cut short. Get it again, or delete this line.")
-    return table.select(pl.col(str(index)).alias(role) for role, index in layout.positions.items())
+    if _is_cut_short(block, header, layout):
+        raise file.error(
+            f"line {line + len(table) - 1}", "the file is cut short. Get it again, or complete or delete this line."
+        )
+    return pl.DataFrame([table[str(index)].alias(role) for role, index in layout.positions.items()])
 
 
-def _is_cut_short(block: bytes, last_line: bytes, header: _Header, layout: columns.Layout) -> bool:
-    """A last line with no line break is cut if it ends early. A footer, such as `Total: 12`, is not."""
-    separator = header.separator.encode()
-    before = block[: -len(last_line)].rstrip()[-MAX_LINE_BYTES:].rpartition(b"\n")[2]
-    if before and last_line[:1] != before[:1] and last_line[:1].isalpha() | last_line.startswith(b"#"):
+def _is_cut_short(block: bytes, header: _Header, layout: columns.Layout) -> bool:
+    """Whether a last line that has no line break ends early. A footer, such as `Total: 12`, does not."""
+    if block.endswith(b"\n"):
         return False
-    wanted = min(len(header.names) - 1, before.count(separator)) if before else max(layout.positions.values())
-    return (
-        last_line.count(separator) < wanted
-        or (last_line.endswith(separator) > before.endswith(separator)
-        and (len(header.names) - 1 in (layout.positions.get(role) for role in ("time", "latitude", "longitude"))))
-    )
+    *earlier, last = block[-HEAD_BYTES:].split(b"\n")[-_COMPARED_LINES:]
+    separator = header.separator.encode()
+    rows = [line.rstrip(b"\r").split(separator) for line in earlier[1:] if separator in line]
+    if not re.search(rb"\d", last) or (re.match(rb'"?[A-Za-z#]', last) and all(row[0][:2] != last[:2] for row in rows)):
+        return False
+    values = last.rstrip(b"\r").split(separator)
+    usual = min(map(len, rows), default=max(layout.positions.values()) + 1)
+    if len(values) < min(usual, len(header.names)):
+        return True
+    role = next((role for role, index in layout.positions.items() if index == len(values) - 1), None)
+    if role not in ("time", "latitude", "longitude") or len(rows) < _COMPARED_LINES // 10:
+        return False
+    # It may end inside its last value: then that has fewer digits than any before it.
+    *lengths, length = (len(row[-1] if role == "time" else row[-1].lstrip(b'"-0123456789')) for row in (*rows, values))
+    return length < min(lengths) - (len(set(lengths)) > 1)
 
 
 def _unescaped(table: pl.DataFrame, block: bytes) -> pl.DataFrame:
@@ -173,4 +183,4 @@ def _unescaped(table: pl.DataFrame, block: bytes) -> pl.DataFrame:
     texts = [table[role].str.strip_chars() for role in _TEXT_ROLES if role in table]
     if b"'" in block:
         texts = [text.str.replace(f"^'({FORMULA_START})", "$1") for text in texts]
-    return table.with_columns(texts)
+    return table.with_columns(texts) if texts else table

@@ -1,0 +1,158 @@
+"""Each format gives its fixes, and survives damage."""
+
+import codecs
+import json
+import random
+
+import pytest
+
+from mobsim.errors import InputError
+from tests.readers import writers
+from tests.readers.reading import read, utc
+
+FIXES = list(writers.walk(25))
+
+
+@pytest.mark.parametrize("format", writers.FORMATS)
+def test_formats_are_recognised_by_content(tmp_path, format):
+    path = writers.write(format, FIXES, tmp_path / "export.dat")
+    assert read(path).fixes == FIXES
+    if format != "parquet":
+        path.write_bytes(codecs.BOM_UTF8 + path.read_bytes())
+        assert read(path).fixes == FIXES
+
+
+@pytest.mark.parametrize("format", writers.FORMATS)
+def test_a_truncated_file_is_refused(tmp_path, format):
+    path = writers.write(format, FIXES, tmp_path / "export.dat")
+    path.write_bytes(path.read_bytes()[:-15])
+    with pytest.raises(InputError, match=r"export\.dat.*cut short"):
+        read(path)
+
+
+SPLINTERS = [b"", b'"', b"\0", b"\xff", b"\n", b",", b"-", b"9" * 30, b"1e999", b"{", b"]", b"<", b"&x;", b"\\ud800"]
+STRANGERS = [None, True, -1, 1e300, 10**30, "", "x", "\ud800", [], [[]], [1, "a"], {}, {"a": 1}]
+
+
+def mutated(content, rng):
+    at = rng.randrange(len(content))
+    kind = rng.choice(["cut", "splice", "splice", "shape"])
+    if kind == "cut":
+        return content[:at]
+    if kind == "shape" and content[:1] in b"{[":
+        tree = json.loads(content)
+        places = list(places_in(tree))
+        for parent, key in rng.sample(places, 3):
+            parent[key] = rng.choice(STRANGERS)
+        return json.dumps(tree).encode()
+    return content[:at] + rng.choice(SPLINTERS) + content[at + rng.randrange(4) :]
+
+
+def places_in(node):
+    for key in node if isinstance(node, dict) else range(len(node)) if isinstance(node, list) else ():
+        yield node, key
+        yield from places_in(node[key])
+
+
+@pytest.mark.parametrize("format", writers.FORMATS)
+def test_a_damaged_file_gives_sound_fixes_or_a_refusal(tmp_path, format, rounds=60):
+    path = writers.write(format, FIXES[:4], tmp_path / "export.dat")
+    content, rng, refused = path.read_bytes(), random.Random(format), 0
+    for _ in range(rounds):
+        path.write_bytes(mutated(content, rng))
+        try:
+            result = read(path, zone="UTC")
+        except InputError as error:
+            assert "export.dat" in str(error)
+            refused += 1
+        else:
+            assert result.times == sorted(set(result.times))
+            assert all(abs(lat) <= 90 and abs(lon) <= 180 for _, lat, lon in result.fixes)
+    assert 0 < refused < rounds
+
+
+def test_gpx_times_modes_and_waypoints(put):
+    points = (
+        '<trkpt lat="1" lon="2"><time>2024-03-14T08:00:00</time><extensions><accuracy>9</accuracy></extensions></trkpt>'
+        '<trkpt lat="1" lon="2"/><trkpt lat="3" lon="4"><time>\n 2024-03-14T10:00:00+01:00\n</time></trkpt>'
+    )
+    waypoint = '<wpt lat="5" lon="6"><time>2024-03-14T07:00:00Z</time></wpt>'
+    track = f"<trk><type>Cycling</type><trkseg>{points}</trkseg></trk>"
+    result = read(put(f"<gpx>{waypoint}{track}</gpx>", "ann/a.gpx"), zone="Asia/Tokyo")
+    assert result.table.rows() == [
+        ("ann", utc("2024-03-14 08:00"), 1, 2, 9, "bike"),
+        ("ann", utc("2024-03-14 09:00"), 3, 4, None, "bike"),
+    ]
+    assert result.dropped == {"no time": 1}
+    assert "as UTC" in result.notes
+    assert read(put(f"<gpx>{waypoint}</gpx>", "b.gpx")).fixes == [(utc("2024-03-14 07:00"), 5, 6)]
+
+
+def test_kml_placemarks_and_records_with_no_position(put):
+    path = put(
+        """<kml><Placemark><Track><when>2024-03-14T06:00:00Z</when><coord/>
+        <when>2024-03-14T07:00:00Z</when><coord>2 1 0</coord></Track></Placemark>
+        <Placemark><TimeStamp><when>2024-03-14T08:00:00Z</when></TimeStamp>
+        <Point><coordinates>4,3,0</coordinates></Point></Placemark>
+        <Placemark><name>Gym</name><Point><coordinates>6,5</coordinates></Point>
+        <TimeSpan><begin>2024-03-14T09:00:00Z</begin><end>2024-03-14T10:00:00Z</end></TimeSpan></Placemark>
+        <Placemark><Point><coordinates>8,7</coordinates></Point></Placemark></kml>"""
+    )
+    result = read(path)
+    assert [(time.hour, lat, lon) for time, lat, lon in result.fixes] == [(7, 1, 2), (8, 3, 4), (9, 5, 6), (10, 5, 6)]
+    assert result.table["place_name"].to_list() == [None, None, "Gym", "Gym"]
+    assert result.dropped == {"no position": 1, "no time": 1}
+
+
+def test_geojson_lines_and_features_with_no_geometry(put):
+    line = {"type": "MultiLineString", "coordinates": [[[2, 1]], [[4, 3, 500]]]}
+    features = [
+        {"geometry": None, "properties": {"time": 1710403100}},
+        {"geometry": line, "properties": {"coordTimes": [[1710403200], [1710403260]], "user_id": "007"}},
+    ]
+    result = read(put({"features": features}))
+    assert result.fixes == [(utc("2024-03-14 08:00"), 1, 2), (utc("2024-03-14 08:01"), 3, 4)]
+    assert (result.people, result.dropped) == (["007"], {"no position": 1})
+
+
+def test_geolife_people_and_labels(tmp_path, put):
+    for person in ("007", "010"):
+        writers.write("geolife", FIXES[:4], tmp_path / f"Data/{person}/Trajectory/20240304080000.plt")
+    labels = "Start Time\tEnd Time\tTransportation Mode\n2024/03/04 08:01:00\t2024/03/04 08:02:00\ttaxi\n"
+    put(labels, "Data/010/labels.txt")
+    result = read(tmp_path, zone="Asia/Shanghai")
+    assert (result.people, result.fixes) == (["007", "010"], 2 * FIXES[:4])
+    assert result.table["mode"].to_list() == [None] * 5 + ["car", "car", None]
+
+
+def test_old_records_with_wrapped_coordinates(put):
+    record = {"timestampMs": "1710403200000", "latitudeE7": 2**32 - 334000000, "longitudeE7": 2**32 - 706000000}
+    assert read(put({"locations": [record]})).fixes == [(utc("2024-03-14 08:00"), -33.4, -70.6)]
+
+
+def test_semantic_history_labels_the_records_of_the_same_export(tmp_path, put):
+    folder = "ann/Takeout/Location History"
+    writers.write("google_records", FIXES[:4], tmp_path / folder / "Records.json")
+    duration = {"startTimestamp": "2024-03-04T08:00:30Z", "endTimestamp": "2024-03-04T08:02:30Z"}
+    visit = {"location": {"name": "Lab", "semanticType": "TYPE_WORK"}, "duration": duration}
+    put({"timelineObjects": [{"placeVisit": visit}]}, f"{folder}/Semantic Location History/2024/2024_MARCH.json")
+    result = read(tmp_path)
+    assert (result.people, result.fixes) == (["ann"], FIXES[:4])
+    assert result.table[:, 5:].rows() == [(None, None), ("work", "Lab"), ("work", "Lab"), (None, None)]
+
+
+def test_timeline_visits_activities_and_raw_signals(put):
+    def span(start, end):
+        return {"startTime": f"2024-03-14T{start}:00+01:00", "endTime": f"2024-03-14T{end}:00+01:00"}
+
+    visit = {"topCandidate": {"semanticType": "INFERRED_HOME", "placeLocation": {"latLng": "1°, 2°"}}}
+    activity = {"start": {"latLng": "1°, 2°"}, "end": {"latLng": "5°, 6°"}, "topCandidate": {"type": "IN_TRAM"}}
+    signal = {"position": {"LatLng": "3°, 4°", "timestamp": "2024-03-14T08:30:00Z", "accuracyMeters": 7}}
+    segments = [{**span("07:00", "09:00"), "visit": visit}, {**span("09:00", "10:00"), "activity": activity}]
+    table = read(put({"semanticSegments": segments, "rawSignals": [{"wifiScan": {}}, signal]})).table
+    assert [(f"{time:%H:%M}", *rest) for _, time, *rest in table.rows()] == [
+        ("06:00", 1, 2, None, None, "home"),
+        ("08:00", 1, 2, None, "tram", "home"),
+        ("08:30", 3, 4, 7, "tram", None),
+        ("09:00", 5, 6, None, "tram", None),
+    ]
