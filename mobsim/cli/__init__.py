@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from mobsim.cli import train_modes
 from mobsim.cli.convert import convert
 from mobsim.cli.export import export
 from mobsim.cli.forget import forget
@@ -34,6 +35,10 @@ app.command()(convert)
 app.command()(ingest)
 app.command()(export)
 app.command()(forget)
+
+train = typer.Typer(help="Fit a model on your labelled data, or rebuild a shipped one.", no_args_is_help=True)
+train.command()(train_modes.modes)
+app.add_typer(train, name="train")
 
 
 def _show_version(asked: bool) -> None:

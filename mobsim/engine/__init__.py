@@ -46,7 +46,10 @@ def advance(
     detector = load_detector(settings.detector)
     located = fixes if fixes.select(HAS_POSITION.all()).item() else fixes.filter(HAS_POSITION)
     states, segmented, moves = _segment_people(states, located, settings, until)
-    legs = iter(find_legs(moves, labels_in(located, "mode"), settings))
+    for user_id in segmented:
+        states[user_id] = replace(states[user_id], rides=dict(states[user_id].rides))
+    memories = [states[user_id].rides for user_id, weeks in segmented.items() for _ in weeks]
+    legs = iter(find_legs(moves, memories, labels_in(located, "mode"), settings))
 
     frames = []
     for user_id, weeks in segmented.items():

@@ -11,6 +11,7 @@ from mobsim.engine.labels import Labels, relabel
 from mobsim.engine.moves import Moves, joined
 from mobsim.engine.shapes import simplify
 from mobsim.modes import split_by_mode
+from mobsim.modes.memory import RideMemory
 from mobsim.paths import LegSpans, Paths
 from mobsim.settings import Settings
 from mobsim.vocabulary import MODES
@@ -25,12 +26,15 @@ class FoundLeg(NamedTuple):
     route: Ints | None = None
 
 
-def find_legs(weeks: Sequence[Moves], labels: Labels | None, settings: Settings) -> list[list[FoundLeg]]:
-    """The legs of each week's moves."""
+def find_legs(
+    weeks: Sequence[Moves], memories: Sequence[RideMemory], labels: Labels | None, settings: Settings
+) -> list[list[FoundLeg]]:
+    """The legs of each week's moves. `memories` has that of each week's person, and is brought up to date."""
     if not any(len(week.row) for week in weeks):
         return [[] for _ in weeks]
     paths, row = joined(weeks)
-    spans = split_by_mode(paths, settings)
+    whose = [memory for week, memory in zip(weeks, memories, strict=True) for _ in week.paths.offsets[1:]]
+    spans = split_by_mode(paths, settings, whose)
     if labels:
         spans = relabel(spans, labels.codes[row])
     modes = labels.words if labels else MODES

@@ -6,6 +6,7 @@ from datetime import date
 from mobsim.frames.spans import Place, Stay, Trip
 from mobsim.frames.verdict import Change
 from mobsim.frames.week import Week
+from mobsim.modes.memory import RideMemory
 from mobsim.routines.state import RoutineState
 
 HABIT_BINS = 10  # intervals under 16 s, then by powers of two
@@ -83,5 +84,6 @@ class PersonState:
     weeks: int = 0
     track: TrackState = TrackState()
     diary: DiaryState = field(default_factory=DiaryState)
+    rides: RideMemory = field(default_factory=dict)
     judge: JudgeState = JudgeState()
     routines: RoutineState = field(default_factory=RoutineState)

@@ -1,5 +1,6 @@
 """Transport modes: paths are cut into pieces, boosted trees name them, and the pieces are joined into legs."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -8,8 +9,9 @@ from mobsim import boosting
 from mobsim.compiled import Flags, Floats, Ints
 from mobsim.modes.features import FEATURES, describe
 from mobsim.modes.knots import Knots, Spans, thin
+from mobsim.modes.memory import RideMemory, with_memory
 from mobsim.modes.pieces import cut_pieces
-from mobsim.modes.sequence import CLASSES, likeliest_modes
+from mobsim.modes.sequence import CLASSES, is_ride, likeliest_modes
 from mobsim.paths import LegSpans, Paths
 from mobsim.settings import Settings
 from mobsim.vocabulary import MODES
@@ -19,37 +21,50 @@ SHIPPED_MODEL = Path(__file__).with_name("model.json")
 _PLANE, _UNKNOWN = MODES.index("plane"), MODES.index("unknown")
 _DISTANCE, _FLOWN = FEATURES.index("distance_m"), FEATURES.index("flown_m")
 _FEWEST_STEPS = 2
+_SHORTEST_REMEMBERED_M = 500.0
+_LEAST_ODDS = 1e-6  # so that something is left when a mode is ruled out
 # How a mode's odds change with the share of a leg that lies on its rails or routes. Maps lack many bus routes.
 _SHARES = (0.3, 0.6, 0.9)
 _ODDS_BY_SHARE = {"train": (0.05, 1.0, 30.0), "tram": (0.02, 1.0, 20.0), "bus": (0.3, 1.0, 2.0)}
 
 
-def split_by_mode(paths: Paths, settings: Settings, model: boosting.Classifier | None = None) -> LegSpans:
-    """Cut paths into legs of one mode each, by `model` or else the one that the settings select."""
-    model = model or boosting.load(settings.modes.model or SHIPPED_MODEL, FEATURES, CLASSES)
+def split_by_mode(paths: Paths, settings: Settings, memories: Sequence[RideMemory] | None = None) -> LegSpans:
+    """Cut paths into legs of one mode each.
+
+    `memories` has that of each path's person, whose paths must come in order of time. It is brought up to date.
+    """
     knots = thin(paths)
-    spans = cut_pieces(knots)
+    pieces = cut_pieces(knots)
     sparse = _too_sparse(paths, settings.modes.max_interval_s)
-    # A whole ride shows more than its pieces did, so paths in which pieces were joined are judged once more.
-    modes, again = np.zeros(len(spans.first), np.int64), np.ones(len(spans.first), bool)
-    for _ in range(2):
-        if again.any():
-            modes[again] = _name(paths, knots, Spans(spans.first[again], spans.last[again]), model, settings)
-        path = np.cumsum(~spans.follows) - 1
-        modes[sparse[path] & (modes != _PLANE)] = _UNKNOWN
-        spans, heads = spans.merged(modes)
-        modes, again = modes[heads], np.isin(path[heads], np.delete(path, heads))
-    return LegSpans(knots.row[spans.first], knots.row[spans.last], modes)
+    probabilities, distance_m = _judge(paths, knots, pieces, settings)
+    legs, heads = pieces.merged(likeliest_modes(probabilities, distance_m, pieces.follows))
+
+    # A whole ride shows more than its pieces did, so paths in which pieces were joined are judged again.
+    probabilities, distance_m, path = probabilities[heads], distance_m[heads], legs.path
+    if (again := np.isin(path, np.delete(pieces.path, heads))).any():
+        joined = Spans(legs.first[again], legs.last[again])
+        probabilities[again], distance_m[again] = _judge(paths, knots, joined, settings)
+    if memories:
+        rides = np.flatnonzero(is_ride(probabilities) & ~sparse[path] & (distance_m >= _SHORTEST_REMEMBERED_M))
+        ends = knots.xyz[legs.first[rides]], knots.xyz[legs.last[rides]]
+        whose = [memories[number] for number in path[rides].tolist()]
+        probabilities[rides] = with_memory(probabilities[rides], *ends, whose, settings.modes.memory_strength)
+
+    modes = likeliest_modes(probabilities, distance_m, legs.follows)
+    modes[sparse[path] & (modes != _PLANE)] = _UNKNOWN
+    legs, heads = legs.merged(modes)
+    return LegSpans(knots.row[legs.first], knots.row[legs.last], modes[heads])
 
 
-def _name(paths: Paths, knots: Knots, spans: Spans, model: boosting.Classifier, settings: Settings) -> Ints:
+def _judge(paths: Paths, knots: Knots, spans: Spans, settings: Settings) -> tuple[Floats, Floats]:
+    """The probability of each of `CLASSES` for each span, and its length."""
     rows = describe(knots, spans)
-    odds = model.probabilities(rows)
+    odds = boosting.load(settings.modes.model or SHIPPED_MODEL, FEATURES, CLASSES).probabilities(rows) + _LEAST_ODDS
     if settings.roads.network:
         odds *= _network_odds(paths, knots.row[spans.first], knots.row[spans.last], settings)
     odds[rows[:, _DISTANCE] < settings.modes.min_flight_m, _PLANE] = 0
     odds[rows[:, _FLOWN] >= settings.modes.min_flight_m] = np.arange(len(CLASSES)) == _PLANE
-    return likeliest_modes(odds / odds.sum(axis=1, keepdims=True), rows[:, _DISTANCE], spans.follows)
+    return odds / odds.sum(axis=1, keepdims=True), rows[:, _DISTANCE]
 
 
 def _network_odds(paths: Paths, first: Ints, last: Ints, settings: Settings) -> Floats:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mobsim.compiled import Floats, Ints, kernel
+from mobsim.compiled import Flags, Floats, Ints, kernel
 from mobsim.paths import Paths
 
 _SPACING_S = 7.5  # under 10 s, so that a logger at that rate keeps every fix even if it is a little early
@@ -29,9 +29,13 @@ class Spans(NamedTuple):
     last: Ints
 
     @property
-    def follows(self) -> np.ndarray:
+    def follows(self) -> Flags:
         """Whether each span is in the same path as the one before."""
         return np.append(False, self.first[1:] == self.last[:-1])
+
+    @property
+    def path(self) -> Ints:
+        return np.cumsum(~self.follows) - 1
 
     def merged(self, key: Ints) -> tuple["Spans", Ints]:
         """Neighbours with the same key as one span, and the first part of each."""

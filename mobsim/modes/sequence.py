@@ -22,10 +22,14 @@ def _change_costs() -> Floats:
 _CHANGE_COSTS = _change_costs()
 
 
+def is_ride(probabilities: Floats) -> Flags:
+    return probabilities[:, WALK] < 0.5
+
+
 def likeliest_modes(probabilities: Floats, distance_m: Floats, follows: Flags) -> Ints:
     """A span is a walk on its own evidence. The rides of a path are named together."""
     modes = np.full(len(follows), WALK)
-    rides = np.flatnonzero(probabilities[:, WALK] < 0.5)
+    rides = np.flatnonzero(is_ride(probabilities))
     cost = -np.log(probabilities[rides] + 1e-9) * np.minimum((distance_m[rides, None] + 1) / _FULL_WEIGHT_M, 1)
     cost[:, WALK] = np.inf
     path = np.cumsum(~follows)[rides]

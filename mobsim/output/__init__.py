@@ -3,12 +3,13 @@
 from mobsim.output.formats import GEOMETRY_FORMATS, write_tables
 from mobsim.output.geometry import with_geometry
 from mobsim.output.staging import check_destination, staged, write_text
-from mobsim.output.tabular import check_file, write_file
+from mobsim.output.tabular import check_file, check_target, write_file
 
 __all__ = [
     "GEOMETRY_FORMATS",
     "check_destination",
     "check_file",
+    "check_target",
     "staged",
     "with_geometry",
     "write_file",

@@ -20,10 +20,15 @@ def check_file(path: Path, sources: Iterable[Path] = ()) -> str:
     format = path.suffix.lower().removeprefix(".")
     if format not in TABLE_FORMATS:
         raise InputError(f"{path}: cannot tell which format to write. End the name in .parquet or .csv.")
+    check_target(path, sources)
+    return format
+
+
+def check_target(path: Path, sources: Iterable[Path]) -> None:
+    """Refuses a file that cannot be written, or that is among `sources`."""
     check_destination(path.parent)
     if path.exists() and any(path.resolve().is_relative_to(os.path.realpath(source)) for source in sources):
         raise InputError(f"{path}: this is among the files to read. Choose another --out, or move it away first.")
-    return format
 
 
 def write_file(chunks: Iterable[pl.DataFrame], path: Path) -> None:

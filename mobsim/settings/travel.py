@@ -14,6 +14,8 @@ class Modes(Section):
     """Travel whose fixes are mostly farther apart than this has the mode `unknown`, unless it is a flight."""
     min_flight_m: float = Field(80_000, gt=0)
     """No shorter leg is a flight. A leg that covers this much at over 400 km/h always is."""
+    memory_strength: float = Field(10, ge=0, le=1000)
+    """How far earlier rides between the same two spots can tip the odds of a mode. 0 judges each ride alone."""
 
 
 class Roads(Section):

@@ -48,6 +48,7 @@ class Recipe(NamedTuple):
 class Trained(NamedTuple):
     model: bytes
     split: Split
+    groups: int  # people or days with labels
     held_out: pl.DataFrame | None  # `outcomes` with a `group`, each from a model that never saw that group
     before: pl.DataFrame | None  # the same from the model that the settings select
 
@@ -80,7 +81,7 @@ def train_modes(source: Source | None, recipe: Recipe, settings: Settings, step:
 
     model = fit_without(())
     if not source or not recipe.folds:
-        return Trained(model, split, None, None)
+        return Trained(model, split, len(recorded), None, None)
     order = dealing.permutation(sorted(recorded)).tolist()
     with tempfile.TemporaryDirectory(prefix="mobsim-") as folder:
         unseen: dict[str, Settings] = {}
@@ -92,7 +93,7 @@ def train_modes(source: Source | None, recipe: Recipe, settings: Settings, step:
         for group, fixes in _groups(source, split):
             held_out.append(outcomes(fixes, unseen[group]).with_columns(group=pl.lit(group)))
             before.append(outcomes(fixes, settings).with_columns(group=pl.lit(group)))
-    return Trained(model, split, pl.concat(held_out), pl.concat(before))
+    return Trained(model, split, len(recorded), pl.concat(held_out), pl.concat(before))
 
 
 def _groups(source: Source, split: Split) -> Iterator[tuple[str, pl.DataFrame]]:

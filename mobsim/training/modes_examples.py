@@ -52,8 +52,7 @@ def examples_in(travel: Travel) -> Examples:
     pieces = cut_pieces(knots)
     of_pieces = _examples(knots, pieces, travel.label)
     legs, heads = pieces.merged(of_pieces.label)
-    path = np.cumsum(~pieces.follows)
-    was_joined = np.isin(path[heads], np.delete(path, heads))
+    was_joined = np.isin(legs.path, np.delete(pieces.path, heads))
     of_legs = _examples(knots, legs, travel.label)
     both = joined([of_pieces, Examples(*(column[was_joined] for column in of_legs))])  # type: ignore[arg-type]
     return Examples(*(column[both.label >= 0] for column in both))  # type: ignore[arg-type]

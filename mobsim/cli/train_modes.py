@@ -1,0 +1,51 @@
+"""`mobsim train modes`."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from mobsim.cli import options
+from mobsim.cli.progress import progress_bar
+
+
+class Split(StrEnum):
+    person = "person"
+    day = "day"
+
+
+def modes(
+    sources: Annotated[
+        list[Path] | None, Argument(metavar="[SOURCE]...", help="Recordings with GeoLife labels or a mode column.")
+    ] = None,
+    out: Annotated[Path, Option("--out", metavar="FILE", help="The model, as JSON.")] = Path("modes.json"),
+    seed: Annotated[int, Option(metavar="N", min=0, help="The same seed and recordings give the same model.")] = 0,
+    trips: Annotated[int, Option(metavar="N", min=100, max=500_000, help="Trips to generate and learn from.")] = 40_000,
+    recorded_share: Annotated[
+        float, Option(metavar="SHARE", min=0.01, max=0.99, help="Weight of the recordings beside the generated trips.")
+    ] = 0.5,
+    split: Annotated[Split, Option(case_sensitive=False, help="What is left out to measure accuracy.")] = Split.person,
+    folds: Annotated[int, Option(metavar="N", min=0, max=100, help="Groups left out in turn; 0 skips the test.")] = 4,
+    tz: options.Zone = None,
+    config: options.Config = None,
+    assignments: options.Assignments = None,
+) -> None:
+    """Fit the transport mode classifier, and report its accuracy on people it has not seen."""
+    from rich.console import Console
+
+    from mobsim.output import check_target, write_text
+    from mobsim.study import open_study
+    from mobsim.training.modes import Recipe, train_modes
+    from mobsim.training.modes_report import report
+
+    settings = options.settings_from(config, assignments, tz=tz)
+    check_target(out, sources or ())
+    source = open_study(sources, settings).source if sources else None
+    recipe = Recipe(seed, trips, recorded_share, split.value, folds)
+    with progress_bar("Training", 3 + (folds if source else 0)) as step:
+        trained = train_modes(source, recipe, settings, step)
+    write_text(trained.model.decode(), out)
+    console = Console()
+    console.print(report(trained, recipe))
+    console.out(f"Wrote {out}. Select it with --set modes.model={out}", highlight=False)
