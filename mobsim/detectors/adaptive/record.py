@@ -1,0 +1,98 @@
+"""A run of weeks as arrays of weeks by weekdays."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from mobsim.compiled import Floats
+from mobsim.frames.spans import Place
+from mobsim.frames.week import Week
+from mobsim.geo import to_xyz
+
+KNOWN_MODES = ("walk", "bike", "ebike", "car", "ecar", "bus", "tram", "subway", "train")
+_SUMS = ("trips", "distance_m", *(f"distance_m.{mode}" for mode in KNOWN_MODES))
+_WORKING_DAY_H = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    labels: Sequence[str]
+    places: Sequence[Place]  # each as it was last seen
+    hours: Floats  # by week, weekday and place
+    observed_h: Floats  # by week and weekday, as are the next two
+    trips: Floats
+    km: Floats  # across gaps too
+    mode_km: Floats  # by week, weekday and known mode
+
+    @property
+    def unseen_h(self) -> Floats:
+        """Hours that each day lacks against this person's well-recorded days, who may switch off every night."""
+        ranked = np.sort(self.observed_h, axis=None)
+        return np.maximum(ranked[-1 - len(ranked) // 10] - self.observed_h, 0)
+
+    def km_from(self, place: int) -> Floats:
+        """The straight distance from one place to each."""
+        xyz = to_xyz(np.array([p.latitude for p in self.places]), np.array([p.longitude for p in self.places]))
+        return np.sqrt(np.square(xyz - xyz[place]).sum(axis=1)) / 1000
+
+
+def read_weeks(weeks: Sequence[Week]) -> Record:
+    digests = [_digest(_Same(week)) for week in weeks]
+    places: dict[int, Place] = {}
+    for digest in digests:
+        places.update(digest.places)
+    ids = sorted(places)
+    day, place_id, hours = np.concatenate([digest.visits for digest in digests]).T
+    day += np.repeat(np.arange(0, 7 * len(weeks), 7), [len(digest.visits) for digest in digests])
+    table = np.zeros((7 * len(weeks), len(ids)))
+    table[day.astype(int), np.searchsorted(ids, place_id)] = hours
+    sums = np.array([digest.sums for digest in digests])
+    return Record(
+        [week.label for week in weeks],
+        [places[place_id] for place_id in ids],
+        table.reshape(len(weeks), 7, len(ids)),
+        sums[..., 0],
+        sums[..., 2],
+        (sums[..., 1] + sums[..., 3]) / 1000,
+        sums[..., 4:] / 1000,
+    )
+
+
+def home_and_work(hours: Floats) -> tuple[int, int | None]:
+    """Where most time is spent, and where most long days besides. Purposes follow a move only weeks later."""
+    home = int(hours.sum(axis=(0, 1)).argmax())
+    long_days = (hours >= _WORKING_DAY_H).sum(axis=(0, 1))
+    recorded_days, long_days[home] = np.count_nonzero(hours.any(axis=2)), 0
+    work = int(long_days.argmax())
+    return home, work if long_days[work] >= max(2, recorded_days / 5) else None
+
+
+class _Digest(NamedTuple):
+    places: Mapping[int, Place]
+    visits: Floats  # rows of weekday, place id and hours
+    sums: Floats  # by weekday: observed hours, missed metres, then `_SUMS`
+
+
+class _Same:
+    """Keys a cache by identity. A week is immutable, and is read again for as long as it is in the history."""
+
+    def __init__(self, week: Week) -> None:
+        self.week = week
+
+    def __hash__(self) -> int:
+        return id(self.week)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Same) and other.week is self.week
+
+
+@lru_cache(maxsize=64)
+def _digest(key: _Same) -> _Digest:
+    places = {visit.place.id: visit.place for visit in key.week.visited}
+    days = key.week.days
+    visits = [(i, place, s / 3600) for i, day in enumerate(days) for place, s in day.place_s.items() if place in places]
+    sums = [(day.observed_s / 3600, day.missed_m, *[day.features.get(name, 0) for name in _SUMS]) for day in days]
+    return _Digest(places, np.array(visits).reshape(-1, 3), np.array(sums))
