@@ -149,7 +149,7 @@ class Detector(Section):
 
     model_config = ConfigDict(extra="allow")
 
-    name: str = "zscore"
+    name: str = "adaptive"
     """The change detector (`--detector`)."""
     file: Path | None = None
     """The Python file that holds the class `name`. Only `--detector FILE.py:Class` sets it, never a settings file."""
