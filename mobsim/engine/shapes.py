@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mobsim.compiled import Flags, Floats, Ints, kernel
-from mobsim.geo import between_m, to_degrees
+from mobsim.geo import average_into, between_m, to_degrees
 from mobsim.paths import LegSpans, Paths
 from mobsim.settings.engine import Legs
 
@@ -68,11 +68,7 @@ def _simplify(
             end = i + 1
             while first[leg] < i and end < last[leg] and between_m(xyz, i, xyz, end) < 1.5 * tolerance_m[leg]:
                 end += 1
-            for axis in range(3):
-                total = 0.0
-                for j in range(i, end):
-                    total += xyz[j, axis]
-                out[used, axis] = total / (end - i)
+            average_into(out, used, xyz, i, end)
             keep[used] = end > last[leg]
             used, i = used + 1, end
 

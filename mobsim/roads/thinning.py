@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mobsim.compiled import Floats, Ints, kernel
-from mobsim.geo import between_m
+from mobsim.geo import average_into, between_m
 from mobsim.paths import LegSpans, Paths
 
 _FASTEST_MPS = 110.0  # on land
@@ -55,11 +55,7 @@ def _thin(time_s: Floats, xyz: Floats, first: Ints, last: Ints, spacing_m: float
                 until_s = time_s[i] + min(covered * (time_s[ahead] - time_s[i]), _INDEPENDENT_S)
                 while stop < end and stop - i < most_fixes and time_s[stop] < until_s:
                     stop += 1
-            for axis in range(3):
-                total = 0.0
-                for j in range(i, stop):
-                    total += xyz[j, axis]
-                out[count, axis] = total / (stop - i)
+            average_into(out, count, xyz, i, stop)
             row[count] = i
             if start < i < end:
                 step_m, elapsed_s = between_m(out, count - 1, out, count), time_s[stop - 1] - seen_s
