@@ -18,7 +18,7 @@ from mobsim.vocabulary import MODES
 
 _FASTEST_RIDE_MPS = 8.0  # as the mean of a leg on foot or by bike
 _ON_RAILS_SHARE = 0.3
-_RAIL_ON_ROAD_SHARE = 0.9
+_RAIL_ON_ROAD_SHARE = 0.75
 _TRAVELS_LIKE = {"ebike": "bike", "ecar": "car", "subway": "train"}
 
 

@@ -47,7 +47,7 @@ def cut_routes(
     matched = np.minimum(length_share, fix_share) >= min_share
 
     # An edge is listed once, however many fixes or legs lie on it.
-    passage = np.cumsum(_differs(edge) | opens_path)
+    passage: Ints = np.cumsum(_differs(edge) | opens_path, dtype=np.int64)
     counts = np.bincount(passage, on_m)[passage] > np.minimum(_BRUSH_M, edge_m / 2)
     travelled = np.flatnonzero(matched[leg] & counts & (on_m > 0))
     listed = travelled[_differs(passage[travelled])]

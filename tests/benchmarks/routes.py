@@ -4,6 +4,7 @@ Needs `$MOBSIM_REAL_DATA/routes`, and for the comparison the `peers` dependency 
 """
 
 import contextlib
+import copy
 import io
 import os
 import sys
@@ -44,6 +45,17 @@ class Drive:
         """Added plus left out. Direction counts, and so does each repeat."""
         found, true = Counter(pairs), Counter(self.route)
         return self.metres(((found - true) + (true - found)).elements())
+
+    def with_holes(self, path):
+        """The same drive on a map that lacks three of its segments. They leave the true route too."""
+        holed = copy.copy(self)
+        gone = {frozenset(self.route[len(self.route) * quarter // 4]) for quarter in (1, 2, 3)}
+        holed.roads, holed.route = path, [pair for pair in self.route if frozenset(pair) not in gone]
+        with osmium.SimpleWriter(path) as writer:
+            for element in osmium.FileProcessor(self.roads):
+                if not element.is_way() or frozenset(node.ref for node in element.nodes) not in gone:
+                    writer.add(element)
+        return holed
 
     def run(self, track):
         with tempfile.TemporaryDirectory() as folder:
@@ -175,10 +187,14 @@ def main():
     print(f"{'route error':40}", *(f"{part:>8}" for part in ("tuning", "other", "all")))
     for variant in VARIANTS:
         show(f"mobsim, {variant}", error(drives, Drive.run, variant))
-    if not find_spec("fastmm"):
-        sys.exit("fastmm is not installed: pip install --group peers")
-    with tempfile.TemporaryDirectory() as cache:
-        compare(drives, cache)
+    with tempfile.TemporaryDirectory() as folder:
+        with patch("mobsim.roads.cache.user_cache_path", lambda name: Path(folder, name)):
+            holed = [drive.with_holes(Path(folder, f"{i}.osm.pbf")) for i, drive in enumerate(drives)]
+            for variant in ("1 s", "30 s"):
+                show(f"mobsim, {variant}, 3 holes in the map", error(holed, Drive.run, variant))
+        if not find_spec("fastmm"):
+            sys.exit("fastmm is not installed: pip install --group peers")
+        compare(drives, folder)
 
 
 if __name__ == "__main__":
