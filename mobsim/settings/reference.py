@@ -4,13 +4,15 @@ import json
 from collections.abc import Iterator
 
 from mobsim.settings import Settings
+from mobsim.settings.store import Reaction
 
 
 def reference_lines() -> Iterator[str]:
     """Markdown: a heading and a table for each section."""
-    defaults = Settings()
-    for name in Settings.model_fields:
-        section = getattr(defaults, name)
+    sections = dict(Settings())
+    del sections["reactions"]
+    sections["reactions.NAME"] = Reaction.model_construct()
+    for name, section in sections.items():
         yield from (f"## `[{name}]`", "")
         if summary := type(section).__dict__.get("__doc__"):
             yield from (" ".join(summary.split()), "")
