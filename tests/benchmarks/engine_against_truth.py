@@ -11,7 +11,11 @@ from mobsim.study import study_of
 from mobsim.study.run import run_study
 
 SPAN = ("started_at", "finished_at")
-GAP = {"kind": "phone_off", "weekly_chance": 0.5, "days": [0.25, 4]}
+GAPS = [
+    {"kind": "phone_off", "week": [2, 3], "weekly_chance": 1, "days": [0.25, 4]},
+    {"kind": "dead_battery", "week": 5},
+    {"kind": "missed_trips", "week": 7},
+]
 WEEK = pl.col("started_at").dt.convert_time_zone("Europe/Zurich").dt.week()
 
 
@@ -42,22 +46,22 @@ def distance_errors(truth, tables):
     return (both["distance_m_right"] / both["distance_m"] - 1).to_numpy()
 
 
-def gap_recall(truth, tables):
+def gap_recall(true, found):
     """Among injected gaps, those that reported gaps cover for at least half of their time."""
-    return np.concatenate([shared.sum(1) >= a[:, 0] / 2 for shared, a, _ in overlaps(truth["gaps"], tables["gaps"])])
+    return np.concatenate([shared.sum(1) >= a[:, 0] / 2 for shared, a, _ in overlaps(true, found)])
 
 
 if __name__ == "__main__":
     seed = int(sys.argv[1]) if len(sys.argv) > 1 else 500
-    print("| Logger | Stay F1 | Distance error | Signed | Gap recall | Of spatio-temporal gaps | False gap time |")
+    print("Logger | Stay F1 | Distance error (signed) | False gap time | Recall of", *(gap["kind"] for gap in GAPS))
     for logger in ("dense", "standard", "noisy", "sleeping", "sparse"):
         truth, tables = replay(logger, seed, [])
         errors = distance_errors(truth, tables)
-        row = (
-            f"| `{logger}` | {stay_f1(truth, tables):.3f} | {np.median(np.abs(errors)):.1%} | {np.median(errors):+.1%}"
-        )
-        false_share = tables["weeks"]["gdur"].mean()
-        truth, tables = replay(logger, seed, [GAP])
-        found = gap_recall(truth, tables)
-        moved = gap_recall({"gaps": truth["gaps"].filter(kind="spatio_temporal")}, tables)
-        print(f"{row} | {found.mean():.0%} of {len(found)} | {moved.mean():.0%} of {len(moved)} | {false_share:.1%} |")
+        cells = [
+            f"{stay_f1(truth, tables):.3f}",
+            f"{np.median(np.abs(errors)):.1%} ({np.median(errors):+.1%})",
+            f"{tables['weeks']['gdur'].mean():.1%}",
+        ]
+        truth, tables = replay(logger, seed, GAPS)
+        cells += [f"{gap_recall(truth['gaps'].filter(cause=gap['kind']), tables['gaps']).mean():.0%}" for gap in GAPS]
+        print(f"| `{logger}` |", " | ".join(cells), "|")

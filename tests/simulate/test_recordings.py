@@ -37,7 +37,8 @@ def changed(life, kind, **keys):
 
 
 def days_at(fixes, place):
-    return fixes.filter(metres(fixes, *place) < 80).group_by(AT.dt.date()).len().filter(pl.col("len") > 10).height
+    near = fixes.with_columns(step_s=AT.diff().dt.total_seconds()).filter(metres(fixes, *place) < 80)
+    return near.group_by(AT.dt.date()).agg(pl.sum("step_s")).filter(pl.col("step_s") > 600).height
 
 
 def test_a_recording_is_found_beside_the_scenario_and_plays_unchanged(life):
