@@ -1,5 +1,6 @@
 """A recording gives the same rows all at once, week by week, cut short, and beside other people."""
 
+import numpy as np
 import polars as pl
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -9,7 +10,7 @@ from pydantic import TypeAdapter
 from mobsim.engine import PersonState, advance
 from mobsim.frames.tabulate import tabulate
 from mobsim.settings import Settings
-from tests.engine.tracks import DAY, HOUR, MINUTE, WEEK, Life, seconds, tables_of, wanderer
+from tests.engine.tracks import DAY, HOUR, MINUTE, MONDAY, WEEK, Life, fixes_at, seconds, tables_of, wanderer
 
 WEEKS = 8
 DEFAULTS = Settings().updated({"time": {"zone": "UTC"}})
@@ -28,18 +29,28 @@ def recordings(draw):
     return wanderer(WEEKS, seed).record(moving_s, still_s, noise_m=15, spikes=0.01, seed=seed, off=off)
 
 
+@st.composite
+def scribbles(draw):
+    """A few fixes that make no sense: any silence with any jump, around the end of a week."""
+    silences = st.sampled_from([1, 10, 120, 290, 700, 1300, 3 * HOUR, 80 * HOUR, WEEK])
+    jumps = st.sampled_from([0, 0, 0, 20, -60, 120, -120, 300, -300, 2000, -2000, 400_000])
+    steps = np.array(draw(st.lists(st.tuples(silences, jumps), min_size=1, max_size=40))).cumsum(axis=0)
+    time_s = steps[:, 0] - draw(st.sampled_from(steps[:, 0].tolist())) + draw(st.sampled_from([-200, -1, 0, 5]))
+    return fixes_at(MONDAY + time_s, 47.0, (8 + steps[:, 1] / 76_000 + 180) % 360 - 180)
+
+
 def week_of(fixes):
     return pl.Series(seconds(fixes, "tracked_at")) // WEEK
 
 
-def at_once(fixes):
-    return tabulate(advance({}, fixes, DEFAULTS).frames)
+def at_once(fixes, chosen=DEFAULTS):
+    return tabulate(advance({}, fixes, chosen).frames)
 
 
-def week_by_week(fixes):
+def week_by_week(fixes, chosen=DEFAULTS):
     states, frames = {}, []
     for chunk in fixes.with_columns(week=week_of(fixes)).partition_by("week", include_key=False):
-        states, new, _ = advance(states, chunk, DEFAULTS)
+        states, new, _ = advance(states, chunk, chosen)
         states = {user_id: STATE.validate_json(STATE.dump_json(state)) for user_id, state in states.items()}
         frames += new
     return tabulate(frames)
@@ -74,10 +85,26 @@ def test_other_people_in_the_batch_change_nothing():
     assert_same({name: table.filter(user_id="p1") for name, table in together.items()}, at_once(people[1]))
 
 
+@settings(max_examples=100)
+@given(scribbles(), st.sampled_from(["auto", "sleeps"]))
+def test_any_fixes_give_sound_tables(fixes, logger):
+    chosen = DEFAULTS.updated({"gaps": {"logger": logger}})
+    tables = at_once(fixes, chosen)
+    assert_sound(tables)
+    assert_same(week_by_week(fixes, chosen), tables)
+
+
 @settings(max_examples=15)
 @given(recordings())
-def test_spans_never_overlap_and_ids_count_up(fixes):
-    tables = at_once(fixes)
+def test_recordings_give_sound_tables(fixes):
+    assert_sound(at_once(fixes))
+
+
+def assert_sound(tables):
+    """Spans never overlap, ids count up, and every number is one."""
+    assert tables["weeks"]["gdur"].is_between(0, 1).all()
+    for name in ("staypoints", "triplegs", "places", "features", "days"):
+        assert all(column.is_finite().all() for column in tables[name].select(pl.selectors.float()))
     spans = pl.concat(tables[name].select("started_at", "finished_at") for name in ("staypoints", "triplegs", "gaps"))
     spans = spans.sort("started_at", "finished_at")
     assert (spans["started_at"] <= spans["finished_at"]).all()
