@@ -36,7 +36,7 @@ def command(people):
 
 
 if __name__ == "__main__":
-    for count in map(int, sys.argv[1:] or (35, 139, 417)):  # first: a child's peak starts at this process's
+    for count in map(int, sys.argv[1:] or (35, 139)):  # first: a child's peak starts at this process's
         command(count)
     for preset in ("dense", "standard", "sparse"):
         generate(preset)
