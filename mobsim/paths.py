@@ -10,7 +10,7 @@ class Paths(NamedTuple):
 
     A path has two points or more, in rising time. One that leaves or reaches a stay has the stay's centre
     as its first or last point; all other points are filtered, unsmoothed fixes. What is made of a path may
-    depend on that path alone, or results would depend on how fixes were batched.
+    depend on its person's week and the state before it alone, or results would depend on how fixes were batched.
     """
 
     time_s: Floats

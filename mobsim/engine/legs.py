@@ -32,9 +32,8 @@ def find_legs(
     """The legs of each week's moves. `memories` has that of each week's person, and is brought up to date."""
     if not any(len(week.row) for week in weeks):
         return [[] for _ in weeks]
-    paths, row = joined(weeks)
-    whose = [memory for week, memory in zip(weeks, memories, strict=True) for _ in week.paths.offsets[1:]]
-    spans = split_by_mode(paths, settings, whose)
+    paths, row, week = joined(weeks)
+    spans = split_by_mode(paths, week, memories, settings)
     if labels:
         spans = relabel(spans, labels.codes[row])
     modes = labels.words if labels else MODES

@@ -15,6 +15,7 @@ from mobsim.paths import Paths
 class Moves(NamedTuple):
     paths: Paths
     row: Ints  # each point's row in the batch; -1 for a stay's centre or a fix from an earlier week
+    week: Ints  # of each path: which of the joined person-weeks it is in
 
 
 def find_moves(track: Track, broken_after: Flags, stays: FoundStays, min_extent_m: float) -> Moves:
@@ -24,7 +25,8 @@ def find_moves(track: Track, broken_after: Flags, stays: FoundStays, min_extent_
     row = np.empty(room, np.int64)
     count = _trace(track, broken_after, stays, float(min_extent_m), paths, row)
     size = paths.offsets[count]
-    return Moves(Paths(paths.time_s[:size], paths.xyz[:size], paths.offsets[: count + 1].copy()), row[:size])
+    paths = Paths(paths.time_s[:size], paths.xyz[:size], paths.offsets[: count + 1].copy())
+    return Moves(paths, row[:size], np.zeros(count, np.int64))
 
 
 def joined(parts: Sequence[Moves]) -> Moves:
@@ -35,7 +37,8 @@ def joined(parts: Sequence[Moves]) -> Moves:
         np.concatenate([part.paths.xyz for part in parts]),
         np.concatenate([*offsets, starts[-1:]]),
     )
-    return Moves(paths, np.concatenate([part.row for part in parts]))
+    week = np.repeat(np.arange(len(parts)), [len(part.week) for part in parts])
+    return Moves(paths, np.concatenate([part.row for part in parts]), week)
 
 
 @kernel

@@ -8,9 +8,9 @@ import numpy as np
 from mobsim import boosting
 from mobsim.compiled import Flags, Floats, Ints
 from mobsim.modes.features import FEATURES, describe
-from mobsim.modes.knots import Knots, Spans, thin
+from mobsim.modes.knots import Knots, thin
 from mobsim.modes.memory import RideMemory, with_memory
-from mobsim.modes.pieces import cut_pieces
+from mobsim.modes.pieces import Spans, cut_pieces
 from mobsim.modes.sequence import CLASSES, is_ride, likeliest_modes
 from mobsim.paths import LegSpans, Paths
 from mobsim.settings import Settings
@@ -28,29 +28,29 @@ _SHARES = (0.3, 0.6, 0.9)
 _ODDS_BY_SHARE = {"train": (0.05, 1.0, 30.0), "tram": (0.02, 1.0, 20.0), "bus": (0.3, 1.0, 2.0)}
 
 
-def split_by_mode(paths: Paths, settings: Settings, memories: Sequence[RideMemory] | None = None) -> LegSpans:
+def split_by_mode(paths: Paths, week: Ints, memories: Sequence[RideMemory], settings: Settings) -> LegSpans:
     """Cut paths into legs of one mode each.
 
-    `memories` has that of each path's person, whose paths must come in order of time. It is brought up to date.
+    `week` numbers each path's person-week, and `memories` has that person's memory for each, which is brought up
+    to date. A person's paths come in order of time.
     """
     knots = thin(paths)
-    pieces = cut_pieces(knots)
+    pieces = cut_pieces(knots, week)
     sparse = _too_sparse(paths, settings.modes.max_interval_s)
     probabilities, distance_m = _judge(paths, knots, pieces, settings)
-    legs, heads = pieces.merged(likeliest_modes(probabilities, distance_m, pieces.follows))
+    legs, heads = pieces.merged(likeliest_modes(probabilities, distance_m, pieces))
 
-    # A whole ride shows more than its pieces did, so paths in which pieces were joined are judged again.
+    # A whole ride shows more than its pieces did, so journeys in which pieces were joined are judged again.
     probabilities, distance_m, path = probabilities[heads], distance_m[heads], legs.path
-    if (again := np.isin(path, np.delete(pieces.path, heads))).any():
-        joined = Spans(legs.first[again], legs.last[again])
-        probabilities[again], distance_m[again] = _judge(paths, knots, joined, settings)
-    if memories:
+    if (again := legs.changed_from(pieces, heads)).any():
+        probabilities[again], distance_m[again] = _judge(paths, knots, legs.take(again), settings)
+    if settings.modes.memory_strength:
         rides = np.flatnonzero(is_ride(probabilities) & ~sparse[path] & (distance_m >= _SHORTEST_REMEMBERED_M))
         ends = knots.xyz[legs.first[rides]], knots.xyz[legs.last[rides]]
-        whose = [memories[number] for number in path[rides].tolist()]
+        whose = [memories[number] for number in week[path[rides]].tolist()]
         probabilities[rides] = with_memory(probabilities[rides], *ends, whose, settings.modes.memory_strength)
 
-    modes = likeliest_modes(probabilities, distance_m, legs.follows)
+    modes = likeliest_modes(probabilities, distance_m, legs)
     modes[sparse[path] & (modes != _PLANE)] = _UNKNOWN
     legs, heads = legs.merged(modes)
     return LegSpans(knots.row[legs.first], knots.row[legs.last], modes[heads])

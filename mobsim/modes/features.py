@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from mobsim.compiled import Floats, Ints, kernel
-from mobsim.modes.knots import Knots, Spans, chord_m
+from mobsim.modes.knots import Knots, chord_m
+from mobsim.modes.pieces import Spans
 
 _WINDOWS_S = (0.0, 28.0, 110.0)  # noise swamps the first, and halts vanish in the last
 _QUANTILES = (0.1, 0.25, 0.5, 0.75, 0.9, 0.98)
@@ -23,7 +24,7 @@ _OWN = (*_SPEEDS, *_BENDS, "distance_m", *_SIGNAL, *_HALTS)
 _RATIOS = ("mean_speed", "directness", "steadiness", "cruise", "top", "halts_per_km", "weave")
 _OF_NEIGHBOURS = ("duration_s", "distance_m", "speed_28s_q75")
 _CONTEXT = tuple(f"{side}_{name}" for side in ("before", "after", "lesser") for name in _OF_NEIGHBOURS)
-FEATURES = (*_OWN, *_RATIOS, *_CONTEXT)
+FEATURES = (*_OWN, *_RATIOS, *_CONTEXT, "pause_before_s", "pause_after_s")
 
 _BENDS_AT, _DISTANCE_AT, _SIGNAL_AT, _HALTS_AT = (
     _OWN.index(n) for n in (_BENDS[0], "distance_m", _SIGNAL[0], _HALTS[0])
@@ -48,7 +49,9 @@ def describe(knots: Knots, spans: Spans) -> Floats:
     column["top"][:] = column["speed_110s_q90"] / column["speed_0s_q90"]
     column["halts_per_km"][:] = 1000 * column["halts"] / distance_m
     column["weave"][:] = column["speed_110s_q50"] / column["speed_28s_q50"]
-    follows = spans.follows
+    follows = np.diff(spans.journey, prepend=-1) == 0
+    pause_s = np.where(follows, knots.time_s[spans.first] - np.roll(knots.time_s[spans.last], 1), np.nan)
+    column["pause_before_s"][:], column["pause_after_s"][:] = pause_s, np.roll(pause_s, -1)
     for name in _OF_NEIGHBOURS:
         before = column[f"before_{name}"][:] = np.where(follows, np.roll(column[name], 1), 0)
         after = column[f"after_{name}"][:] = np.roll(np.where(follows, column[name], 0), -1)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mobsim.compiled import Flags, Floats, Ints, kernel
+from mobsim.compiled import Floats, Ints, kernel
 from mobsim.paths import Paths
 
 _SPACING_S = 7.5  # under 10 s, so that a logger at that rate keeps every fix even if it is a little early
@@ -20,27 +20,6 @@ class Knots(NamedTuple):
     row: Ints  # the point of the paths at which a leg is cut, if it is cut here
     jitter: Floats  # root of the metres by which a knot lies beside the line through its neighbours
     offsets: Ints
-
-
-class Spans(NamedTuple):
-    """Stretches from knot `first` to knot `last`. They cover the paths in order, and neighbours share a knot."""
-
-    first: Ints
-    last: Ints
-
-    @property
-    def follows(self) -> Flags:
-        """Whether each span is in the same path as the one before."""
-        return np.append(False, self.first[1:] == self.last[:-1])
-
-    @property
-    def path(self) -> Ints:
-        return np.cumsum(~self.follows) - 1
-
-    def merged(self, key: Ints) -> tuple["Spans", Ints]:
-        """Neighbours with the same key as one span, and the first part of each."""
-        heads = np.flatnonzero(~self.follows | (key != np.roll(key, 1)))
-        return Spans(self.first[heads], self.last[np.append(heads[1:], len(key)) - 1]), heads
 
 
 def thin(paths: Paths) -> Knots:

@@ -9,8 +9,8 @@ import polars as pl
 from mobsim.compiled import Floats, Ints
 from mobsim.engine import find_paths
 from mobsim.modes.features import FEATURES, describe
-from mobsim.modes.knots import Knots, Spans, thin
-from mobsim.modes.pieces import cut_pieces
+from mobsim.modes.knots import Knots, thin
+from mobsim.modes.pieces import Spans, cut_pieces
 from mobsim.modes.sequence import CLASSES
 from mobsim.paths import Paths
 from mobsim.settings import Settings
@@ -30,6 +30,7 @@ class Travel(NamedTuple):
     """Paths as the engine finds them."""
 
     paths: Paths
+    week: Ints
     label: Ints  # of each point, in `CLASSES`; -1 for none
 
 
@@ -40,8 +41,8 @@ class Examples(NamedTuple):
 
 
 def travel_in(fixes: pl.DataFrame, settings: Settings) -> Travel:
-    paths, row = find_paths(fixes, settings)
-    return Travel(paths, np.append(fixes.select(CLASS_OF).to_series().to_numpy(), -1)[row])
+    paths, row, week = find_paths(fixes, settings)
+    return Travel(paths, week, np.append(fixes.select(CLASS_OF).to_series().to_numpy(), -1)[row])
 
 
 def examples_in(travel: Travel) -> Examples:
@@ -49,10 +50,10 @@ def examples_in(travel: Travel) -> Examples:
     if not len(travel.label):
         return Examples(np.empty((0, len(FEATURES))), travel.label, np.empty(0))
     knots = thin(travel.paths)
-    pieces = cut_pieces(knots)
+    pieces = cut_pieces(knots, travel.week)
     of_pieces = _examples(knots, pieces, travel.label)
     legs, heads = pieces.merged(of_pieces.label)
-    was_joined = np.isin(legs.path, np.delete(pieces.path, heads))
+    was_joined = legs.changed_from(pieces, heads)
     of_legs = _examples(knots, legs, travel.label)
     both = joined([of_pieces, Examples(*(column[was_joined] for column in of_legs))])  # type: ignore[arg-type]
     return Examples(*(column[both.label >= 0] for column in both))  # type: ignore[arg-type]

@@ -13,14 +13,15 @@ from mobsim.simulate import Logger, sample_travel
 from mobsim.simulate.ground import on_earth
 from mobsim.simulate.loggers import Fixes
 from mobsim.simulate.person import fixes_table
-from mobsim.training.modes_rides import PLAIN, REAL, Positions, draw, ride, wander
+from mobsim.training.modes_rides import PLAIN, REAL, RUN, Positions, draw, ride, wander
 
 TRIPS_PER_PERSON = 8
 _MAIN_MODES = {"walk": 0.14, "bike": 0.2, "car": 0.305, "bus": 0.18, "tram": 0.04, "train": 0.13, "plane": 0.005}
 _INTERVALS_S = {1: 0.1, 2: 0.14, 3: 0.07, 5: 0.19, 10: 0.2, 15: 0.07, 20: 0.05, 30: 0.09, 60: 0.06, 120: 0.03}
 _PLAIN_SHARE = 0.25
 _CUT_SHORT_SHARE = 0.15  # of legs, as by a late first fix or a gap
-_STAY_S = 420
+_ERRAND_SHARE = 0.2  # of stays: these are brief, and the way on is mostly by the same mode
+_STAY_S = 400
 _START_S = 1_704_100_000.0
 _CENTRE = (45.0, 10.0)
 
@@ -31,6 +32,7 @@ class _Stage(NamedTuple):
     mode: str | None
     positions: Positions
     underground: bool = False
+    stretch: float = 1  # seconds for each position: a long stay needs few fixes
 
 
 def made_up_person(rng: Generator) -> pl.DataFrame:
@@ -38,8 +40,15 @@ def made_up_person(rng: Generator) -> pl.DataFrame:
     is_plain = rng.random() < _PLAIN_SHARE
     congestion = 0.0 if is_plain else rng.choice([0, 0.08, 0.2, 0.35])
     stages: list[_Stage] = []
+    mode = None
     for _ in range(TRIPS_PER_PERSON):
-        stages += [_Stage(None, np.zeros(_STAY_S, complex)), *_trip(rng, is_plain, congestion)]
+        is_errand = rng.random() < _ERRAND_SHARE
+        if not (mode and is_errand and rng.random() < 0.7):
+            mode = _pick(rng, _MAIN_MODES)
+            if mode == "car" and rng.random() < congestion:  # crowded cities take the bus
+                mode = "bus"
+        stay = _Stage(None, np.zeros(_STAY_S, complex), stretch=rng.uniform(1, 3) if is_errand else 4)
+        stages += [stay, *_trip(rng, mode, is_plain, congestion)]
     seconds = [len(stage.positions) for stage in stages]
     starts = np.cumsum([0, *(stage.positions[-1] for stage in stages[:-1])])
     track = np.concatenate([stage.positions + start for stage, start in zip(stages, starts, strict=True)])
@@ -51,11 +60,12 @@ def made_up_person(rng: Generator) -> pl.DataFrame:
         on_foot = np.array([stage.mode in ("walk", None) for stage in stages])[stage_of]
         time_s, seen = _log(rng, track, on_foot, np.array([stage.underground for stage in stages])[stage_of])
     degrees = on_earth(_CENTRE, seen.real, seen.imag)
-    fixes = fixes_table("made-up", Fixes(_START_S + time_s, degrees[:, 0], degrees[:, 1], np.full(len(time_s), 10.0)))
+    clock_s = _START_S + np.cumsum(np.array([stage.stretch for stage in stages])[stage_of])[time_s]
+    fixes = fixes_table("made-up", Fixes(clock_s, degrees[:, 0], degrees[:, 1], np.full(len(time_s), 10.0)))
     return fixes.with_columns(pl.Series("mode", [stage.mode for stage in stages], pl.String).gather(stage_of[time_s]))
 
 
-def _trip(rng: Generator, is_plain: bool, congestion: float) -> Iterator[_Stage]:
+def _trip(rng: Generator, mode: str, is_plain: bool, congestion: float) -> Iterator[_Stage]:
     styles = PLAIN if is_plain else REAL
 
     def leg(mode: str, length_m: float | None = None) -> _Stage:
@@ -64,15 +74,14 @@ def _trip(rng: Generator, is_plain: bool, congestion: float) -> Iterator[_Stage]
         if not is_plain and rng.random() < _CUT_SHORT_SHARE:
             count = len(positions)
             positions = positions[int(count * rng.uniform(0, 0.4)) : int(count * rng.uniform(0.6, 1))]
+        if style is RUN and rng.random() < 0.7:  # and back
+            positions = np.concatenate([positions[: len(positions) // 2], positions[len(positions) // 2 :: -1]])
         return _Stage(mode, positions - positions[0], rng.random() < style.underground)
 
     def wait() -> _Stage:
-        seconds = np.arange(draw(rng, (20, 420)))
+        seconds = np.arange(draw(rng, (30, 700)))
         return _Stage("walk", (not is_plain) * draw(rng, (0.5, 8)) * _drift(rng, seconds, 30))
 
-    mode = _pick(rng, _MAIN_MODES)
-    if mode == "car" and rng.random() < congestion:  # crowded cities take the bus
-        mode = "bus"
     is_taxi = mode == "car" and rng.random() < congestion
     if mode in ("walk", "bike", "car") and not is_taxi:
         walks = {"walk": 0.0, "bike": 0.15, "car": 0.25}[mode]
@@ -86,9 +95,9 @@ def _trip(rng: Generator, is_plain: bool, congestion: float) -> Iterator[_Stage]
     if rng.random() < 0.3:
         rides.append(_pick(rng, {"bus": 0.45, "train": 0.25, "tram": 0.08, "bike": 0.14, "car": 0.08}))
         rng.shuffle(rides)
-    # A recording often lacks the walks: the logger was switched on at the stop, or the wait was a stay.
+    # A recording often lacks the walks: the logger was switched on at the stop, or is slow to find itself.
     for number, mode in enumerate(rides):
-        if rng.random() < (0.8 if number else 0.7):
+        if rng.random() < (0.8 if number else 0.75):
             yield leg("walk", draw(rng, (30, 400) if number else (100, 1100)))
             yield wait()
         elif number:
