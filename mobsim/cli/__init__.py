@@ -9,6 +9,7 @@ from mobsim.cli.convert import convert
 from mobsim.cli.export import export
 from mobsim.cli.forget import forget
 from mobsim.cli.ingest import ingest
+from mobsim.cli.replay import play_demo, replay
 from mobsim.cli.run import run
 from mobsim.cli.scenarios import scenarios
 from mobsim.cli.score import score
@@ -25,6 +26,7 @@ app = typer.Typer(
 )
 
 
+app.command()(replay)
 app.command()(run)
 app.command()(simulate)
 app.command()(test)
@@ -54,7 +56,8 @@ def _start(
     context: typer.Context,
     version: bool = typer.Option(False, "--version", callback=_show_version, help="Show the version."),
 ) -> None:
-    pass
+    if context.invoked_subcommand is None:
+        play_demo()
 
 
 def main() -> None:

@@ -1,0 +1,80 @@
+"""`mobsim replay`, and the demo that bare `mobsim` plays."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from mobsim.cli import options
+from mobsim.errors import InputError
+
+_APP = "App"
+
+
+def replay(
+    sources: Annotated[
+        list[Path] | None,
+        Argument(metavar="SOURCE...", help="Files, folders, archives, a scenario or a bundled scenario's name."),
+    ] = None,
+    store: Annotated[
+        str | None, Option("--store", metavar="STORE", help="Follow a store instead: a file or a database URL.")
+    ] = None,
+    person: Annotated[str | None, Option("--person", metavar="NAME", help="Open at this person.")] = None,
+    week: Annotated[str | None, Option("--week", metavar="WEEK", help="Open at this week: 7 or 2024-W07.")] = None,
+    view: Annotated[
+        str, Option("--view", metavar="NAME", help="Open in this view.", rich_help_panel=_APP)
+    ] = "overview",
+    play: Annotated[bool, Option("--play", help="Start playing.", rich_help_panel=_APP)] = False,
+    quiz: Annotated[
+        bool, Option("--quiz", help="Hide the truth, title, notes and later weeks.", rich_help_panel=_APP)
+    ] = False,
+    versus: Annotated[
+        str | None, Option("--versus", metavar="NAME", help="A second detector to show.", rich_help_panel=_APP)
+    ] = None,
+    light: Annotated[bool, Option("--light", help="Start in the light theme.", rich_help_panel=_APP)] = False,
+    keys: Annotated[
+        Path | None, Option("--keys", metavar="FILE", help="Your own keys, in TOML.", rich_help_panel=_APP)
+    ] = None,
+    detector: options.Detector = None,
+    tz: options.Zone = None,
+    network: options.Network = None,
+    config: options.Config = None,
+    assignments: options.Assignments = None,
+    jobs: options.Jobs = None,
+    seed: options.Seed = None,
+) -> None:
+    """Open the app on recordings, a scenario or a store."""
+    if bool(sources) == (store is not None):
+        raise InputError("Give either SOURCE... or --store. `mobsim scenarios` lists what is bundled.")
+    if store is not None and seed is not None:
+        raise InputError("--seed applies to a scenario, not to a store. Leave it out.")
+    settings = options.settings_from(config, assignments, detector, tz, network)
+    rival = options.settings_from(detector=versus).detector if versus else None
+    if not _has_screen():
+        raise InputError("The app needs a terminal. Without one, use `mobsim run SOURCE... --out DIR`.")
+
+    from mobsim.errors import suggest
+    from mobsim.tui.app import Mobsim
+    from mobsim.tui.keys import read_keys
+    from mobsim.tui.scene import Request, Scene
+    from mobsim.tui.session import Spot
+    from mobsim.tui.views import VIEWS
+
+    if view.lower() not in (names := [each.name for each in VIEWS]):
+        raise InputError(f"--view {view}: there is no such view. {suggest(view, names)}")
+    request = Request(tuple(sources or ()), store, seed, jobs, settings, rival)
+    Mobsim(request, Spot(person, week), Scene(view=view, quiz=quiz, playing=play), read_keys(keys), light).launch()
+
+
+def play_demo() -> None:
+    from mobsim.bundled import bundled_scenarios
+
+    replay([bundled_scenarios()["demo"]], play=True)
+
+
+def _has_screen() -> bool:
+    """Textual draws on stderr. `mobsim serve` names a driver that draws in a browser."""
+    streams = sys.stdin, sys.stdout, sys.stderr
+    return "TEXTUAL_DRIVER" in os.environ or all(stream and stream.isatty() for stream in streams)

@@ -1,0 +1,166 @@
+"""Opening, saving and exporting. Nothing that exists is ever replaced."""
+
+import io
+import os
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from itertools import count, islice
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from mobsim.bundled import bundled_scenarios
+from mobsim.errors import InputError
+from mobsim.settings import read_toml
+from mobsim.tui.dialogs.picker import Choice, Picker, matching
+from mobsim.tui.dialogs.prompt import Prompt
+from mobsim.tui.scene import Replay
+
+if TYPE_CHECKING:
+    from mobsim.tui.screen import ReplayScreen
+
+_MOST_ENTRIES = 5000
+
+
+def open_source(screen: "ReplayScreen") -> None:
+    def take(path: Path) -> None:
+        """Knobs that were moved for the last source would spoil a lesson's own settings."""
+        screen.session.open(path, settings=screen.launched_with.settings, rival=screen.launched_with.rival)
+
+    scenarios = sorted(bundled_scenarios().items(), key=lambda item: not item[0].startswith(("demo", "lesson")))
+    bundled = [Choice(name, str(read_toml(path).get("title", "")), partial(take, path)) for name, path in scenarios]
+
+    def choices(text: str) -> list[Choice]:
+        if screen.app.is_web or not text.strip():
+            return matching(bundled, text)
+        found = [*matching(bundled, text), *_paths(text, take)]
+        path = _typed_path(text)
+        typed = Choice(text, "Open this folder" if os.path.isdir(path) else "Open this file", partial(take, path))  # noqa: PTH112
+        return [typed, *found] if os.path.exists(path) or not found else found  # noqa: PTH110
+
+    hint = "A bundled scenario" + ("" if screen.app.is_web else ", or the path of a file or folder, such as ./")
+    screen.app.push_screen(Picker("Open", hint, choices))
+
+
+def _paths(text: str, take: Callable[[Path], None]) -> list[Choice]:
+    """What the text could go on to."""
+    start = text.rpartition(os.sep)[2]
+    folder, choices = text.removesuffix(start), []
+    with suppress(OSError, ValueError):
+        for path in sorted(islice(_typed_path(folder).iterdir(), _MOST_ENTRIES)):
+            if path.name.startswith(start) and path.name != start and (start or not path.name.startswith(".")):
+                label = f"{folder}{path.name}{os.sep * path.is_dir()}"
+                choices.append(Choice(label, "", label if path.is_dir() else partial(take, path)))
+    return choices
+
+
+def save_scenario(screen: "ReplayScreen") -> None:
+    replay = screen.player.scene.replay
+    if not (scenario := replay.scenario):
+        raise InputError("Only a scenario can be saved.")
+    from mobsim.simulate import parse_scenario, scenario_to_toml, scenario_values
+
+    values = scenario_values(scenario)
+    if replay.request.injections:
+        values.pop("expect", None)  # they were written for another life
+    for section in ("completeness", "detector"):
+        chosen, own = getattr(replay.settings, section), getattr(scenario.engine_settings(), section)
+        if chosen != own and not getattr(chosen, "file", None):
+            values.setdefault("settings", {})[section] = chosen.model_dump(exclude_none=True)
+            values.pop(section, None)
+    text = scenario_to_toml(parse_scenario(values))
+
+    def save(path: Path) -> None:
+        if path.suffix.lower() != ".toml":
+            raise InputError(f"{path}: end the name in .toml, so that it opens as a scenario.")
+        _write(screen, path, text)
+        screen.session.open(path)
+
+    _offer_text(screen, "Save the scenario", f"{replay.request.sources[0].stem}-edited.toml", text, save)
+
+
+def export_screen(screen: "ReplayScreen") -> None:
+    svg = screenshot(screen)
+    _offer_text(screen, "Export the screen", "mobsim.svg", svg, lambda path: _write(screen, path, svg))
+
+
+def screenshot(screen: "ReplayScreen") -> str:
+    """Without Rich's web fonts, so that opening the picture calls no other host."""
+    return re.sub(r"@font-face\s*{[^}]*}", "", screen.app.export_screenshot(simplify=True))
+
+
+def export_tables(screen: "ReplayScreen", format: str) -> None:
+    replay = screen.player.scene.replay
+    if not (replay.people and replay.is_complete):
+        raise InputError("The tables can be exported once everyone has loaded.")
+
+    def export(folder: Path | None) -> None:
+        try:
+            if folder:
+                _write_tables(replay, folder, format)
+                screen.tell(f"Wrote the tables to {folder}")
+            else:
+                archive = _zipped_tables(replay, format)
+                screen.app.call_from_thread(screen.app.deliver_binary, archive, save_filename="mobsim-tables.zip")
+        except InputError as error:
+            screen.tell(str(error), is_error=True)
+
+    def start(folder: Path | None) -> None:
+        screen.tell("Writing the tables…")
+        screen.run_worker(partial(export, folder), thread=True)
+
+    if screen.app.is_web:
+        start(None)
+    else:
+        _ask_for_path(screen, f"Export the tables as {format}", "mobsim-tables", start)
+
+
+def _write_tables(replay: Replay, folder: Path, format: str) -> None:
+    from mobsim.frames.tabulate import tabulate
+    from mobsim.output import write_tables
+
+    write_tables(tabulate(frame for name in replay.user_ids for frame in replay.people[name].frames), folder, format)
+
+
+def _zipped_tables(replay: Replay, format: str) -> io.BytesIO:
+    import shutil
+    import tempfile
+
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch, "tables")
+        _write_tables(replay, folder, format)
+        return io.BytesIO(Path(shutil.make_archive(str(folder), "zip", folder)).read_bytes())
+
+
+def _offer_text(screen: "ReplayScreen", title: str, name: str, text: str, save: Callable[[Path], None]) -> None:
+    """A browser gets a download, and never writes on the machine that serves it."""
+    if screen.app.is_web:
+        screen.app.deliver_text(io.StringIO(text), save_filename=name, encoding="utf-8")
+    else:
+        _ask_for_path(screen, title, name, save)
+
+
+def _ask_for_path(screen: "ReplayScreen", title: str, name: str, use: Callable[[Path], None]) -> None:
+    def accept(text: str) -> None:
+        if os.path.lexists(path := _typed_path(text)):
+            raise InputError(f"{path} exists. Choose another name.")
+        use(path)
+
+    usual = Path(name)
+    numbered = (usual.with_stem(f"{usual.stem}-{number}") if number > 1 else usual for number in count(1))
+    free = next(path for path in numbered if not os.path.lexists(path))
+    screen.app.push_screen(Prompt(title, "A new name, relative to where mobsim was started.", accept, str(free)))
+
+
+def _write(screen: "ReplayScreen", path: Path, text: str) -> None:
+    from mobsim.output import staged
+
+    with staged(path.parent, [path.name]) as drafts:
+        drafts[path.name].write_text(text, encoding="utf-8")
+    screen.tell(f"Wrote {path}")
+
+
+def _typed_path(text: str) -> Path:
+    """Terminals put quotes around a file that is dropped on them."""
+    return Path(os.path.expanduser(text.strip().strip("'\"")))  # noqa: PTH111

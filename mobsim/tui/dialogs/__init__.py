@@ -1,0 +1,1 @@
+"""Small screens over the replay. Esc closes each of them."""

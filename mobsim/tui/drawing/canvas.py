@@ -1,0 +1,147 @@
+"""A grid of cells to draw on. Text is never parsed as markup, and whatever falls outside is clipped."""
+
+from collections.abc import Callable, Iterable
+from copy import copy
+from itertools import groupby
+from typing import NamedTuple
+
+from rich.cells import cell_len, chop_cells, set_cell_size
+from rich.segment import Segment
+from rich.style import Style
+from textual.geometry import Region
+
+from mobsim.tui.wording import printable
+
+Action = Callable[[], object]
+
+
+class Span(NamedTuple):
+    text: str
+    ink: str = ""  # words of `palette.Palette`, such as "bad bold"
+    on_click: Action | None = None
+
+
+def fit(text: str, width: int) -> str:
+    """Cut to `width` cells, with an ellipsis if anything is lost."""
+    text = printable(text)
+    return text if cell_len(text) <= width else set_cell_size(text, width - 1).rstrip() + "…" if width > 0 else ""
+
+
+def wrap(text: str, width: int) -> list[str]:
+    """Lines of at most `width` cells. Line breaks and indentation are kept."""
+    lines = []
+    for paragraph in text.splitlines():
+        line = None
+        for word in printable(paragraph).split(" "):
+            if line is not None and cell_len(line) + 1 + cell_len(word) <= width:
+                line += f" {word}"
+                continue
+            lines += [] if line is None else [line]
+            *whole, line = chop_cells(word, max(2, width)) or [""]
+            lines += whole
+        lines.append(line or "")
+    return lines
+
+
+def width_of(spans: Iterable[Span]) -> int:
+    return sum(cell_len(span.text) for span in spans)
+
+
+class Canvas:
+    def __init__(self, width: int, height: int) -> None:
+        self.width, self.height = width, height
+        self._left = self._top = 0
+        self._glyphs = [[" "] * width for _ in range(height)]  # the second cell of a wide glyph holds ""
+        self._inks = [[""] * width for _ in range(height)]
+        self._links: list[tuple[Region, Action]] = []
+
+    def part(self, x: int = 0, y: int = 0, width: int | None = None, height: int | None = None) -> "Canvas":
+        """A window onto the same cells, with its own origin and edges."""
+        part = copy(self)
+        x, y = max(0, x), max(0, y)
+        part._left, part._top = self._left + x, self._top + y
+        part.width = max(0, min(self.width - x, self.width if width is None else width))
+        part.height = max(0, min(self.height - y, self.height if height is None else height))
+        return part
+
+    def margin(self, x: int) -> "Canvas":
+        """One column beside this part, for a cursor or a scroll bar."""
+        column = copy(self)
+        column._left, column.width = self._left + x, min(1, self.width)
+        return column
+
+    def put(self, x: int, y: int, text: str, ink: str = "") -> int:
+        """Returns the column after the text."""
+        cells = _cells(text)
+        start, stop = max(0, x), min(self.width, x + len(cells))
+        if 0 <= y < self.height and start < stop:
+            glyphs, left, right = self._glyphs[self._top + y], self._left + start, self._left + stop
+            if not glyphs[left]:  # half of a wide glyph cannot be shown
+                glyphs[left - 1] = " "
+            if right < len(glyphs) and not glyphs[right]:
+                glyphs[right] = " "
+            glyphs[left:right] = cells[start - x : stop - x]
+            glyphs[left] = glyphs[left] or " "
+            if stop - x < len(cells) and not cells[stop - x]:
+                glyphs[right - 1] = " "
+            self._inks[self._top + y][left:right] = [ink] * (stop - start)
+        return x + len(cells)
+
+    def put_right(self, x: int, y: int, text: str, ink: str = "") -> None:
+        """The text ends before column `x`."""
+        self.put(x - cell_len(text), y, text, ink)
+
+    def line(self, x: int, y: int, *spans: Span) -> int:
+        """Spans one after another, the last that fits cut with an ellipsis."""
+        for text, ink, on_click in spans:
+            start, x = x, self.put(x, y, fit(text, self.width - x), ink)
+            if on_click:
+                self.link(start, y, x - start, 1, on_click)
+        return x
+
+    def paragraph(self, y: int, text: str, ink: str = "", indent: int = 0, most: int | None = None) -> int:
+        """Wrapped text. Returns the row after it."""
+        lines = wrap(text, self.width - indent)
+        room = max(0, min(self.height - y, len(lines) if most is None else most))
+        if 0 < room < len(lines):
+            lines[room - 1] = fit(f"{lines[room - 1]} {lines[room]}…", self.width - indent)
+        for row, line in enumerate(lines[:room], y):
+            self.put(indent, row, line, ink)
+        return y + min(room, len(lines))
+
+    def notice(self, text: str) -> None:
+        """What a panel says in its middle when it has nothing to draw."""
+        lines = wrap(text, min(self.width, 60))
+        for y, line in enumerate(lines, max(0, (self.height - len(lines)) // 2)):
+            self.put((self.width - cell_len(line)) // 2, y, line, "dim")
+
+    def tint(self, x: int, y: int, width: int, height: int, ink: str) -> None:
+        """Add to the ink of cells that are already drawn."""
+        left, right = self._left + max(0, x), self._left + max(0, min(self.width, x + width))
+        for row in range(max(0, y), min(self.height, y + height)):
+            inks = self._inks[self._top + row]
+            inks[left:right] = [f"{old} {ink}" for old in inks[left:right]]
+
+    def link(self, x: int, y: int, width: int, height: int, action: Action) -> None:
+        region = Region(x, y, width, height).intersection(Region(0, 0, self.width, self.height))
+        self._links.append((region.translate((self._left, self._top)), action))
+
+    def action_at(self, x: int, y: int) -> Action | None:
+        return next((action for region, action in reversed(self._links) if region.contains(x, y)), None)
+
+    def segments(self, y: int, style_of: Callable[[str], Style]) -> list[Segment]:
+        segments, x = [], 0
+        for ink, run in groupby(self._inks[y]):
+            start, x = x, x + len(list(run))
+            segments.append(Segment("".join(self._glyphs[y][start:x]), style_of(ink)))
+        return segments
+
+
+def _cells(text: str) -> list[str]:
+    cells: list[str] = []
+    for glyph in printable(text):
+        if width := 1 if glyph.isascii() else cell_len(glyph):
+            cells += [glyph, ""][:width]
+        elif cells and glyph != "\ufe0f":  # a combining mark; the emoji selector would change the width
+            cells[-1 if cells[-1] else -2] += glyph
+    return cells

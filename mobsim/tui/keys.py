@@ -1,0 +1,54 @@
+"""The user's own keys."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from platformdirs import user_config_path
+from textual.binding import Binding
+from textual.keys import Keys, format_key
+
+from mobsim.errors import InputError, suggest
+from mobsim.settings import read_toml
+from mobsim.tui.commands.table import BY_ID
+from mobsim.tui.layout import panels_in
+from mobsim.tui.panels.base import Bar
+from mobsim.tui.views import every_layout
+
+_MODIFIERS = ("ctrl", "shift", "alt", "meta", "super")
+
+
+def bindings_of(panel: type[Bar]) -> Iterator[Binding]:
+    for kind in panel.__mro__:
+        yield from (each for each in vars(kind).get("BINDINGS", ()) if isinstance(each, Binding) and each.id)
+
+
+def default_keys() -> dict[str, str]:
+    """By the name of what they do."""
+    panels = {panel: None for layout in every_layout() for panel in panels_in(layout)}
+    in_panels = {binding.id: binding.key for panel in panels for binding in bindings_of(panel) if binding.id}
+    return {command.id: command.keys for command in BY_ID.values()} | in_panels
+
+
+def display(keys: str) -> str:
+    """The first of some keys, as the key bar writes it."""
+    *modifiers, key = keys.partition(",")[0].strip().split("+") if keys[0] != "+" else ["+"]
+    return "".join({"ctrl": "^", "shift": "⇧"}.get(each, f"{each}+") for each in modifiers) + format_key(key)
+
+
+def read_keys(path: Path | None) -> Mapping[str, str]:
+    """From `path`, or else from `keys.toml` in the user's configuration folder if there is one."""
+    if path is None and not (path := user_config_path("mobsim") / "keys.toml").exists():
+        return {}
+    keymap, known = read_toml(path), default_keys()
+    for name, keys in keymap.items():
+        if name not in known:
+            raise InputError(f"{path}: there is no command {name!r}. {suggest(name, known)}")
+        if not (isinstance(keys, str) and all(map(_is_key, keys.split(",")))):
+            raise InputError(f'{path}: {name} = {keys!r}: not a key. Write it like "b", "f5" or "ctrl+right,comma".')
+    return keymap
+
+
+def _is_key(text: str) -> bool:
+    *modifiers, key = text.strip().split("+") if text.strip() != "+" else ["+"]
+    is_named = key in {each.value for each in Keys} or format_key(key) != key
+    return all(each in _MODIFIERS for each in modifiers) and (len(key) == 1 or is_named)

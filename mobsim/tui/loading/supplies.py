@@ -1,0 +1,116 @@
+"""Where frames come from: recordings, a scenario or a store."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from mobsim.errors import InputError
+from mobsim.frames import WeekFrame
+from mobsim.settings import Settings
+from mobsim.simulate import Scenario, open_scenario, parse_scenario, scenario_values, truth_of
+from mobsim.simulate.cast import cast_of
+from mobsim.sources import Batch
+from mobsim.study import Study, open_study, study_of
+from mobsim.study.run import jobs_for, replay_batch
+from mobsim.tui.scene import Injection, Request
+from mobsim.weeks import week_at
+
+JUDGING = {"detector", "completeness"}  # the sections that `rejudge` covers
+
+
+class Lived(NamedTuple):
+    frames: Sequence[WeekFrame]
+    true_gaps: Mapping[str, str]  # the cause, by week label
+
+
+class Task(NamedTuple):
+    user_ids: Sequence[str]
+    run: Callable[[], dict[str, Lived]]  # picklable unless the supply has one job
+
+
+class Supply(NamedTuple):
+    title: str
+    settings: Settings
+    versions: Mapping[str, object]  # for each person, something that differs whenever their fixes do
+    tasks: Callable[[Sequence[str]], list[Task]]  # those that yield these people
+    jobs: int | None = 1
+    scenario: Scenario | None = None
+    judged_with: Settings | None = None  # if the frames do not come judged with `settings`
+    has_news: Callable[[], bool] = lambda: False
+
+
+def open_sources(request: Request) -> Study:
+    return open_study(request.sources, request.settings, request.seed)
+
+
+def from_study(opened: Study, request: Request) -> Supply:
+    """`opened` may date from an earlier request for the same sources."""
+    if opened.scenario is None:
+        study = Study(opened.source, request.settings)
+        title = ", ".join(path.absolute().name for path in request.sources)
+        versions = dict.fromkeys(study.user_ids, (request.origin, request.revision))
+        return Supply(title, study.settings, versions, partial(_tasks, study), jobs_for(study, request.jobs))
+    scenario = _with_injections(opened.scenario, request.injections)
+    study = study_of(scenario, request.settings)
+    return Supply(
+        scenario.title or request.sources[0].name,
+        study.settings,
+        {character.name: character for character in cast_of(scenario)},
+        lambda names: _tasks(Study(open_scenario(scenario, names), study.settings, scenario), names),
+        jobs_for(study, request.jobs),
+        scenario,
+    )
+
+
+def from_store(address: str, request: Request) -> Supply:
+    from mobsim.store import open_store
+
+    store = open_store(address)
+    stored, weeks = store.settings(), store.weeks_by_person()
+    settings = stored.under(request.settings)
+    if fixed := [name for name, section in settings if name not in JUDGING and section != getattr(stored, name)]:
+        raise InputError(
+            f"{store.name}: its weeks are already processed, so the settings of '{fixed[0]}' cannot change. "
+            "Only the detector and the completeness limits can."
+        )
+
+    def read(user_id: str) -> dict[str, Lived]:
+        return {user_id: Lived(store.frames(user_id), {})}
+
+    return Supply(
+        store.name,
+        settings,
+        {user_id: (address, count) for user_id, count in weeks.items()},
+        lambda names: [Task([user_id], partial(read, user_id)) for user_id in names],
+        judged_with=stored,
+        has_news=lambda: store.weeks_by_person() != weeks,
+    )
+
+
+def _with_injections(scenario: Scenario, injections: Sequence[Injection]) -> Scenario:
+    if not injections:
+        return scenario
+    values = scenario_values(scenario)
+    for section, entry in injections:
+        values[section] = [*values.get(section, ()), dict(entry)]
+    return parse_scenario(values, "With the injection")
+
+
+def _tasks(study: Study, names: Sequence[str]) -> list[Task]:
+    wanted = set(names)
+    batches = (batch for batch in study.source.batches if wanted.intersection(batch.user_ids))
+    return [Task(batch.user_ids, partial(_live, batch, study.settings, study.scenario)) for batch in batches]
+
+
+def _live(batch: Batch, settings: Settings, scenario: Scenario | None) -> dict[str, Lived]:
+    frames, causes = defaultdict(list), defaultdict[str, dict[str, str]](dict)
+    for frame in replay_batch(batch, settings).frames:
+        frames[frame.user_id].append(frame)
+    if scenario and (names := [who.name for who in cast_of(scenario, batch.user_ids) if who.gaps]):
+        gaps = truth_of(scenario, names)["gaps"].select("user_id", "started_at", "finished_at", "cause")
+        for user_id, started_at, finished_at, cause in gaps.iter_rows():
+            week = week_at(started_at.timestamp(), settings.time.zone or scenario.timezone)
+            while week.start < finished_at.timestamp():
+                causes[user_id][week.label], week = cause, week.following()
+    return {user_id: Lived(frames[user_id], causes[user_id]) for user_id in batch.user_ids}

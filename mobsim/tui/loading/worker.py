@@ -1,0 +1,82 @@
+"""The thread that answers requests. A newer request replaces the one in hand."""
+
+import threading
+import time
+from collections.abc import Callable
+from queue import Empty, SimpleQueue
+from typing import TYPE_CHECKING
+
+from mobsim.tui.scene import Replay, Request
+
+if TYPE_CHECKING:
+    from mobsim.tui.loading.computer import Computer
+
+_REPORT_EVERY_S = 0.3
+_LOOK_FOR_NEWS_S = 1.0
+_COURTESY_S = 0.1
+
+Report = Callable[[Request, Replay | Exception], object]
+
+
+class Worker:
+    """A daemon thread, where Textual's own workers would hold up quitting until the engine returns."""
+
+    def __init__(self, report: Report) -> None:
+        self.wanted = ""  # the person on screen, who is computed first
+        self._report = report
+        self._requests: SimpleQueue[Request | None] = SimpleQueue()
+        self._thread = threading.Thread(target=self._serve, name="loader", daemon=True)
+        self._computer: Computer | None = None
+        self._quiet_until = 0.0
+
+    def submit(self, request: Request) -> None:
+        self._requests.put(request)
+        if self._thread.ident is None:
+            self._thread.start()
+
+    def give_way(self) -> None:
+        """A key was pressed: leave the interpreter to the screen for a moment."""
+        self._quiet_until = time.monotonic() + _COURTESY_S
+
+    def stop(self) -> None:
+        self._requests.put(None)
+        if self._computer:
+            self._computer.close()
+
+    def _serve(self) -> None:
+        from mobsim.tui.loading.computer import Computer
+
+        computer = self._computer = Computer()
+        request = self._requests.get()
+        while request is not None:
+            try:
+                if self._requests.empty():
+                    self._answer(computer, request)
+                while not (computer.supply and computer.supply.has_news()):
+                    try:
+                        request = self._requests.get(timeout=_LOOK_FOR_NEWS_S)
+                        break
+                    except Empty:
+                        continue
+            except Exception as error:
+                computer.close()
+                self._report(request, error)
+                request = self._requests.get()
+            computer.supply = None
+        computer.close()
+
+    def _answer(self, computer: "Computer", request: Request) -> None:
+        reported_at, shown = -_REPORT_EVERY_S, set[str]()
+        for replay in computer.replays(request, lambda: self.wanted):
+            if replay:
+                is_awaited = self.wanted in replay.people and self.wanted not in shown
+                if is_awaited or replay.is_complete or time.monotonic() > reported_at + _REPORT_EVERY_S:
+                    reported_at, shown = time.monotonic(), set(replay.people)
+                    self._report(request, replay)
+                    self.give_way()
+                if replay.is_complete:
+                    continue
+            if shown:
+                time.sleep(max(0.0, self._quiet_until - time.monotonic()))
+            if not self._requests.empty():
+                return

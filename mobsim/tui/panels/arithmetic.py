@@ -1,0 +1,104 @@
+"""The sums behind a flag or a rejection."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+from mobsim.frames import WeekFrame
+from mobsim.frames.features import value_of
+from mobsim.frames.verdict import Anomaly
+from mobsim.tui import wording
+from mobsim.tui.drawing.canvas import Canvas
+from mobsim.tui.panels.base import Panel
+from mobsim.tui.panels.summary import draw_verdict
+from mobsim.tui.scene import Scene
+
+Step = tuple[str, str, str]  # label, text, ink
+_WEEKS_SHOWN = 5
+
+
+class Arithmetic(Panel):
+    """Why this week was flagged, rejected or let through, in numbers. The sums are for the chosen feature if it
+    stood out, or else for the one that stood out most.
+    """
+
+    heading = "The arithmetic"
+
+    def draw(self, canvas: Canvas, scene: Scene) -> None:
+        y = draw_verdict(canvas, scene, scene.judgement)
+        blocks = [block for steps in (_flag(scene), _gate(scene), _scores(scene)) if (block := list(steps))]
+        for block in blocks:
+            y += canvas.height > 14
+            for label, text, ink in block:
+                canvas.put(0, y, label, "dim")
+                y = canvas.paragraph(y, text, ink, indent=9 if label else 0)
+
+
+def _flag(scene: Scene) -> Iterator[Step]:
+    frame = scene.frame
+    anomalies = {anomaly.feature: anomaly for anomaly in frame.verdict.anomalies}
+    name = scene.feature if scene.feature in anomalies else next(iter(anomalies), scene.feature)
+    band, value = frame.verdict.bands.get(name), value_of(frame.week.features, name)
+    if name in anomalies:
+        value, expected = anomalies[name][1:3]
+    elif band and value is not None:
+        expected = band.expected
+    else:
+        return
+    feature = wording.feature(name)
+    show = feature.number
+    yield "", f"{feature.title}: {feature.amount(value)}", "bold"
+    before = _values_before(scene.person.frames[: scene.week], name)
+    if window := _window_with_mean(before, expected):
+        yield "expected", f"({' + '.join(map(show, window))}) / {len(window)} = {show(expected)}", ""
+    else:
+        if before:
+            yield "before", ", ".join(map(show, before[-_WEEKS_SHOWN:])), ""
+        yield "expected", f"{show(expected)}, by the detector's model", ""
+    if name in anomalies:
+        yield "score", _score(anomalies[name]), "warn"
+    if band:
+        inside = band.low <= value <= band.high
+        yield "band", f"{feature.span(band.low, band.high)}; {show(value)} is {'in' if inside else 'out'}side", ""
+
+
+def _values_before(frames: Sequence[WeekFrame], name: str) -> list[float]:
+    values = (value_of(frame.week.features, name) for frame in frames if frame.week.accepted)
+    return [value for value in values if value is not None]
+
+
+def _window_with_mean(values: list[float], expected: float) -> list[float]:
+    """The latest weeks whose plain mean is `expected`, if the detector works that way."""
+    sizes = sorted(range(2, min(len(values), 13) + 1), key=lambda size: abs(size - _WEEKS_SHOWN))
+    return next((values[-size:] for size in sizes if math.isclose(sum(values[-size:]) / size, expected)), [])
+
+
+def _score(anomaly: Anomaly) -> str:
+    show = wording.feature(anomaly.feature).number
+    deviation = abs((anomaly.value - anomaly.expected) / anomaly.score) if anomaly.score else math.inf
+    difference = f"|{show(anomaly.value)} − {show(anomaly.expected)}|"
+    return f"{difference} / sd {show(deviation)} = {wording.number(anomaly.score)}"
+
+
+def _gate(scene: Scene) -> Iterator[Step]:
+    week, diary, limits = scene.frame.week, scene.frame.diary, scene.replay.settings.completeness
+    yield "", "Accepted" if week.accepted else "Rejected", "bold"
+    hours = (diary.finished_at - diary.started_at) / 3600
+    gdur = f"{wording.number(week.gdur * hours)} h in gaps / {hours:g} h"
+    missed_m, recorded_m = sum(day.missed_m for day in week.days), week.features.get("distance_m", 0.0)
+    gdist = f"{wording.distance(missed_m)} in gaps / {wording.distance(recorded_m)}"
+    for name, ratio, value, limit in (
+        ("gdur", gdur, week.gdur, limits.max_gdur),
+        ("gdist", gdist, week.gdist, limits.max_gdist),
+    ):
+        if value is None:
+            yield name, f"{ratio} has no value", "bad"
+        else:
+            yield name, f"{ratio} = {value:.2f} {'>' if value > limit else '≤'} {limit:g}", "bad" * (value > limit)
+
+
+def _scores(scene: Scene) -> Iterator[Step]:
+    if scores := scene.frame.verdict.scores:
+        yield "", f"What {scene.judgement.detector.name} watches", "bold"
+    for name, (value, threshold) in scores.items():
+        over = value > threshold
+        yield "", f"{name}: {wording.number(value)} {'>' if over else '≤'} {wording.number(threshold)}", "warn" * over

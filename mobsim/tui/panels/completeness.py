@@ -1,0 +1,47 @@
+"""The gate."""
+
+from collections.abc import Sequence
+
+from mobsim.tui import wording
+from mobsim.tui.drawing.canvas import Canvas, Span
+from mobsim.tui.drawing.plots import gauge
+from mobsim.tui.panels.base import Panel
+from mobsim.tui.scene import Scene
+
+
+class Completeness(Panel):
+    """`gdur` is the share of the week that lies in gaps. `gdist` is the distance across gaps, over the distance
+    that was recorded. A week is accepted if neither passes its limit, which is the tick on its gauge.
+    """
+
+    heading = "Completeness"
+
+    def title(self, scene: Scene) -> str:
+        return f"Completeness: {'✓ accepted' if scene.frame.week.accepted else '✗ rejected'}"
+
+    def caption(self, scene: Scene) -> Sequence[Span]:
+        diary = scene.frame.diary
+        dropped = f" · {sum(diary.dropped.values()):,} dropped"
+        return [Span(wording.counted(diary.fixes, "fix", "fixes"), "dim"), Span(dropped, "dim")]
+
+    def draw(self, canvas: Canvas, scene: Scene) -> None:
+        week, diary, limits = scene.frame.week, scene.frame.diary, scene.replay.settings.completeness
+        for y, (name, value, limit) in enumerate(
+            (("gdur", week.gdur, limits.max_gdur), ("gdist", week.gdist, limits.max_gdist))
+        ):
+            passes = value is not None and value <= limit
+            ink, full = "good" if passes else "bad", max(1.0, limit)
+            reading = f"{'none' if value is None else f'{value:.2f}':>4} {'≤' if passes else '>'} {limit:g}"
+            canvas.put(0, y, name)
+            bar = canvas.part(6, y, canvas.width - 7 - max(11, len(reading)), 1)
+            gauge(bar, 1.0 if value is None else value / full, limit / full, ink)
+            canvas.put_right(canvas.width, y, reading, ink)
+        if week.reason:
+            y = canvas.paragraph(2, f"{wording.sentence_case(week.reason)}.", "bad")
+        elif diary.gaps:
+            lost_s = sum(gap.finished_at - gap.started_at for gap in diary.gaps)
+            y = canvas.paragraph(2, f"{wording.counted(len(diary.gaps), 'gap')}, {wording.duration(lost_s)} in all.")
+        else:
+            y = canvas.paragraph(2, "No gaps.")
+        moving = " while moving" if diary.logger_sleeps else ""
+        canvas.paragraph(y, f"A gap is over {wording.duration(diary.gap_limit_s)} of silence{moving}.", "dim")

@@ -1,0 +1,108 @@
+"""The week by the hour, and as a diary."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from mobsim.frames import WeekFrame
+from mobsim.frames.spans import Gap, Trip
+from mobsim.tui import wording
+from mobsim.tui.drawing.canvas import Canvas, Span, fit
+from mobsim.tui.panels.base import ListPanel, Panel
+from mobsim.tui.scene import Scene
+from mobsim.vocabulary import WEEKDAYS
+from mobsim.weeks import DAY_S, week_from
+
+
+def local(frame: WeekFrame, instant: float) -> tuple[int, float]:
+    """The weekday and time on the clock. An instant before the week counts as its start."""
+    week = week_from(frame.week.days[0].date, frame.zone)
+    if instant >= week.end:
+        return 6, DAY_S
+    day = sum(midnight <= instant for midnight in week.midnights[1:7])
+    return day, week.clock_s(day, max(week.start, instant))
+
+
+class DayStrip(Panel):
+    """Each day from midnight to midnight. Bars are stays, with the place's name where it fits. Letters are legs,
+    as in the map's legend, and ╳ is a gap.
+    """
+
+    heading = "Days"
+
+    def caption(self, scene: Scene) -> Sequence[Span]:
+        modes = sorted({leg.mode for leg in scene.frame.diary.legs})
+        looks = [Span(f"  {wording.mode_look(mode).glyph} {mode}", wording.mode_look(mode).ink) for mode in modes]
+        return [Span("━ stay", "blue"), Span("  ╳ gap", "bad"), *looks]
+
+    def draw(self, canvas: Canvas, scene: Scene) -> None:
+        diary, plot = scene.frame.diary, canvas.part(4)
+        rows = max(1, (canvas.height - 1) // 7)
+        for hour in range(0, 24, 6 if plot.width < 60 else 3):
+            plot.put(plot.width * hour // 24, 0, f"{hour}h", "dim")
+        for day, name in enumerate(WEEKDAYS):
+            canvas.put(0, 1 + day * rows, name, "dim")
+
+        def cells(started_at: float, finished_at: float) -> Iterator[tuple[int, int, int]]:
+            (first, start_s), (last, end_s) = local(scene.frame, started_at), local(scene.frame, finished_at)
+            for day in range(first, last + 1):
+                start, end = start_s if day == first else 0, end_s if day == last else DAY_S
+                x = min(plot.width - 1, round(plot.width * start / DAY_S))
+                if end > start:
+                    yield x, 1 + day * rows, max(1, round(plot.width * end / DAY_S) - x)
+
+        for stay in diary.stays:
+            place = scene.place(stay.place_id)
+            ink = wording.purpose_ink(place.purpose if place else None)
+            for x, y, width in cells(stay.started_at, stay.finished_at):
+                plot.put(x, y, "━" * width, ink)
+                if place and len(title := fit(place.title, 20)) + 2 <= width:
+                    plot.put(x + (width - len(title) + 1) // 2, y, title, ink)
+        for gap in diary.gaps:
+            for x, y, width in cells(gap.started_at, gap.finished_at):
+                plot.put(x, y, "╳" * width, "bad")
+        for leg in sorted(diary.legs, key=lambda leg: leg.distance_m):  # the longest of those in one cell shows
+            glyph, ink = wording.mode_look(leg.mode)
+            for x, y, width in cells(leg.started_at, leg.finished_at):
+                plot.put(x, y, glyph * width, f"{ink} bold on-{ink}")
+
+
+class Diary(ListPanel[Trip | Gap]):
+    """The week's trips and gaps in order. While this panel has the focus, the map picks out the chosen trip."""
+
+    heading = "Diary"
+    empty = "No trip this week."
+
+    def items(self, scene: Scene) -> Sequence[Trip | Gap]:
+        entries: list[Trip | Gap] = [*scene.frame.diary.trips, *scene.frame.diary.gaps]
+        return sorted(entries, key=lambda entry: entry.started_at)
+
+    def caption(self, scene: Scene) -> Sequence[Span]:
+        diary = scene.frame.diary
+        return [
+            Span(wording.counted(len(diary.trips), "trip"), "dim"),
+            Span(f" · {wording.counted(len(diary.legs), 'leg')}", "dim"),
+            Span(f" · {wording.counted(len(diary.stays), 'stay')}", "dim"),
+        ]
+
+    def draw_row(self, row: Canvas, item: Trip | Gap, scene: Scene) -> None:
+        day, clock_s = local(scene.frame, item.started_at)
+        row.put(0, 0, f"{WEEKDAYS[day]} {wording.clock(clock_s)}", "dim")
+        is_wide, lasted = row.width > 60, wording.duration(item.finished_at - item.started_at)
+        if isinstance(item, Gap):
+            apart = "" if item.distance_m is None else f", {wording.distance(item.distance_m)} apart"
+            kind = f"{item.kind.replace('_', '-')} " if is_wide else ""
+            row.line(10, 0, Span(f"╳ {kind}gap of {lasted}{apart}", "bad"))
+            return
+        metres: dict[str, float] = defaultdict(float)
+        for leg in scene.frame.diary.legs:
+            if leg.trip_id == item.id:
+                metres[leg.mode] += leg.distance_m
+        modes = list(metres) if is_wide else [item.mode]
+        route = f"→ {scene.place_title(item.destination_id, '?')}"
+        route = f"{scene.place_title(item.origin_id, '?')} {route}" if is_wide else route
+        modes_at, distance_end = (row.width - 32, row.width - 8) if is_wide else (row.width - 15, row.width)
+        row.put(10, 0, fit(route, modes_at - 11))
+        spans = (Span(f"{mode} ", wording.mode_look(mode).ink) for mode in modes)
+        row.part(width=distance_end - 7).line(modes_at, 0, *spans)
+        row.put_right(distance_end, 0, wording.distance(item.distance_m))
+        row.put_right(row.width, 0, lasted * is_wide, "dim")

@@ -1,0 +1,106 @@
+"""The detector's settings and the completeness limits, to be moved."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any, ClassVar, NamedTuple
+
+from textual.binding import Binding, BindingType
+
+from mobsim.settings import parse_assignments
+from mobsim.settings.engine import Completeness, Detector
+from mobsim.tui.commands.detectors import choose_detector, choose_rival
+from mobsim.tui.dialogs.prompt import Prompt
+from mobsim.tui.drawing.canvas import Canvas, Span, fit
+from mobsim.tui.panels.base import ListPanel
+from mobsim.tui.scene import Scene
+
+_LIMIT_STEPS = (0, 0.02, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.75, 1)
+
+
+class Knob(NamedTuple):
+    owner: str  # `detector`, `rival` or `completeness`
+    name: str  # empty for the choice of the detector itself
+    value: Any
+    steps: Sequence[Any]
+    description: str
+
+
+class Knobs(ListPanel[Knob]):
+    """Move a setting and the alarms follow at once. Enter types a value, or on a detector's row picks another."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("plus,equals_sign", "turn(1)", "Raise", id="raise_setting"),
+        Binding("minus", "turn(-1)", "Lower", id="lower_setting"),
+    ]
+    heading = "Settings"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.cursor = 1  # the detector's sensitivity
+
+    def items(self, scene: Scene) -> Sequence[Knob]:
+        """Values are those last asked for, so that quick presses add up while the answer is on its way."""
+        request, replay = self.host.session.request, scene.replay
+        asked, knobs = replay.settings.under(request.settings), []
+        for owner, choice, judgement, settings in zip(
+            ("detector", "rival"),
+            (asked.detector, request.rival),
+            scene.person.judgements,
+            replay.detector_settings,
+            strict=False,
+        ):
+            knobs.append(Knob(owner, "", judgement.detector.name, (), "Enter picks another detector."))
+            if choice and choice.name == judgement.detector.name:
+                values = choice.model_extra or {}
+                for each in settings:
+                    steps = (False, True) if isinstance(each.value, bool) else each.steps
+                    knobs.append(Knob(owner, each.name, values.get(each.name, each.value), steps, each.description))
+        if len(scene.person.judgements) == 1:
+            knobs.append(Knob("rival", "", "none", (), "Enter picks a second detector, to show beside the first."))
+        for name, value in asked.completeness:
+            description = Completeness.model_fields[name].description or ""
+            knobs.append(Knob("completeness", name, value, _LIMIT_STEPS, description))
+        return knobs
+
+    def draw_around(self, canvas: Canvas, items: Sequence[Knob], scene: Scene) -> Canvas:
+        rows = min(len(items), max(3, canvas.height - 3))
+        description = " ".join(items[self.position(items, scene)].description.split())
+        canvas.paragraph(rows + (canvas.height - rows > 3), description, "dim")
+        return canvas.part(height=rows)
+
+    def draw_row(self, row: Canvas, item: Knob, scene: Scene) -> None:
+        value = fit(f"{item.value:g}" if isinstance(item.value, float) else str(item.value), row.width // 2)
+        label = f"  {item.name}" if item.name and item.owner != "completeness" else item.name or item.owner
+        row.put(0, 0, fit(label, row.width - len(value) - 5), "" if item.name else "bold")
+        if item.steps:
+            lower, higher = (partial(self._turn, item, direction) for direction in (-1, 1))
+            row.line(row.width - len(value) - 4, 0, Span("‹ ", "dim", lower), Span(value), Span(" ›", "dim", higher))
+        else:
+            row.put_right(row.width, 0, value, "accent bold")
+
+    def open(self, item: Knob) -> None:
+        if not item.name:
+            (choose_detector if item.owner == "detector" else choose_rival)(self.host)
+            return
+
+        def accept(text: str) -> None:
+            self._set(item, parse_assignments([f"setting.value={text}"])["setting"]["value"])
+
+        self.app.push_screen(Prompt(item.name, item.description, accept, str(item.value)))
+
+    def action_turn(self, direction: int) -> None:
+        if knob := self.current():
+            self._turn(knob, direction)
+
+    def _turn(self, knob: Knob, direction: int) -> None:
+        if not isinstance(knob.value, int | float):
+            return
+        if beyond := [step for step in knob.steps[::direction] if (step - knob.value) * direction > 0]:
+            self._set(knob, beyond[0])
+
+    def _set(self, knob: Knob, value: Any) -> None:
+        session = self.host.session
+        if knob.owner != "rival":
+            session.ask(settings=session.request.settings.updated({knob.owner: {knob.name: value}}))
+        elif rival := session.request.rival:
+            session.ask(rival=Detector.model_validate({**rival.model_dump(), knob.name: value}))

@@ -1,0 +1,170 @@
+"""The week on a map."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import ClassVar
+
+import numpy as np
+from textual import events
+from textual.binding import Binding, BindingType
+from textual.geometry import Region
+
+from mobsim.compiled import Floats
+from mobsim.frames.spans import Leg, Trip
+from mobsim.tui import wording
+from mobsim.tui.drawing.braille import draw_lines, joined
+from mobsim.tui.drawing.canvas import Canvas, Span, fit
+from mobsim.tui.drawing.viewport import Viewport
+from mobsim.tui.panels.base import Panel
+from mobsim.tui.panels.days import Diary
+from mobsim.tui.scene import Scene
+
+_MOST_ROADS = 4000  # segments; more would fill the panel with dots
+_ZOOM_STEP = 1.6
+
+
+class Map(Panel):
+    """The week's legs, each with the letter of its mode; its places; and its gaps, dotted between two ╳. North is
+    up. Drag to pan and use the wheel to zoom. With `--network`, roads are drawn underneath.
+    """
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("plus,equals_sign", "zoom(1)", "Zoom in", id="zoom_in"),
+        Binding("minus", "zoom(-1)", "Out", id="zoom_out"),
+        Binding("0", "fit", "Fit", id="zoom_to_fit"),
+        Binding("h,shift+left", "pan(-1, 0)", "Pan west", show=False, id="pan_west"),
+        Binding("j,down,shift+down", "pan(0, 1)", "Pan south", show=False, id="pan_south"),
+        Binding("k,up,shift+up", "pan(0, -1)", "Pan north", show=False, id="pan_north"),
+        Binding("l,shift+right", "pan(1, 0)", "Pan east", show=False, id="pan_east"),
+    ]
+    heading = "Map"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.viewport: Viewport | None = None  # as last drawn
+        self._held_for: object = None  # whose map the user has moved; anyone else's fits the week
+
+    def caption(self, scene: Scene) -> Sequence[Span]:
+        metres = Counter[str]()
+        for leg in scene.frame.diary.legs:
+            metres[leg.mode] += round(leg.distance_m)
+        return [
+            Span(
+                f"{'  ' * bool(rank)}{wording.mode_look(mode).glyph} {mode}"
+                + (f" {wording.distance(total)}" if self.size.width > 18 * len(metres) + 6 else ""),
+                wording.mode_look(mode).ink,
+            )
+            for rank, (mode, total) in enumerate(metres.most_common())
+        ]
+
+    def draw(self, canvas: Canvas, scene: Scene) -> None:
+        diary, size = scene.frame.diary, (canvas.width, canvas.height - 1)
+        jumps = [gap for gap in diary.gaps if gap.kind == "spatio_temporal" and gap.last_seen and gap.next_seen]
+        gap_ends = np.array([(gap.last_seen, gap.next_seen) for gap in jumps], float).reshape(-1, 2)
+        stays = np.array([(stay.latitude, stay.longitude) for stay in diary.stays]).reshape(-1, 2)
+        if self._held_for != _whose(scene):
+            points = [stays, gap_ends, *(leg.geometry for leg in diary.legs)]
+            if self.host.view.name == "places" and (place := scene.place(scene.place_id)):
+                points.append(np.array([(place.latitude, place.longitude)]))
+            everything = np.vstack(points)
+            self.viewport = Viewport.around(everything, *size) if len(everything) else None
+        if not (viewport := self.viewport):
+            canvas.notice("Nothing to draw this week.")
+            return
+
+        def dots(degrees: Floats) -> Floats:
+            return viewport.dots(degrees, *size)
+
+        plot, layers = canvas.part(height=size[1]), []
+        if network := scene.replay.network:
+            roads = network.segments_in(*viewport.bounds(*size), limit=_MOST_ROADS)
+            layers.append((dots(roads.reshape(-1, 2)).reshape(-1, 4), "faint", 1))
+        layers.append((dots(gap_ends).reshape(-1, 4), "bad", 4))
+        marks = [(dots(end[None])[0], "╳", "bad bold") for end in gap_ends]
+        for legs, ink in self._groups(diary.legs):
+            layers.append((np.vstack([joined(dots(leg.geometry)) for leg in legs]), ink, 1))
+            for leg in legs:
+                middle = leg.geometry[[(len(leg.geometry) - 1) // 2, len(leg.geometry) // 2]]
+                if leg.distance_m > 8 * viewport.m_per_dot:
+                    marks.append((dots(middle).mean(axis=0), wording.mode_look(leg.mode).glyph, f"{ink} bold"))
+        draw_lines(plot, layers)
+        taken: list[Region] = []
+        for (x, y), glyph, ink in marks:
+            spot = Region(round(x) // 2, round(y) // 4, 1, 1)
+            if glyph == "╳" or not any(spot.grow((1, 4, 1, 4)).overlaps(other) for other in taken):
+                plot.put(spot.x, spot.y, glyph, ink)
+                taken.append(spot)
+        self._draw_places(plot, scene, viewport)
+        cells, metres = viewport.scale_bar(min(20, canvas.width // 3))
+        scale = f"├{'─' * (cells - 2)}┤ {wording.distance(metres).replace('.0', '')}"
+        canvas.put(0, canvas.height - 1, scale, "dim")
+
+    def _groups(self, legs: Sequence[Leg]) -> Iterator[tuple[list[Leg], str]]:
+        """Legs of one ink, with those to be on top last."""
+        focused = self.screen.focused
+        trip = focused.current() if isinstance(focused, Diary) else None
+        groups: dict[tuple[bool, str], list[Leg]] = {}
+        for leg in legs:
+            is_chosen = not isinstance(trip, Trip) or leg.trip_id == trip.id
+            groups.setdefault((is_chosen, wording.mode_look(leg.mode).ink if is_chosen else "faint"), []).append(leg)
+        for (_, ink), group in sorted(groups.items(), key=lambda item: (item[0][0], -len(item[1]))):
+            yield group, ink
+
+    def _draw_places(self, plot: Canvas, scene: Scene, viewport: Viewport) -> None:
+        """Names go to the places with the most time first, wherever they cover nothing else."""
+        chosen = scene.place(scene.place_id) if self.host.view.name == "places" else None
+        by_time = [visited.place for visited in sorted(scene.frame.week.visited, key=lambda each: -each.duration_s)]
+        places = [chosen] * bool(chosen) + [place for place in by_time if not chosen or place.id != chosen.id]
+        spots = [
+            (place, viewport.dots(np.array([place[1:3]]), plot.width, plot.height)[0]) for place in places if place
+        ]
+        dots = [(place, Region(round(x) // 2, round(y) // 4, 1, 1)) for place, (x, y) in spots]
+        taken, bounds = [dot for _, dot in dots[:2]], Region(0, 0, plot.width, plot.height)
+        for place, dot in reversed(dots):
+            plot.put(dot.x, dot.y, "◉" if place is chosen else "●", wording.purpose_ink(place.purpose))
+        for place, dot in dots:
+            title = fit(place.title, 16)
+            for x in (dot.x + 2, dot.x - 1 - len(title)):
+                label = Region(x, dot.y, len(title), 1)
+                if bounds.contains_region(label) and not any(label.grow((0, 1, 0, 1)).overlaps(r) for r in taken):
+                    open_place = partial(self.player.change, view="places", place_id=place.id)
+                    plot.line(x, dot.y, Span(title, f"{wording.purpose_ink(place.purpose)} bold", open_place))
+                    taken += [label, dot]
+                    break
+
+    def _move(self, viewport: Viewport) -> None:
+        self.viewport, self._held_for = viewport, _whose(self.player.scene)
+        self.redraw()
+
+    def action_zoom(self, steps: int) -> None:
+        if self.viewport:
+            self._move(self.viewport.zoomed(_ZOOM_STEP**steps))
+
+    def action_pan(self, across: int, down: int) -> None:
+        if self.viewport:
+            self._move(self.viewport.panned(across * self.size.width / 6, down * self.size.height / 6))
+
+    def action_fit(self) -> None:
+        self._held_for = None
+        self.redraw()
+
+    def on_mouse_move(self, event: events.MouseMove) -> None:
+        if event.button and self.viewport:
+            self._move(self.viewport.panned(-event.delta_x, -event.delta_y))
+
+    def on_mouse_scroll_up(self, event: events.MouseScrollUp) -> None:
+        self._zoom_at(event, 1)
+
+    def on_mouse_scroll_down(self, event: events.MouseScrollDown) -> None:
+        self._zoom_at(event, -1)
+
+    def _zoom_at(self, event: events.MouseEvent, steps: int) -> None:
+        """The spot under the pointer stays where it is."""
+        if self.viewport:
+            across, down = event.x - self.size.width / 2, event.y - (self.size.height - 1) / 2
+            self._move(self.viewport.panned(across, down).zoomed(_ZOOM_STEP**steps).panned(-across, -down))
+
+
+def _whose(scene: Scene) -> object:
+    return scene.replay.request.origin, scene.user_id

@@ -1,0 +1,80 @@
+"""A detector's own scores against their thresholds."""
+
+import math
+from collections.abc import Sequence
+from typing import ClassVar
+
+from mobsim.tui import wording
+from mobsim.tui.drawing.axis import WeekAxis
+from mobsim.tui.drawing.canvas import Canvas, Span, fit
+from mobsim.tui.drawing.plots import Point, chart, sparkline
+from mobsim.tui.panels.base import ListPanel
+from mobsim.tui.panels.summary import draw_verdict
+from mobsim.tui.panels.timeline import running_score
+from mobsim.tui.scene import Judgement, Scene
+
+_HEADROOM = 3  # a score over this many times its threshold is drawn at the top
+
+
+class Scores(ListPanel[str]):
+    """The numbers that the detector watches. In the shaded part of the chart it stays silent; ▲ is a score past
+    its threshold. If it has several scores, Up and Down choose the one to plot.
+    """
+
+    heading = "Scores"
+    empty = "This detector has given no scores."
+    side: ClassVar[int] = 0
+
+    def can_draw(self, scene: Scene) -> bool:
+        return scene.week_count > 0 and self.side < len(scene.person.judgements)
+
+    def judgement(self, scene: Scene) -> Judgement:
+        return scene.person.judgements[self.side]
+
+    def title(self, scene: Scene) -> str:
+        return f"Scores of {self.judgement(scene).detector.name}"
+
+    def caption(self, scene: Scene) -> Sequence[Span]:
+        return running_score(self.judgement(scene), scene.week)
+
+    def items(self, scene: Scene) -> Sequence[str]:
+        return list(dict.fromkeys(name for verdict in self.judgement(scene).verdicts for name in verdict.scores))
+
+    def draw_around(self, canvas: Canvas, items: Sequence[str], scene: Scene) -> Canvas:
+        if canvas.height > 20:
+            draw_verdict(canvas.part(height=4), scene, self.judgement(scene))
+            canvas = canvas.part(0, 5)
+        rows = min(len(items), max(1, canvas.height // 3))
+        points = self._points(items[self.position(items, scene)], scene)
+        ceiling = _HEADROOM * max(point.band[1] for point in points if point.band)
+        plot = canvas.part(0, rows + (canvas.height > 12))
+        chart(plot, points, scene.week_count, scene.week, wording.number, self.player.seek, max(ceiling, 0) or math.inf)
+        return canvas.part(height=rows)
+
+    def draw_row(self, row: Canvas, item: str, scene: Scene) -> None:
+        points = self._points(item, scene)
+        value, band, flag, _ = points[scene.week]
+        row.put(0, 0, fit(item, min(22, row.width - 14)))
+        if row.width > 50:
+            axis = WeekAxis(row.width - 38, scene.week_count, scene.week, widest=3)
+            sparkline(row.part(23), axis, points)
+        if value is None or band is None:
+            row.put_right(row.width, 0, "no score", "dim")
+        else:
+            reading = f"{wording.number(value)} {'>' if flag else '≤'} {wording.number(band[1])}"
+            row.put_right(row.width, 0, reading, "warn bold" if flag else "")
+
+    def _points(self, name: str, scene: Scene) -> list[Point]:
+        points = []
+        for frame, verdict in zip(scene.person.frames, self.judgement(scene).verdicts, strict=True):
+            if score := verdict.scores.get(name):
+                points.append(Point(score.value, (-math.inf, score.threshold), "▲" * (score.value > score.threshold)))
+            else:
+                points.append(Point(None, is_rejected=not frame.week.accepted))
+        return points
+
+
+class RivalScores(Scores):
+    """The second detector's scores. It sees the same weeks as the first."""
+
+    side = 1

@@ -1,0 +1,78 @@
+"""What was made of the current week."""
+
+from collections import Counter
+
+from mobsim.frames.routines import LIKELY, Routines
+from mobsim.frames.verdict import Anomaly
+from mobsim.tui import wording
+from mobsim.tui.drawing.canvas import Canvas, Span
+from mobsim.tui.panels.base import Panel
+from mobsim.tui.scene import Judgement, Scene
+
+
+class Summary(Panel):
+    """The detector's verdict on this week, the features that stood out, and how last week's predictions fared."""
+
+    heading = "This week"
+
+    def draw(self, canvas: Canvas, scene: Scene) -> None:
+        verdict = scene.frame.verdict
+        if outcome := outcome_summary(scene.frame.routines):
+            canvas.line(0, canvas.height - 1, Span("Predicted visits: ", "dim"), *outcome)
+            canvas = canvas.part(height=canvas.height - 1)
+        y = draw_verdict(canvas, scene, scene.judgement)
+        y += canvas.height - y > len(verdict.anomalies)
+        for row, anomaly in enumerate(verdict.anomalies, y):
+            canvas.line(0, row, *anomaly_spans(anomaly))
+
+
+def draw_verdict(canvas: Canvas, scene: Scene, judgement: Judgement) -> int:
+    """The alarm or its absence, and the truth about it. Returns the row after."""
+    verdict = judgement.verdicts[scene.week]
+    if change := verdict.change:
+        onset = scene.person.week_of(change.onset_week)
+        since = "" if onset == scene.week else f" since {change.onset_week if onset is None else f'week {onset + 1}'}"
+        canvas.line(0, 0, Span(f"▲ {kind_title(change.kind)}{since}", "warn bold"), grade(judgement, scene.week))
+        y = canvas.paragraph(1, change.explanation)
+    else:
+        count = len(verdict.anomalies)
+        stood_out = f"; {wording.counted(count, 'feature')} stood out" if count else ""
+        canvas.line(0, 0, Span("No alarm", "good"), Span(stood_out, "dim"))
+        y = 1
+    for true in judgement.truth or ():
+        if true.week == scene.week:
+            y = canvas.paragraph(y, f"◆ Truth: {kind_title(true.kind).lower()} begins.", "violet")
+        if true.found is None and true.deadline == scene.week:
+            y = canvas.paragraph(y, f"◇ Missed: {kind_title(true.kind).lower()} in week {true.week + 1}.", "bad")
+    if cause := scene.person.true_gaps.get(scene.week):
+        y = canvas.paragraph(y, f"░ Truth: {cause.replace('_', ' ')}.", "violet")
+    return y
+
+
+def kind_title(kind: str) -> str:
+    return "Change" if kind == "other" else wording.sentence_case(kind)
+
+
+def grade(judgement: Judgement, week: int) -> Span:
+    """What the truth says of the alarm in that week."""
+    if true := judgement.found_by(week):
+        return Span(f" ✓ found{f' +{week - true.week} wk' if week > true.week else ''}", "good")
+    return Span(" ✗ false" if judgement.is_false(week) else "", "bad")
+
+
+def anomaly_spans(anomaly: Anomaly) -> list[Span]:
+    feature = wording.feature(anomaly.feature)
+    return [
+        Span("▲ " if anomaly.value > anomaly.expected else "▼ ", "warn"),
+        Span(f"{feature.title} {feature.amount(anomaly.value)}"),
+        Span(f", expected {feature.number(anomaly.expected)}, score {wording.number(round(anomaly.score, 1))}", "dim"),
+    ]
+
+
+def outcome_summary(routines: Routines) -> list[Span]:
+    """Of the visits that were thought likely."""
+    results = Counter(result for prediction, result in routines.outcomes if prediction.probability >= LIKELY)
+    kept, seen = results["kept"], results["kept"] + results["missed"]
+    if not seen:
+        return [Span(f"{results.total()} unobserved", "dim")] if results else []
+    return [Span(f"{kept} of {seen} came true", "good" if kept >= 0.75 * seen else "warn")]

@@ -1,0 +1,152 @@
+"""What has been asked for, and what happens when the answer, or an error, comes back."""
+
+import traceback
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from textual.message_pump import MessagePump
+
+from mobsim.bundled import scenario_or_path
+from mobsim.errors import InputError
+from mobsim.tui.loading.worker import Worker
+from mobsim.tui.player import Player, find_person, find_week
+from mobsim.tui.scene import Banner, Replay, Request
+
+_WATCH_EVERY_S = 0.4
+
+
+class Spot(NamedTuple):
+    """Where to open, as typed on the command line."""
+
+    person: str | None = None
+    week: str | None = None
+
+
+class Session:
+    def __init__(self, request: Request, spot: Spot, player: Player, pump: MessagePump) -> None:
+        self.request = request
+        self._spot: Spot | None = spot
+        self._player, self._pump = player, pump
+        self._worker = Worker(lambda *answer: pump.call_later(self._receive, *answer))
+        self._worker.wanted = spot.person or ""
+        self._fallback: tuple[Replay, str, int] | None = None  # what to go back to if the request fails
+        self._has_failed = False
+        self._revisions = count(1)
+        self._saved_at: dict[Path, object] = {}
+
+    def start(self) -> None:
+        self._submit("Starting the engine")
+        self._watch_files()
+        self._pump.set_interval(_WATCH_EVERY_S, self._watch_files)
+
+    def stop(self) -> None:
+        self._worker.stop()
+
+    def attend(self) -> None:
+        """The user is busy with the person on screen."""
+        if self._player.scene.replay.request.origin == self.request.origin and not self._spot:
+            self._worker.wanted = self._player.scene.user_id
+        self._worker.give_way()
+
+    def ask(self, **changes: Any) -> None:
+        """Replay the request with these changes. Until that works, the screen stays as it is."""
+        scene = self._player.scene
+        if scene.replay.request is self.request:
+            self._fallback = scene.replay, scene.user_id, scene.week
+        self.request, self._has_failed = replace(self.request, **changes), False
+        self.attend()
+        self._submit("Computing")
+
+    def open(self, path: Path, **changes: Any) -> None:
+        self.ask(sources=(path,), store=None, seed=None, injections=(), revision=next(self._revisions), **changes)
+
+    def _submit(self, doing: str) -> None:
+        self._player.change(busy=doing)
+        self._worker.submit(self.request)
+
+    def _receive(self, request: Request, answer: Replay | Exception) -> None:
+        if request is not self.request:
+            return
+        try:
+            if isinstance(answer, Replay):
+                self._show(answer)
+            else:
+                self._fail(answer)
+        except InputError as error:
+            self._pump.app.exit(error)
+
+    def _show(self, replay: Replay) -> None:
+        player, scene = self._player, self._player.scene
+        user_id, week = scene.user_id, scene.week
+        is_new = replay.request.origin != scene.replay.request.origin and not _is_copy(replay, scene.replay)
+        if is_new or user_id not in replay.user_ids:
+            user_id, week = next(iter(replay.people), ""), 0
+        elif replay.request.store and week == scene.week_count - 1 and user_id in replay.people:
+            week = len(replay.people[user_id].frames) - 1  # whoever watches the latest week keeps doing so
+        if spot := self._spot:
+            user_id = user_id if spot.person is None else find_person(replay, spot.person)
+            if spot.week is not None:
+                week = _week_at_launch(replay, user_id, spot.week)
+        elif not is_new and user_id not in replay.people and scene.week_count:
+            return  # the person on screen comes next
+        if not self._has_failed and replay.request is not scene.replay.request and scene.banner:
+            player.change(banner=None if scene.banner.is_error else scene.banner)
+        player.change(busy="" if replay.is_complete else f"{len(replay.people)} of {len(replay.user_ids)} people")
+        player.load(replay, user_id, week)
+        if is_new:
+            player.change(search="", place_id=0, playing=scene.playing and bool(self._spot))
+            player.arrive()
+        self._spot = None
+        if replay.is_complete:
+            self._fallback = replay, user_id, week
+
+    def _fail(self, error: Exception) -> None:
+        if self._fallback is None:
+            self._pump.app.exit(error)
+            return
+        replay, user_id, week = self._fallback
+        scene, asked = self._player.scene, self.request
+        if scene.replay.request.origin == replay.request.origin:
+            user_id, week = scene.user_id, scene.week
+        text = str(error) if isinstance(error, InputError) else "".join(traceback.format_exception(error))
+        self._player.load(replay, user_id, week)
+        self._player.change(
+            busy="", playing=False, banner=Banner("That did not work; showing the last result", text, True)
+        )
+        self.request, self._has_failed = replay.request, True
+        if asked is not replay.request and (replay.request.store or not replay.is_complete):
+            self._worker.submit(self.request)
+
+    def _watch_files(self) -> None:
+        """A missing file is left alone: editors remove one for a moment while they save it."""
+        request = self.request
+        detectors = [choice.file for choice in (request.settings.detector, request.rival) if choice and choice.file]
+        scenarios = [path for path in map(scenario_or_path, request.sources) if path.suffix.lower() == ".toml"]
+        before, self._saved_at = self._saved_at, {}
+        for path in (*detectors, *scenarios):
+            try:
+                status = path.stat()
+                self._saved_at[path] = status.st_mtime_ns, status.st_size
+            except OSError:
+                self._saved_at[path] = before.get(path)
+        if changed := {path for path, stamp in self._saved_at.items() if before.get(path, stamp) != stamp}:
+            self.ask(revision=next(self._revisions) if changed.intersection(scenarios) else request.revision)
+
+
+def _is_copy(replay: Replay, of: Replay) -> bool:
+    """Whether it is the scenario on screen, just saved under another name."""
+    return bool(replay.scenario and of.scenario) and all(
+        getattr(replay.scenario, key) == getattr(of.scenario, key)
+        for key in ("title", "seed", "people", "populations", "changes", "gaps")
+    )
+
+
+def _week_at_launch(replay: Replay, user_id: str, text: str) -> int:
+    if user_id not in replay.people:
+        raise InputError(f"--week {text}: no week has been processed yet.")
+    try:
+        return find_week(replay.people[user_id], text)
+    except InputError as error:
+        raise InputError(f"--week {text}: for {user_id!r}, {error}") from None

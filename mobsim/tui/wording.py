@@ -1,0 +1,127 @@
+"""Features, amounts, dates and modes in the words and glyphs that the app shows."""
+
+import datetime
+import math
+from functools import cache
+from typing import NamedTuple
+
+from mobsim.vocabulary import PURPOSES
+
+_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+
+
+class Look(NamedTuple):
+    """Each has a glyph of its own, so that colour is never the only difference."""
+
+    glyph: str
+    ink: str
+
+
+_MODES = {
+    "walk": Look("w", "green"),
+    "bike": Look("b", "teal"),
+    "ebike": Look("e", "teal"),
+    "car": Look("c", "orange"),
+    "ecar": Look("v", "orange"),
+    "bus": Look("u", "yellow"),
+    "tram": Look("m", "pink"),
+    "subway": Look("s", "pink"),
+    "train": Look("t", "violet"),
+    "plane": Look("p", "blue"),
+}
+_PURPOSE_INKS = {"home": "blue", "work": "violet", "errand": "yellow", "leisure": "pink"}
+_MEASURES = {
+    "co2_kg": "CO2",
+    "duration_s": "travel time",
+    "mean_distance_m": "distance per trip",
+    "mean_duration_s": "time per trip",
+    "triplegs_per_trip": "legs per trip",
+    "first_departure_s": "departure",
+}
+_UNITS = {"m": ("km", 1e-3), "s": ("h", 1 / 3600), "mps": ("km/h", 3.6), "kg": ("kg", 1.0)}
+
+
+class Feature(NamedTuple):
+    title: str
+    unit: str
+    factor: float  # from the tables' unit to `unit`
+    is_clock: bool
+
+    def number(self, value: float) -> str:
+        return clock(value) if self.is_clock and math.isfinite(value) else number(value * self.factor)
+
+    def amount(self, value: float) -> str:
+        return f"{self.number(value)} {self.unit}".rstrip()
+
+    def span(self, low: float, high: float) -> str:
+        """No feature is below zero, although a band may reach there."""
+        return "–".join(dict.fromkeys((self.number(max(0.0, low)), self.number(high))))
+
+
+@cache
+def feature(name: str) -> Feature:
+    """Worked out from the name, so that a plug-in's own features read well too."""
+    measure, _, part = name.partition(".")
+    stem, _, suffix = measure.rpartition("_")
+    unit, factor = _UNITS.get(suffix, ("", 1.0)) if stem else ("", 1.0)
+    words = _MEASURES.get(measure, stem if unit else measure)
+    if measure == "mean_duration_s":
+        unit, factor = "min", 1 / 60
+    if part:
+        words = "time" if measure == "duration_s" else words
+        words = f"{words} to {part}" if part in PURPOSES else f"{part.removesuffix('s')} {words}"
+    is_clock = measure == "first_departure_s"
+    return Feature(sentence_case(words), "" if is_clock else unit, factor, is_clock)
+
+
+def mode_look(mode: str) -> Look:
+    return _MODES.get(mode, Look("?", "grey"))
+
+
+def purpose_ink(purpose: str | None) -> str:
+    return _PURPOSE_INKS.get(purpose or "", "grey")
+
+
+def sentence_case(name: str) -> str:
+    return (name[:1].upper() + name[1:]).replace("_", " ")
+
+
+def number(value: float) -> str:
+    """About three significant digits."""
+    if math.isinf(value):
+        return "∞" if value > 0 else "-∞"
+    if abs(value) >= 1e7:
+        return f"{value:.1e}"
+    return f"{value:,.0f}" if abs(value) >= 99.95 else f"{round(value, 3) + 0.0:.3g}"
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def distance(metres: float) -> str:
+    return f"{metres:.0f} m" if metres < 999.5 else f"{metres / 1000:,.{int(metres < 99_950)}f} km"
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:,.{int(seconds < 36_000)}f} h"
+
+
+def clock(seconds: float) -> str:
+    hours, minutes = divmod(int(seconds // 60), 60)
+    return f"{hours:02}:{minutes:02}"
+
+
+def day(date: datetime.date) -> str:
+    return f"{date.day} {_MONTHS[date.month - 1]}"
+
+
+def dates(first: datetime.date, last: datetime.date) -> str:
+    return f"{first.day if first.month == last.month else day(first)}–{day(last)} {last.year}"
+
+
+def printable(text: str) -> str:
+    """Without control characters, which a terminal would obey."""
+    if text.isprintable():
+        return text
+    return "".join(glyph if glyph.isprintable() else " " if glyph.isspace() else "�" for glyph in text)
