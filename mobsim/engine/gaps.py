@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mobsim.compiled import Flags, Floats
-from mobsim.engine.habit import Limits
+from mobsim.engine.habit import Limits, wakes_nearby
 from mobsim.engine.noise import Track
 from mobsim.frames.spans import Gap
 from mobsim.geo import to_degrees
@@ -42,10 +42,11 @@ def find_gaps(track: Track, week: LocalWeek, limits: Limits, in_gap: bool, setti
     step_m = np.append(track.step_m[1:], 0)
     lost = step_m > np.maximum(settings.filter.max_speed_kmh / 3.6 * silence_s, rules.same_spot_m)
     lost[0] |= in_gap
+    waking = float(rules.wake_radius_m), float(rules.wake_delay_s)
     shortest_s = min(limits.moving_s, settings.stays.min_duration_s) if limits.sleeps else limits.moving_s
     for i in np.flatnonzero(lost | (silence_s > shortest_s)).tolist():
         is_last = i + 1 == size
-        if limits.sleeps and not lost[i] and step_m[i] <= rules.wake_radius_m:
+        if limits.sleeps and not lost[i] and (is_last or wakes_nearby(time_s, track.step_m, i + 1, *waking)):
             if is_last or silence_s[i] > rules.max_sleep_s:
                 asleep_s[i] = min(silence_s[i], rules.max_sleep_s)
             if silence_s[i] <= rules.max_sleep_s:

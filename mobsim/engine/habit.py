@@ -18,6 +18,8 @@ _SPARSE_S = 200.0
 _WEEKLY_FADE = 0.7  # people change phones
 _SPELL_S = 1800.0  # a rest this long shows whether the logger sleeps
 _DOZE_S = 1200.0  # a sleeping logger falls silent within this time, for at least as long
+_WAKING_STEPS = 6  # enough to see past a red light
+_FASTEST_WAKING_MPS = 30.0
 _SPELL_WEIGHT_S = 8 * 3600.0  # one long outage must not outvote the ordinary rests
 
 
@@ -35,7 +37,12 @@ def learn(habit: Habit, track: Track, settings: Gaps) -> Habit:
     counts = np.array([habit.steps, habit.step_s, habit.moving_steps, habit.moving_step_s]) * _WEEKLY_FADE
     _count_intervals(track.time_s, track.step_m, counts)
     sleeps, slept_s, reported_s = _weigh_rests(
-        track.time_s, track.xyz, track.step_m, float(settings.same_spot_m), float(settings.wake_radius_m)
+        track.time_s,
+        track.xyz,
+        track.step_m,
+        float(settings.same_spot_m),
+        float(settings.wake_radius_m),
+        float(settings.wake_delay_s),
     )
     steps, step_s, moving_steps, moving_step_s = map(tuple, counts.tolist())
     return Habit(
@@ -89,7 +96,7 @@ def _count_intervals(time_s: Floats, step_m: Floats, counts: Floats) -> None:
 
 @kernel
 def _weigh_rests(
-    time_s: Floats, xyz: Floats, step_m: Floats, same_spot_m: float, wake_radius_m: float
+    time_s: Floats, xyz: Floats, step_m: Floats, same_spot_m: float, wake_radius_m: float, wake_delay_s: float
 ) -> tuple[int, float, float]:
     """How many long rests the logger slept through, their time, and the time of those it reported in."""
     sleeps, slept_s, reported_s = 0, 0.0, 0.0
@@ -99,7 +106,9 @@ def _weigh_rests(
         while last + 1 < size:
             silence_s = time_s[last + 1] - time_s[last]
             leaves = between_m(xyz, first, xyz, last + 1) > same_spot_m
-            if leaves and (silence_s < _DOZE_S or step_m[last + 1] > wake_radius_m):
+            if leaves and (
+                silence_s < _DOZE_S or not wakes_nearby(time_s, step_m, last + 1, wake_radius_m, wake_delay_s)
+            ):
                 break
             if silence_s >= _DOZE_S:
                 longest_s, dozed_at = max(longest_s, silence_s), min(dozed_at, time_s[last])
@@ -115,3 +124,12 @@ def _weigh_rests(
                 reported_s += min(spell_s, _SPELL_WEIGHT_S)
         first = last + 1
     return sleeps, slept_s, reported_s
+
+
+@kernel
+def wakes_nearby(time_s: Floats, step_m: Floats, woke: int, radius_m: float, delay_s: float) -> bool:
+    """Whether the fix that ends a silence is near the one before, or as far from it as a slow start explains."""
+    speed_mps = 0.0
+    for i in range(woke + 1, min(woke + _WAKING_STEPS + 1, len(time_s))):
+        speed_mps = max(speed_mps, step_m[i] / (time_s[i] - time_s[i - 1]))
+    return bool(step_m[woke] <= radius_m + min(speed_mps, _FASTEST_WAKING_MPS) * delay_s)

@@ -24,14 +24,14 @@ def join_trips(
     timeline: list[Stay | FoundLeg | Gap] = [*(stay for stay in stays if stay.is_activity), *found, *gaps]
     for span in sorted(timeline, key=lambda span: (span.finished_at, span.started_at)):
         if isinstance(span, FoundLeg):
-            started_at = max(span.started_at, week_start)
+            started_at, finished_at = max(span.started_at, week_start), max(span.finished_at, week_start)
             if trip is None:
                 trip = Trip(trip_count, started_at, started_at, "other", 0.0, origin_id, None, span.mode)
                 trip_count += 1
             by_mode[span.mode] = by_mode.get(span.mode, 0.0) + span.distance_m
             main_mode = span.mode if by_mode[span.mode] > by_mode[trip.mode] else trip.mode
             distance_m = trip.distance_m + span.distance_m
-            trip = Trip(trip.id, trip.started_at, span.finished_at, "other", distance_m, origin_id, None, main_mode)
+            trip = Trip(trip.id, trip.started_at, finished_at, "other", distance_m, origin_id, None, main_mode)
             g_per_km = getattr(co2, f"{span.mode}_g_per_km", None)
             co2_kg = None if g_per_km is None else g_per_km * span.distance_m / 1e6
             legs.append(
@@ -39,7 +39,7 @@ def join_trips(
                     state.legs + len(legs),
                     trip.id,
                     started_at,
-                    span.finished_at,
+                    finished_at,
                     span.mode,
                     span.distance_m,
                     co2_kg,

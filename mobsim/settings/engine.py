@@ -82,6 +82,8 @@ class Gaps(Section):
     """How long a sleeping logger's silence counts as a stay."""
     wake_radius_m: float = Field(500, gt=0)
     """A sleeping logger that wakes farther from the stay has missed travel."""
+    wake_delay_s: float = Field(120, ge=0)
+    """If it wakes on the move, the radius grows by the distance that its speed covers in this time."""
 
 
 class Completeness(Section):

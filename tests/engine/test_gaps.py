@@ -98,3 +98,10 @@ def test_weeks_follow_the_local_calendar(monday, label, hours):
     fixes = Life(start=start).stay(9 * DAY).record(off=[(3 * DAY, 4 * DAY)])
     week = tables_of(fixes, time={})["weeks"].row(1, named=True)
     assert (week["week"], week["gdur"]) == (label, approx(24 / hours))
+
+
+def test_a_sleeping_logger_may_wake_a_minute_into_a_drive():
+    life = commuter()
+    tables = tables_of(life.record(still_s=None, off=[(start - 1, start + 70) for start, *_ in life.legs]))
+    assert tables["gaps"].is_empty()
+    assert tables["triplegs"]["distance_m"].sum() == approx(70_000, rel=0.01)

@@ -2,7 +2,7 @@
 
 import numpy as np
 import polars as pl
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 from pydantic import TypeAdapter
@@ -87,6 +87,7 @@ def test_other_people_in_the_batch_change_nothing():
 
 @settings(max_examples=100)
 @given(scribbles(), st.sampled_from(["auto", "sleeps"]))
+@example(fixes_at(MONDAY + np.array([-200, 90, 380]), 47.0, [8.0, 8.00158, 8.00079]), "auto")
 def test_any_fixes_give_sound_tables(fixes, logger):
     chosen = DEFAULTS.updated({"gaps": {"logger": logger}})
     tables = at_once(fixes, chosen)
