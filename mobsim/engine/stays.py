@@ -16,6 +16,7 @@ _APPROACH_S = 240.0  # the longest walk between the edge of a stay and its centr
 _LONGEST_WEIGHT_S = 1200.0  # one fix before a silence must not decide the centre
 _GOOD_ACCURACY_M = 20.0
 _DENSE_S = 15.0
+_SCATTERS, _MOST_STRETCH = 2.5, 2.0
 
 
 class FoundStays(NamedTuple):
@@ -128,19 +129,24 @@ def _grow(
     for axis in range(3):
         centres[k, axis] = xyz[first, axis]
     total, last, i = weight[first], first, first
+    mean_square, stretch = 0.0, 1.0
     while i + 1 < len(time_s) and not broken_after[i]:
         i += 1
         away_m = between_m(xyz, i, centres, k)
-        if away_m <= max(rules.radius_m, accuracy_m[i]):
+        established = established or time_s[last] - time_s[first] >= rules.min_duration_s
+        if established:  # where reception is poor, both radii widen with the scatter
+            stretch = min(max(1.0, _SCATTERS * math.sqrt(mean_square) / rules.radius_m), _MOST_STRETCH)
+        if away_m <= max(rules.radius_m * stretch, accuracy_m[i]):
             total += weight[i]
             share = weight[i] / total
             for axis in range(3):
                 centres[k, axis] += (xyz[i, axis] - centres[k, axis]) * share
+            mean_square += (away_m * away_m - mean_square) * share
             last = i
         elif (
-            away_m > rules.drift_radius_m
+            away_m > rules.drift_radius_m * stretch
             or time_s[i] - time_s[last + 1] >= rules.drift_max_s
-            or not (established or time_s[last] - time_s[first] >= rules.min_duration_s)
+            or not established
         ):
             return last
     return i  # the fixes ran out before an excursion proved to be more than drift
