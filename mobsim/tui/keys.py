@@ -10,9 +10,8 @@ from textual.keys import Keys, format_key
 from mobsim.errors import InputError, suggest
 from mobsim.settings import read_toml
 from mobsim.tui.commands.table import BY_ID
-from mobsim.tui.layout import panels_in
 from mobsim.tui.panels.base import Bar
-from mobsim.tui.views import every_layout
+from mobsim.tui.views import every_panel
 
 _MODIFIERS = ("ctrl", "shift", "alt", "meta", "super")
 
@@ -24,8 +23,7 @@ def bindings_of(panel: type[Bar]) -> Iterator[Binding]:
 
 def default_keys() -> dict[str, str]:
     """By the name of what they do."""
-    panels = {panel: None for layout in every_layout() for panel in panels_in(layout)}
-    in_panels = {binding.id: binding.key for panel in panels for binding in bindings_of(panel) if binding.id}
+    in_panels = {binding.id: binding.key for panel in every_panel() for binding in bindings_of(panel) if binding.id}
     return {command.id: command.keys for command in BY_ID.values()} | in_panels
 
 
@@ -37,8 +35,10 @@ def display(keys: str) -> str:
 
 def read_keys(path: Path | None) -> Mapping[str, str]:
     """From `path`, or else from `keys.toml` in the user's configuration folder if there is one."""
-    if path is None and not (path := user_config_path("mobsim") / "keys.toml").exists():
-        return {}
+    if path is None:
+        path = user_config_path("mobsim") / "keys.toml"
+        if not path.exists():
+            return {}
     keymap, known = read_toml(path), default_keys()
     for name, keys in keymap.items():
         if name not in known:

@@ -18,7 +18,7 @@ from mobsim.tui.dialogs.help import Help, Topic
 from mobsim.tui.drawing.canvas import Action
 from mobsim.tui.drawing.palette import DARK, LIGHT, Palette
 from mobsim.tui.keys import bindings_of, default_keys, display
-from mobsim.tui.layout import Node, arrange, down, panels_in
+from mobsim.tui.layout import Node, arrange, down
 from mobsim.tui.panels import timeline
 from mobsim.tui.panels.bars import BannerBar, KeyBar, Tabs, TitleBar
 from mobsim.tui.panels.base import Bar, Panel
@@ -26,7 +26,7 @@ from mobsim.tui.panels.timeline import Timeline
 from mobsim.tui.player import Player
 from mobsim.tui.scene import Request, Scene
 from mobsim.tui.session import Session, Spot
-from mobsim.tui.views import VIEWS, every_layout
+from mobsim.tui.views import VIEWS, every_panel
 from mobsim.tui.wording import printable
 
 _LARGE = (130, 36)  # from this size on, views show more panels
@@ -42,16 +42,16 @@ class ReplayScreen(Screen[None], inherit_bindings=False):
 
     def __init__(self, scene: Scene, request: Request, spot: Spot, keymap: Mapping[str, str]) -> None:
         super().__init__()
-        self.player = Player(scene, self, self.show)
-        self.session = Session(request, spot, self.player, self)
+        self.player: Player = Player(scene, self, self.show)
+        self.session: Session = Session(request, spot, self.player, self)
         self.launched_with = request
         self.detector_files: set[str] = set()  # each that has been in use, to switch back to
         self.palette = Palette(DARK)
         self.views = {view.name: view for view in VIEWS}
         self.view = VIEWS[0]
         self._keys = {**default_keys(), **keymap}
-        kinds = (TitleBar, Tabs, Timeline, BannerBar, KeyBar, *(p for each in every_layout() for p in panels_in(each)))
-        self.panels: dict[type[Bar], Bar] = {kind: kind() for kind in dict.fromkeys(kinds)}
+        kinds: list[type[Bar]] = [TitleBar, Tabs, Timeline, BannerBar, KeyBar, *every_panel()]
+        self.panels: dict[type[Bar], Bar] = {kind: kind() for kind in kinds}
         self._places: dict[type[Bar], Region] = {}
         self._filler: type[Bar] | None = None
         self._views_before: list[str] = []

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from mobsim.settings.engine import Detector
-from mobsim.tui.layout import Node, across, down
+from mobsim.tui.layout import Node, across, down, panels_in
 from mobsim.tui.panels.arithmetic import Arithmetic
-from mobsim.tui.panels.base import Panel
+from mobsim.tui.panels.base import Bar, Panel
 from mobsim.tui.panels.cohort import Cohort
 from mobsim.tui.panels.completeness import Completeness
 from mobsim.tui.panels.days import DayStrip, Diary
@@ -32,8 +32,8 @@ def _overview(scene: Scene, large: bool) -> Node:
     if not large:
         return down((across((Completeness, 0.45), (Summary, 0.55)), 7), (FeatureList, 1.0))
     return across(
-        (down((across((Completeness, 0.48), (Summary, 0.52)), 10), (FeatureList, 1.0), (Outcomes, 10)), 0.58),
-        (down((Map, 1.0), (DayStrip, 10)), 0.42),
+        (down((across((Completeness, 0.41), (Summary, 0.59)), 10), (FeatureList, 1.0), (Outcomes, 9)), 0.62),
+        (down((Map, 1.0), (DayStrip, 10)), 0.38),
     )
 
 
@@ -47,7 +47,7 @@ def _changes(scene: Scene, large: bool) -> Node:
     if not large:
         return across((Findings, 0.4), (Arithmetic, 0.6))
     return across(
-        (down((Findings, 0.5), (Arithmetic, 0.5)), 0.5),
+        (down((Findings, 0.42), (Arithmetic, 0.58)), 0.5),
         (down((FeatureChart, 0.5), (Scores, 0.5)), 0.5),
     )
 
@@ -91,6 +91,7 @@ VIEWS = (
 )
 
 
-def every_layout() -> list[Node]:
+def every_panel() -> list[type[Bar]]:
     scenes = Scene(), Scene(Replay(Request(rival=Detector())))
-    return [view.layout(scene, large) for view in VIEWS for scene in scenes for large in (False, True)]
+    layouts = (view.layout(scene, large) for view in VIEWS for scene in scenes for large in (False, True))
+    return list(dict.fromkeys(panel for layout in layouts for panel in panels_in(layout)))

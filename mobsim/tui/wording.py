@@ -69,7 +69,7 @@ def feature(name: str) -> Feature:
         unit, factor = "min", 1 / 60
     if part:
         words = "time" if measure == "duration_s" else words
-        words = f"{words} to {part}" if part in PURPOSES else f"{part.removesuffix('s')} {words}"
+        words = f"{words} to {part}" if part in PURPOSES else f"{part.replace('weekdays', 'weekday')} {words}"
     is_clock = measure == "first_departure_s"
     return Feature(sentence_case(words), "" if is_clock else unit, factor, is_clock)
 

@@ -28,7 +28,7 @@ class Dialog(ModalScreen[None]):
     Dialog .box OptionList { height: auto; max-height: 14; background: $surface; scrollbar-size-vertical: 1; }
     Dialog .box OptionList { text-wrap: nowrap; text-overflow: ellipsis; }
     Dialog .box OptionList > .option-list--option-highlighted {
-        text-style: bold reverse; color: $primary; background: $surface;
+        text-style: bold; color: $foreground; background: $primary 35%;
     }
     """
 

@@ -9,15 +9,21 @@ from mobsim.tui.drawing.canvas import Canvas
 class WeekAxis:
     """Equal slots for as many weeks as fit, around the current one."""
 
-    def __init__(self, width: int, count: int, current: int, narrowest: int = 1, widest: int = 8) -> None:
+    def __init__(
+        self, width: int, count: int, current: int, narrowest: int = 1, widest: int = 8, stretch: bool = False
+    ) -> None:
+        """`stretch` fills the width, at the price of slots that differ by a cell."""
         self.step = max(narrowest, min(widest, width // max(1, count)))
         shown = min(count, max(0, width) // self.step)
         first = max(0, min(current - shown // 2, count - shown))
         self.weeks = range(first, first + shown)
-        self.current, self.width = current, shown * self.step
+        self.current, self.width = current, min(max(0, width), shown * widest) if stretch else shown * self.step
 
     def left(self, week: int) -> int:
-        return (week - self.weeks.start) * self.step
+        return (week - self.weeks.start) * self.width // max(1, len(self.weeks))
+
+    def slot(self, week: int) -> int:
+        return self.left(week + 1) - self.left(week)
 
     def middle(self, week: int) -> int:
         return self.left(week) + self.step // 2
@@ -37,6 +43,6 @@ class WeekAxis:
 
     def activate(self, canvas: Canvas, seek: Callable[[int], object]) -> None:
         """Shade the current week's column, and let a click on any column seek."""
-        canvas.tint(self.left(self.current), 0, self.step, canvas.height, "on-accent")
+        canvas.tint(self.left(self.current), 0, self.slot(self.current), canvas.height, "on-accent")
         for week in self.weeks:
-            canvas.link(self.left(week), 0, self.step, canvas.height, partial(seek, week))
+            canvas.link(self.left(week), 0, self.slot(week), canvas.height, partial(seek, week))

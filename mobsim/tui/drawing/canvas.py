@@ -29,7 +29,7 @@ def fit(text: str, width: int) -> str:
 
 def wrap(text: str, width: int) -> list[str]:
     """Lines of at most `width` cells. Line breaks and indentation are kept."""
-    lines = []
+    lines: list[str] = []
     for paragraph in text.splitlines():
         line = None
         for word in printable(paragraph).split(" "):
@@ -94,9 +94,12 @@ class Canvas:
     def line(self, x: int, y: int, *spans: Span) -> int:
         """Spans one after another, the last that fits cut with an ellipsis."""
         for text, ink, on_click in spans:
-            start, x = x, self.put(x, y, fit(text, self.width - x), ink)
+            shown = fit(text, self.width - x)
+            start, x = x, self.put(x, y, shown, ink)
             if on_click:
                 self.link(start, y, x - start, 1, on_click)
+            if shown != printable(text):
+                break
         return x
 
     def paragraph(self, y: int, text: str, ink: str = "", indent: int = 0, most: int | None = None) -> int:

@@ -12,7 +12,6 @@ from mobsim.tui.drawing.braille import draw_lines
 from mobsim.tui.drawing.canvas import Canvas
 
 _BARS = "▁▂▃▄▅▆▇"
-_EIGHTHS = " ▏▎▍▌▋▊▉"
 
 
 class Point(NamedTuple):
@@ -22,16 +21,16 @@ class Point(NamedTuple):
     is_rejected: bool = False
 
 
-def sparkline(canvas: Canvas, axis: WeekAxis, points: Sequence[Point]) -> None:
+def sparkline(canvas: Canvas, axis: WeekAxis, points: Sequence[Point], least_top: float = 0.0) -> None:
     """Bars from zero, on the canvas's first row."""
-    top = max((point.value for point in points if point.value and math.isfinite(point.value)), default=1.0)
+    top = max([least_top, *(point.value for point in points if point.value and math.isfinite(point.value))]) or 1.0
     for week in axis.weeks[: max(0, len(points) - axis.weeks.start)]:
         value, _, flag, is_rejected = points[week]
         if value is None:
-            glyphs, ink = flag or ("×" if is_rejected else "·"), "warn" if flag else "faint"
+            glyphs, ink = flag or ("×" if is_rejected else "·"), "warn" if flag else "bad" if is_rejected else "faint"
         else:
             bar = _BARS[round(min(1.0, max(0.0, value / top)) * (len(_BARS) - 1))]
-            glyphs, ink = (flag + bar * (axis.step - 1), "warn") if flag else (bar * axis.step, "accent")
+            glyphs, ink = ((flag or bar) + bar * (axis.slot(week) - 1), "warn" if flag else "accent")
         if week == axis.current and not flag:
             ink = "text"
         canvas.put(axis.left(week), 0, glyphs, f"{ink} ahead" if week > axis.current else ink)
@@ -39,10 +38,9 @@ def sparkline(canvas: Canvas, axis: WeekAxis, points: Sequence[Point]) -> None:
 
 def gauge(canvas: Canvas, share: float, limit_share: float, ink: str) -> None:
     """A bar over the canvas's width, with a tick at the limit."""
-    whole, eighths = divmod(round(min(1.0, share) * canvas.width * 8), 8)
-    canvas.put(0, 0, ("█" * whole + _EIGHTHS[eighths]).ljust(canvas.width), f"{ink} on-dim")
-    tick = min(canvas.width - 1, int(limit_share * canvas.width))
-    canvas.put(tick, 0, "┃", f"text on-{ink if tick < whole else 'dim'}")
+    canvas.put(0, 0, "╌" * canvas.width, "faint")
+    canvas.put(0, 0, "■" * math.ceil(min(1.0, share) * canvas.width), ink)
+    canvas.put(min(canvas.width - 1, math.ceil(limit_share * canvas.width)), 0, "┃", "text")
 
 
 def chart(
@@ -53,27 +51,29 @@ def chart(
     label: Callable[[float], str],
     seek: Callable[[int], object],
     ceiling: float = math.inf,
+    unit: float = 1.0,
 ) -> None:
-    """A line over its band, with both axes. Values past `ceiling` are drawn at the top."""
+    """A line over its band, with both axes. Values past `ceiling` are drawn at the top. Ticks are round in `unit`s."""
     levels = [value for point in points for value in (point.value, *(point.band or ())) if value is not None]
     values = [point.value for point in points if point.value is not None and math.isfinite(point.value)]
     bottom = min([0.0, *values])
     top = min(ceiling, max(filter(math.isfinite, levels), default=0.0))
-    top = top if top > bottom else bottom + 1
+    top = top if top > bottom + 1e-9 else bottom + 1
     rows = canvas.height - 1
     if rows < 1:
         return
-    ticks = {row: label(top - (top - bottom) * row / max(1, rows - 1)) for row in _tick_rows(rows)}
-    margin = max(map(len, ticks.values())) + 1
+
+    def row_of(value: float) -> float:
+        return (rows - 1) * (top - min(top, max(bottom, value))) / (top - bottom)
+
+    ticks = {round(row_of(value)): label(value) for value in _round_values(bottom, top, max(2, rows // 3), unit)}
+    margin = max(map(len, ticks.values()), default=0) + 1
     for row in range(rows):
         canvas.put_right(margin - 1, row, ticks.get(row, ""), "dim")
         canvas.put(margin - 1, row, "┤" if row in ticks else "│", "faint")
     plot = canvas.part(margin)
-    axis = WeekAxis(plot.width, count, current)
+    axis = WeekAxis(plot.width, count, current, stretch=True)
     shown = {week: points[week] for week in axis.weeks if week < len(points)}
-
-    def row_of(value: float) -> float:
-        return (rows - 1) * (top - min(top, max(bottom, value))) / (top - bottom)
 
     def link(before: int, after: int) -> list[float]:
         ends = [(week, shown[week].value or 0.0) for week in (before, after)]
@@ -82,7 +82,7 @@ def chart(
     bands = {week: [round(row_of(edge)) for edge in point.band] for week, point in shown.items() if point.band}
     for week, (low, high) in bands.items():
         for row in {high, low} if low < rows - 1 else {high}:
-            axis.put(plot, week, row, "╌" * axis.step, "faint")
+            plot.put(axis.left(week), row, "╌" * axis.slot(week), "dim" if week <= current else "faint")
     pairs = [pair for pair in pairwise(shown) if all(shown[week].value is not None for week in pair)]
     past, ahead = ([link(*pair) for pair in pairs if (pair[1] > current) == later] for later in (False, True))
     layers = [(np.array(ahead).reshape(-1, 4), "accent ahead", 1), (np.array(past).reshape(-1, 4), "accent", 1)]
@@ -94,11 +94,13 @@ def chart(
         elif point.is_rejected:
             axis.put(plot, week, rows - 1, "×", "bad")
     for week, (low, high) in bands.items():
-        plot.tint(axis.left(week), high, axis.step, low - high + 1, "on-faint")
+        plot.tint(axis.left(week), high, axis.slot(week), low - high + 1, "on-faint")
     axis.ruler(plot, rows)
     axis.activate(plot, seek)
 
 
-def _tick_rows(rows: int) -> set[int]:
-    steps = max(1, min(4, (rows - 1) // 3))
-    return {round(step * (rows - 1) / steps) for step in range(steps + 1)}
+def _round_values(bottom: float, top: float, most_steps: int, unit: float) -> list[float]:
+    least = (top - bottom) / unit / (most_steps + 1)
+    power = 10.0 ** math.floor(math.log10(least))
+    step = unit * next(power * digit for digit in (1, 2, 5, 10) if power * digit >= least)
+    return [step * multiple for multiple in range(math.ceil(bottom / step), math.floor(top / step) + 1)]

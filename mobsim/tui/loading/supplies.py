@@ -50,7 +50,7 @@ def from_study(opened: Study, request: Request) -> Supply:
         study = Study(opened.source, request.settings)
         title = ", ".join(path.absolute().name for path in request.sources)
         versions = dict.fromkeys(study.user_ids, (request.origin, request.revision))
-        return Supply(title, study.settings, versions, partial(_tasks, study), jobs_for(study, request.jobs))
+        return Supply(title, study.settings, versions, partial(_tasks, study), _jobs(study, request))
     scenario = _with_injections(opened.scenario, request.injections)
     study = study_of(scenario, request.settings)
     return Supply(
@@ -58,7 +58,7 @@ def from_study(opened: Study, request: Request) -> Supply:
         study.settings,
         {character.name: character for character in cast_of(scenario)},
         lambda names: _tasks(Study(open_scenario(scenario, names), study.settings, scenario), names),
-        jobs_for(study, request.jobs),
+        _jobs(study, request),
         scenario,
     )
 
@@ -86,6 +86,10 @@ def from_store(address: str, request: Request) -> Supply:
         judged_with=stored,
         has_news=lambda: store.weeks_by_person() != weeks,
     )
+
+
+def _jobs(study: Study, request: Request) -> int | None:
+    return 1 if jobs_for(study, request.jobs) == 1 else request.jobs
 
 
 def _with_injections(scenario: Scenario, injections: Sequence[Injection]) -> Scenario:

@@ -52,18 +52,22 @@ class Worker:
             try:
                 if self._requests.empty():
                     self._answer(computer, request)
-                while not (computer.supply and computer.supply.has_news()):
-                    try:
-                        request = self._requests.get(timeout=_LOOK_FOR_NEWS_S)
-                        break
-                    except Empty:
-                        continue
+                following = self._next_after(computer, request)
             except Exception as error:
                 computer.close()
                 self._report(request, error)
-                request = self._requests.get()
-            computer.supply = None
+                following = self._requests.get()
+            request = following
         computer.close()
+
+    def _next_after(self, computer: "Computer", request: Request) -> Request | None:
+        """A new request, or the same one once its store has new weeks."""
+        while True:
+            try:
+                return self._requests.get(timeout=_LOOK_FOR_NEWS_S)
+            except Empty:
+                if computer.supply and computer.supply.has_news():
+                    return request
 
     def _answer(self, computer: "Computer", request: Request) -> None:
         reported_at, shown = -_REPORT_EVERY_S, set[str]()

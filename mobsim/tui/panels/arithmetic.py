@@ -9,6 +9,7 @@ from mobsim.frames.verdict import Anomaly
 from mobsim.tui import wording
 from mobsim.tui.drawing.canvas import Canvas
 from mobsim.tui.panels.base import Panel
+from mobsim.tui.panels.scores import closeness
 from mobsim.tui.panels.summary import draw_verdict
 from mobsim.tui.scene import Scene
 
@@ -25,8 +26,8 @@ class Arithmetic(Panel):
 
     def draw(self, canvas: Canvas, scene: Scene) -> None:
         y = draw_verdict(canvas, scene, scene.judgement)
-        blocks = [block for steps in (_flag(scene), _gate(scene), _scores(scene)) if (block := list(steps))]
-        for block in blocks:
+        flag, gate, scores = list(_flag(scene)), list(_gate(scene)), list(_scores(scene, canvas.height > 20))
+        for block in filter(None, (flag, scores, gate) if scene.frame.week.accepted else (gate, flag, scores)):
             y += canvas.height > 14
             for label, text, ink in block:
                 canvas.put(0, y, label, "dim")
@@ -96,9 +97,11 @@ def _gate(scene: Scene) -> Iterator[Step]:
             yield name, f"{ratio} = {value:.2f} {'>' if value > limit else '≤'} {limit:g}", "bad" * (value > limit)
 
 
-def _scores(scene: Scene) -> Iterator[Step]:
-    if scores := scene.frame.verdict.scores:
+def _scores(scene: Scene, has_room: bool) -> Iterator[Step]:
+    """With little room, only the score that comes closest to its threshold."""
+    scores = sorted(scene.frame.verdict.scores.items(), key=lambda item: -closeness(item[1]))
+    if scores and has_room:
         yield "", f"What {scene.judgement.detector.name} watches", "bold"
-    for name, (value, threshold) in scores.items():
+    for name, (value, threshold) in scores if has_room else scores[:1]:
         over = value > threshold
-        yield "", f"{name}: {wording.number(value)} {'>' if over else '≤'} {wording.number(threshold)}", "warn" * over
+        yield "" if has_room else "watches", f"{name}: {wording.number(value)} {'>' if over else '≤'} {wording.number(threshold)}", "warn" * over

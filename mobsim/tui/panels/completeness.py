@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 
+from mobsim.frames.week import Day
 from mobsim.tui import wording
 from mobsim.tui.drawing.canvas import Canvas, Span
 from mobsim.tui.drawing.plots import gauge
 from mobsim.tui.panels.base import Panel
 from mobsim.tui.scene import Scene
+from mobsim.vocabulary import WEEKDAYS
 
 
 class Completeness(Panel):
@@ -44,4 +46,17 @@ class Completeness(Panel):
         else:
             y = canvas.paragraph(2, "No gaps.")
         moving = " while moving" if diary.logger_sleeps else ""
-        canvas.paragraph(y, f"A gap is over {wording.duration(diary.gap_limit_s)} of silence{moving}.", "dim")
+        y = canvas.paragraph(y, f"Gap: over {wording.duration(diary.gap_limit_s)} silent{moving}.", "dim")
+        if reasons := ", ".join(f"{count:,} {reason}" for reason, count in diary.dropped.items() if count):
+            y = canvas.paragraph(y, f"Dropped: {reasons}.", "dim")
+        if canvas.height - y >= 2:
+            self._draw_days(canvas.part(0, canvas.height - 2), week.days)
+
+    @staticmethod
+    def _draw_days(canvas: Canvas, days: Sequence[Day]) -> None:
+        canvas.put(0, 1, "seen", "dim")
+        step = min(5, (canvas.width - 4) // 7)
+        for column, (name, day) in enumerate(zip(WEEKDAYS, days, strict=True), 1):
+            hours = round(day.observed_s / 3600)
+            canvas.put_right(4 + column * step, 0, name, "dim")
+            canvas.put_right(4 + column * step, 1, f"{hours}h", "good" if hours > 22 else "warn" if hours else "bad")

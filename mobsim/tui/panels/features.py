@@ -62,13 +62,13 @@ class FeatureList(ListPanel[str]):
             self.player.change(view="features")
 
     def caption(self, scene: Scene) -> Sequence[Span]:
-        return [Span("▲▼ flagged", "warn"), Span("  × rejected", "dim"), Span("  enter: chart", "dim")]
+        return [Span("▲▼ flagged", "warn"), Span("  × rejected", "dim"), Span("  ⏎ chart", "dim")]
 
     def draw_around(self, canvas: Canvas, items: Sequence[str], scene: Scene) -> Canvas:
         title_width, axis, value_end = self._columns(canvas.width, scene)
         axis.ruler(canvas.part(title_width, 0, axis.width), 0)
         canvas.put_right(value_end, 0, "now", "dim")
-        canvas.put(value_end + 2, 0, "expected", "dim")
+        canvas.put(value_end + 1, 0, "expected", "dim")
         return canvas.part(0, 1)
 
     def draw_row(self, row: Canvas, item: str, scene: Scene) -> None:
@@ -79,13 +79,14 @@ class FeatureList(ListPanel[str]):
         sparkline(row.part(title_width), axis, points)
         value = "–" if now.value is None else feature.amount(now.value)
         row.put_right(value_end, 0, value, "warn bold" if now.flag else "")
-        row.line(value_end + 2, 0, Span(feature.span(*now.band) if now.band else "", "dim"))
+        row.line(value_end + 1, 0, Span(feature.span(*now.band) if now.band else "", "dim"))
 
     @staticmethod
     def _columns(width: int, scene: Scene) -> tuple[int, WeekAxis, int]:
-        title_width, band_width = 19 if width > 60 else 15, 12 if width > 50 else 0
-        axis = WeekAxis(width - title_width - band_width - 10, scene.week_count, scene.week, widest=4)
-        return title_width, axis, min(width - band_width, title_width + axis.width + 11)
+        """The width of titles, the weeks, and where values end."""
+        title_width, value_width, band_width = (20, 11, 12) if width > 80 else (17, 9, 10)
+        axis = WeekAxis(width - title_width - value_width - band_width, scene.week_count, scene.week, 1, 4, True)
+        return title_width, axis, title_width + axis.width + value_width
 
 
 class FeatureChart(Panel):
@@ -115,5 +116,5 @@ class FeatureChart(Panel):
         if not values:
             canvas.notice("No accepted week has a value for this feature.")
             return
-        label = wording.feature(scene.feature).number
-        chart(canvas, points, scene.week_count, scene.week, label, self.player.seek, ceiling=1.5 * max(values))
+        feature, ceiling = wording.feature(scene.feature), 1.5 * max(values)
+        chart(canvas, points, scene.week_count, scene.week, feature.number, self.player.seek, ceiling, 1 / feature.factor)

@@ -50,10 +50,10 @@ class Findings(ListPanel[Finding]):
         week, what, _ = item
         if isinstance(what, Anomaly):
             indent = "  " if scene.judgement.verdicts[week].change else ""
-            spans = [Span(indent), *anomaly_spans(what)]
+            spans = [Span(indent), *anomaly_spans(what)[: 3 if row.width > 45 else 2]]
         elif isinstance(what, Change):
-            title = Span(f"Alarm: {kind_title(what.kind).lower()}", "warn bold")
-            spans = [title, grade(scene.judgement, week), Span(f"  {what.explanation}", "dim")]
+            title = Span(f"{'Alarm: ' * (row.width > 45)}{kind_title(what.kind)}", "warn bold")
+            spans = [title, grade(scene.judgement, week), Span(f"  {what.explanation}" * (row.width > 45), "dim")]
         else:
             spans = [Span(f"◇ Missed: {kind_title(what.kind).lower()}", "bad bold")]
         row.line(0, 0, Span(f"{week + 1:>{len(str(scene.week_count))}} ", "dim"), *spans)

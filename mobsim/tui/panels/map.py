@@ -90,7 +90,7 @@ class Map(Panel):
                     marks.append((dots(middle).mean(axis=0), wording.mode_look(leg.mode).glyph, f"{ink} bold"))
         draw_lines(plot, layers)
         taken: list[Region] = []
-        for (x, y), glyph, ink in marks:
+        for (x, y), glyph, ink in reversed(marks):  # rare modes first, so that each gets its letter
             spot = Region(round(x) // 2, round(y) // 4, 1, 1)
             if glyph == "╳" or not any(spot.grow((1, 4, 1, 4)).overlaps(other) for other in taken):
                 plot.put(spot.x, spot.y, glyph, ink)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import ClassVar
 
+from mobsim.frames.verdict import Score
 from mobsim.tui import wording
 from mobsim.tui.drawing.axis import WeekAxis
 from mobsim.tui.drawing.canvas import Canvas, Span, fit
@@ -16,6 +17,10 @@ from mobsim.tui.scene import Judgement, Scene
 _HEADROOM = 3  # a score over this many times its threshold is drawn at the top
 
 
+def closeness(score: Score) -> float:
+    return score.value / (abs(score.threshold) or 1)
+
+
 class Scores(ListPanel[str]):
     """The numbers that the detector watches. In the shaded part of the chart it stays silent; ▲ is a score past
     its threshold. If it has several scores, Up and Down choose the one to plot.
@@ -24,6 +29,7 @@ class Scores(ListPanel[str]):
     heading = "Scores"
     empty = "This detector has given no scores."
     side: ClassVar[int] = 0
+    _chosen = ""
 
     def can_draw(self, scene: Scene) -> bool:
         return scene.week_count > 0 and self.side < len(scene.person.judgements)
@@ -39,6 +45,20 @@ class Scores(ListPanel[str]):
 
     def items(self, scene: Scene) -> Sequence[str]:
         return list(dict.fromkeys(name for verdict in self.judgement(scene).verdicts for name in verdict.scores))
+
+    def position(self, items: Sequence[str], scene: Scene) -> int:
+        """Until the user chooses, the score that comes closest to its threshold, this week or else in any."""
+        if self._chosen in items:
+            return items.index(self._chosen)
+        verdicts = self.judgement(scene).verdicts
+        watched = [verdicts[scene.week]] if verdicts[scene.week].change else verdicts
+        excess = {name: -math.inf for name in items}
+        for name, score in (pair for verdict in watched for pair in verdict.scores.items()):
+            excess[name] = max(excess[name], closeness(score))
+        return items.index(max(excess, key=excess.__getitem__))
+
+    def choose(self, item: str) -> None:
+        self._chosen = item
 
     def draw_around(self, canvas: Canvas, items: Sequence[str], scene: Scene) -> Canvas:
         if canvas.height > 20:
@@ -56,8 +76,8 @@ class Scores(ListPanel[str]):
         value, band, flag, _ = points[scene.week]
         row.put(0, 0, fit(item, min(22, row.width - 14)))
         if row.width > 50:
-            axis = WeekAxis(row.width - 38, scene.week_count, scene.week, widest=3)
-            sparkline(row.part(23), axis, points)
+            axis = WeekAxis(row.width - 38, scene.week_count, scene.week, 1, 3, True)
+            sparkline(row.part(23), axis, points, max(point.band[1] for point in points if point.band))
         if value is None or band is None:
             row.put_right(row.width, 0, "no score", "dim")
         else:
