@@ -30,6 +30,7 @@ RESULTS = {
         is_activity=_FLAG,
         purpose=_TEXT,
         place_id=_INT,
+        is_wait=_FLAG,
     ),
     "triplegs": _table(
         id=_INT,

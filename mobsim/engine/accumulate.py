@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from mobsim.engine.activities import find_activities
+from mobsim.engine.activities import find_roles
 from mobsim.engine.days import sum_days
 from mobsim.engine.features import week_features
 from mobsim.engine.legs import FoundLeg
@@ -53,11 +53,12 @@ def _name_stays(
 ) -> tuple[tuple[Stay, ...], tuple[PlaceWeek, ...]]:
     """Give each stay its id, and each activity its place and purpose."""
     earlier = state.last_stay
-    flags = find_activities(segments.stays, legs, earlier, settings.stays)
-    activities = [stay for stay, is_activity in zip(segments.stays, flags, strict=True) if is_activity]
+    roles = find_roles(segments.stays, legs, earlier, settings.stays)
+    activities = [stay for stay, role in zip(segments.stays, roles, strict=True) if role == "activity"]
     ids, visited = registry.visit(activities, earlier.place_id if earlier else None, segments.week, number)
     place_ids, next_id, stays = iter(ids), state.stays, []
-    for found, is_activity in zip(segments.stays, flags, strict=True):
+    for found, role in zip(segments.stays, roles, strict=True):
+        is_activity, is_wait = role == "activity", role == "wait"
         place_id = next(place_ids) if is_activity else None
         purpose = None if place_id is None else found.purpose or registry.places[place_id].purpose
         if found.continues and earlier:
@@ -66,7 +67,15 @@ def _name_stays(
             stay_id, started_at, next_id = next_id, found.started_at, next_id + 1
         stays.append(
             Stay(
-                stay_id, started_at, found.finished_at, found.latitude, found.longitude, is_activity, purpose, place_id
+                stay_id,
+                started_at,
+                found.finished_at,
+                found.latitude,
+                found.longitude,
+                is_activity,
+                purpose,
+                place_id,
+                is_wait,
             )
         )
     return tuple(stays), visited

@@ -3,6 +3,7 @@
 import math
 from bisect import bisect_left
 from collections.abc import Sequence
+from typing import Literal
 
 from mobsim.engine.legs import FoundLeg
 from mobsim.engine.segment import FoundStay
@@ -13,23 +14,23 @@ from mobsim.vocabulary import PUBLIC_MODES
 _PLATFORM_WALK_M = 200
 
 
-def find_activities(
+def find_roles(
     stays: Sequence[FoundStay], legs: Sequence[FoundLeg], last_stay: Stay | None, rules: Stays
-) -> list[bool]:
-    flags = []
+) -> list[Literal["activity", "wait", "halt"]]:
+    roles: list[Literal["activity", "wait", "halt"]] = []
     for i, stay in enumerate(stays):
         earlier = last_stay if stay.continues else None
         duration_s = stay.finished_at - (earlier or stay).started_at
         if stay.purpose or (earlier and earlier.is_activity):
-            flags.append(True)
-        elif rules.min_activity_s <= duration_s < rules.max_wait_s and 0 < i < len(stays) - 1:
-            flags.append(not _is_wait(stays[i - 1], stay, stays[i + 1], legs))
+            roles.append("activity")
+        elif duration_s < rules.max_wait_s and 0 < i < len(stays) - 1 and _is_wait(*stays[i - 1 : i + 2], legs=legs):
+            roles.append("wait")
         else:
-            flags.append(duration_s >= rules.min_activity_s)
-    return flags
+            roles.append("activity" if duration_s >= rules.min_activity_s else "halt")
+    return roles
 
 
-def _is_wait(before: FoundStay, stay: FoundStay, after: FoundStay, legs: Sequence[FoundLeg]) -> bool:
+def _is_wait(before: FoundStay, stay: FoundStay, after: FoundStay, *, legs: Sequence[FoundLeg]) -> bool:
     """The person boards public transport on the spot, and it does not take them back the way they came."""
     walked_m = 0.0
     for leg in legs[bisect_left(legs, stay.finished_at, key=lambda leg: leg.started_at) :]:

@@ -18,6 +18,7 @@ class Stay(NamedTuple):
     is_activity: bool
     purpose: str | None
     place_id: int | None
+    is_wait: bool = False  # for public transport; never an activity
 
 
 class Leg(NamedTuple):

@@ -141,7 +141,8 @@ def _diary(person: Simulated) -> Rows:
                 places[place_id] |= {"name": stay.place.name, "purpose": stay.place.purpose, "is_routine": True}
             visited.add((day, place_id))
         times = {"started_at": stay.started_at, "finished_at": min(end, stay.finished_at)}
-        staypoints.append({"id": number, **times, **where, "is_activity": bool(stay.place), "place_id": place_id})
+        role = {"is_activity": bool(stay.place), "is_wait": not stay.place}
+        staypoints.append({"id": number, **times, **where, **role, "place_id": place_id})
     return {
         "staypoints": staypoints,
         "places": places,

@@ -114,6 +114,7 @@ def test_a_wait_for_a_connection_is_no_activity_but_turning_back_is(onward_x, is
     life = Life().stay(HOUR).go((10_000, 0), mode="train").stay(20 * MINUTE).go((onward_x, 0), mode="train").stay(HOUR)
     tables = tables_of(life.record().with_columns(mode=pl.lit("train")))
     assert tables["staypoints"]["is_activity"].to_list() == [True, is_activity, True]
+    assert tables["staypoints"]["is_wait"].to_list() == [False, not is_activity, False]
     assert tables["trips"].height == 1 + is_activity
 
 
