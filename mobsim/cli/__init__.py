@@ -13,6 +13,7 @@ from mobsim.cli.replay import play_demo, replay
 from mobsim.cli.run import run
 from mobsim.cli.scenarios import scenarios
 from mobsim.cli.score import score
+from mobsim.cli.serve import serve
 from mobsim.cli.settings import settings
 from mobsim.cli.simulate import simulate
 from mobsim.cli.test import test
@@ -27,6 +28,7 @@ app = typer.Typer(
 
 
 app.command()(replay)
+app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(serve)
 app.command()(run)
 app.command()(simulate)
 app.command()(test)
