@@ -2,23 +2,35 @@
 
 import math
 from bisect import bisect_left
+from collections.abc import Sequence
+from itertools import takewhile
 
 from pydantic import Field
 
-from mobsim.detectors import Change, History, Score, Section, Verdict
+from mobsim.detectors import Change, History, Score, Section, Verdict, Week
 from mobsim.detectors.adaptive.away import Spell, at_home, find_spells
 from mobsim.detectors.adaptive.bands import compare_features
-from mobsim.detectors.adaptive.habits import read_habits, test_habits
-from mobsim.detectors.adaptive.meaning import interpret, interpret_spell
+from mobsim.detectors.adaptive.habits import read_habits
+from mobsim.detectors.adaptive.meaning import Meaning, interpret, interpret_spell
+from mobsim.detectors.adaptive.rates import shifts_of_habits
 from mobsim.detectors.adaptive.record import Record, home_and_work, read_weeks
-from mobsim.detectors.adaptive.shift import Shift
-from mobsim.detectors.adaptive.volume import test_volume
-from mobsim.detectors.adaptive.whereabouts import test_whereabouts
+from mobsim.detectors.adaptive.shift import Shift, Topic
+from mobsim.detectors.adaptive.volume import shift_of_volume
+from mobsim.detectors.adaptive.whereabouts import shift_of_whereabouts
 
 _FIRST_WEEK = 6
 _MEMORY_WEEKS = 20
 _WEEKS_A_YEAR = 52
-_SCORES = {"whereabouts": "whereabouts", "place": "place habit", "commute": "mode", "mode": "mode", "volume": "volume"}
+_SETTLING_WEEKS = 8  # a further step in the same direction that begins this soon is the same change
+_SCORES: dict[Topic, str] = {
+    "whereabouts": "whereabouts",
+    "work": "days at work",
+    "place": "routines",
+    "commute": "modes",
+    "mode": "modes",
+    "pace": "modes",
+    "volume": "volume",
+}
 
 
 class Adaptive:
@@ -41,49 +53,72 @@ class Adaptive:
 
     def judge(self, history: History) -> Verdict:
         week = history.current
-        since = max((alarm.onset_week for alarm in history.alarms if alarm.kind != "holiday"), default="")
-        weeks = [earlier for earlier in history.weeks if earlier.label >= since and earlier.visited][-_MEMORY_WEEKS:]
-        change, scores, baseline = None, {}, [earlier for earlier in weeks if earlier is not week]
-        if week.number >= _FIRST_WEEK and week.visited and baseline:
-            change, scores, away = self._look(read_weeks(weeks), history.alarms)
-            end = change.onset_week if change else week.label
-            baseline = [earlier for earlier in baseline if earlier.label < end and earlier.label not in away]
-        anomalies, bands = compare_features(week, baseline)
+        known = [earlier for earlier in history.weeks if earlier.visited][-_MEMORY_WEEKS:]
+        # The week of an alarm surely belongs to the new life; its onset is an estimate.
+        since = max((alarm.week for alarm in history.alarms if alarm.kind != "holiday"), default="")
+        weeks = [earlier for earlier in known if earlier.label >= since]
+        change, scores, away = None, dict[str, Score](), set[str]()
+        if week.number >= _FIRST_WEEK and week.visited and len(weeks) > 1:
+            record = read_weeks(weeks)
+            spells, settled = self._spells(record, history.alarms)
+            holidays = [spell for spell in spells if spell.credited_days >= self.settings.holiday_days]
+            away = {record.labels[day // 7] for spell in holidays for day in range(spell.first, spell.last + 1)}
+            everyday = at_home(record, spells)
+            shifts = _find_shifts(everyday)
+            scores = self._scores(shifts, [spell for spell in spells if spell.last // 7 == len(weeks) - 1])
+            change = self._holiday(record, holidays[-1], settled, history.alarms) if holidays else None
+            change = change or self._lasting_change(everyday, shifts, known, history.alarms)
+        end = change.onset_week if change else week.label
+        anomalies, bands = compare_features(week, [one for one in weeks if one.label < end and one.label not in away])
         return Verdict(change, anomalies, scores, bands)
 
-    def _look(self, record: Record, alarms: tuple[Change, ...]) -> tuple[Change | None, dict[str, Score], set[str]]:
-        """The alarm if any, the scores, and the weeks that holidays touched."""
-        labels, now = record.labels, len(record.labels) - 1
-        on_holiday = alarms and alarms[-1].kind == "holiday" and alarms[-1].onset_week > labels[0]
-        settled = bisect_left(labels, alarms[-1].onset_week) if on_holiday else now
-        spells = find_spells(record, settled, self.settings.away_km)
-        holidays = [spell for spell in spells if spell.credited_days >= self.settings.holiday_days]
-        away = {labels[week] for spell in holidays for week in range(spell.first // 7, spell.last // 7 + 1)}
-        days_away = max((spell.credited_days for spell in spells if spell.last // 7 == now), default=0)
+    def _spells(self, record: Record, alarms: Sequence[Change]) -> tuple[list[Spell], int]:
+        """Spells away, and how many weeks tell where home is. A long holiday must not become the home."""
+        settled = len(record.labels) - 1
+        if alarms and alarms[-1].kind == "holiday":
+            settled = bisect_left(record.labels, alarms[-1].onset_week)
+            settled = settled if settled > 1 else len(record.labels) - 1
+        return find_spells(record, settled, self.settings.away_km), settled
 
-        everyday = at_home(record, spells)
-        shifts = _find_shifts(everyday)
+    def _scores(self, shifts: Sequence[Shift], spells: Sequence[Spell]) -> dict[str, Score]:
         scores = dict.fromkeys(_SCORES.values(), Score(0, self.threshold))
-        scores |= {_SCORES[shift.topic]: Score(max(shift.evidence, 0), self.threshold) for shift in shifts}
-        scores["days away"] = Score(days_away, self.settings.holiday_days)
+        scores |= {_SCORES[shift.topic]: Score(max(shift.evidence, 0), self.threshold) for shift in reversed(shifts)}
+        days_away = max((spell.credited_days for spell in spells), default=0)
+        return scores | {"days away": Score(days_away, self.settings.holiday_days)}
 
-        change = self._holiday(record, holidays[-1], settled, alarms) if holidays else None
-        strongest = max(shifts, default=None)
-        if not change and strongest and strongest.evidence > self.threshold:
-            change = Change(labels[now], labels[strongest.onset], *interpret(everyday, strongest))
-        return change, scores, away
-
-    def _holiday(self, record: Record, spell: Spell, settled: int, alarms: tuple[Change, ...]) -> Change | None:
+    def _holiday(self, record: Record, spell: Spell, settled: int, alarms: Sequence[Change]) -> Change | None:
         now, onset = len(record.labels) - 1, record.labels[spell.onset]
         is_known = bool(alarms) and alarms[-1].week >= onset
         stays_on = not spell.is_over and spell.last - spell.first > 7 * self.settings.max_holiday_weeks
         if spell.last // 7 < now - 1 or (is_known and not stays_on):
             return None
-        return Change(record.labels[now], onset, *interpret_spell(record, spell, settled, stays_on))
+        meaning = interpret_spell(record, spell, settled, stays_on)
+        return Change(record.labels[now], onset, meaning.kind, meaning.explanation) if meaning else None
+
+    def _lasting_change(
+        self, record: Record, shifts: Sequence[Shift], known: Sequence[Week], alarms: Sequence[Change]
+    ) -> Change | None:
+        for shift in takewhile(lambda shift: shift.evidence > self.threshold, shifts):
+            meaning, onset = interpret(record, shift), record.labels[shift.onset]
+            if not (shift.onset <= _SETTLING_WEEKS and _goes_on(meaning, shift, known, alarms)):
+                return Change(record.labels[-1], onset, meaning.kind, meaning.explanation)
+        return None
 
 
 def _find_shifts(record: Record) -> list[Shift]:
-    if not record.hours[-1].any():
+    """The strongest first. A week that shows nothing of everyday life raises nothing."""
+    if not record.hours[-1].any() or not record.hours[:-1].any():
         return []
     habits = read_habits(record, *home_and_work(record.hours[: max(2, len(record.labels) - 3)]))
-    return [shift for shift in (test_whereabouts(record), *test_habits(habits), test_volume(record)) if shift]
+    return sorted([*shift_of_whereabouts(record), *shifts_of_habits(habits), *shift_of_volume(record)], reverse=True)
+
+
+def _goes_on(meaning: Meaning, shift: Shift, known: Sequence[Week], alarms: Sequence[Change]) -> bool:
+    """Whether life has moved the same way since the onset of the last alarm."""
+    last = next((alarm for alarm in reversed(alarms) if alarm.kind != "holiday"), None)
+    if not (meaning.trend and last and last.kind == meaning.kind and last.onset_week > known[0].label):
+        return False
+    record = read_weeks([week for week in known if week.label <= last.week])
+    onset = bisect_left(record.labels, last.onset_week)
+    subject = home_and_work(record.hours[:onset])[1] if shift.topic == "work" else shift.subject
+    return interpret(record, shift._replace(onset=onset, subject=subject or 0)).trend == meaning.trend

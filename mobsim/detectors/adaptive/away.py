@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mobsim.detectors.adaptive.record import Record
+from mobsim.detectors.adaptive.shift import TINY
 
 
 class Spell(NamedTuple):
@@ -32,7 +33,7 @@ def find_spells(record: Record, settled_weeks: int, away_km: float) -> list[Spel
     home = int(weekly_h.sum(axis=0).argmax())
     is_far = (record.km_from(home) > away_km) & ((weeks_seen < 3) | (2 * weeks_seen < weeks_seen[home]))
     far_h, near_h = ((record.hours @ places).ravel() for places in (is_far, ~is_far))
-    share = far_h / np.maximum(far_h + near_h, 1e-9)
+    share = far_h / np.maximum(far_h + near_h, TINY)
     seen = np.minimum(record.observed_h.ravel() / 24, 1)
 
     # Days that touch home territory cut the calendar into stretches; one with time far away is a spell.

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mobsim.compiled import Floats
+from mobsim.compiled import Floats, Ints
 from mobsim.detectors.adaptive.away import Spell
 from mobsim.detectors.adaptive.record import KNOWN_MODES, Record, home_and_work
 from mobsim.detectors.adaptive.shift import Shift
@@ -13,13 +13,21 @@ from mobsim.vocabulary import WEEKDAYS
 _WELL_OBSERVED_H = 6  # the most that a day may lack, to be counted in a sentence
 _GONE = 0.35  # a place that keeps less of its time has been left
 _NEXT_DOOR_KM = 0.15
-_WORKING_DAY_H, _FULL_DAY_H = 3, 6
-_VERBS = {"walk": "Walked", "bike": "Cycled", "ebike": "Rode an e-bike", "car": "Drove", "ecar": "Drove an electric car"}
+_CLEAR_GAIN = 0.25  # in the share of days by one mode
+_WORKING_DAY_H, _FULL_DAY_H, _LONGEST_SHIFT_H = 3, 6, 12
+_VERBS = {
+    "walk": "Walked",
+    "bike": "Cycled",
+    "ebike": "Rode an e-bike",
+    "car": "Drove",
+    "ecar": "Drove an electric car",
+}
 
 
 class Meaning(NamedTuple):
     kind: str
     explanation: str
+    trend: str = ""  # tells a further step of a gradual change from a new change of the same kind
 
 
 class _Life(NamedTuple):
@@ -28,6 +36,7 @@ class _Life(NamedTuple):
     weekdays: Floats
     hours: Floats  # by day and place
     mode_km: Floats
+    log_speed: Floats
     trips_a_week: float
     km_a_week: float
 
@@ -43,13 +52,29 @@ class _Life(NamedTuple):
     def stay_h(self, place: int) -> float:
         return float(self.hours[:, place].sum()) / max(1, self.visits(place))
 
+    def main_modes(self, place: int | None) -> Ints:
+        """How many days had each mode as their main one, among those with a visit to the place."""
+        counted = self.mode_km.any(axis=1) & (True if place is None else self.hours[:, place] > 0)
+        return np.bincount(self.mode_km[counted].argmax(axis=1), minlength=len(KNOWN_MODES))
+
+    def speed_kmh(self, place: int) -> float:
+        counted = self.mode_km.any(axis=1) & (self.hours[:, place] > 0)
+        return 3.6 * float(np.exp(self.log_speed[counted].sum() / max(1, counted.sum())))
+
 
 def _life(record: Record, weeks: slice) -> _Life:
     seen = record.observed_h[weeks] > 0
     well_seen = seen & (record.unseen_h[weeks] <= _WELL_OBSERVED_H)
     days = well_seen if 3 * well_seen.sum() >= seen.sum() else seen
     trips, km = (7 * float(values[weeks][days].mean()) for values in (record.trips, record.km))
-    return _Life(np.nonzero(days)[1], record.hours[weeks][days], record.mode_km[weeks][days], trips, km)
+    return _Life(
+        np.nonzero(days)[1],
+        record.hours[weeks][days],
+        record.mode_km[weeks][days],
+        record.log_speed[weeks][days],
+        trips,
+        km,
+    )
 
 
 def interpret(record: Record, shift: Shift) -> Meaning:
@@ -58,16 +83,17 @@ def interpret(record: Record, shift: Shift) -> Meaning:
     home, work = home_and_work(record.hours[: shift.onset])
     if meaning := _new_home(record, before, after, home) or _new_work(record, before, after, home, work, shift):
         return meaning
-    if shift.topic in ("commute", "mode"):
-        return _new_mode(record, before, after, work, shift.topic == "commute")
+    if shift.topic in ("commute", "mode", "pace"):
+        return _new_mode(record, before, after, work, shift)
     if shift.topic == "volume":
         more = (after.trips_a_week > before.trips_a_week, after.km_a_week > before.km_a_week)[shift.subject]
         return Meaning(
             "travel_volume",
             f"Travelled {'more' if more else 'less'}: {after.trips_a_week:.0f} trips and {after.km_a_week:.0f} km "
             f"a week, against {before.trips_a_week:.0f} trips and {before.km_a_week:.0f} km before.",
+            "more" if more else "less",
         )
-    if shift.topic == "place":
+    if shift.topic in ("work", "place"):
         return _new_routine(record, before, after, shift.subject, work)
     gains = after.daily_h() - before.daily_h()
     rose, fell = int(gains.argmax()), int(gains.argmin())
@@ -77,23 +103,24 @@ def interpret(record: Record, shift: Shift) -> Meaning:
     )
 
 
-def interpret_spell(record: Record, spell: Spell, settled_weeks: int, stays_on: bool) -> Meaning:
-    """A long spell away is a holiday, unless it has the shape of a working life or goes on and on."""
+def interpret_spell(record: Record, spell: Spell, settled_weeks: int, stays_on: bool) -> Meaning | None:
+    """A long spell away is a holiday, unless it is a working life or goes on and on. None: next week will tell."""
     home, work = home_and_work(record.hours[:settled_weeks])
-    days = np.arange(spell.first, spell.last + 1)
-    hours, km = record.hours.reshape(-1, len(record.places))[days], record.km_from(home)
-    base = int((hours.sum(axis=0) * (km > km.min())).argmax())
-    full_days = hours >= _FULL_DAY_H
-    full_days[:, [base, home]] = False
-    on_weekdays = full_days[days % 7 < 5].sum(axis=0) * ~full_days[days % 7 >= 5].any(axis=0)
-    away = f"{km[base]:,.0f} km from {record.places[home].title}"
+    hours, km = record.hours.reshape(-1, len(record.places))[spell.first : spell.last + 1], record.km_from(home)
+    base = int((hours.sum(axis=0) * (km > km.max() / 100)).argmax())
+    days, away = len(hours), f"{km[base]:,.0f} km from {record.places[home].title}"
     if stays_on:
-        return Meaning("relocation", f"Has not come back: {len(days)} days by now, {away}.")
-    if work is not None and not spell.is_over and on_weekdays.max() >= 4:
-        job = _title(record, int(on_weekdays.argmax()), work)
-        return Meaning("relocation", f"Lived {away} for {len(days)} days, with {on_weekdays.max()} full days at {job}.")
-    so_far, lodging = "" if spell.is_over else " so far", _title(record, base, home)
-    return Meaning("holiday", f"Away for {len(days)} days{so_far}, mostly at {lodging}, {away}.")
+        return Meaning("relocation", f"Has not come back for {days} days, and lives {away}.")
+    if work is not None and not spell.is_over:
+        # A workplace takes full days, and unlike a second hotel it is left for the same bed each time.
+        full_days = ((hours >= _FULL_DAY_H) & (hours <= _LONGEST_SHIFT_H) & (hours[:, [base]] > 0)).sum(axis=0)
+        full_days[[base, home]] = 0
+        if (worked := int(full_days.max())) >= max(4, 0.4 * days):
+            return Meaning("relocation", f"Lived {away} for {days} days, {worked} of them working days at one place.")
+        if worked >= 2 and spell.onset == len(record.labels) - 1:
+            return None
+    so_far, name = "" if spell.is_over else " so far", record.places[base].name
+    return Meaning("holiday", f"Away for {days} days{so_far}, mostly {f'at {name}, ' if name else ''}{away}.")
 
 
 def _new_home(record: Record, before: _Life, after: _Life, home: int) -> Meaning | None:
@@ -104,7 +131,7 @@ def _new_home(record: Record, before: _Life, after: _Life, home: int) -> Meaning
         return None
     return Meaning(
         "relocation",
-        f"Spent {new_h[new]:.0f} h a day at {_title(record, new, home)}, {km:.1f} km from {record.places[home].title}, "
+        f"Spent {new_h[new]:.0f} h a day at {_new_title(record, new)}, {km:.1f} km from {record.places[home].title}, "
         f"where time fell from {old_h[home]:.0f} to {new_h[home]:.0f} h a day.",
     )
 
@@ -122,52 +149,55 @@ def _new_work(record: Record, before: _Life, after: _Life, home: int, work: int 
     if is_job and gains[new] > -gains[work] / 2 and new_days < old_days / 2:
         return Meaning(
             "job_change",
-            f"Spent {after.stay_h(new):.0f} h at {_title(record, new, work)} on {after.visits(new)} of "
+            f"Spent {after.stay_h(new):.0f} h at {_new_title(record, new)} on {after.visits(new)} of "
             f"{len(after.hours)} days, {record.km_from(work)[new]:.1f} km from {record.places[work].title}, "
             f"where days fell from {old_days:.1f} to {new_days:.1f} a week.",
         )
     # Where the alarm came from elsewhere, a few days off must not take the credit.
-    kept = 0.9 if (shift.topic, shift.subject) == ("place", work) else 0.3 if shift.topic == "commute" else 0.65
+    kept = 0.9 if shift.topic == "work" else 0.3 if shift.topic in ("commute", "pace") else 0.65
     if new_days < kept * old_days and home_gain > -gains[work] / 3 and old_days >= 2.3:
         return Meaning(
             "remote_work",
             f"Went to {record.places[work].title} on {new_days:.1f} days a week, down from {old_days:.1f}; "
             f"{_hours(record, home, before, after)}.",
+            "fewer days",
         )
     return None
 
 
-def _new_mode(record: Record, before: _Life, after: _Life, work: int | None, commuting: bool) -> Meaning:
-    days = []
-    for life in (before, after):
-        counted = life.mode_km.any(axis=1)
-        if work is not None:
-            counted &= (life.hours[:, work] > 0) == commuting
-        days.append(np.bincount(life.mode_km[counted].argmax(axis=1), minlength=len(KNOWN_MODES)))
+def _new_mode(record: Record, before: _Life, after: _Life, work: int | None, shift: Shift) -> Meaning:
     old_km, new_km = (7 * life.mode_km.mean(axis=0) for life in (before, after))
-    gains = days[1] / max(1, days[1].sum()) - days[0] / max(1, days[0].sum())
-    if gains.max() < 0.2:  # the day's main mode is the same; a part of the way changed
+    for place in dict.fromkeys((work, None)):  # the way to work if it shows the change, or else all travel
+        old, new = before.main_modes(place), after.main_modes(place)
+        gains = new / max(1, new.sum()) - old / max(1, old.sum())
+        if gains.max() >= _CLEAR_GAIN:
+            rose, fell = int(gains.argmax()), int(gains.argmin())
+            verb = _VERBS.get(KNOWN_MODES[rose], f"Took the {KNOWN_MODES[rose]}")
+            where, days = ("", "days out") if place is None else (f" to {record.places[place].title}", "days")
+            lead = f"{verb}{where} on {new[rose]} of {new.sum()} {days}, up from {old[rose]} in {old.sum()}"
+            break
+    else:
+        if shift.topic == "pace" and work is not None:
+            old_kmh, new_kmh = before.speed_kmh(work), after.speed_kmh(work)
+            text = (
+                f"Travelled at {new_kmh:.0f} km/h on days at {record.places[work].title}, against {old_kmh:.0f} before."
+            )
+            return Meaning("mode_shift", text, "faster" if new_kmh > old_kmh else "slower")
         rose, fell = int((new_km - old_km).argmax()), int((new_km - old_km).argmin())
         lead = f"{KNOWN_MODES[rose].title()} distance went from {old_km[rose]:.0f} to {new_km[rose]:.0f} km a week"
-    else:
-        rose, fell = int(gains.argmax()), int(gains.argmin())
-        verb = _VERBS.get(KNOWN_MODES[rose], f"Took the {KNOWN_MODES[rose]}")
-        where = f" to {record.places[work].title}" if commuting and work is not None else ""
-        which = "days" if commuting else "days with travel" if work is None else "days off"
-        lead = f"{verb}{where} on {days[1][rose]} of {days[1].sum()} {which}, up from {days[0][rose]} in {days[0].sum()}"
     moved = "fell" if new_km[fell] < old_km[fell] else "went"
-    return Meaning(
-        "mode_shift",
-        f"{lead}; {KNOWN_MODES[fell]} distance {moved} from {old_km[fell]:.0f} to {new_km[fell]:.0f} km a week.",
-    )
+    rest = f"{KNOWN_MODES[fell]} distance {moved} from {old_km[fell]:.0f} to {new_km[fell]:.0f} km a week"
+    return Meaning("mode_shift", f"{lead}; {rest}.", f"less {KNOWN_MODES[fell]}")
 
 
 def _new_routine(record: Record, before: _Life, after: _Life, place: int, work: int | None) -> Meaning:
     rose = after.days_a_week(place) > before.days_a_week(place)
     life = after if rose else before
-    visits, chances = (np.bincount(days, minlength=7) for days in (life.weekdays[life.hours[:, place] > 0], life.weekdays))
+    visits, chances = (
+        np.bincount(days, minlength=7) for days in (life.weekdays[life.hours[:, place] > 0], life.weekdays)
+    )
     usual = " ".join(day for day, is_usual in zip(WEEKDAYS, 2 * visits > chances, strict=True) if is_usual)
-    when = f"; {'mostly' if rose else 'it used to be'} on {usual}" if usual else ""
+    when = f"; {'mostly' if rose else 'it used to be'} on {usual}" if 0 < len(usual.split()) < 6 else ""
     kind = "dropped_routine" if not rose else "other" if place == work else "new_routine"
     return Meaning(kind, f"{_visits(record, place, before, after)}{when}.")
 
@@ -182,10 +212,12 @@ def _visits(record: Record, place: int, before: _Life, after: _Life) -> str:
 
 def _hours(record: Record, place: int, before: _Life, after: _Life) -> str:
     old, new = 7 * before.daily_h()[place], 7 * after.daily_h()[place]
-    return f"time at {record.places[place].title} {'rose' if new > old else 'fell'} from {old:.0f} to {new:.0f} h a week"
+    return (
+        f"time at {record.places[place].title} {'rose' if new > old else 'fell'} from {old:.0f} to {new:.0f} h a week"
+    )
 
 
-def _title(record: Record, place: int, former: int) -> str:
-    """A place's title, told apart from the one it replaces: both may have been called Home."""
-    title = record.places[place].title
-    return f"a new {title}" if title == record.places[former].title else title
+def _new_title(record: Record, place: int) -> str:
+    """The place that it replaces is still called Home or Work, and this one may be already."""
+    new = record.places[place]
+    return "a new place" if not new.name and new.purpose in ("home", "work") else new.title

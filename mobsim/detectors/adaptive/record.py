@@ -13,7 +13,7 @@ from mobsim.frames.week import Week
 from mobsim.geo import to_xyz
 
 KNOWN_MODES = ("walk", "bike", "ebike", "car", "ecar", "bus", "tram", "subway", "train")
-_SUMS = ("trips", "distance_m", *(f"distance_m.{mode}" for mode in KNOWN_MODES))
+_SUMS = ("trips", "distance_m", "speed_mps", *(f"distance_m.{mode}" for mode in KNOWN_MODES))
 _WORKING_DAY_H = 3
 
 
@@ -22,16 +22,12 @@ class Record:
     labels: Sequence[str]
     places: Sequence[Place]  # each as it was last seen
     hours: Floats  # by week, weekday and place
-    observed_h: Floats  # by week and weekday, as are the next two
+    observed_h: Floats  # by week and weekday, as are the next four
+    unseen_h: Floats  # against this person's well-recorded days: they may switch off every night
     trips: Floats
     km: Floats  # across gaps too
+    log_speed: Floats
     mode_km: Floats  # by week, weekday and known mode
-
-    @property
-    def unseen_h(self) -> Floats:
-        """Hours that each day lacks against this person's well-recorded days, who may switch off every night."""
-        ranked = np.sort(self.observed_h, axis=None)
-        return np.maximum(ranked[-1 - len(ranked) // 10] - self.observed_h, 0)
 
     def km_from(self, place: int) -> Floats:
         """The straight distance from one place to each."""
@@ -50,14 +46,18 @@ def read_weeks(weeks: Sequence[Week]) -> Record:
     table = np.zeros((7 * len(weeks), len(ids)))
     table[day.astype(int), np.searchsorted(ids, place_id)] = hours
     sums = np.array([digest.sums for digest in digests])
+    observed_h, missed_m, trips, distance_m, speed_mps = sums.transpose(2, 0, 1)[:5]
+    ranked_h = np.sort(observed_h, axis=None)
     return Record(
-        [week.label for week in weeks],
-        [places[place_id] for place_id in ids],
-        table.reshape(len(weeks), 7, len(ids)),
-        sums[..., 0],
-        sums[..., 2],
-        (sums[..., 1] + sums[..., 3]) / 1000,
-        sums[..., 4:] / 1000,
+        labels=[week.label for week in weeks],
+        places=[places[place_id] for place_id in ids],
+        hours=table.reshape(len(weeks), 7, len(ids)),
+        observed_h=observed_h,
+        unseen_h=np.maximum(min(24, ranked_h[-1 - len(ranked_h) // 10]) - observed_h, 0),
+        trips=trips,
+        km=(missed_m + distance_m) / 1000,
+        log_speed=np.log(np.maximum(speed_mps, 0.1)),
+        mode_km=sums[..., 5:] / 1000,
     )
 
 

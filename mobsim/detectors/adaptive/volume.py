@@ -3,30 +3,32 @@
 import numpy as np
 
 from mobsim.detectors.adaptive.record import Record
-from mobsim.detectors.adaptive.shift import Shift, discount_odd_weeks, splits, student_evidence
+from mobsim.detectors.adaptive.shift import TINY, Shift, discount_odd_weeks, splits
 
-P = dict(handicap=2.5, nu=6, odd=2.6)
 _WINDOWS = (3, 4, 6, 8)
+_HEAD_START = -2.0  # log odds: two measures over four windows, and a likelihood ratio is no Bayes factor
+_USUAL_WEEKS = 6  # how firmly weeks are taken to vary as their days do
+_FEWEST_DAYS = 14
 _HIDES_A_TRIP_H = 4
 _LEAST_VARIANCE = 0.02  # of a day's logarithm, so that a clockwork life does not make news of a tenth more
 
 
-def test_volume(record: Record) -> Shift | None:
-    onsets, sides = splits(len(record.labels), _WINDOWS)
+def shift_of_volume(record: Record) -> list[Shift]:
+    onsets, sides = splits(len(record.labels), _WINDOWS, least_before=4)
     weight = np.maximum(1 - record.unseen_h / _HIDES_A_TRIP_H, 0) * (record.observed_h > 0)
     days = weight.sum(axis=1)
-    if not onsets or days.sum() < 14:
-        return None
+    if not onsets or days.sum() < _FEWEST_DAYS:
+        return []
     amounts = np.log1p([record.trips, record.km])  # by measure, week and weekday
-    amounts -= (amounts * weight).sum(axis=1, keepdims=True) / np.maximum(weight.sum(axis=0), 1e-9)
+    amounts -= (amounts * weight).sum(axis=1, keepdims=True) / np.maximum(weight.sum(axis=0), TINY)
     daily_variance = (np.square(amounts) * weight).sum(axis=(1, 2)) / (days.sum() - 7)
-    sums, side_days = (amounts * weight).sum(axis=2).T, np.maximum(sides @ days, 1e-9)[..., None]
+    sums, side_days = (amounts * weight).sum(axis=2).T, np.maximum(sides @ days, TINY)[..., None]
     means = sides @ sums / side_days  # by side, onset and measure
-    within = (1 / np.maximum(days, 1e-9)) @ np.square(sums) - (np.square(means) * side_days).sum(axis=0)
-    freedom = max(np.count_nonzero(days) - 2, 0) + P["nu"]
-    variance = np.maximum((within + P["nu"] * daily_variance) / freedom, _LEAST_VARIANCE)
-    evidence = student_evidence(np.square(means[1] - means[0]) / variance / (1 / side_days).sum(axis=0), freedom)
+    within = (1 / np.maximum(days, TINY)) @ np.square(sums) - (np.square(means) * side_days).sum(axis=0)
+    freedom = max(np.count_nonzero(days) - 2, 0) + _USUAL_WEEKS
+    variance = np.maximum((within + _USUAL_WEEKS * daily_variance) / freedom, _LEAST_VARIANCE)
+    t_squared = np.square(means[1] - means[0]) / variance / (1 / side_days).sum(axis=0)
+    evidence = freedom / 2 * np.log1p(t_squared / freedom) + _HEAD_START
     split, measure = divmod(int(evidence.argmax()), 2)
     moves = (sums[:, measure] - days * means[0, split, measure])[onsets[split] :]
-    left = discount_odd_weeks(float(evidence[split, measure]), moves, P["odd"])
-    return Shift(left - P["handicap"], onsets[split], "volume", measure)
+    return [Shift(discount_odd_weeks(float(evidence[split, measure]), moves), onsets[split], "volume", measure)]
