@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mobsim.compiled import Floats, Ints, kernel
+from mobsim.engine.isolation import isolated
 from mobsim.engine.state import LastSeen
 from mobsim.geo import between_m, to_xyz
 from mobsim.settings.engine import Filter
@@ -41,6 +42,11 @@ def clean(fixes: RawFixes, rows: slice, last: LastSeen | None, settings: Filter)
     unfit = outside | (week.accuracy_m > settings.max_accuracy_m)
     if unfit.any():
         week, row = RawFixes(*(column[~unfit] for column in week)), row[~unfit]
+    outliers, spike_max_s = 0, float(settings.spike_max_s)
+    if settings.method == "isolation_forest":
+        is_usual = ~isolated(week.time_s, to_xyz(week.latitude, week.longitude), settings)
+        week, row = RawFixes(*(column[is_usual] for column in week)), row[is_usual]
+        outliers, spike_max_s = len(is_usual) - len(row), 0.0
 
     carried = int(last is not None)
     size = len(row) + carried
@@ -51,13 +57,14 @@ def clean(fixes: RawFixes, rows: slice, last: LastSeen | None, settings: Filter)
     track.xyz[carried:] = to_xyz(week.latitude, week.longitude)
 
     kept, too_fast, spikes = _drop_jumps(
-        *track, carried, settings.max_speed_kmh / 3.6, float(settings.spike_min_m), float(settings.spike_max_s)
+        *track, carried, settings.max_speed_kmh / 3.6, float(settings.spike_min_m), spike_max_s
     )
     dropped = {
         "outside the study area": int(np.count_nonzero(outside)),
         "poor accuracy": int(np.count_nonzero(unfit) - np.count_nonzero(outside)),
         "impossible speed": too_fast,
         "spike": spikes,
+        "isolated by the forest": outliers,
     }
     return Track(*(column[:kept] for column in track)), {reason: n for reason, n in dropped.items() if n}  # type: ignore[arg-type]
 

@@ -7,6 +7,7 @@ from mobsim.engine.habit import Limits, learn, limits_of
 from mobsim.engine.labels import Labels
 from mobsim.engine.moves import Moves, find_moves
 from mobsim.engine.noise import RawFixes, clean
+from mobsim.engine.poi import find_visits
 from mobsim.engine.state import LastSeen, Position, TrackState
 from mobsim.engine.stays import find_stays
 from mobsim.frames.spans import Gap
@@ -50,7 +51,10 @@ def segment(
     limits = limits_of(habit, settings.gaps)
     silences = find_gaps(track, week, limits, bool(before and before.in_gap), settings)
     open_weight = before.stay_weight if before else 0.0
-    found = find_stays(track, silences, open_weight, limits.sleeps, settings.stays)
+    if settings.places.method == "poi":
+        found = find_visits(track, silences, week, settings)
+    else:
+        found = find_stays(track, silences, open_weight, limits.sleeps, settings.stays)
     moves = find_moves(track, silences.broken_after, found, settings.stays.radius_m)
 
     stays = []

@@ -1,5 +1,6 @@
 """What takes more than the window to see: which places are familiar, and periods from five weeks to a year."""
 
+import math
 from collections.abc import Sequence
 from statistics import median_low
 
@@ -57,6 +58,9 @@ def _long_timeslot(
     place_id: int, seen: Sequence[Sighting], observed: Sequence[int], record: WeekRecord, rules: Routines
 ) -> Timeslot | None:
     """The timeslot that explains a place's latest visits, if one of their last two intervals is its period."""
+    same_days = [week for week, days in seen if days & seen[-1].weekdays]
+    if 1 < math.gcd(*(week - seen[-1].week for week in same_days)) < _LONG_PERIODS.start:
+        return None  # a short period, with some visits missed
     last = [sighting.week for sighting in seen[-3:]]
     for period in sorted({last[-1] - last[-2], last[1] - last[0]}, reverse=True):
         due = {week: days for week, days in seen if (last[-2] - week) % period == 0} if period in _LONG_PERIODS else {}

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mobsim.compiled import Flags, Floats, Ints
-from mobsim.routines.calendars import Calendars, Sheet, calendars_of, windows
+from mobsim.routines.calendars import Calendars, Sheet, calendars_of, quantiles, windows
 from mobsim.routines.candidates import Candidates, Finding
 from mobsim.routines.measures import share
 from mobsim.routines.methods import classify
@@ -15,6 +15,7 @@ from mobsim.settings.routines import Routines
 
 _PARTS_OF_DAY_H = np.array([(4, 13), (10, 17), (14, 21), (17.5, 24)])  # they overlap, so one holds a usual time whole
 _MAX_DAYS_PER_WEEK = 0.45  # a place that is visited more often is a regular location
+_MAX_SPREAD_S = 2 * 3600  # between the middle arrivals of a regular time
 
 
 class Outings(NamedTuple):
@@ -63,6 +64,9 @@ def _best_parts(calendars: Calendars, where: Floats, parts: int, rules: Routines
     found = finding.candidates
     due = DUE[found.rhythm]
     regular = finding.regular_days(rules.min_regularity) & _is_varied(np.where(due, where, np.nan), rules)
+    # So many parts of days and rhythms are tried that chance needs more to rule it out than at one place.
+    early_s, late_s = quantiles(np.where(due, calendars.arrival_s, np.nan), 0.2, 0.8)
+    regular &= (found.hits > rules.min_occurrences) & (late_s - early_s <= _MAX_SPREAD_S)
     strength = (regular * finding.regularity * found.hits).reshape(7, -1, parts)
     weeks = np.arange(strength.shape[1])
     best = np.arange(7)[:, None], weeks * parts + strength.argmax(axis=-1)

@@ -29,6 +29,8 @@ class Time(Section):
 
 
 class Filter(Section):
+    method: Literal["rules", "isolation_forest"] = "rules"
+    """How spikes are found. The limits of accuracy, speed and area hold for both."""
     max_accuracy_m: float = Field(200, gt=0)
     """Fixes that report a worse accuracy are dropped."""
     max_speed_kmh: float = Field(1300, gt=0)
@@ -37,6 +39,10 @@ class Filter(Section):
     """An out-and-back jump of at least this length can be a spike."""
     spike_max_s: float = Field(600, gt=0)
     """An out-and-back jump that takes longer can be a real outing."""
+    forest_trees: int = Field(50, ge=1, le=1000)
+    """Size of the Isolation Forest that is fitted on each week."""
+    forest_score: float = Field(0.7, gt=0.5, lt=1)
+    """A fix with a higher anomaly score in that forest is an outlier."""
     study_area_deg: tuple[float, float, float, float] | None = None
     """`[west, south, east, north]`. Fixes outside are dropped."""
 
@@ -103,12 +109,22 @@ class Legs(Section):
 
 
 class Places(Section):
-    method: Literal["dbscan", "hdbscan"] = "dbscan"
-    """How a week's activities are clustered."""
+    method: Literal["dbscan", "hdbscan", "poi"] = "dbscan"
+    """How a week's activities are clustered. `poi` also finds the stays, by DBSCAN on each day's points."""
     eps_m: float = Field(100, gt=0)
     """Activities this close are in one cluster."""
     buffer_m: float = Field(50, gt=0)
     """GPS error, added around a cluster's bounding circle before it is tested for overlap."""
+    poi_interval_s: float = Field(120, ge=20)
+    """Time between the points that `poi` clusters."""
+    poi_interpolate: bool = True
+    """Whether those points are interpolated, or are the first fix of each interval."""
+    poi_eps_m: float = Field(200, gt=0)
+    """DBSCAN's radius for `poi`."""
+    poi_min_points: int = Field(40, ge=2)
+    """Points of one day within that radius that make a POI."""
+    poi_split_s: float = Field(600, gt=0)
+    """A longer absence from a POI starts another visit."""
     frequent_visits: int = Field(2, ge=1)
     """Activities in a week that make a place frequent."""
     anomaly_window_weeks: int = Field(5, ge=1, le=25)

@@ -1,6 +1,6 @@
 """Fitting the models of routines."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,12 +14,11 @@ from mobsim.routines.forecast import features_of
 from mobsim.routines.memory import remember
 from mobsim.routines.models import PAPER_REGULARITY, REGULARITY, VISITS, Model
 from mobsim.routines.periods import weigh
-from mobsim.routines.state import WINDOW_WEEKS, LongMemory, WeekRecord
+from mobsim.routines.state import WINDOW_WEEKS, LongMemory
 from mobsim.settings.routines import Routines
-from mobsim.training.timeslots_lives import live
+from mobsim.training.timeslots_lives import Labelled, live
 
 Examples = tuple[Floats, Flags]
-Labeller = Callable[[Ints, Ints], Floats]  # place ids and week indexes to 1 for regular, 0 for irregular, or NaN
 
 
 class Size(NamedTuple):
@@ -41,28 +40,13 @@ _DIRECTION = {
 }
 
 
-class Labelled(NamedTuple):
-    records: Sequence[WeekRecord]
-    label: Labeller
-
-
-def simulated_people(seed: int, count: int) -> Iterator[Labelled]:
-    for number in range(count):
-        records, is_regular = live(seed, number)
-        yield Labelled(records, _labeller(is_regular, records[0].week))
-
-
-def _labeller(is_regular: Flags, first_week: int) -> Labeller:
-    return lambda place_ids, weeks: is_regular[place_ids, weeks - first_week].astype(float)
-
-
-def _runs(person: Labelled, rules: Routines) -> Iterator[tuple[Sheet, Calendars, Floats]]:
+def _runs(person: Labelled, rules: Routines) -> Iterator[tuple[Sheet, Calendars, Ints]]:
     """Each run of weeks as the engine would see it, and the label of each row."""
     _, records, _ = remember(LongMemory(), person.records, rules)
     for start in range(0, len(records), WINDOW_WEEKS):
         sheet = sheet_of(records[:start], records[start : start + WINDOW_WEEKS])
         calendars = revisited_calendars(sheet)
-        yield sheet, calendars, person.label(sheet.place_ids[calendars.place], records[start].week + calendars.week)
+        yield sheet, calendars, person.labels[sheet.place_ids[calendars.place], start + calendars.week]
 
 
 def regularity_examples(people: Sequence[Labelled], rules: Routines) -> dict[Model, Examples]:
@@ -106,9 +90,9 @@ def fit(model: Model, examples: Examples, size: Size | None = None) -> bytes:
     return boosting.fit(rows, labels.astype(np.int64), model.features, model.classes, trees, parameters)
 
 
-def fit_simulated(seed: int, count: int, classifier_size: Size | None = None) -> dict[str, bytes]:
+def fit_simulated(seed: int, count: int, rules: Routines, classifier_size: Size | None = None) -> dict[str, bytes]:
     """The content of each model's file."""
-    rules, people = Routines(), list(simulated_people(seed, count))
+    people = [live(seed, number) for number in range(count)]
     files = {
         model.file_name: fit(model, examples, classifier_size)
         for model, examples in regularity_examples(people, rules).items()

@@ -10,21 +10,21 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from mobsim.compiled import Flags, Floats
+from mobsim.compiled import Flags, Floats, Ints
 from mobsim.routines.state import Visit, WeekRecord
 
 _FIRST_WEEK = 105_000
 _HOUR_S = 3600
 
 
-class Life(NamedTuple):
+class Labelled(NamedTuple):
     records: list[WeekRecord]
-    is_regular: Flags  # by place id and week
+    labels: Ints  # by place id and week: 1 for regular, 0 for irregular, -1 if unknown
 
 
 class _Place(NamedTuple):
     chance: Floats  # of a visit, by week and weekday
-    is_regular: Flags  # by week
+    labels: Flags | Ints  # by week
     arrival_h: Floats  # by week and weekday
 
 
@@ -49,6 +49,8 @@ class _Person:
             yield self._haunt(rng.uniform(0.06, 0.55) if rng.random() < 0.93 else rng.uniform(0.55, 0.7))
         for _ in range(rng.integers(0, 12) + rng.poisson(35 * self.chaos)):
             yield self._haunt(np.exp(rng.uniform(np.log(0.006), np.log(0.1))))
+        for _ in range(rng.poisson(2 * self.chaos)):  # on most days, but by no plan: regular or not, who can say
+            yield self._haunt(rng.uniform(0.6, 1.6))._replace(labels=np.full(self.weeks, -1))
         if rng.random() < 0.3:
             yield from self._pool()
 
@@ -106,9 +108,9 @@ class _Person:
             leaning[5:] = np.exp(rng.normal(-0.5 * self.chaos, 1.2))
         leaning *= np.exp(rng.normal(0, 0.9 * self.chaos * rng.random(), 7))
         wander = self._drift(1.3 * self.chaos * rng.random(), rng.uniform(0.4, 0.9))
-        chance = 1.15 * rate * leaning / leaning.mean() * wander * self.energy
-        chance = 0.9 * np.tanh(chance)
-        if self.chaos < 0.3 and rate > 0.1 and rng.random() < 0.25:  # so many times each week, on any days
+        chance = 1.05 * rate * leaning / leaning.mean() * wander * self.energy
+        chance = 0.97 * np.tanh(chance)
+        if self.chaos < 0.3 and 0.1 < rate < 0.5 and rng.random() < 0.25:  # so many times each week, on any days
             chance = (rng.random(self.shape).argsort(axis=1) < min(3, round(7 * rate))) * 1.0
         active = self._spell()
         if rate < 0.1 and rng.random() < 0.2 * self.chaos:  # a few days running, and hardly ever again
@@ -131,10 +133,10 @@ class _Person:
         return days.reshape(self.shape)
 
 
-def live(seed: int, number: int) -> Life:
+def live(seed: int, number: int) -> Labelled:
     rng = np.random.default_rng([seed, number])
     person = _Person(rng)
-    chance, is_regular, arrival_h = map(np.array, zip(*person.places(), strict=True))
+    chance, labels, arrival_h = map(np.array, zip(*person.places(), strict=True))
     away = person.spells(rng.choice([0, 0.02]), 16) | person.spells(0.12 * person.chaos, 3)
     lost = person.spells(rng.choice([0, 0.03, 0.3]), 3)
     partly_lost = rng.random(person.shape) < rng.choice([0, 0.02, 0.15])
@@ -147,4 +149,4 @@ def live(seed: int, number: int) -> Life:
         columns = place.tolist(), weekday.tolist(), arrival_s[place, week, weekday].tolist()
         visits = tuple(Visit(place_id, day, clock_s, _HOUR_S) for place_id, day, clock_s in zip(*columns, strict=True))
         records.append(WeekRecord(_FIRST_WEEK + week, int(observed), visits))
-    return Life(records, is_regular)
+    return Labelled(records, labels)

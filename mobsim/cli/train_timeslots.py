@@ -1,0 +1,52 @@
+"""`mobsim train timeslots`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from mobsim.cli import options
+from mobsim.errors import InputError
+
+SHIPPED_PEOPLE = 1500
+
+
+def timeslots(
+    out: Annotated[Path, Option("--out", metavar="DIR", help="Folder for the models; the setting routines.models.")],
+    sources: Annotated[
+        list[Path] | None,
+        Argument(metavar="[SOURCE...]", help="Recordings that --labels describes. Without them, simulated people."),
+    ] = None,
+    labels: Annotated[
+        Path | None, Option(metavar="FILE", help="CSV of user_id, latitude, longitude and pattern (RT-RL or IT-RL).")
+    ] = None,
+    seed: Annotated[int, Option(metavar="N", min=0, help="Seed of the simulated people.")] = 0,
+    people: Annotated[
+        int, Option(metavar="N", min=10, max=10_000, help="How many people to simulate.")
+    ] = SHIPPED_PEOPLE,
+    paper_size: Annotated[
+        bool, Option("--paper-size", help="The paper's classifier: 1,000 trees, depth 100, lambda 5.")
+    ] = False,
+    tz: options.Zone = None,
+    config: options.Config = None,
+    assignments: options.Assignments = None,
+) -> None:
+    """Rebuild the shipped models of routines, or fit the classifiers of regularity on your labels."""
+    from mobsim.output import check_destination
+    from mobsim.output.staging import staged
+    from mobsim.study import open_study
+    from mobsim.training.timeslots import PAPER_SIZE, fit_simulated
+    from mobsim.training.timeslots_labels import fit_labelled
+
+    if bool(sources) != bool(labels):
+        raise InputError("Recordings and --labels go together. Give both, or neither to rebuild the shipped models.")
+    settings, size = options.settings_from(config, assignments, tz=tz), PAPER_SIZE if paper_size else None
+    check_destination(out)
+    if sources and labels:
+        files, note = fit_labelled(open_study(sources, settings), labels, size)
+    else:
+        files, note = fit_simulated(seed, people, settings.routines, size), f"Simulated {people} people with seed {seed}."
+    with staged(out, list(files)) as drafts:
+        for name, content in files.items():
+            drafts[name].write_bytes(content)
+    print(f"{note}\nWrote {len(files)} models. Use them with --set routines.models={out}")

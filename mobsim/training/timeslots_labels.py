@@ -1,0 +1,119 @@
+"""A user's labels of which places are regular, and the models fitted on them."""
+
+import csv
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from mobsim.compiled import Ints
+from mobsim.engine.clusters import distances_m
+from mobsim.errors import InputError, suggest
+from mobsim.frames import WeekFrame
+from mobsim.geo import to_xyz
+from mobsim.readers.columns import plain
+from mobsim.routines.models import SHIPPED, VISITS
+from mobsim.routines.records import record_of
+from mobsim.study import Study
+from mobsim.study.run import frames_of
+from mobsim.training.timeslots import Size, fit, regularity_examples
+from mobsim.training.timeslots_lives import Labelled
+
+MAX_LABELS_BYTES = 20_000_000
+_COLUMNS = ("user_id", "latitude", "longitude", "pattern")
+_IS_REGULAR = {"rt-rl": True, "regular": True, "it-rl": False, "irregular": False}
+_MATCH_M = 300  # the paper's uncertainty radius
+_TITLE_LINES = 100
+
+
+class Label(NamedTuple):
+    latitude: float
+    longitude: float
+    is_regular: bool
+
+
+def read_labels(path: Path) -> dict[str, list[Label]]:
+    try:
+        if path.stat().st_size > MAX_LABELS_BYTES:
+            raise InputError(f"{path}: larger than {MAX_LABELS_BYTES // 10**6} MB. Give one row for each place.")
+        rows = list(_rows(path, path.read_text(encoding="utf-8-sig").split("\n")))
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. Check the path.") from None
+    except (UnicodeError, csv.Error) as error:
+        raise InputError(f"{path}: {error}. Save it as CSV in UTF-8.") from None
+    labels = defaultdict(list)
+    for where, (user_id, latitude, longitude, pattern) in rows:
+        if pattern.lower() not in _IS_REGULAR:
+            raise InputError(f"{where}: unknown pattern {pattern!r}. {suggest(pattern, _IS_REGULAR)}")
+        position = _degrees(latitude, 90, where), _degrees(longitude, 180, where)
+        labels[user_id].append(Label(*position, _IS_REGULAR[pattern.lower()]))
+    return labels
+
+
+def _rows(path: Path, lines: Sequence[str]) -> Iterator[tuple[str, list[str]]]:
+    """Where each labelled row is, and its values in the order of `_COLUMNS`."""
+    wanted = [plain(name) for name in _COLUMNS]
+    for skipped, line in enumerate(lines[:_TITLE_LINES], 1):
+        for separator in ",;\t|":
+            header = [plain(name) for name in next(csv.reader([line], delimiter=separator), [])]
+            if set(wanted) <= set(header):
+                reader = csv.reader(lines[skipped:], delimiter=separator, skipinitialspace=True)
+                for row in reader:
+                    cells = dict(zip(header, map(str.strip, row), strict=False))
+                    if cells.get(wanted[-1]):
+                        yield f"{path}, line {skipped + reader.line_num}", [cells.get(name, "") for name in wanted]
+                return
+    raise InputError(f"{path}: no header with the columns {', '.join(_COLUMNS)}. Add one.")
+
+
+def _degrees(text: str, limit: int, where: str) -> float:
+    try:
+        degrees = float(text.replace(",", "."))
+    except ValueError:
+        degrees = math.nan
+    if not abs(degrees) <= limit:
+        raise InputError(f"{where}: {text!r} is not a number of degrees from -{limit} to {limit}. Correct it.")
+    return degrees
+
+
+def fit_labelled(study: Study, path: Path, size: Size | None = None) -> tuple[dict[str, bytes], str]:
+    """The content of each model's file, and a sentence on the labels that were used."""
+    labels, rules = read_labels(path), study.settings.routines
+    if strangers := sorted(labels.keys() - set(study.user_ids)):
+        raise InputError(f"{path}: {strangers[0]!r} is not in the recordings. {suggest(strangers[0], study.user_ids)}")
+    people, matched = [], 0
+    for user_id, group in groupby(frames_of(study), lambda frame: frame.user_id):
+        if user_id in labels:
+            frames = list(group)
+            by_place, count = _by_place(labels[user_id], frames[-1])
+            records = [record_of(frame.week, rules) for frame in frames]
+            people.append(Labelled(records, np.repeat(by_place[:, None], len(records), axis=1)))
+            matched += count
+
+    used = f"{matched} of {sum(map(len, labels.values()))} labels are within {_MATCH_M} m of a place."
+    files = {VISITS.file_name: (SHIPPED / VISITS.file_name).read_bytes()}  # labels say nothing about it
+    for model, examples in regularity_examples(people, rules).items():
+        if len(np.unique(examples[1])) < 2:
+            raise InputError(
+                f"{path}: too few examples. {used} Label both regular and irregular places that were visited "
+                f"on the same weekday in {rules.min_occurrences} weeks or more."
+            )
+        files[model.file_name] = fit(model, examples, size)
+    return files, used
+
+
+def _by_place(labels: Sequence[Label], last: WeekFrame) -> tuple[Ints, int]:
+    """Each label goes to the nearest place. A place with a regular timeslot is regular, whatever else it has."""
+    by_place = np.full(len(last.diary.places), -1)
+    if not len(by_place):
+        return by_place, 0
+    latitude, longitude, is_regular = np.array(labels).T
+    places = np.array([(place.latitude, place.longitude) for place in last.diary.places])
+    apart_m = distances_m(to_xyz(latitude, longitude), to_xyz(*places.T))
+    is_near = apart_m.min(axis=1) <= _MATCH_M
+    np.maximum.at(by_place, apart_m.argmin(axis=1)[is_near], is_regular[is_near].astype(np.int64))
+    return by_place, int(is_near.sum())
