@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from mobsim.cli import train_modes
+from mobsim.cli import train_modes, train_timeslots
 from mobsim.cli.convert import convert
 from mobsim.cli.export import export
 from mobsim.cli.forget import forget
@@ -42,6 +42,7 @@ app.command()(forget)
 
 train = typer.Typer(help="Fit a model on your labelled data, or rebuild a shipped one.", no_args_is_help=True)
 train.command()(train_modes.modes)
+train.command()(train_timeslots.timeslots)
 app.add_typer(train, name="train")
 
 

@@ -45,7 +45,10 @@ def timeslots(
     if sources and labels:
         files, note = fit_labelled(open_study(sources, settings), labels, size)
     else:
-        files, note = fit_simulated(seed, people, settings.routines, size), f"Simulated {people} people with seed {seed}."
+        files, note = (
+            fit_simulated(seed, people, settings.routines, size),
+            f"Simulated {people} people with seed {seed}.",
+        )
     with staged(out, list(files)) as drafts:
         for name, content in files.items():
             drafts[name].write_bytes(content)

@@ -23,5 +23,7 @@ def isolated(time_s: Floats, xyz: Floats, settings: Filter) -> Flags:
     forest = IsolationForest(n_estimators=settings.forest_trees, random_state=0).fit(features)
     # A spike gives its neighbours a detour too, but a smaller one.
     is_peak = detour_m >= np.maximum(np.append(0, detour_m[:-1]), np.append(detour_m[1:], 0))
-    outliers[1:-1] = is_peak & (detour_m > np.median(detour_m)) & (-forest.score_samples(features) > settings.forest_score)
+    outliers[1:-1] = (
+        is_peak & (detour_m > np.median(detour_m)) & (-forest.score_samples(features) > settings.forest_score)
+    )
     return outliers
