@@ -62,7 +62,7 @@ def user_ids(places: Iterable[PurePath]) -> dict[PurePath, str]:
     namesakes = defaultdict(list)
     for place in places:
         namesakes[undated(place.name) or place.name].append(place)
-    ids = {}
+    ids: dict[PurePath, str] = {}
     for name, group in namesakes.items():
         owners = [folder_person(place) for place in group] if _GENERIC.fullmatch(name) else []
         if len(set(owners)) > 1 and all(owner != place for owner, place in zip(owners, group, strict=True)):

@@ -1,5 +1,7 @@
 """Gives times with no zone their zone."""
 
+from typing import Literal
+
 import numpy as np
 import polars as pl
 
@@ -27,9 +29,9 @@ def localised(rows: pl.DataFrame, zone: str) -> pl.DataFrame:
 
 
 def _to_utc(clock: pl.Series, zone: str) -> pl.Series:
-    def reading(micros: pl.Series, ambiguous: str) -> pl.Series:
+    def reading(micros: pl.Series, ambiguous: Literal["earliest", "latest", "null"]) -> pl.Series:
         naive = micros.cast(pl.Datetime("us")).dt
-        return naive.replace_time_zone(zone, ambiguous=pl.lit(ambiguous), non_existent="null").to_physical()
+        return naive.replace_time_zone(zone, ambiguous=ambiguous, non_existent="null").to_physical()
 
     utc = reading(clock, "null")
     if utc.null_count() == clock.null_count():

@@ -26,6 +26,7 @@ SAME = {
     "CR": CLEAN.replace("\n", "\r"),
     "empty rows": "\n" + CLEAN.replace("\n", "\n\n,,\n"),
     "title": "My walk: time, place and more\nsep=,\n\n" + CLEAN,
+    "a row of totals": CLEAN + "Total,95.25,-16.75\n",
     "no last line break": CLEAN.rstrip(),
     "trailing commas": "time,lat,lon\n" + ROWS.replace("\n", ",\n"),
     "joined files": CLEAN.replace("\n2024-03-14T08:01", "\ntime,lat,lon\n2024-03-14T08:01"),

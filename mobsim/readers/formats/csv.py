@@ -24,6 +24,7 @@ _COMPARED_LINES = 200
 _BLOCK_BYTES = 16_000_000
 _UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _ROW = re.compile(rb'\d"?(?:[;\t|] ?|,|, (?=-?\d+\.))"?-?\d|\d\.\d+ -?\d+\.\d|POINT ?\(|(?i:longitude)')
+_TOTAL_ROW = re.compile(rb'(?i)(?<=\n)[,;\t"]*totals?[,;\t"][^\n:]*\s*\Z')
 _TEXT_ROLES = ("user", "device", "mode", "purpose", "place_name")
 
 
@@ -84,7 +85,8 @@ def _blocks(file: File, encoding: str) -> Iterator[bytes]:
                     place = "line {}".format(line + block.count(b"\n", 0, start))
                     raise file.error(place, LINE_TOO_LONG)
             if not stream.peek(1):
-                yield block
+                total = _TOTAL_ROW.search(block, max(0, len(block) - 1000))
+                yield block[: total.start()] if total else block
                 return
             end = _last_row_end(block)
             if len(block) - end > MAX_LINE_BYTES:
