@@ -94,23 +94,30 @@ def _undamaged() -> Iterator[None]:
 def _make_codec(kind: Any) -> tuple[SchemaSerializer, SchemaValidator]:
     config = ConfigDict(arbitrary_types_allowed=True, ser_json_inf_nan="constants")
     # A dataclass takes no config of its own, so it is wrapped.
-    schema = _with_arrays(TypeAdapter(tuple[kind], config=config).core_schema)
+    schema = _completed(TypeAdapter(tuple[kind], config=config).core_schema)
     return SchemaSerializer(schema, {"ser_json_inf_nan": "constants"}), SchemaValidator(schema)
 
 
 _codec: Callable[[Any], tuple[SchemaSerializer, SchemaValidator]] = cache(_make_codec)
 
 
-def _with_arrays(node: Any) -> Any:
-    """The schema with a JSON form for numpy arrays, which pydantic lacks."""
+def _completed(node: Any) -> Any:
+    """The schema with what pydantic lacks: a JSON form for numpy arrays, and reading back None as a key."""
     if type(node) is list:
-        return [_with_arrays(item) for item in node]
+        return [_completed(item) for item in node]
     if type(node) is not dict:
         return node
     if node.get("cls") is np.ndarray:
         serialization = core_schema.plain_serializer_function_ser_schema(_dump_array)
         return core_schema.no_info_plain_validator_function(_load_array, serialization=serialization)
-    return {key: _with_arrays(value) for key, value in node.items()}
+    node = {key: _completed(value) for key, value in node.items()}
+    if node.get("keys_schema", {}).get("type") == "nullable":
+        node["keys_schema"] = core_schema.no_info_before_validator_function(_load_key, node["keys_schema"])
+    return node
+
+
+def _load_key(key: str) -> str | None:
+    return None if key == "None" else key
 
 
 def _dump_array(array: np.ndarray) -> tuple[str, tuple[int, ...], str]:

@@ -10,7 +10,6 @@ from pathlib import Path
 
 from sqlalchemy import func, select
 
-from mobsim.detectors import load_detector
 from mobsim.errors import InputError
 from mobsim.settings import Settings
 from mobsim.sources import BATCH_FIXES
@@ -24,6 +23,7 @@ from mobsim.store.outbox import Deliveries, deliver
 from mobsim.store.versions import create_if_empty, holds_store
 from mobsim.study import Study, open_study
 from mobsim.study.parallel import spread
+from mobsim.study.run import check_settings
 
 _GROUP_PEOPLE = 200
 _FEWEST_FIXES_FOR_WORKERS = 8_000_000  # fewer are done before new processes have paid for their start
@@ -96,7 +96,8 @@ def _is_future(as_of: datetime) -> bool:
 def _prepare(database: Database, settings: Settings, reacts: bool, orders: Orders) -> Job:
     """Make the store and record its settings. They are compared again, as another ingest may have come first."""
     name = database.address.name
-    load_detector(settings.detector)
+    recorded.check_files(settings, name)
+    check_settings(settings)
     database.create_file()
     with database.writing() as connection:
         create_if_empty(connection, name, recorded.dump_settings(settings))

@@ -49,11 +49,19 @@ def combine(text: str, given: Settings, name: str) -> Settings:
         for section, values in before.items()
         if section not in _MAY_CHANGE
         for key, old in values.items()
-        if old != after[section].get(key) and not _has_moved(getattr(getattr(recorded, section), key, None))
+        # A file that is gone may be given at a new path.
+        if old != after[section].get(key) and not _is_missing_file(getattr(getattr(recorded, section), key, None))
     ]
     if differences:
         raise _conflict(name, differences)
     return combined
+
+
+def check_files(settings: Settings, name: str) -> None:
+    for section, values in settings.model_dump(exclude=_NOT_RECORDED).items():
+        for key, value in values.items():
+            if _is_missing_file(value):
+                raise InputError(f"{name}: {section}.{key} is {value}, which does not exist. Give its present path.")
 
 
 def dump_triggers(reactions: Mapping[str, Trigger]) -> str:
@@ -70,7 +78,7 @@ def _every_value(settings: Settings) -> dict[str, dict[str, Any]]:
     return values
 
 
-def _has_moved(value: object) -> bool:
+def _is_missing_file(value: object) -> bool:
     return isinstance(value, Path) and not value.exists()
 
 

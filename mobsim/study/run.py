@@ -50,11 +50,7 @@ def run_study(
     study: Study, jobs: Workers = None, on_people: Callable[[int], None] | None = None, geometry: bool = False
 ) -> Results:
     """All tables. `on_people` hears how many more people are done; `geometry` adds the shapes of legs."""
-    load_detector(study.settings.detector)  # a wrong name is refused before any work
-    if study.settings.roads.network:
-        from mobsim.roads import load_network
-
-        load_network(study.settings.roads.network)  # so is a bad file, and workers then find it cached
+    check_settings(study.settings)
     batches, parts, dropped = study.source.batches, [], Counter[str]()
     work = partial(_run_batch, settings=study.settings.anchored(), geometry=geometry)
     results = spread(work, batches, jobs_for(study, jobs))
@@ -64,6 +60,15 @@ def run_study(
         if on_people:
             on_people(len(batch.user_ids))
     return Results(concatenate(parts), dropped)
+
+
+def check_settings(settings: Settings) -> None:
+    """Refuse a wrong detector or a bad network before any work. Workers then find the network cached."""
+    load_detector(settings.detector)
+    if settings.roads.network:
+        from mobsim.roads import load_network
+
+        load_network(settings.roads.network)
 
 
 def jobs_for(study: Study, asked: Workers) -> Workers:
