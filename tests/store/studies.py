@@ -1,0 +1,102 @@
+"""Recordings for the store's tests, and ways to look into a store."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import NamedTuple
+
+import polars as pl
+from polars.testing import assert_frame_equal
+from sqlalchemy import text
+
+from mobsim.settings import Settings
+from mobsim.store import open_store, schema
+from mobsim.study import open_study
+from mobsim.study.run import run_study
+from tests.engine.tracks import DAY, MONDAY, commuter
+
+ICELAND = (64.13, -21.9)  # its clocks show UTC all year
+
+# It crosses a clock change, and one person is silent for a whole week.
+SCENARIO = """
+title = "A small study"
+seed = 3
+start = 2024-03-04
+weeks = 8
+timezone = "Europe/Zurich"
+
+[[people]]
+name = "007"
+profile = "car_commuter"
+logger = { moving_interval_s = 30, still_interval_s = 300 }
+
+[[people]]
+name = "=1+1 [/x]"
+profile = "car_commuter"
+logger = "sleeping"
+
+[[changes]]
+person = "007"
+kind = "relocation"
+week = 7
+
+[[gaps]]
+person = "=1+1 [/x]"
+kind = "phone_off"
+week = 3
+days = 15
+"""
+
+
+class Study(NamedTuple):
+    scenario: Path
+    whole: Path
+    chunks: list[Path]
+    tables: dict
+
+
+def ten_day_chunks(fixes, folder):
+    numbered = fixes.with_columns(chunk=(pl.col("tracked_at") - pl.min("tracked_at")).dt.total_days() // 10)
+    paths = []
+    for (number,), chunk in sorted(numbered.partition_by("chunk", as_dict=True, include_key=False).items()):
+        paths.append(folder / f"chunk-{number}.parquet")
+        chunk.write_parquet(paths[-1])
+    return paths
+
+
+def commuting(weeks, user_id="ann", **logger):
+    """From Monday of 2024-W02, which is day 0."""
+    return commuter(weeks, origin=ICELAND).record(
+        **{"moving_s": 60, "still_s": 600, "noise_m": 5, "user_id": user_id, **logger}
+    )
+
+
+def day(number):
+    return datetime.fromtimestamp(MONDAY + number * DAY, UTC)
+
+
+def days(fixes, start, end):
+    return fixes.filter(pl.col("tracked_at").is_between(day(start), day(end), closed="left"))
+
+
+def one_run(fixes, folder):
+    fixes.write_parquet(path := folder / "whole.parquet")
+    return run_study(open_study([path], Settings()), jobs=1).tables
+
+
+def assert_same_tables(found, expected):
+    assert list(found) == list(expected)
+    for name, table in expected.items():
+        assert_frame_equal(found[name], table, check_exact=True)
+
+
+def query(store, sql):
+    with open_store(store).database.reading() as connection:
+        return [tuple(row) for row in connection.execute(text(sql))]
+
+
+def everything_in(store):
+    return {name: sorted(query(store, f"SELECT * FROM {name}"), key=repr) for name in schema.metadata.tables}
+
+
+def weeks_in(store):
+    return open_store(store).tables()["weeks"]["week"].to_list()

@@ -1,0 +1,73 @@
+"""What is left in a store's bytes."""
+
+import stat
+
+import numpy as np
+import polars as pl
+
+from mobsim.store import open_store
+from tests.store.studies import assert_same_tables, commuting, days, everything_in, query
+
+
+def bytes_of(store):
+    """The database and any journal beside it."""
+    return b"".join(path.read_bytes() for path in store.parent.glob(f"{store.name}*"))
+
+
+def readable(fixes, content):
+    """How many latitudes are in the bytes, as Arrow or as SQLite writes them."""
+    latitudes = fixes["latitude"].to_numpy()
+    found = np.zeros(len(latitudes), bool)
+    for order in "<>":
+        for offset in range(8):
+            words = np.frombuffer(content, f"{order}u8", (len(content) - offset) // 8, offset)
+            found |= np.isin(latitudes.view(np.uint64), words[words >> 52 == 0x405])  # from 64 to 128
+    return int(found.sum())
+
+
+def test_processed_fixes_leave_no_trace_in_the_file(send, sqlite):
+    fixes = pl.concat(commuting(2, f"person {number}", seed=number, still_s=1200) for number in range(8))
+    for start, end in ((0, 0.05), (0.05, 0.2), (0.2, 3), (3, 7.5)):
+        send(sqlite, days(fixes, start, end))
+    assert readable(days(fixes, 0, 7), bytes_of(sqlite)) > len(days(fixes, 0, 7)) / 2  # the scan can see them
+    send(sqlite, days(fixes, 7.5, 8.1))
+    assert readable(days(fixes, 0, 7), bytes_of(sqlite)) == 0
+    send(sqlite, days(fixes, 8.1, 14), "--flush")
+    assert readable(fixes, bytes_of(sqlite)) == 0
+
+
+def test_a_setting_keeps_them(send, store):
+    fixes = commuting(2)
+    send(store, days(fixes, 0, 10), "--set", "store.keep_fixes=true")
+    send(store, fixes, "--flush")
+    assert open_store(store).tables(fixes=True)["fixes"].select(fixes.columns).equals(fixes)
+
+
+def test_the_store_is_private_and_sources_are_untouched(cli, tmp_path):
+    commuting(2).write_parquet(source := tmp_path / "ann.parquet")
+    before = source.read_bytes(), source.stat().st_mtime_ns
+    cli("ingest", source, "--store", store := tmp_path / "new" / "study.db", "--flush")
+    assert [stat.S_IMODE(path.stat().st_mode) for path in (store, store.parent)] == [0o600, 0o700]
+    assert (source.read_bytes(), source.stat().st_mtime_ns) == before
+
+
+def test_forget_removes_one_person_entirely(cli, send, store, tmp_path):
+    hers, his = commuting(3, "Annabelle"), commuting(3, "bob", seed=1)
+    both = pl.concat([hers, his])
+    options = ("--set", "store.keep_fixes=true", "--set", 'reactions.note={on="rejected_week", log="-"}')
+    send(store, days(both, 4, 17), *options)
+    send(store, days(both, 0, 4))
+    before = open_store(store).tables(fixes=True)
+    assert ("Annabelle",) in query(store, "SELECT user_id FROM outbox INTERSECT SELECT user_id FROM late_fixes")
+
+    assert cli("forget", "Annabelle", "--store", store).code == 0
+    assert "Annabelle" not in repr(everything_in(store))
+    kept = {name: table.filter(user_id="bob") for name, table in before.items()}
+    assert_same_tables(open_store(store).tables(fixes=True), kept)
+    if store == tmp_path / "study.db":
+        assert b"Annabelle" not in bytes_of(store)
+        assert readable(hers, bytes_of(store)) == 0 < readable(his, bytes_of(store))
+
+    unknown = cli("forget", "bobb", "--store", store)
+    assert unknown.code == 2
+    assert "Did you mean 'bob'?" in unknown.err
