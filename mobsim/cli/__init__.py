@@ -5,10 +5,12 @@ import sys
 import typer
 
 from mobsim.cli import train_modes, train_timeslots
+from mobsim.cli.compare import compare
 from mobsim.cli.convert import convert
 from mobsim.cli.export import export
 from mobsim.cli.forget import forget
 from mobsim.cli.ingest import ingest
+from mobsim.cli.new import check, new
 from mobsim.cli.replay import play_demo, replay
 from mobsim.cli.run import run
 from mobsim.cli.scenarios import scenarios
@@ -32,6 +34,7 @@ app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options"
 app.command()(run)
 app.command()(simulate)
 app.command()(test)
+app.command()(compare)
 app.command()(scenarios)
 app.command()(score)
 app.command()(settings)
@@ -44,6 +47,8 @@ train = typer.Typer(help="Fit a model on your labelled data, or rebuild a shippe
 train.command()(train_modes.modes)
 train.command()(train_timeslots.timeslots)
 app.add_typer(train, name="train")
+app.add_typer(new, name="new")
+app.add_typer(check, name="check")
 
 
 def _show_version(asked: bool) -> None:

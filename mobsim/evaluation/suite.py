@@ -41,10 +41,14 @@ def run_suite(
     """Each case's result, in order, as soon as it is known. Mistakes are raised before anything runs."""
     plans = [_plan(case, settings, seeds) for case in cases]
     everything = [job for plan in plans for job in plan]
-    person_weeks = sum(len(job.batch.user_ids) * job.scenario.weeks for job in everything)
-    outcomes = spread(_timed, everything, jobs or (1 if person_weeks < _FEWEST_WEEKS_FOR_WORKERS else None))
+    outcomes = spread(_timed, everything, jobs_for_scenarios(everything, jobs))
     for case, plan in zip(cases, plans, strict=True):
         yield _result(case, plan, list(islice(outcomes, len(plan))))
+
+
+def jobs_for_scenarios(work: Sequence[Job], asked: int | None) -> int | None:
+    person_weeks = sum(len(job.batch.user_ids) * job.scenario.weeks for job in work)
+    return asked or (1 if person_weeks < _FEWEST_WEEKS_FOR_WORKERS else None)
 
 
 def _plan(case: Case, settings: Settings, seeds: int | None) -> list[Job]:

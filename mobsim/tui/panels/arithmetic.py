@@ -104,4 +104,8 @@ def _scores(scene: Scene, has_room: bool) -> Iterator[Step]:
         yield "", f"What {scene.judgement.detector.name} watches", "bold"
     for name, (value, threshold) in scores if has_room else scores[:1]:
         over = value > threshold
-        yield "" if has_room else "watches", f"{name}: {wording.number(value)} {'>' if over else '≤'} {wording.number(threshold)}", "warn" * over
+        yield (
+            "" if has_room else "watches",
+            f"{name}: {wording.number(value)} {'>' if over else '≤'} {wording.number(threshold)}",
+            "warn" * over,
+        )

@@ -117,4 +117,6 @@ class FeatureChart(Panel):
             canvas.notice("No accepted week has a value for this feature.")
             return
         feature, ceiling = wording.feature(scene.feature), 1.5 * max(values)
-        chart(canvas, points, scene.week_count, scene.week, feature.number, self.player.seek, ceiling, 1 / feature.factor)
+        chart(
+            canvas, points, scene.week_count, scene.week, feature.number, self.player.seek, ceiling, 1 / feature.factor
+        )

@@ -24,7 +24,9 @@ def serve(command: str, host: str, port: int, is_private: bool, announce: Callab
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
-        raise InputError(f"Cannot listen on {host}:{port}: {error.strerror}. Choose another --host or --port.") from None
+        raise InputError(
+            f"Cannot listen on {host}:{port}: {error.strerror}. Choose another --host or --port."
+        ) from None
     address, port = listener.getsockname()[:2]
     key = secrets.token_urlsafe(16) if is_private else ""
     name = socket.gethostname() if ip_address(address).is_unspecified else f"[{host}]" if ":" in host else host

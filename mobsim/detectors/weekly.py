@@ -1,0 +1,50 @@
+"""Weekly features as a matrix, for the general-purpose baselines."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from mobsim.compiled import Floats
+from mobsim.detectors.protocol import History
+from mobsim.frames.verdict import Change
+
+FEWEST_WEEKS = 6  # five to compare with, as in the paper's rule
+# Each with a weekly amount too small to matter. Means, speeds and CO2 only repeat these with more noise.
+_TRIFLES = {
+    "trips": 1.0,
+    "frequent_places": 1.0,
+    **{f"distance_m{part}": 5000.0 for part in ("", ".walk", ".bike", ".car", ".bus", ".tram", ".train")},
+    **{f"distance_m.{purpose}": 5000.0 for purpose in ("home", "work", "errand", "leisure", "other")},
+}
+FEATURES = tuple(_TRIFLES)
+
+
+class Series(NamedTuple):
+    """Accepted weeks since the last change. Values are square roots in units of a trifle, which evens out variance."""
+
+    labels: Sequence[str]
+    values: Floats  # by week and feature
+
+    def change(self, onset: int, lead: str) -> Change:
+        """An alarm that names the feature that moved most. A baseline cannot tell the kind."""
+        before, after = self.values[:onset], self.values[onset:]
+        column = int((np.abs(after.mean(axis=0) - before.mean(axis=0)) / spread(before)).argmax())
+        name = FEATURES[column]
+        old, new = (_TRIFLES[name] * np.square(side[:, column]).mean() for side in (before, after))
+        explanation = f"{lead}: {name} moved most, from {old:,.0f} to {new:,.0f} a week."
+        return Change(self.labels[-1], self.labels[onset], "other", explanation)
+
+
+def read_series(history: History) -> Series | None:
+    """None in a rejected week, and while there are too few weeks."""
+    weeks = history.accepted_since_change
+    if not history.current.accepted or len(weeks) < FEWEST_WEEKS:
+        return None
+    values = [[week.features.get(name, 0) / trifle for name, trifle in _TRIFLES.items()] for week in weeks]
+    return Series([week.label for week in weeks], np.sqrt(values))
+
+
+def spread(values: Floats) -> Floats:
+    """Each feature's standard deviation, with a floor so that one that never moved does not divide by zero."""
+    return np.asarray(np.sqrt(values.var(axis=0, ddof=1 if len(values) > 1 else 0) + 0.25))
