@@ -8,7 +8,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from mobsim.cli import options
-from mobsim.errors import InputError
+from mobsim.errors import InputError, suggest
 
 _APP = "App"
 
@@ -55,7 +55,7 @@ def replay(
     if not _has_screen():
         raise InputError("The app needs a terminal. Without one, use `mobsim run SOURCE... --out DIR`.")
 
-    from mobsim.errors import suggest
+    os.environ.setdefault("TEXTUAL_FPS", "240")  # Textual waits up to one frame before each redraw; read on import
     from mobsim.tui.app import Mobsim
     from mobsim.tui.keys import read_keys
     from mobsim.tui.scene import Request, Scene

@@ -9,8 +9,10 @@ from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.geometry import Region
+from textual.reactive import Reactive
 from textual.screen import Screen
 from textual.theme import Theme
+from textual.widget import Widget
 
 from mobsim.errors import InputError
 from mobsim.tui.commands.table import BY_ID, COMMANDS
@@ -40,6 +42,8 @@ class ReplayScreen(Screen[None], inherit_bindings=False):
     DEFAULT_CSS = "ReplayScreen { overflow: hidden hidden; }"
     AUTO_FOCUS = ""
 
+    focused: Reactive[Widget | None] = Reactive(None, repaint=False)  # Textual's own repaints the whole screen
+
     def __init__(self, scene: Scene, request: Request, spot: Spot, keymap: Mapping[str, str]) -> None:
         super().__init__()
         self.player: Player = Player(scene, self, self.show)
@@ -53,6 +57,7 @@ class ReplayScreen(Screen[None], inherit_bindings=False):
         kinds: list[type[Bar]] = [TitleBar, Tabs, Timeline, BannerBar, KeyBar, *every_panel()]
         self.panels: dict[type[Bar], Bar] = {kind: kind() for kind in kinds}
         self._places: dict[type[Bar], Region] = {}
+        self._is_stale = False
         self._filler: type[Bar] | None = None
         self._views_before: list[str] = []
 
@@ -70,7 +75,7 @@ class ReplayScreen(Screen[None], inherit_bindings=False):
     def on_resize(self) -> None:
         self.show()
 
-    def on_descendant_focus(self) -> None:
+    def watch_focused(self) -> None:
         self.show()
 
     def on_key(self) -> None:
@@ -95,7 +100,14 @@ class ReplayScreen(Screen[None], inherit_bindings=False):
         if is_another or type(self.focused) not in places:
             focus = self._filler or view.focus
             self.set_focus(self.panels[focus] if focus in places else None, scroll_visible=False)
-        for kind in places:
+        if not self._is_stale:  # one key may change the scene several times, and is drawn once
+            self._is_stale = True
+            self.call_next(self._redraw)
+
+    def _redraw(self) -> None:
+        self._is_stale = False
+        for kind, place in self._places.items():
+            self.panels[kind].room = place.size
             self.panels[kind].redraw()
 
     def _division(self, scene: Scene) -> Node:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from copy import copy
+from functools import cache
 from itertools import groupby
 from typing import NamedTuple
 
@@ -133,17 +134,38 @@ class Canvas:
         return next((action for region, action in reversed(self._links) if region.contains(x, y)), None)
 
     def segments(self, y: int, style_of: Callable[[str], Style]) -> list[Segment]:
-        segments, x = [], 0
+        """Blanks join the segment before them where that looks the same, which halves what a terminal is sent."""
+        segments: list[Segment] = []
+        x, last_ink = 0, None
         for ink, run in groupby(self._inks[y]):
             start, x = x, x + len(list(run))
-            segments.append(Segment("".join(self._glyphs[y][start:x]), style_of(ink)))
+            text = "".join(self._glyphs[y][start:x])
+            if last_ink is not None and (ink == last_ink or (text.isspace() and _ground(ink) == _ground(last_ink))):
+                segments[-1] = Segment(segments[-1].text + text, segments[-1].style)
+            else:
+                segments.append(Segment(text, style_of(ink)))
+                last_ink = ink
         return segments
 
 
+@cache
+def _ground(ink: str) -> list[str]:
+    """The words of an ink that show on a blank."""
+    return [word for word in ink.split() if word.startswith("on-") or word in ("underline", "reverse")]
+
+
+@cache
+def _is_narrow(glyph: str) -> bool:
+    return cell_len(glyph) == 1
+
+
 def _cells(text: str) -> list[str]:
+    text = printable(text)
+    if all(map(_is_narrow, set(text))):
+        return list(text)
     cells: list[str] = []
-    for glyph in printable(text):
-        if width := 1 if glyph.isascii() else cell_len(glyph):
+    for glyph in text:
+        if width := cell_len(glyph):
             cells += [glyph, ""][:width]
         elif cells and glyph != "\ufe0f":  # a combining mark; the emoji selector would change the width
             cells[-1 if cells[-1] else -2] += glyph

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar, cast
 
 from textual import events
 from textual.binding import Binding, BindingType
+from textual.geometry import Region, Size
 from textual.strip import Strip
 from textual.widget import Widget
 
@@ -20,14 +21,16 @@ Item = TypeVar("Item")
 
 
 class Bar(Widget):
-    """A picture of the scene, drawn when it is next on screen."""
+    """A picture of the scene."""
 
     ALLOW_SELECT = False
     DEFAULT_CSS = "Bar { position: absolute; display: none; }"
 
     def __init__(self) -> None:
         super().__init__()
-        self._canvas: Canvas | None = None
+        self.room = Size(0, 0)  # known before Textual has laid the screen out
+        self._canvas = Canvas(0, 0)
+        self._lines: list[Strip] = []
 
     @property
     def host(self) -> "ReplayScreen":
@@ -41,20 +44,20 @@ class Bar(Widget):
         raise NotImplementedError
 
     def redraw(self) -> None:
-        self._canvas = None
-        self.refresh()
+        """Only the lines that differ go to the terminal."""
+        canvas, style = Canvas(*self.room), self.host.palette.style
+        self.paint(canvas, self.player.scene)
+        before, self._canvas = self._lines, canvas
+        self._lines = [Strip(canvas.segments(y, style), canvas.width) for y in range(canvas.height)]
+        changed = [y for y, line in enumerate(self._lines) if y >= len(before) or line != before[y]]
+        if changed:
+            self.refresh(*(Region(0, y, canvas.width, 1) for y in changed))
 
     def render_line(self, y: int) -> Strip:
-        canvas = self._canvas
-        if canvas is None or (canvas.width, canvas.height) != self.size:
-            canvas = self._canvas = Canvas(*self.size)
-            self.paint(canvas, self.player.scene)
-        if y >= canvas.height:
-            return Strip.blank(canvas.width)
-        return Strip(canvas.segments(y, self.host.palette.style), canvas.width)
+        return self._lines[y] if y < len(self._lines) else Strip.blank(self.size.width)
 
     def on_click(self, event: events.Click) -> None:
-        if self._canvas and (action := self._canvas.action_at(event.x, event.y)):
+        if action := self._canvas.action_at(event.x, event.y):
             action()
 
 
@@ -72,6 +75,12 @@ class Panel(Bar, can_focus=True):
     def caption(self, scene: Scene) -> Sequence[Span]:
         """A legend or summary on the lower edge. Spans that do not fit are left off, from the last."""
         return ()
+
+    def on_focus(self, event: events.Focus) -> None:
+        event.prevent_default()  # the frame shows the focus; Textual would restyle and send the panel once more
+
+    def on_blur(self, event: events.Blur) -> None:
+        event.prevent_default()
 
     def can_draw(self, scene: Scene) -> bool:
         return scene.week_count > 0
@@ -174,7 +183,7 @@ class ListPanel(Panel, Generic[Item]):
             self.move_to(self.position(items, self.player.scene) + rows)
 
     def action_page(self, pages: int) -> None:
-        self.action_move(pages * max(1, self.size.height - 4))
+        self.action_move(pages * max(1, self.room.height - 4))
 
     def action_open(self) -> None:
         if (item := self.current()) is not None:

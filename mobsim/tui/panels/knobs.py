@@ -41,7 +41,8 @@ class Knobs(ListPanel[Knob]):
     def items(self, scene: Scene) -> Sequence[Knob]:
         """Values are those last asked for, so that quick presses add up while the answer is on its way."""
         request, replay = self.host.session.request, scene.replay
-        asked, knobs = replay.settings.under(request.settings), []
+        asked = replay.settings if request is replay.request else replay.settings.under(request.settings)
+        knobs = []
         for owner, choice, judgement, settings in zip(
             ("detector", "rival"),
             (asked.detector, request.rival),

@@ -52,7 +52,7 @@ class Map(Panel):
         return [
             Span(
                 f"{'  ' * bool(rank)}{wording.mode_look(mode).glyph} {mode}"
-                + (f" {wording.distance(total)}" if self.size.width > 18 * len(metres) + 6 else ""),
+                + (f" {wording.distance(total)}" if self.room.width > 18 * len(metres) + 6 else ""),
                 wording.mode_look(mode).ink,
             )
             for rank, (mode, total) in enumerate(metres.most_common())
@@ -143,7 +143,7 @@ class Map(Panel):
 
     def action_pan(self, across: int, down: int) -> None:
         if self.viewport:
-            self._move(self.viewport.panned(across * self.size.width / 6, down * self.size.height / 6))
+            self._move(self.viewport.panned(across * self.room.width / 6, down * self.room.height / 6))
 
     def action_fit(self) -> None:
         self._held_for = None
@@ -162,7 +162,7 @@ class Map(Panel):
     def _zoom_at(self, event: events.MouseEvent, steps: int) -> None:
         """The spot under the pointer stays where it is."""
         if self.viewport:
-            across, down = event.x - self.size.width / 2, event.y - (self.size.height - 1) / 2
+            across, down = event.x - self.room.width / 2, event.y - (self.room.height - 1) / 2
             self._move(self.viewport.panned(across, down).zoomed(_ZOOM_STEP**steps).panned(-across, -down))
 
 

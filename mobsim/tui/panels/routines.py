@@ -77,7 +77,7 @@ class Outcomes(_WeekCalendar):
 
     def title(self, scene: Scene) -> str:
         summary = outcome_summary(scene.frame.routines)
-        return f"{summary[0].text}{' this week' * (self.size.width > 40)}" if summary else self.heading
+        return f"{summary[0].text}{' this week' * (self.room.width > 40)}" if summary else self.heading
 
     def caption(self, scene: Scene) -> Sequence[Span]:
         score = scene.frame.routines.score
