@@ -1,5 +1,6 @@
 """The command line: wiring only. Commands import what they need when they run, so `--help` is quick."""
 
+import signal
 import sys
 
 import typer
@@ -69,6 +70,8 @@ def _start(
 
 
 def main() -> None:
+    # Leaving by an exception removes temporary copies of location data; being killed would not.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         app(prog_name="mobsim")
     except InputError as error:
