@@ -1,6 +1,6 @@
 """Speed and memory of reading.
 
-python -m tests.benchmarks.reading formats    every reader at two sizes, and gpxpy (pip install gpxpy)
+python -m tests.benchmarks.reading formats    every reader at two sizes, and gpxpy
 python -m tests.benchmarks.reading records    a 1 GB Records.json
 python -m tests.benchmarks.reading study      55 million fixes in Parquet, a large CSV, 5,000 small people
 
@@ -14,6 +14,7 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
+import gpxpy
 import numpy as np
 import polars as pl
 
@@ -61,8 +62,6 @@ def formats(folder):
 
     for format in writers.FORMATS:
         print(f"{format:16} {rate(format, 20_000):>12,.0f} {rate(format, 200_000):>12,.0f}  fixes a CPU second")
-    import gpxpy
-
     cpu = time.process_time()
     with recording(folder, "gpx", 200_000).open() as file:
         theirs = gpxpy.parse(file).get_points_no() / (time.process_time() - cpu)

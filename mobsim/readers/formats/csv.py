@@ -42,7 +42,7 @@ class Csv(Reader):
 
     def recognises(self, name: PurePath, head: bytes) -> bool:
         if head.startswith(_UTF16_MARKS):
-            return True
+            return b"l\0a\0t" in head.lower() or name.suffix.lower() in (".csv", ".tsv")
         is_markup = re.match(rb'(\xef\xbb\xbf)?\s*(<[?!a-zA-Z]|\{\s*["}]|\[\s*[\]\[{"\d])', head)
         is_table = _ROW.search(head) or (head.strip() and {".csv", ".tsv"} & set(map(str.lower, name.suffixes)))
         return b"\0" not in head[:1000] and not is_markup and bool(is_table)
@@ -71,7 +71,7 @@ def _blocks(file: File, encoding: str) -> Iterator[bytes]:
     """The file in UTF-8, cut between rows."""
     is_utf8 = codecs.lookup(encoding).name == "utf-8"
     if is_utf8 and file.head.startswith(_UTF16_MARKS):
-        raise NotARecording(file, "in UTF-16", "Save it as UTF-8, or add --set reading.encoding=utf-16.")
+        raise file.error(None, "in UTF-16. Save it as UTF-8, or add --set reading.encoding=utf-16.")
     rest, line = b"", 1
     with file.path.open("rb") as stream:
         pieces: Iterator[bytes] = iter(partial(stream.read, min(_BLOCK_BYTES, file.path.stat().st_size)), b"")
