@@ -1,7 +1,9 @@
 """Ingesting a few people in one transaction, in any process."""
 
+import gc
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, fields
 from typing import NamedTuple
 
@@ -52,6 +54,19 @@ class Tally:
         return Tally(*(getattr(self, each.name) + getattr(other, each.name) for each in fields(self)))
 
 
+@contextmanager
+def _without_cycle_search() -> Iterator[None]:
+    """Histories are very many small objects with no cycles. Searching them costs as much as reading them."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_without_cycle_search()
 def ingest_group(group: Group, job: Job) -> Tally:
     """The engine runs outside the write lock. If another ingest changes these people meanwhile, it starts over."""
     database, dropped = Database(job.address), Counter[str]()

@@ -64,13 +64,17 @@ def load_fixes(blob: bytes) -> pl.DataFrame:
 
 
 def dump_times(micros: Ints) -> bytes:
-    """Rising times as their steps, which repeat and so compress well."""
-    return zlib.compress(np.diff(micros, prepend=0).astype("<i8").tobytes(), 1)
+    """A unit, then the steps between rising times in that unit. Like bytes go together, as most are zero."""
+    steps = np.diff(micros, prepend=0)
+    unit = max(1, int(np.gcd.reduce(steps)))
+    numbers = np.concatenate([[unit], steps // unit]).astype("<i8")
+    return zlib.compress(numbers.view(np.uint8).reshape(-1, 8).T.tobytes(), 1)
 
 
 def load_times(blob: bytes) -> Ints:
     with _undamaged():
-        return np.cumsum(np.frombuffer(zlib.decompress(blob), "<i8"))
+        numbers = np.frombuffer(zlib.decompress(blob), np.uint8).reshape(8, -1).T.copy().view("<i8").ravel()
+    return np.cumsum(numbers[1:] * numbers[0])
 
 
 def _dump(value: object) -> bytes:
