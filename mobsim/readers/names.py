@@ -57,6 +57,14 @@ def google_person(name: PurePath) -> PurePath:
     return folder_person(name)
 
 
+def full_name(place: PurePath) -> str:
+    """A name such as `gps` with the folders that say whose it is. It is the same whatever else is read."""
+    name, owner = undated(place.name) or place.name, folder_person(place)
+    if _GENERIC.fullmatch(name) and owner != place and owner.name:
+        name = f"{full_name(owner)}/{name}"
+    return name.encode(errors="replace").decode()
+
+
 def user_ids(places: Iterable[PurePath]) -> dict[PurePath, str]:
     """The id for each. Equal names are one person, except that `ann/gps` and `bob/gps` are two."""
     namesakes = defaultdict(list)

@@ -1,7 +1,7 @@
 """Opens files, folders and archives as one source."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 
@@ -25,6 +25,7 @@ class Recording:
     batches: Sequence[Batch]
     estimated_fixes: int
     notes: Sequence[str]
+    full_names: Mapping[str, str]  # of the people whose file's name does not say who they are
 
 
 def open_recording(paths: Sequence[Path], settings: Settings) -> Source:
@@ -135,7 +136,8 @@ class _Opening:
             people[ids[owner] if isinstance(owner, PurePath) else owner] += runs
         # Files that are read in place keep their order, so that each batch reads one stretch of them.
         ordered = people if self._in_place else dict(sorted(people.items()))
-        return Recording(in_batches(ordered, self._settings, self._dropped), self._fixes, self._notes())
+        full_names = {user_id: full for place, user_id in ids.items() if "/" in (full := names.full_name(place))}
+        return Recording(in_batches(ordered, self._settings, self._dropped), self._fixes, self._notes(), full_names)
 
     def _notes(self) -> list[str]:
         read = ", ".join(_counted(count, f"{title} file") for title, count in self._files_read.items())
