@@ -16,7 +16,8 @@ def without_urls(text: str) -> str:
 
 def without_passwords(text: str) -> str:
     """For a database URL that was typed in the wrong place, and is quoted as a file's name."""
-    return re.sub(r"(\w\w:/+[^\s:/]*:)\S+(?=@)|(?<=password=)\S+", r"\1***", text)
+    text = re.sub(r"(\w\w:/+[^\s:/]*:|\w\w:(?!/))\S+(?=@)|(?<=password=)\S+", r"\1***", text)
+    return re.sub(r"(postgres\S*?:/+[^\s:/@]*:)(?!\d+\b|\*)[^\s/]+(?=/)", r"\1***", text)  # with the host forgotten
 
 
 def suggest(given: str, choices: Iterable[str]) -> str:

@@ -14,6 +14,7 @@ from mobsim.engine import Progress, advance
 from mobsim.frames import WeekFrame
 from mobsim.frames.tabulate import tabulate
 from mobsim.readers.batches import RecordedBatch
+from mobsim.readers.devices import on_person
 from mobsim.readers.timeline import in_order
 from mobsim.settings import Settings
 from mobsim.settings.store import Trigger
@@ -35,7 +36,7 @@ class Job(NamedTuple):
 
 
 class Group(NamedTuple):
-    user_ids: Sequence[str]
+    user_ids: Sequence[str]  # the store's, in the order of the batch's own
     batch: Batch | None = None  # None for people with no new fixes
 
 
@@ -46,6 +47,7 @@ class Tally:
     doubted: int = 0
     weeks: int = 0
     rejected_weeks: int = 0
+    joined: list[str] = field(default_factory=list)
     late: Counter[str] = field(default_factory=Counter)  # by person
     dropped: Counter[str] = field(default_factory=Counter)  # by reason
     alarms: list[tuple[str, str, str, str]] = field(default_factory=list)  # person, week, kind and explanation
@@ -71,31 +73,40 @@ def ingest_group(group: Group, job: Job) -> Tally:
     """The engine runs outside the write lock. If another ingest changes these people meanwhile, it starts over."""
     database, dropped = Database(job.address), Counter[str]()
     user_ids = list(group.user_ids)
-    arrived = _load(group.batch, database, job.settings, dropped) if group.batch else {}
+    arrived = _load(group.batch, user_ids, database, job.settings, dropped) if group.batch else {}
+    settings = job.settings.updated({"reading": {"device": None}})  # it is about this command's files alone
     while True:
         with database.reading() as connection:
             updates = [
-                people.plan(connection, person, arrived.get(user_id, NO_FIXES), job.orders, job.settings)
+                people.plan(connection, person, arrived.get(user_id, NO_FIXES), job.orders, settings)
                 for user_id, person in people.look_up(connection, user_ids).items()
             ]
-        progress = _advance(updates, job.settings)
+        progress = _advance(updates, settings)
         changed = [update for update in updates if update.changes_something]
         if not changed or _save(database, changed, progress, job):
             return Tally(dropped=dropped) + _tally(updates, progress.frames)
 
 
-def _load(batch: Batch, database: Database, settings: Settings, dropped: Counter[str]) -> dict[str, pl.DataFrame]:
+def _load(
+    batch: Batch, user_ids: list[str], database: Database, settings: Settings, dropped: Counter[str]
+) -> dict[str, pl.DataFrame]:
     """Each person's fixes. What a part of a recording cannot settle, such as the device, waits for the week."""
-    if isinstance(batch, RecordedBatch):
-        with database.reading() as connection:
-            known = people.look_up(connection, list(batch.user_ids))
-        own = {name: in_order(each, settings, known[name].zone) for name, each in batch.parsed(dropped).items()}
-    else:
+    if not isinstance(batch, RecordedBatch):
         loaded = batch.load()
         dropped.update(loaded.dropped)
         parts = loaded.fixes.partition_by("user_id", as_dict=True, include_key=False)
-        own = {name: each for (name,), each in parts.items()}
-    return {name: _uniform(each) for name, each in own.items()}
+        return {user_id: _uniform(fixes) for (user_id,), fixes in parts.items()}
+    with database.reading() as connection:
+        known = people.look_up(connection, user_ids)
+    arrived = {}
+    for user_id, parsed in zip(user_ids, batch.parsed(dropped).values(), strict=True):
+        fixes = in_order(parsed, settings, known[user_id].zone)
+        if settings.reading.device is not None and "device" in fixes:
+            chosen = on_person(user_id, fixes, settings.reading)
+            dropped["from another device"] += int((~chosen).sum())
+            fixes = fixes.filter(chosen)
+        arrived[user_id] = _uniform(fixes)
+    return arrived
 
 
 def _uniform(fixes: pl.DataFrame) -> pl.DataFrame:
@@ -152,6 +163,8 @@ def _tally(updates: Sequence[Update], frames: Sequence[WeekFrame]) -> Tally:
     for update in updates:
         late = Counter({update.person.user_id: len(update.late)})
         tally += Tally(update.new, update.repeated, update.closing.doubted, late=late, dropped=update.dropped)
+        if update.changes_something and not update.person.revision:
+            tally.joined.append(update.person.user_id)
     for frame in frames:
         tally.dropped.update(frame.diary.dropped)
         if change := frame.verdict.change:

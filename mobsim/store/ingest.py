@@ -11,9 +11,10 @@ from pathlib import Path
 from sqlalchemy import func, select
 
 from mobsim.errors import InputError
+from mobsim.readers.recording import Recording
 from mobsim.settings import Settings
-from mobsim.sources import BATCH_FIXES
-from mobsim.store import open_store, recorded, schema
+from mobsim.sources import BATCH_FIXES, Source
+from mobsim.store import names, open_store, recorded, schema
 from mobsim.store.actions import action_of
 from mobsim.store.address import parse_address
 from mobsim.store.batch import Group, Job, Tally, ingest_group
@@ -21,7 +22,7 @@ from mobsim.store.closing import Orders
 from mobsim.store.database import Database
 from mobsim.store.outbox import Deliveries, deliver
 from mobsim.store.versions import create_if_empty, holds_store
-from mobsim.study import Study, open_study
+from mobsim.study import open_study
 from mobsim.study.parallel import spread
 from mobsim.study.run import check_settings
 
@@ -73,9 +74,9 @@ def ingest(
         settings = study.scenario.engine_settings().under(given)  # its own settings must suit the store too
     job = _prepare(database, settings, reacts, Orders(time.time(), as_of, flush))
 
-    groups = [Group(batch.user_ids, batch) for batch in study.source.batches] if study else []
+    groups = _arriving(database, study.source) if study else []
     if as_of or flush:
-        groups += _others(database, study)
+        groups += _others(database, {user_id for group in groups for user_id in group.user_ids})
     if jobs is None and (study.source.estimated_fixes if study else 0) < _FEWEST_FIXES_FOR_WORKERS:
         jobs = 1
     tally = Tally()
@@ -111,11 +112,18 @@ def _prepare(database: Database, settings: Settings, reacts: bool, orders: Order
     return Job(database.address, header.store_id, settings, recorded.load_triggers(triggers) if reacts else {}, orders)
 
 
-def _others(database: Database, study: Study | None) -> Iterator[Group]:
+def _arriving(database: Database, source: Source) -> list[Group]:
+    ids = {}
+    if isinstance(source, Recording) and source.full_names:
+        with database.writing() as connection:
+            ids = names.claim(connection, source.full_names)
+    return [Group([ids.get(user_id, user_id) for user_id in batch.user_ids], batch) for batch in source.batches]
+
+
+def _others(database: Database, arriving: set[str]) -> Iterator[Group]:
     """The store's people who are not in the sources."""
     with database.reading() as connection:
         stored = connection.execute(select(schema.people.c.user_id, schema.people.c.waiting_fixes)).all()
-    arriving = set(study.user_ids if study else ())
     user_ids: list[str] = []
     size = 0
     for user_id, waiting in sorted(stored):

@@ -29,6 +29,9 @@ def _facts(done: Ingested) -> Iterator[tuple[str, str]]:
     tally, sent = done.tally, done.deliveries
     for i, note in enumerate(done.notes):
         yield "" if i else "Source", note
+    if tally.joined:
+        more = f" and {len(tally.joined) - _MOST_LISTED:,} more" if len(tally.joined) > _MOST_LISTED else ""
+        yield "Joined", ", ".join(tally.joined[:_MOST_LISTED]) + more
     yield "Fixes", f"{tally.new:,} new, {tally.repeated:,} repeated, {tally.late.total():,} late"
     if dropped := +tally.dropped:
         yield "Dropped", ", ".join(f"{count:,} {reason}" for reason, count in dropped.most_common())

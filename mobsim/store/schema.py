@@ -97,6 +97,13 @@ outbox = Table(
     Column("last_error", Text),
 )
 
+names = Table(
+    "mobsim_names",
+    metadata,
+    Column("full_name", Text, primary_key=True),
+    Column("user_id", Text, nullable=False),
+)
+
 states = Table(
     "mobsim_states",
     metadata,

@@ -49,7 +49,9 @@ def compare(source, store, folder):
         for name in names
         if not pl.read_parquet(folder / "run" / name).equals(pl.read_parquet(folder / "export" / name))
     ]
-    print(f"{len(chunks)} chunks, {kills} kills: {len(names) - len(different)} of {len(names)} tables equal", *different)
+    print(
+        f"{len(chunks)} chunks, {kills} kills: {len(names) - len(different)} of {len(names)} tables equal", *different
+    )
     return bool(different)
 
 

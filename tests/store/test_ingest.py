@@ -188,6 +188,26 @@ def test_times_without_a_zone_stay_in_the_persons_first_zone(cli, sqlite, tmp_pa
     assert open_store(sqlite).tables(fixes=True)["fixes"]["tracked_at"].to_list() == [day(0) + noon, day(1) + noon]
 
 
+def test_files_with_the_same_plain_name_stay_different_people(cli, sqlite, tmp_path):
+    def written(folder, start, end):
+        (path := tmp_path / folder / f"gps-2024-01-{start + 8:02}.csv").parent.mkdir(exist_ok=True)
+        days(commuting(2), start, end).drop("user_id").write_csv(path)
+        return path
+
+    assert "Joined    gps" in cli("ingest", written("ann", 0, 3), "--store", sqlite).out
+    assert "Joined    bob/gps" in cli("ingest", written("bob", 0, 3), "--store", sqlite).out
+    assert "Joined" not in cli("ingest", written("ann", 3, 14), written("bob", 3, 7), "--store", sqlite, "--flush").out
+    assert open_store(sqlite).weeks_by_person() == {"bob/gps": 1, "gps": 2}
+
+
+def test_a_chosen_device_applies_to_the_files_it_is_given_with(send, sqlite):
+    fixes = commuting(1)
+    old, new = (fixes.with_columns(device=pl.lit(name)) for name in ("old", "new"))
+    send(sqlite, pl.concat([days(old, 0, 3), days(new, 0, 4)]), "--set", "reading.device=old")
+    send(sqlite, days(new, 4, 7), "--set", "reading.device=new", "--flush")
+    assert query(sqlite, "SELECT count(*) FROM trips") == [(8,)]  # all but Thursday's two
+
+
 def test_labels_wait_with_their_fixes(send, sqlite):
     fixes = commuting(1)
     send(sqlite, days(fixes, 0, 2).with_columns(mode=pl.lit("ecar")))

@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 from sqlalchemy import make_url, text
 
-from mobsim.store import open_store
+from mobsim.store import open_store, versions
 from mobsim.store.address import parse_address
 from mobsim.store.database import Database
 from tests.store.studies import commuting, days, everything_in, query, weeks_in
@@ -46,6 +46,17 @@ def test_a_newer_version_is_refused(cli, recording, store, tmp_path):
         outcome = cli(*command, "--store", store)
         assert outcome.code == 2
         assert "version 99, newer" in outcome.err
+
+
+def test_an_older_version_is_migrated_whole_or_not_at_all(cli, recording, store, monkeypatch):
+    cli("ingest", recording, "--store", store)
+    steps = ["ALTER TABLE weeks ADD COLUMN note TEXT", "UPDATE nonesuch SET note = 1"]
+    version = versions.FORMAT_VERSION
+    monkeypatch.setattr(versions, "FORMAT_VERSION", version + 1)
+    monkeypatch.setitem(versions.MIGRATIONS, version, lambda connection: [connection.execute(text(s)) for s in steps])
+    assert cli("ingest", "--store", store).code == 2
+    steps.pop()
+    assert query(store, "SELECT format_version, note FROM mobsim_store, weeks") == [(version + 1, None)]
 
 
 def test_a_damaged_record_is_named_as_such(cli, recording, sqlite):
@@ -141,8 +152,7 @@ def test_a_password_is_in_no_message(cli, recording, sqlite, tmp_path, monkeypat
         url = url.format(port=unanswered.getsockname()[1])
         outcomes = [cli("ingest", recording, "--store", url), cli("ingest", url, "--store", sqlite)]
     assert [outcome.code for outcome in outcomes] == [2, 2]
-    assert "hunter2" not in outcomes[0].out + outcomes[0].err + caplog.text
-    assert "hunter2" not in outcomes[1].err or "://" not in url or "@" not in url
+    assert "hunter2" not in repr(outcomes) + caplog.text
     assert list(tmp_path.iterdir()) == [recording]
 
 
