@@ -37,8 +37,15 @@ def find_visits(track: Track, silences: Silences, week: LocalWeek, settings: Set
                 visit = _Visit(earlier.started_at, visit.finished_at, earlier.centre)
             visits.append(visit)
 
-    rows = [row for visit in visits for row in _between_gaps(visit, track, silences, week, settings)]
-    first, last, started_at, finished_at, *centre = np.array(rows).reshape(-1, 7).T.copy()
+    pieces: list[tuple[float, ...]] = []
+    taken = 0
+    for visit in visits:
+        if rows := _fixes_of(visit, track, taken, week, settings.places):
+            pieces += _between_gaps(visit, rows, track, silences)
+            taken = rows.stop
+    columns = np.array(pieces).reshape(-1, 7).T
+    is_stay = columns[3] - columns[2] >= settings.stays.min_duration_s
+    first, last, started_at, finished_at, *centre = np.ascontiguousarray(columns[:, is_stay])
     weight = np.maximum(finished_at - started_at, 1)
     return FoundStays(
         first.astype(np.int64), last.astype(np.int64), started_at, finished_at, np.column_stack(centre), weight
@@ -63,21 +70,32 @@ def _goes_on(earlier: _Visit, later: _Visit, rules: Places) -> bool:
     return is_near and later.started_at - earlier.finished_at <= rules.poi_split_s
 
 
-def _between_gaps(
-    visit: _Visit, track: Track, silences: Silences, week: LocalWeek, settings: Settings
-) -> Iterator[tuple[float, ...]]:
+def _fixes_of(visit: _Visit, track: Track, taken: int, week: LocalWeek, rules: Places) -> range:
+    """The visit's rows of the track, with the nearby fixes between its outer points and the next ones."""
+    time_s, interval_s = track.time_s, rules.poi_interval_s
+    start, stop = int(np.searchsorted(time_s, visit.started_at)), int(np.searchsorted(time_s, visit.finished_at, "right"))
+    since = -math.inf if visit.started_at - week.start < interval_s else visit.started_at - interval_s
+    until = visit.finished_at - (visit.finished_at - week.start) % interval_s + interval_s
+
+    def belongs(row: int) -> bool:
+        is_free = taken <= row < len(time_s)
+        return is_free and since < time_s[row] < until and math.dist(track.xyz[row], visit.centre) <= rules.poi_eps_m
+
+    while belongs(start - 1):
+        start -= 1
+    while belongs(stop):
+        stop += 1
+    return range(start, stop)
+
+
+def _between_gaps(visit: _Visit, rows: range, track: Track, silences: Silences) -> Iterator[tuple[float, ...]]:
     """A visit's pieces as the fields of `FoundStays`. A gap ends a stay, also where it was interpolated."""
-    time_s, broken_after, rules = track.time_s, silences.broken_after, settings.places
-    start, stop = np.searchsorted(time_s, visit.started_at), np.searchsorted(time_s, visit.finished_at, "right")
-    from_last_week = track.row[0] < 0 and visit.started_at - week.start <= rules.poi_split_s
-    if from_last_week and math.dist(track.xyz[0], visit.centre) <= rules.poi_eps_m:
-        start = np.intp(0)
-    cuts = start + 1 + np.flatnonzero(broken_after[start : max(start, stop - 1)])
-    for first, end in pairwise([start, *cuts, stop]):
-        if first < end:
-            last = end - 1
-            opens, closes = first == 0 or broken_after[first - 1], broken_after[last] or end == len(time_s)
-            started_at = time_s[first] if opens else visit.started_at
-            finished_at = time_s[last] + silences.asleep_s[last] if closes else visit.finished_at
-            if finished_at - started_at >= settings.stays.min_duration_s or track.row[first] < 0:
-                yield first, last, started_at, finished_at, *visit.centre
+    time_s, broken_after = track.time_s, silences.broken_after
+    cuts = rows.start + 1 + np.flatnonzero(broken_after[rows.start : rows.stop - 1])
+    for first, stop in pairwise([rows.start, *cuts, rows.stop]):
+        started_at, finished_at = time_s[first], time_s[stop - 1] + silences.asleep_s[stop - 1]
+        if first and not broken_after[first - 1]:
+            started_at = min(started_at, visit.started_at)
+        if stop < len(time_s) and not broken_after[stop - 1]:
+            finished_at = max(finished_at, visit.finished_at)
+        yield first, stop - 1, started_at, finished_at, *visit.centre
