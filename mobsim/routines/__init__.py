@@ -40,10 +40,16 @@ def follow_records(
 ) -> tuple[RoutineState, list[Routines]]:
     """The same from visits alone. Weeks are computed together, in runs short enough to keep their cost flat."""
     memory, records, long_timeslots = remember(state.memory, records, rules)
-    earlier, found = state.records, list[_Found]()
+    earlier, hedge, found = state.records, state.hedge, list[_Found]()
     for start in range(0, len(records), WINDOW_WEEKS):
         run = records[start : start + WINDOW_WEEKS]
-        found += _find(sheet_of(earlier, run), run[0].week, rules)
+        sheet = sheet_of(earlier, run)
+        calendars = revisited_calendars(sheet)
+        finding, posterior = classify(calendars, rules)
+        hedge, chance = predict(hedge, sheet, calendars, finding, posterior, rules)
+        regular = finding.regular_days(rules.min_regularity)
+        places = Rows(calendars, finding, sheet.place_ids[calendars.place], regular, chance)
+        found += _with_outings(sheet, places, run[0].week, rules)
         earlier = (*earlier, *run)[1 - WINDOW_WEEKS :]
 
     predictions, revisited, score, routines = state.predictions, state.revisited, state.score, []
@@ -55,18 +61,15 @@ def follow_records(
         predictions, revisited = tuple(its.predictions), tuple(its.revisited)
         timeslots = sorted(its.timeslots, key=lambda slot: (slot.place_id is None, slot.place_id, slot.weekdays))
         routines.append(Routines(tuple(timeslots), predictions, outcomes, score, record.observed, visited))
-    return RoutineState(earlier, memory, predictions, revisited, score), routines
+    return RoutineState(earlier, memory, hedge, predictions, revisited, score), routines
 
 
-def _find(sheet: Sheet, first_week: int, rules: Rules) -> Iterator[_Found]:
-    days, calendars = sheet.days_in_window(), revisited_calendars(sheet)
-    weeks, at = days.shape[1], (calendars.place, calendars.week)
-    finding, posterior = classify(calendars, rules)
-    regular = finding.regular_days(rules.min_regularity)
-    chance = predict(sheet, calendars, finding, posterior, rules)
-    places = Rows(calendars, finding, sheet.place_ids[calendars.place], regular, chance)
+def _with_outings(sheet: Sheet, places: Rows, first_week: int, rules: Rules) -> Iterator[_Found]:
+    """Each week's findings at regular locations, and then at the locations that these leave over."""
+    days = sheet.days_in_window()
+    weeks, at = days.shape[1], (places.calendars.place, places.calendars.week)
     is_regular = np.zeros(days.shape, bool)
-    is_regular[at] = regular.any(axis=0)
+    is_regular[at] = places.regular.any(axis=0)
     is_irregular = ~is_regular[at] & (days[at] >= _MIN_IRREGULAR_DAYS)
     at_places = describe(places, is_irregular, first_week, weeks, rules.min_probability)
 

@@ -47,7 +47,7 @@ def propose(calendars: Calendars, posterior: Posterior, rules: Routines) -> tupl
         share(visits - all_hits, days - all_tries),
         share((misses * chosen).sum(axis=0), weekdays),
         1 - posterior.start[0],
-        calendars.earlier_days,
+        (calendars.evidence ^ calendars.counted).sum(axis=(0, 2)),
         spread_s,
     )
     return found, np.stack(columns, axis=-1)

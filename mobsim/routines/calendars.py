@@ -36,9 +36,9 @@ class Calendars(NamedTuple):
     place: Ints  # by row; an index into the sheet
     week: Ints  # by row; counted from the start of the run
     seen: Flags  # every visit, on poorly observed days too
-    counted: Flags  # days that are evidence, from the week of the first visit on
-    visited: Flags  # of those
-    earlier_days: Ints  # by row; days of evidence before that week
+    evidence: Flags  # days that can show an absence
+    counted: Flags  # those from the week of the first visit on
+    visited: Flags  # those with a visit
     arrival_s: Floats  # of the latest weeks only
     dwell_s: Floats
 
@@ -73,8 +73,7 @@ def calendars_of(sheet: Sheet, place: Ints, week: Ints, seen: Flags, arrival_s: 
     # A holiday says nothing about the routines at home.
     evidence = windows(sheet.observed)[:, week] & (seen | ~windows(sheet.away)[:, week])
     is_known = np.logical_or.accumulate(seen.any(axis=0), axis=-1)
-    earlier_days = (evidence & ~is_known).sum(axis=(0, 2))
-    return Calendars(place, week, seen, evidence & is_known, evidence & seen, earlier_days, arrival_s, dwell_s)
+    return Calendars(place, week, seen, evidence, evidence & is_known, evidence & seen, arrival_s, dwell_s)
 
 
 def quantiles(values: Floats, *shares: float) -> list[Floats]:

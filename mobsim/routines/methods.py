@@ -6,10 +6,12 @@ from mobsim.compiled import Floats
 from mobsim.routines import bayes, paper
 from mobsim.routines.calendars import Calendars, Sheet
 from mobsim.routines.candidates import Candidates, Finding
-from mobsim.routines.forecast import features_of
+from mobsim.routines.forecast import features_of, plain_rate
+from mobsim.routines.hedge import hedged
 from mobsim.routines.measures import share
 from mobsim.routines.models import PAPER_REGULARITY, REGULARITY, VISITS, Model
-from mobsim.routines.periods import WAIT, Posterior, weigh
+from mobsim.routines.periods import PERIOD, WAIT, Posterior, weigh
+from mobsim.routines.state import Hedge
 from mobsim.settings.routines import Routines
 
 
@@ -30,13 +32,16 @@ def _regularity(model: Model, found: Candidates, features: Floats, rules: Routin
 
 
 def predict(
-    sheet: Sheet, calendars: Calendars, finding: Finding, posterior: Posterior | None, rules: Routines
-) -> Floats:
+    hedge: Hedge, sheet: Sheet, calendars: Calendars, finding: Finding, posterior: Posterior | None, rules: Routines
+) -> tuple[Hedge, Floats]:
     """By weekday and row, the chance of a visit in the coming week."""
-    if posterior:
-        return VISITS.chance(features_of(sheet, calendars, posterior, finding), rules)
-    # The paper stops at timeslots. They are taken at their word, and an irregular place at its share of days.
     regular = finding.regular_days(rules.min_regularity)
+    if posterior:
+        features = features_of(sheet, calendars, posterior, finding)
+        sharp = VISITS.chance(features, rules)
+        skips_weeks = (regular & (PERIOD[finding.candidates.rhythm] > 1)).any(axis=0)  # which no rate can tell
+        return hedged(hedge, sheet, calendars, sharp, np.where(skips_weeks, sharp, plain_rate(features)))
+    # The paper stops at timeslots. They are taken at their word, and an irregular place at its share of days.
     anytime = share(calendars.visited.sum(axis=(0, 2)), calendars.counted.sum(axis=(0, 2)))
     on_time = regular * (WAIT[finding.candidates.rhythm] == 0) * finding.kept
-    return np.where(regular.any(axis=0), on_time, anytime).round(3)
+    return hedge, np.where(regular.any(axis=0), on_time, anytime).round(3)

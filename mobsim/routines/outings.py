@@ -74,10 +74,7 @@ def _best_parts(calendars: Calendars, where: Floats, parts: int, rules: Routines
     chosen = regular[best]
     candidates = Candidates(found.rhythm[best], chosen, found.hits[best], found.tries[best], found.misses[best])
     regularity = (finding.regularity[best[1]] * chosen).max(axis=0)
-    _, _, seen, counted, visited, _, arrival_s, dwell_s = calendars
-    merged = Calendars(
-        weeks, weeks, seen[best], counted[best], visited[best], 0 * weeks, arrival_s[best], dwell_s[best]
-    )
+    merged = Calendars(weeks, weeks, *(values[best] for values in calendars[2:]))
     return merged, Finding(candidates, regularity, finding.kept[best])
 
 

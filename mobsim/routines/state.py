@@ -41,9 +41,19 @@ class LongMemory:
 
 
 @dataclass(frozen=True, slots=True)
+class Hedge:
+    """Faded sums of products: the lean towards plain rates times the model's error, and times itself."""
+
+    gain: float = 0.0
+    spread: float = 0.0
+    pending: tuple[tuple[int, ...], ...] = ()  # a place id, then the model's seven days and the leans, in thousandths
+
+
+@dataclass(frozen=True, slots=True)
 class RoutineState:
     records: tuple[WeekRecord, ...] = ()  # the window
     memory: LongMemory = field(default_factory=LongMemory)
+    hedge: Hedge = field(default_factory=Hedge)
     predictions: tuple[Prediction, ...] = ()
     revisited: tuple[int, ...] = ()  # the places that the next week is scored on
     score: RunningScore = field(default_factory=RunningScore)

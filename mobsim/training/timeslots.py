@@ -36,7 +36,7 @@ SIZES = {
 _DIRECTION = {
     **dict.fromkeys(("posterior", "c_dpw", "hits", "expected", "due", "weekday_rate", "part_of_week_rate"), 1),
     **dict.fromkeys(("slow_rate", "fast_rate"), 1),
-    **dict.fromkeys(("stray_rate", "days_since_visit", "days_away"), -1),
+    **dict.fromkeys(("days_since_visit", "days_away"), -1),
 }
 
 

@@ -15,6 +15,7 @@ from mobsim.routines.state import Visit, WeekRecord
 
 _FIRST_WEEK = 105_000
 _HOUR_S = 3600
+_MIN_REGULAR_KEEP = 0.65  # a routine that is kept less often is neither regular nor irregular
 
 
 class Labelled(NamedTuple):
@@ -32,9 +33,9 @@ class _Person:
     def __init__(self, rng: Generator) -> None:
         self.rng, self.weeks = rng, int(rng.choice([10, 14, 14, 18, 32]))
         self.shape, self.week = (self.weeks, 7), np.arange(self.weeks)
-        self.chaos = 0.0 if rng.random() < 0.45 else rng.uniform(0.15, 1)
+        self.chaos = 0.0 if rng.random() < 0.45 else rng.uniform(0.25, 1)
         self.keep = rng.uniform(0.8, 0.98) - 0.12 * self.chaos
-        self.change_rate = rng.choice([0, 0.003, 0.01]) + 0.04 * self.chaos  # per place and week
+        self.change_rate = rng.choice([0, 0.003, 0.01]) + 0.07 * self.chaos  # per place and week
         self.punctuality_h = rng.uniform(0.05, 0.6) + self.chaos * rng.random()
         self.energy = self._drift(rng.uniform(0, 0.25) + 0.25 * self.chaos, rng.uniform(0, 0.8))
 
@@ -43,23 +44,23 @@ class _Person:
         yield from self._homes()
         if rng.random() < 0.8:
             yield self._routine(is_work=True)
-        for _ in range(rng.integers(1, 7) if self.chaos < 0.5 else rng.integers(0, 4)):
+        for _ in range(rng.integers(1, 7)):
             yield self._routine(is_work=False)
         for _ in range(rng.integers(1, 5) + rng.poisson(5 * self.chaos)):
             yield self._haunt(rng.uniform(0.06, 0.55) if rng.random() < 0.93 else rng.uniform(0.55, 0.7))
-        for _ in range(rng.integers(0, 12) + rng.poisson(35 * self.chaos)):
+        for _ in range(rng.integers(0, 12) + rng.poisson(25 * self.chaos * rng.random())):
             yield self._haunt(np.exp(rng.uniform(np.log(0.006), np.log(0.1))))
-        for _ in range(rng.poisson(2 * self.chaos)):  # on most days, but by no plan: regular or not, who can say
-            yield self._haunt(rng.uniform(0.6, 1.6))._replace(labels=np.full(self.weeks, -1))
+        for _ in range(rng.poisson(3 * self.chaos)):  # on most days, but by no plan: regular or not, who can say
+            yield self._haunt(rng.uniform(0.5, 1.8))._replace(labels=np.full(self.weeks, -1))
         if rng.random() < 0.3:
             yield from self._pool()
 
-    def _drift(self, size: float, memory: float) -> Floats:
-        """A factor around 1 that wanders from week to week."""
-        level = self.rng.normal(size=self.weeks)
+    def _drift(self, size: float, memory: float, weekdays: int = 1) -> Floats:
+        """A factor around 1 that wanders from week to week, for all weekdays together or for each."""
+        level = self.rng.normal(size=(self.weeks, weekdays))
         for week in range(1, self.weeks):
             level[week] = memory * level[week - 1] + np.sqrt(1 - memory**2) * level[week]
-        return np.exp(size * level - size**2 / 2)[:, None]  # type: ignore[no-any-return]
+        return np.exp(size * level - size**2 / 2)  # type: ignore[no-any-return]
 
     def _spell(self) -> Flags:
         """The weeks in which a place is part of this life."""
@@ -83,12 +84,15 @@ class _Person:
         if (moved := rng.geometric(max(self.change_rate, 1e-6))) < self.weeks:
             due[moved:] = due[moved:] & (rng.random(7) < 0.5) if is_work else self._due(is_work)[moved:]
         active = self._spell() & ((self.week < moved) | due[-4:].any())
-        keep = np.clip(rng.normal(self.keep + 0.04 * is_work, 0.03 + 0.06 * self.chaos), 0.65, 0.995)
-        stray = rng.choice([0, 0.01, 0.04], p=[0.7, 0.2, 0.1]) + 0.3 * self.chaos * rng.random() ** 2
-        chance = np.where(due, keep * self.energy**0.2, stray * self.energy) * active[:, None]
+        keep = np.clip(rng.normal(self.keep + 0.04 * is_work, 0.03 + 0.06 * self.chaos), 0.5, 0.995)
+        stray = rng.choice([0, 0.01, 0.04], p=[0.7, 0.2, 0.1]) + 0.45 * self.chaos * rng.random() ** 2
+        zeal = self.energy * self._drift(0.9 * self.chaos * rng.random(), 0.7, weekdays=rng.choice([1, 7]))
+        zeal *= np.exp(-0.25 * self.chaos * rng.random() * (np.cumsum(active)[:, None] - 4).clip(-4, 6))  # it wears off
+        chance = np.where(due, keep ** (1 / zeal), stray * self.energy) * active[:, None]
         spread_h = self.punctuality_h if rng.random() < 0.85 else rng.uniform(1, 4)
         on_time_h = rng.normal(rng.uniform(7, 20), spread_h, self.shape)
-        return _Place(chance, active, np.where(due, on_time_h, self._anytime()))
+        labels = np.where(active, np.where(keep ** (1 / zeal.mean(axis=1)) >= _MIN_REGULAR_KEEP, 1, -1), 0)
+        return _Place(chance, labels, np.where(due, on_time_h, self._anytime()))
 
     def _due(self, is_work: bool) -> Flags:
         rng, due = self.rng, np.zeros(self.shape, bool)
@@ -97,17 +101,17 @@ class _Person:
             return due
         weekdays = rng.permutation(7)
         for timeslot in range(1 + (rng.random() < 0.15)):
-            period = rng.choice([1, 2, 3, 4], p=[0.48, 0.28, 0.19, 0.05])
+            period = rng.choice([1, 2, 3, 4], p=[0.48, 0.28, 0.19, 0.05]) if rng.random() > self.chaos else 1
             count = rng.choice([1, 2, 3], p=[0.55, 0.33, 0.12] if period == 1 else [0.8, 0.18, 0.02])
             due[rng.integers(period) :: period, weekdays[3 * timeslot :][:count]] = True
         return due
 
     def _haunt(self, rate: float) -> _Place:
         rng, leaning = self.rng, np.ones(7)
-        if rng.random() < 0.2 + 0.6 * self.chaos:
+        if rng.random() < 0.2 + 0.4 * self.chaos:
             leaning[5:] = np.exp(rng.normal(-0.5 * self.chaos, 1.2))
-        leaning *= np.exp(rng.normal(0, 0.9 * self.chaos * rng.random(), 7))
         wander = self._drift(1.3 * self.chaos * rng.random(), rng.uniform(0.4, 0.9))
+        wander = wander * self._drift(0.7 * self.chaos * rng.random(), 0.85, weekdays=7)
         chance = 1.05 * rate * leaning / leaning.mean() * wander * self.energy
         chance = 0.97 * np.tanh(chance)
         if self.chaos < 0.3 and 0.1 < rate < 0.5 and rng.random() < 0.25:  # so many times each week, on any days
