@@ -30,9 +30,9 @@ FEATURES = (
     "activity_trend",
     "days_away",
 )
-_SLOW, _FAST = 0.5 ** (AGE / 5), 0.5 ** (AGE / 1.2)
+_SLOW, _FAST = 0.5 ** (AGE / 4), 0.5 ** (AGE / 1.2)
 # A weekday's rate is shrunk towards that of the weekend or the workdays, and that towards the place's.
-_PRIOR_WEEKDAYS, _PRIOR_PART_DAYS = 3.5, 10.0
+_PRIOR_WEEKDAYS, _PRIOR_PART_DAYS = 3.5, 6.0
 _DAILY_RATE = 0.8  # a place visited more often says nothing about the person
 
 

@@ -10,7 +10,7 @@ from mobsim.compiled import Floats
 from mobsim.routines.calendars import Calendars, Sheet
 from mobsim.routines.state import WINDOW_WEEKS, Hedge
 
-_PRIOR_SHARE, _PRIOR_WEIGHT, _MAX_SHARE = 0.4, 2.5, 0.7
+_PRIOR_SHARE, _PRIOR_WEIGHT, _MAX_SHARE = 0.5, 2.5, 0.7
 _FADE = 0.95  # per week
 _MILLE = 1000  # whole numbers add up alike in any order
 

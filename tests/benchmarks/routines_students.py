@@ -30,7 +30,8 @@ def main():
         print(f"{'':32} pairs  mobsim  weekdays  last week  shrunk  below weekdays")
         for visit, any_presence in (("presence", True), ("arrival", False)):
             errors = [brier_errors(frames, any_presence) for frames in replayed]
-            for group, its in (("tuning six", errors[::2]), ("other six", errors[1::2]), ("all", errors)):
+            tuning = [its for number, its in enumerate(errors) if number % 4 != 3]
+            for group, its in (("tuning nine", tuning), ("other three", errors[3::4]), ("all", errors)):
                 rows = np.concatenate(its)
                 ours, plain, last, shrunk = rows.mean(axis=0)
                 figures = f"{len(rows):6} {ours:7.4f} {plain:9.4f} {last:10.4f} {shrunk:7.4f} {1 - ours / plain:15.1%}"

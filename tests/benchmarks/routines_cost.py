@@ -1,0 +1,66 @@
+"""What routines cost: the size of the classifier against its F1, CPU time by length of history, and share of a run."""
+
+import time
+
+import numpy as np
+
+from mobsim import boosting, engine
+from mobsim.routines import follow
+from mobsim.routines.state import RoutineState
+from mobsim.settings import Settings
+from mobsim.study import study_of
+from mobsim.study.run import run_study
+from mobsim.training.timeslots import PAPER_SIZE, SIZES, Size, fit, regularity_examples
+from mobsim.training.timeslots_lives import live
+from tests.routines.scoring import population
+
+
+def classifier_sizes():
+    rules = Settings().routines
+    training, testing = (regularity_examples([live(seed, n) for n in range(400)], rules) for seed in (1, 2))
+    for model, (rows, labels) in testing.items():
+        for size in (Size(3, {"max_depth": 2}), Size(10, {"max_depth": 3}), SIZES[model], PAPER_SIZE):
+            content = fit(model, training[model], size)
+            said = boosting.parse(content).probabilities(rows)[:, 1] >= 0.5
+            f1 = 2 * np.sum(said & labels) / (said.sum() + labels.sum())
+            shape = f"{size.trees:5} trees of depth {size.parameters['max_depth']:3}"
+            print(f"{model.file_name:22}{shape}{len(content) // 1000:7} kB   F1 {f1:.3f}")
+
+
+def cpu_s(work, *arguments):
+    start = time.process_time()
+    return work(*arguments), time.process_time() - start
+
+
+def by_history():
+    study = study_of(population(3, count=1, logger="sparse", weeks=520), Settings())
+    weeks = [frame.week for frame in engine.advance({}, study.source.batches[0].load().fixes, study.settings).frames]
+    state = RoutineState()
+    for year in range(10):
+        (state, _), spent_s = cpu_s(follow, state, weeks[52 * year : 52 * year + 52], study.settings)
+        print(f"Year {year + 1:2}: {1000 * spent_s / 52:.2f} ms per week")
+
+
+def share_of_a_run():
+    """Against a run whose frames have empty routines, so the making of their tables counts too."""
+    from unittest.mock import patch
+
+    from mobsim.frames.routines import Routines
+
+    def skip(state, weeks, _):
+        return state, [Routines()] * len(weeks)
+
+    for logger in ("dense", "standard", "sparse"):
+        study = study_of(population(3, count=20, logger=logger, weeks=13), Settings())
+        with_s, without_s = [], []
+        for _ in range(3):
+            with_s.append(cpu_s(run_study, study, 1)[1])
+            with patch.object(engine, "follow", skip):
+                without_s.append(cpu_s(run_study, study, 1)[1])
+        print(f"{logger:9} {min(without_s):.2f} s without, {min(with_s):.2f} s with: {min(with_s) / min(without_s) - 1:+.0%}")
+
+
+if __name__ == "__main__":
+    by_history()
+    share_of_a_run()
+    classifier_sizes()
