@@ -17,7 +17,7 @@ from mobsim.settings.reading import Reading
 HEAD_BYTES = 65_536
 MAX_LINE_BYTES = 1_000_000
 LINE_TOO_LONG = f"longer than {MAX_LINE_BYTES:,} bytes, so this is no list of fixes."
-_CHUNK_ROWS = 50_000
+_CHUNK_ROWS = 10_000
 
 
 class NotARecording(InputError):

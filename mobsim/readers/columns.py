@@ -31,6 +31,9 @@ _USUAL = {
 }
 _NAMES = {role: names.split() for role, names in _USUAL.items()}
 _FIELDS = {"user": "user_id", "time": "tracked_at", "accuracy": "accuracy_m"}
+UNCLEAR_ID = "unclear id: "  # followed by the name that the file has for the column
+_UNCLEAR = ("id", "name", "trackid")  # of the row, of a trip, or of a person
+_OFFSET = re.compile(r"(?:utc|gmt)\s*([+-]\d\d?(?::?\d\d)?)", re.I)
 _GEOMETRY = ("geom", "geometry", "wkt")
 _UTC = re.compile(r"(?<![a-z])(?:utc|gmt)(?![a-z]|\s*[+-]\d)|^(?:utc|gmt)(?=[dt])|(?<=[ep])(?:utc|gmt)$", re.I)
 _NOISE = re.compile(r"\(.*?\)|\[.*?\]|[ _.-](?:deg|degrees?|dd|wgs84|s|ms|iso)$|[\W_]")
@@ -60,6 +63,9 @@ def find(header: Sequence[str], settings: Reading) -> dict[str, int]:
             found[role] = spelled.index(chosen.strip().lower())
     if "latitude" not in found and (geometry := [positions[name] for name in _GEOMETRY if name in positions]):
         found["geometry"] = geometry[0]
+    is_anonymous = "user" not in found and settings.user_column is None and not settings.person
+    if is_anonymous and (unclear := [positions[name] for name in _UNCLEAR if name in positions]):
+        found["unclear_id"] = unclear[0]
     if found.get("date") == found.get("time"):
         found.pop("date", None)
     if found.get("device") == found.get("user"):
@@ -84,6 +90,8 @@ class Layout:
                 raise NotARecording(file, f"no column is named {chosen!r}", remedy)
         self._is_movebank = {"locationlat", "locationlong"} <= plain_names
         self._is_utc = self._is_movebank or bool(_UTC.search(header[self.positions["time"]]))
+        self._offset = "".join(_OFFSET.findall(header[self.positions["time"]])[:1])
+        self._unclear = header[self.positions["unclear_id"]] if "unclear_id" in self.positions else None
         self._e7 = {role for role, index in self.positions.items() if plain(header[index]).endswith("e7")}
 
     def rows(self, table: pl.DataFrame, first_position: int) -> pl.DataFrame:
@@ -100,6 +108,11 @@ class Layout:
             rows = _with_dates(rows).drop("date")
         for role in self._e7:
             rows = rows.with_columns(from_e7(rows[role]))
+        if self._offset and rows.schema["tracked_at"] == pl.String:
+            clock = r"(?i)([T ]\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[AP]M)?)\s*$"
+            rows = rows.with_columns(pl.col("tracked_at").str.replace(clock, f"$1 {self._offset}"))
+        if self._unclear:
+            rows = rows.rename({"unclear_id": f"{UNCLEAR_ID}{self._unclear}"})
         if self._is_utc:
             rows = rows.with_columns(implies_utc=True)
         return rows.with_row_index("position", first_position)

@@ -9,6 +9,7 @@ import polars as pl
 from mobsim.errors import InputError
 from mobsim.readers import labels, times
 from mobsim.readers.base import File, Reader
+from mobsim.readers.columns import UNCLEAR_ID
 from mobsim.settings.reading import Reading
 from mobsim.tables import LABEL_COLUMNS
 
@@ -36,7 +37,7 @@ class Parser:
 
     def parse(self, chunk: pl.DataFrame) -> pl.DataFrame:
         for column in chunk:
-            if column.dtype.is_nested() or column.dtype == pl.Binary:
+            if (column.dtype.is_nested() or column.dtype == pl.Binary) and not column.name.startswith(UNCLEAR_ID):
                 raise self._file.error(None, f"{column.name} holds {column.dtype}. Save it as text or numbers.")
         rows = pl.DataFrame([self._degrees(chunk, "latitude", 90), self._degrees(chunk, "longitude", 180)])
         if rows["latitude"].has_nulls() or rows["longitude"].has_nulls():
@@ -46,6 +47,11 @@ class Parser:
             self._count("no position", ~is_wanted)
             chunk, rows = chunk.filter(is_wanted), rows.filter(is_wanted)
         rows = rows.hstack([*self._times(chunk), *self._extras(chunk)])
+        for column in chunk:
+            if column.name.startswith(UNCLEAR_ID) and _are_apart(rows, column):
+                name = column.name.removeprefix(UNCLEAR_ID)
+                remedy = f"If they are people, add --set reading.user_column={name}; if not, set reading.person."
+                raise self._file.error(None, f"the values of {name!r} are in different places at once. {remedy}")
         micros = rows["tracked_at"]
         earliest, latest = times.extremes(micros)
         if micros.has_nulls() or earliest < _EARLIEST_US or latest > _LATEST_US:
@@ -161,6 +167,15 @@ def as_names(values: pl.Series) -> pl.Series:
     """Ids as text. Whole numbers that a data frame turned into floats are 7 again, not 7.0."""
     text = values.cast(pl.String)
     return text.str.strip_suffix(".0") if values.dtype.is_float() else text
+
+
+def _are_apart(rows: pl.DataFrame, ids: pl.Series) -> bool:
+    """Whether the rows, taken as one person, would jump about at airliner speed as the id changes."""
+    if ids.n_unique() * 2 > len(ids):
+        return False
+    step_deg = pl.col("latitude").diff().abs() + pl.col("longitude").diff().abs()
+    jumps = (pl.col("id") != pl.col("id").shift()) & (step_deg > 0.002 * (1 + pl.col("tracked_at").diff() / 1e6))
+    return bool(rows.with_columns(id=ids).sort("tracked_at").select(jumps.mean() > 0.05).item())
 
 
 def _are_dates(values: pl.Series) -> bool:

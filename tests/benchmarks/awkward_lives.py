@@ -20,9 +20,7 @@ def main(folder):
             errors[name] += [abs(a[2] / b[2] - 1) for a, b in zip(weeks, clean, strict=False) if a[2] and b[2]]
     print(f"{len(PROFILES)} lives of 2 weeks")
     for name, shares in errors.items():
-        print(
-            f"{name:24} {other_weeks[name]} weeks differ; distance: median {median(shares):.1%}, worst {max(shares):.1%}"
-        )
+        print(f"{name:24} {other_weeks[name]} weeks differ; median {median(shares):.1%}, worst {max(shares):.1%}")
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import codecs
 import json
 import random
+from pathlib import Path
 
 import pytest
 
@@ -156,3 +157,10 @@ def test_timeline_visits_activities_and_raw_signals(put):
         ("08:30", 3, 4, 7, "tram", None),
         ("09:00", 5, 6, None, "tram", None),
     ]
+
+
+def test_the_plug_in_of_the_manual(put, monkeypatch):
+    manual = (Path(__file__).parents[2] / "docs" / "recordings.md").read_text(encoding="utf-8")
+    exec(manual.partition("```python")[2].partition("```")[0], defined := {})
+    monkeypatch.setattr("mobsim.readers.walk.readers", lambda: [defined["Beacon"]()])
+    assert read(put("BEACON\n1710403200 47.5N 8,25\n")).fixes == [(utc("2024-03-14 08:00"), 47.5, 8.25)]

@@ -67,7 +67,7 @@ def from_json(text, name):
     """Every object that has both a time and a place, wherever it is."""
     objects = []
     top = json.loads(text, object_hook=lambda each: objects.append(each) or each)
-    for each in top["locations"] if "locations" in top else objects:  # what is nested in a record is no fix
+    for each in top.get("locations", objects) if isinstance(top, dict) else objects:  # not those inside a record
         get, ends = each.get, ()
         if get("geometry"):
             properties = each["properties"]

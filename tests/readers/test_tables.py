@@ -27,6 +27,8 @@ SAME = {
     "empty rows": "\n" + CLEAN.replace("\n", "\n\n,,\n"),
     "title": "My walk: time, place and more\nsep=,\n\n" + CLEAN,
     "a row of totals": CLEAN + "Total,95.25,-16.75\n",
+    "a title of column names": "Latitude and longitude by time\n" + CLEAN,
+    "an offset in the header": "Time (UTC+2),lat,lon\n" + ROWS.replace("T08", " 10").replace("Z", ""),
     "no last line break": CLEAN.rstrip(),
     "trailing commas": "time,lat,lon\n" + ROWS.replace("\n", ",\n"),
     "joined files": CLEAN.replace("\n2024-03-14T08:01", "\ntime,lat,lon\n2024-03-14T08:01"),
@@ -130,6 +132,18 @@ def test_refusals_name_the_file_the_place_and_the_remedy(cli, put, tmp_path, tex
     assert code == 2
     assert [word for word in ["ann.csv", *words] if word not in message] == []
     assert not (tmp_path / "out.csv").exists()
+
+
+def test_an_id_column_is_questioned_only_if_it_would_merge_people(put):
+    def table(north):
+        return put(
+            "ID,time,lat,lon\n" + "".join(f"{i % 2},{1710403200 + i},{47 + i % 2 * north},8\n" for i in range(9))
+        )
+
+    assert read(table(north=0.0001)).people == ["ann"]
+    with pytest.raises(InputError, match=r"reading\.user_column=ID"):
+        read(table(north=0.1))
+    assert read(table(north=0.1), user_column="ID").people == ["0", "1"]
 
 
 def test_a_footer_is_not_a_cut(put):

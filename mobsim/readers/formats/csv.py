@@ -18,7 +18,6 @@ from mobsim.readers.names import file_person
 from mobsim.settings.reading import Reading
 from mobsim.tables import FORMULA_START
 
-_SEPARATORS = ",;\t| "
 _TITLE_LINES = 100
 _COMPARED_LINES = 200
 _BLOCK_BYTES = 16_000_000
@@ -108,23 +107,30 @@ def _last_row_end(block: bytes) -> int:
 
 def _header(file: File, start: bytes, settings: Reading) -> _Header:
     """The first line that names a position and a time, or else the one that comes closest."""
-    best, best_score, end = None, (0, 0), 0
+
+    def score(header: _Header) -> int:
+        roles = columns.find(header.names, settings)
+        return len(roles.keys() & {"time", "latitude", "longitude"}) + 2 * ("geometry" in roles)
+
+    closest = []
+    for separators in (",;\t|", " "):  # spaces last, or a title could pass for the header
+        for header in _split_lines(start, separators):
+            if score(header) >= 3:
+                return header
+            closest += [header] * (header.separator != " ")
+    if not closest:
+        raise NotARecording(file, "no table with a header", "Its first row must name the time, latitude and longitude.")
+    return max(closest, key=score)
+
+
+def _split_lines(start: bytes, separators: str) -> Iterator[_Header]:
+    end = 0
     for number, line in enumerate(start[:MAX_LINE_BYTES].split(b"\n", _TITLE_LINES)[:_TITLE_LINES], 1):
         end += len(line) + 1
         text = line[:HEAD_BYTES].decode("utf-8-sig", "replace").replace("\r", "").replace("\0", "")
-        for separator in sorted((each for each in _SEPARATORS if each in text), key=lambda each: each == " "):
+        for separator in filter(text.__contains__, separators):
             names = next(csv.reader([text], delimiter=separator, skipinitialspace=separator != " "))
-            roles = columns.find(names, settings)
-            score = len(roles.keys() & {"time", "latitude", "longitude"}) + 2 * ("geometry" in roles)
-            if separator == " " and (score < 3 or re.search(r"[,;\t|]", text) or len(roles) * 2 < len(names)):
-                continue  # a title, not a header
-            if score >= 3:
-                return _Header(names, separator, number, end)
-            if (score, best is None) > best_score:
-                best, best_score = _Header(names, separator, number, end), (score, True)
-    if best is None:
-        raise NotARecording(file, "no table with a header", "Its first row must name the time, latitude and longitude.")
-    return best
+            yield _Header(names, separator, number, end)
 
 
 def _table(file: File, block: bytes, header: _Header, layout: columns.Layout, line: int) -> pl.DataFrame:

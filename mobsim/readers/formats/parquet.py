@@ -16,7 +16,7 @@ from mobsim.readers.shelf import Run, cut
 from mobsim.readers.values import Parser, as_names
 from mobsim.settings.reading import Reading
 
-_CHUNK_ROWS = 2**21
+_CHUNK_ROWS = 2**20
 _IN_PLACE_ROWS = 100_000
 _SAMPLE_ROWS = 1_000
 _MAX_RUNS = 1_000_000
