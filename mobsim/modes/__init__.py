@@ -11,7 +11,7 @@ from mobsim.modes.features import FEATURES, describe
 from mobsim.modes.knots import Knots, thin
 from mobsim.modes.memory import RideMemory, with_memory
 from mobsim.modes.pieces import Spans, cut_pieces
-from mobsim.modes.sequence import CLASSES, is_ride, likeliest_modes
+from mobsim.modes.sequence import CLASSES, WALK, is_ride, likeliest_modes
 from mobsim.paths import LegSpans, Paths
 from mobsim.settings import Settings
 from mobsim.vocabulary import MODES
@@ -25,7 +25,7 @@ _SHORTEST_REMEMBERED_M = 500.0
 _LEAST_ODDS = 1e-6  # so that something is left when a mode is ruled out
 # How a mode's odds change with the share of a leg that lies on its rails or routes. Maps lack many bus routes.
 _SHARES = (0.3, 0.6, 0.9)
-_ODDS_BY_SHARE = {"train": (0.05, 1.0, 30.0), "tram": (0.02, 1.0, 20.0), "bus": (0.3, 1.0, 2.0)}
+_ODDS_BY_SHARE = {"train": (0.1, 1.0, 30.0), "tram": (0.02, 1.0, 20.0), "bus": (0.3, 1.0, 2.0)}
 
 
 def split_by_mode(paths: Paths, week: Ints, memories: Sequence[RideMemory], settings: Settings) -> LegSpans:
@@ -61,22 +61,25 @@ def _judge(paths: Paths, knots: Knots, spans: Spans, settings: Settings) -> tupl
     rows = describe(knots, spans)
     odds = boosting.load(settings.modes.model or SHIPPED_MODEL, FEATURES, CLASSES).probabilities(rows) + _LEAST_ODDS
     if settings.roads.network:
-        odds *= _network_odds(paths, knots.row[spans.first], knots.row[spans.last], settings)
+        odds = _along_network(odds, paths, knots.row[spans.first], knots.row[spans.last], settings)
     odds[rows[:, _DISTANCE] < settings.modes.min_flight_m, _PLANE] = 0
     odds[rows[:, _FLOWN] >= settings.modes.min_flight_m] = np.arange(len(CLASSES)) == _PLANE
     return odds / odds.sum(axis=1, keepdims=True), rows[:, _DISTANCE]
 
 
-def _network_odds(paths: Paths, first: Ints, last: Ints, settings: Settings) -> Floats:
+def _along_network(odds: Floats, paths: Paths, first: Ints, last: Ints, settings: Settings) -> Floats:
     """Rails and bus routes choose among vehicles. They say nothing of walking, as pavements run beside them."""
     from mobsim.roads import TRANSIT, load_network, transit_shares
 
     assert settings.roads.network
     shares = transit_shares(load_network(settings.roads.network), paths.xyz, first, last, settings.roads)
-    odds = np.ones((len(first), len(CLASSES)))
+    rides = odds * (np.arange(len(CLASSES)) != WALK)
+    riding = rides.sum(axis=1)
     for mode, share in zip(TRANSIT, shares.T, strict=True):
-        odds[:, CLASSES.index(mode)] = np.nan_to_num(np.interp(share, _SHARES, _ODDS_BY_SHARE[mode]), nan=1)
-    return odds
+        rides[:, CLASSES.index(mode)] *= np.nan_to_num(np.interp(share, _SHARES, _ODDS_BY_SHARE[mode]), nan=1)
+    rides *= (riding / rides.sum(axis=1))[:, None]
+    rides[:, WALK] = odds[:, WALK]
+    return rides
 
 
 def _too_sparse(paths: Paths, max_interval_s: float) -> Flags:

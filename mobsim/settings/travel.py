@@ -15,7 +15,7 @@ class Modes(Section):
     min_flight_m: float = Field(80_000, gt=0)
     """No shorter leg is a flight. A leg that covers this much at over 400 km/h always is."""
     memory_strength: float = Field(10, ge=0, le=1000)
-    """How far earlier rides between the same two spots can tip the odds of a mode. 0 judges each ride alone."""
+    """How far a person's earlier rides can tip the odds of a mode. 0 judges each ride alone."""
 
 
 class Roads(Section):

@@ -41,7 +41,7 @@ _BUS_STREET = ((700, 6000), (400, 8000))
 RUN = Style(.05, (6000, 20000), (2.5, 3.8), (1, 2), (.03, .12), (200, 1500), (100, 800), (2500, 25000))
 REAL = {
     "walk": (
-        Style(.90, (200, 2500), (0.85, 1.7), (1, 2), (.05, .25), (60, 600), (80, 1000), (150, 2000)),
+        Style(.90, (200, 3000), (0.85, 1.85), (1, 2), (.05, .25), (60, 600), (80, 1000), (150, 2000)),
         Style(.05, (300, 2000), (0.5, 1.0), (1, 2), (.2, .4), (30, 200), (50, 300), (40, 300)),
         RUN,
     ),
@@ -78,19 +78,20 @@ REAL = {
     "plane": (Style(1, (150_000, 1_200_000), (110, 260), (.3, 1.2), (.01, .08), _NEVER, (3e4, 3e5)),),
 }
 # As simple simulators draw it: an even speed along straight lines, and no halts but those of a timetable.
+# A tram drawn so is a bus, and a model that guessed between them would see changes of mode.
 _AT_ONCE, _EVEN, _LINES = (1.5, 30), (.005, .2), ((300, 20000), (2000, 1e6))
 PLAIN = {
-    "walk": (Style(1, (200, 2500), (1.0, 1.8), _AT_ONCE, _EVEN, (100, 3000), (1000, 1e6)),),
+    "walk": (Style(1, (200, 2500), (1.0, 2.05), _AT_ONCE, _EVEN, (100, 3000), (1000, 1e6)),),
     "bike": (Style(1, (800, 12000), (3.2, 6.3), _AT_ONCE, _EVEN, *_LINES, (700, 1e5)),),
     "car": (
-        Style(.75, (1200, 20000), (7.3, 17), _AT_ONCE, _EVEN, *_LINES, (900, 1e5)),
-        Style(.25, (5000, 70000), (15, 31), _AT_ONCE, _EVEN, *_LINES, (3000, 1e5)),
+        Style(.65, (1200, 20000), (7.2, 17), _AT_ONCE, _EVEN, *_LINES, (900, 1e5)),
+        Style(.35, (5000, 60000), (15, 30), _AT_ONCE, _EVEN, *_LINES, (3000, 1e5)),
     ),
     "bus": (
-        Style(.9, (1500, 15000), (5.5, 12), _AT_ONCE, _EVEN, *_LINES, (2000, 1e5), (300, 900), (15, 40), .2),
+        Style(.5, (1500, 15000), (5.5, 13), _AT_ONCE, _EVEN, *_LINES, (2000, 1e5), (300, 900), (15, 40), .3),
+        Style(.4, (1500, 15000), (5.5, 13), _AT_ONCE, _EVEN, *_LINES, _NEVER, (300, 900), (15, 40), .1),
         Style(.1, (1500, 12000), (5.5, 8), _AT_ONCE, _EVEN, *_LINES),
     ),
-    "tram": (Style(1, (1500, 9000), (6, 12), _AT_ONCE, _EVEN, *_LINES, _NEVER, (350, 700), (18, 35), .1),),
     "train": (
         Style(.85, (5000, 60000), (15, 38), (.6, 30), _EVEN, (3000, 1e5), (5000, 1e6), _NEVER, (1500, 9000),
               (30, 90), .2),
@@ -145,7 +146,7 @@ def ride(rng: Generator, style: Style, congestion: float, length_m: float | None
     turn = bends * np.abs(bends) * cell_m / draw(rng, style.curve_radius_m) * np.where(in_town, 1, 0.6)
     corners = cells(draw(rng, style.corner_every_m))
     corners = corners[in_town[corners]]
-    angle = rng.choice([0.5, 1, 1.57, 1.57, 1.57], len(corners))
+    angle = rng.choice([0.5, 1, 1.57, 1.57, 1.57], len(corners)) * rng.choice([0.2, 1, 1, 1])
     turn[corners] += angle * np.resize(rng.choice([-1, 1]) * np.array([1, -1, -1, 1, -1, 1]), len(corners))
     acceleration = draw(rng, style.acceleration)
     limit[corners] = np.minimum(limit[corners], max(cruise**0.5, 2 * acceleration) * 2.2 / angle)

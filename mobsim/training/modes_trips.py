@@ -17,8 +17,9 @@ from mobsim.training.modes_rides import PLAIN, REAL, RUN, Positions, draw, ride,
 
 TRIPS_PER_PERSON = 8
 _MAIN_MODES = {"walk": 0.14, "bike": 0.2, "car": 0.305, "bus": 0.18, "tram": 0.04, "train": 0.13, "plane": 0.005}
+_SIMULATED_MODES = {"walk": 0.08, "bike": 0.14, "car": 0.3, "bus": 0.235, "tram": 0.14, "train": 0.1, "plane": 0.005}
 _INTERVALS_S = {1: 0.1, 2: 0.14, 3: 0.07, 5: 0.19, 10: 0.2, 15: 0.07, 20: 0.05, 30: 0.09, 60: 0.06, 120: 0.03}
-_PLAIN_SHARE = 0.25
+_PLAIN_SHARE = 0.28
 _CUT_SHORT_SHARE = 0.15  # of legs, as by a late first fix or a gap
 _ERRAND_SHARE = 0.2  # of stays: these are brief, and the way on is mostly by the same mode
 _STAY_S = 400
@@ -69,6 +70,7 @@ def _trip(rng: Generator, mode: str, is_plain: bool, congestion: float) -> Itera
     styles = PLAIN if is_plain else REAL
 
     def leg(mode: str, length_m: float | None = None) -> _Stage:
+        mode = mode if mode in styles else "bus"
         style = styles[mode][0] if length_m else _pick(rng, {style: style.share for style in styles[mode]})
         positions = ride(rng, style, congestion, length_m)
         if not is_plain and rng.random() < _CUT_SHORT_SHARE:
@@ -96,14 +98,15 @@ def _trip(rng: Generator, mode: str, is_plain: bool, congestion: float) -> Itera
         rides.append(_pick(rng, {"bus": 0.45, "train": 0.25, "tram": 0.08, "bike": 0.14, "car": 0.08}))
         rng.shuffle(rides)
     # A recording often lacks the walks: the logger was switched on at the stop, or is slow to find itself.
+    heard = 0.9 if is_plain and mode == "train" else 0.77
     for number, mode in enumerate(rides):
-        if rng.random() < (0.8 if number else 0.75):
+        if rng.random() < (0.8 if number else heard):
             yield leg("walk", draw(rng, (30, 400) if number else (100, 1100)))
             yield wait()
         elif number:
             yield wait()
         yield leg(mode)
-    if rng.random() < 0.8:
+    if rng.random() < heard:
         yield leg("walk", draw(rng, (100, 1100)))
 
 
@@ -133,7 +136,7 @@ def _log(rng: Generator, track: Positions, on_foot: Flags, underground: Flags) -
 
 def simulated_person(rng: Generator) -> pl.DataFrame:
     """One trip of the scenario simulator."""
-    mode = _pick(rng, _MAIN_MODES)
+    mode = _pick(rng, _SIMULATED_MODES)
     logger = Logger(moving_interval_s=_pick(rng, _INTERVALS_S), noise_m=draw(rng, (2, 18)))
     length_m = draw(rng, REAL[mode][0].length_m) * (1.6 if mode in ("car", "train") else 1)
     return sample_travel(mode, length_m, int(rng.integers(2**31)), logger, door_to_door=rng.random() < 0.75)

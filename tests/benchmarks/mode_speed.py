@@ -1,0 +1,30 @@
+"""CPU time of finding modes. With an empty NUMBA_CACHE_DIR, the first call includes compiling."""
+
+import time
+
+import polars as pl
+
+from mobsim.engine import find_paths
+from mobsim.modes import split_by_mode
+from mobsim.settings import Settings
+from mobsim.simulate import parse_scenario
+from mobsim.simulate.source import troupes_of
+
+STUDY_LEGS = 125_000
+
+
+def timed(paths, week):
+    started = time.process_time()
+    legs = split_by_mode(paths, week, [{} for _ in range(week[-1] + 1)], Settings())
+    return time.process_time() - started, len(legs.mode)
+
+
+if __name__ == "__main__":
+    logger = {"moving_interval_s": 2, "still_interval_s": 60}
+    scenario = parse_scenario({"seed": 3, "weeks": 13, "logger": logger, "populations": [{"count": 7}]})
+    paths, _, week = find_paths(pl.concat(troupe.load().fixes for troupe in troupes_of(scenario)), Settings())
+    first_s = timed(paths, week)[0]
+    seconds, legs = min(timed(paths, week) for _ in range(5))
+    print(f"{len(paths.time_s):,} moving fixes, {legs:,} legs: {seconds:.3f} s")
+    print(f"{STUDY_LEGS:,} such legs: {seconds * STUDY_LEGS / legs:.1f} s")
+    print(f"loading the model and kernels: {first_s - seconds:.2f} s")
