@@ -32,11 +32,12 @@ class Style(NamedTuple):
     stop_spread: float = 0.45  # of the distance between stops
     open_mps: Range | None = None  # on a fast road in the middle of the leg
     jams: float = 0.0  # how far it shares the town's congestion
+    pace_s: Range = (10, 70)  # how long a speed is kept up
     underground: float = 0.0  # chance of losing the signal for long stretches
 
 
 _STREET = ((400, 4000), (250, 8000))
-_BUS_STREET = ((700, 6000), (400, 8000))
+_BUS_STREET = ((450, 7000), (300, 10000))
 # fmt: off
 RUN = Style(.05, (6000, 20000), (2.5, 3.8), (1, 2), (.03, .12), (200, 1500), (100, 800), (2500, 25000))
 REAL = {
@@ -52,14 +53,16 @@ REAL = {
         Style(.07, (2000, 30000), (6.3, 8.3), (.3, .9), (.06, .2), (300, 2500), (150, 1200), (600, 8000)),
     ),
     "car": (
-        Style(.42, (900, 11000), (8, 18), (.9, 2.4), (.12, .35), *_STREET, (500, 3000), jams=1),
-        Style(.40, (4000, 30000), (8, 16), (.9, 2.4), (.12, .3), *_STREET, (500, 2500), open_mps=(14, 27), jams=1),
-        Style(.18, (10000, 90000), (9, 18), (.9, 2.4), (.1, .3), *_STREET, (600, 3000), open_mps=(23, 36), jams=.3),
+        Style(.40, (900, 11000), (8, 18), (.9, 2.4), (.12, .35), *_STREET, (550, 3500), jams=1),
+        Style(.39, (4000, 30000), (8, 16), (.9, 2.4), (.12, .3), *_STREET, (600, 3000), open_mps=(14, 27), jams=1),
+        Style(.16, (10000, 160000), (9, 18), (.9, 2.4), (.1, .3), *_STREET, (600, 3000), open_mps=(23, 36), jams=.3),
+        Style(.05, (8000, 60000), (22, 35), (.9, 2.4), (.03, .14), (8000, 80000), (900, 8000)),  # motorway alone
     ),
     "bus": (
-        Style(.45, (900, 14000), (7.5, 17), (.5, 1.4), (.1, .3), *_BUS_STREET, (500, 2500), (280, 750), (8, 35),
+        Style(.45, (900, 14000), (7.5, 17), (.5, 1.5), (.08, .3), *_BUS_STREET, (500, 3000), (280, 900), (7, 35),
               .6, jams=.8),
-        Style(.45, (1500, 18000), (7.5, 16), (.4, 1.1), (.1, .3), *_BUS_STREET, (700, 4000), (600, 1500), jams=.9),
+        Style(.45, (1500, 18000), (7.5, 16), (.4, 1.1), (.1, .3), *_BUS_STREET, (700, 4000), (600, 1500),
+              (12, 45), .55, jams=.9),
         Style(.10, (6000, 30000), (8, 14), (.5, 1.1), (.1, .25), *_BUS_STREET, (600, 3000), (450, 1200),
               open_mps=(14, 27), jams=.7),
     ),
@@ -70,10 +73,12 @@ REAL = {
     "train": (
         Style(.55, (2500, 25000), (14, 23), (.6, 1.1), (.03, .12), _NEVER, (900, 6000), _NEVER, (900, 2800),
               (25, 55), .3, underground=.6),
-        Style(.35, (6000, 60000), (20, 40), (.3, .9), (.04, .15), _NEVER, (1800, 12000), _NEVER, (2500, 12000),
-              (35, 100), .4, underground=.15),
-        Style(.10, (40000, 250000), (24, 85), (.15, .5), (.04, .15), _NEVER, (3000, 20000), _NEVER, (25000, 150000),
-              (60, 240), underground=.15),
+        Style(.34, (6000, 60000), (20, 40), (.3, .9), (.04, .15), _NEVER, (1800, 12000), _NEVER, (2500, 12000),
+              (35, 100), .4, pace_s=(40, 200), underground=.15),
+        Style(.06, (50000, 250000), (17, 38), (.08, .3), (.06, .25), _NEVER, (1200, 12000), _NEVER, (15000, 120000),
+              (60, 280), pace_s=(70, 400), underground=.1),
+        Style(.05, (40000, 250000), (38, 85), (.15, .5), (.04, .15), _NEVER, (3000, 20000), _NEVER, (25000, 150000),
+              (60, 240), pace_s=(70, 400), underground=.15),
     ),
     "plane": (Style(1, (150_000, 1_200_000), (110, 260), (.3, 1.2), (.01, .08), _NEVER, (3e4, 3e5)),),
 }
@@ -124,7 +129,7 @@ def ride(rng: Generator, style: Style, congestion: float, length_m: float | None
         in_town = (along < length_m * rng.uniform(-0.08, 0.35)) | (along > length_m * rng.uniform(0.65, 1.08))
         limit[~in_town] = draw(rng, style.open_mps)
     unevenness = draw(rng, style.unevenness) * np.where(in_town, 1, 0.6)
-    limit *= np.exp(unevenness * np.minimum(wander(rng, along, cruise * draw(rng, (12, 90))), 1.3))
+    limit *= np.exp(unevenness * np.minimum(wander(rng, along, cruise * draw(rng, style.pace_s)), 1.3))
 
     def cells(every_m: float, spread: float = 1.0) -> Ints:
         gaps = rng.gamma(spread**-2, every_m * spread**2, int(2 * length_m / every_m) + 2)
