@@ -25,6 +25,7 @@ _SHORTEST_REMEMBERED_M = 500.0
 _LEAST_ODDS = 1e-6  # so that something is left when a mode is ruled out
 # How a mode's odds change with the share of a leg that lies on its rails or routes. Maps lack many bus routes.
 _SHARES = (0.3, 0.6, 0.9)
+_TRANSIT_DOUBT = 0.15  # what moves like one kind of transit may well be another, if the map says so
 _ODDS_BY_SHARE = {"train": (0.1, 1.0, 30.0), "tram": (0.02, 1.0, 20.0), "bus": (0.3, 1.0, 2.0)}
 
 
@@ -75,8 +76,11 @@ def _along_network(odds: Floats, paths: Paths, first: Ints, last: Ints, settings
     shares = transit_shares(load_network(settings.roads.network), paths.xyz, first, last, settings.roads)
     rides = odds * (np.arange(len(CLASSES)) != WALK)
     riding = rides.sum(axis=1)
-    for mode, share in zip(TRANSIT, shares.T, strict=True):
-        rides[:, CLASSES.index(mode)] *= np.nan_to_num(np.interp(share, _SHARES, _ODDS_BY_SHARE[mode]), nan=1)
+    columns = [CLASSES.index(mode) for mode in TRANSIT]
+    doubt = _TRANSIT_DOUBT * odds[:, columns].sum(axis=1)
+    for mode, column, share in zip(TRANSIT, columns, shares.T, strict=True):
+        weighed = (odds[:, column] + doubt) * np.interp(share, _SHARES, _ODDS_BY_SHARE[mode])
+        rides[:, column] = np.where(np.isnan(share), odds[:, column], weighed)
     rides *= (riding / rides.sum(axis=1))[:, None]
     rides[:, WALK] = odds[:, WALK]
     return rides

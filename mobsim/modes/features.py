@@ -77,8 +77,8 @@ def _speeds(
             for i in range(first[k], last[k]):
                 while j < last[k] and (j <= i or time_s[j] - time_s[i] < windows_s[scale]):
                     j += 1
-                speed = chord_m(xyz, i, j) / (time_s[j] - time_s[i])
-                bin_ = int(min(math.sqrt(speed) * _BINS_PER_ROOT_MPS, _BINS - 1.0))
+                level = math.sqrt(chord_m(xyz, i, j) / (time_s[j] - time_s[i])) * _BINS_PER_ROOT_MPS
+                bin_ = int(level) if level < _BINS else _BINS - 1
                 step_s = time_s[i + 1] - time_s[i]
                 seconds[bin_] += step_s
                 total_s += step_s

@@ -81,8 +81,8 @@ def _cut(
                 a -= 1
             while b < last and time_s[b + 1] - time_s[i + 1] <= reach_s:
                 b += 1
-            speed = chord_m(xyz, a, b) / (time_s[b] - time_s[a])
-            lead[i] = carried + step_s * evidence[int(min(speed / _TABLE_STEP_MPS, len(evidence) - 1.0))]
+            entry = chord_m(xyz, a, b) / ((time_s[b] - time_s[a]) * _TABLE_STEP_MPS)
+            lead[i] = carried + step_s * evidence[int(entry) if 0 <= entry < len(evidence) else -1]
             carried = max(-_CUT_COST, min(lead[i], _CUT_COST))
         rides = carried > 0
         for i in range(last - 2, first - 1, -1):

@@ -101,8 +101,9 @@ def _trip(rng: Generator, mode: str, is_plain: bool, congestion: float) -> Itera
     heard = 0.9 if is_plain and mode == "train" else 0.77
     for number, mode in enumerate(rides):
         if rng.random() < (0.8 if number else heard):
-            yield leg("walk", draw(rng, (30, 400) if number else (100, 1100)))
-            yield wait()
+            yield leg("walk", draw(rng, (50, 500) if number else (100, 1100)))
+            if rng.random() < 0.8:
+                yield wait()
         elif number:
             yield wait()
         yield leg(mode)
