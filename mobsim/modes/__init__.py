@@ -74,7 +74,7 @@ def _along_network(odds: Floats, paths: Paths, first: Ints, last: Ints, settings
 
     assert settings.roads.network
     shares = transit_shares(load_network(settings.roads.network), paths.xyz, first, last, settings.roads)
-    rides = odds * (np.arange(len(CLASSES)) != WALK)
+    rides: Floats = odds * (np.arange(len(CLASSES)) != WALK)
     riding = rides.sum(axis=1)
     columns = [CLASSES.index(mode) for mode in TRANSIT]
     doubt = _TRANSIT_DOUBT * odds[:, columns].sum(axis=1)

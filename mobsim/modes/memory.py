@@ -42,7 +42,8 @@ def with_memory(
         memory[_ANYWHERE] = _faded(anywhere, alone, _NEWEST_OF_ALL)
         memory[pair] = _faded(here, weighed, _NEWEST_OF_PAIR)
     odds: Floats = np.reshape(rows, probabilities.shape)
-    return odds / odds.sum(axis=1, keepdims=True)
+    odds /= odds.sum(axis=1, keepdims=True)
+    return odds
 
 
 def _faded(mean: Sequence[float], odds: Sequence[float], share: float) -> tuple[float, ...]:

@@ -115,7 +115,8 @@ def wander(rng: Generator, along: Floats, memory: float) -> Floats:
     """Noise of about unit size at rising positions, which forgets itself over `memory`."""
     scaled = (along - along[0]) / memory
     count = int(scaled[-1]) + 2
-    return 1.2 * np.interp(scaled, np.arange(count), rng.standard_normal(count))
+    noise: Floats = 1.2 * np.interp(scaled, np.arange(count), rng.standard_normal(count))
+    return noise
 
 
 def ride(rng: Generator, style: Style, congestion: float, length_m: float | None = None) -> Positions:
@@ -134,7 +135,7 @@ def ride(rng: Generator, style: Style, congestion: float, length_m: float | None
     def cells(every_m: float, spread: float = 1.0) -> Ints:
         gaps = rng.gamma(spread**-2, every_m * spread**2, int(2 * length_m / every_m) + 2)
         at = np.cumsum(gaps)
-        return (at[at < length_m] / cell_m).astype(np.int64)
+        return np.array(at[at < length_m] / cell_m, np.int64)
 
     halt_s = np.zeros(len(along))
     lights, stops = cells(draw(rng, style.light_every_m)), cells(draw(rng, style.stop_every_m), style.stop_spread)
@@ -143,7 +144,8 @@ def ride(rng: Generator, style: Style, congestion: float, length_m: float | None
     if jammed_share := congestion * style.jams * rng.uniform(0, 2):
         traffic = wander(rng, along, draw(rng, (250, 2000)))
         jammed = traffic < np.quantile(traffic, min(jammed_share, 1))
-        limit[jammed] = (draw(rng, (2.5, 8)) * np.exp(0.45 * wander(rng, along, draw(rng, (40, 200)))))[jammed]
+        crawl = draw(rng, (1.5, 7)) * np.exp(0.55 * wander(rng, along, draw(rng, (30, 200))))
+        limit[jammed] = 1.2 + crawl[jammed]
         queue = cells(draw(rng, (80, 900)))
         halt_s[queue] += jammed[queue] * rng.exponential(draw(rng, (6, 30)), len(queue))
 

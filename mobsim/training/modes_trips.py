@@ -166,7 +166,7 @@ def _ticks(rng: Generator, seconds: int) -> Ints:
 
 
 def _error(rng: Generator, time_s: Floats | Ints, white_m: float, drifting_m: float) -> Positions:
-    white = rng.standard_normal(2 * len(time_s)).view(complex)
+    white: Positions = rng.standard_normal(2 * len(time_s)).view(complex)
     return white_m * white + drifting_m * _drift(rng, time_s.astype(float), draw(rng, (15, 150)))
 
 

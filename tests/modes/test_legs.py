@@ -103,7 +103,7 @@ def commuting(weeks, speed_on):
 
 
 def test_a_commute_keeps_its_mode_on_a_slow_day():
-    fixes = commuting(2, lambda day: 7.0 if day > 6 and day % 2 else 9.5)
+    fixes = commuting(2, lambda day: 6.8 if day > 6 and day % 2 else 9.5)
     assert set(tables_of(fixes, modes={"memory_strength": 0})["triplegs"]["mode"]) > {"car"}
     assert set(tables_of(fixes)["triplegs"]["mode"]) == {"car"}
 
@@ -114,7 +114,7 @@ def test_a_true_change_shows_from_its_first_ride():
 
 
 def test_memory_is_carried_from_call_to_call_and_never_between_people():
-    fixes = commuting(2, lambda day: 7.0 if day > 6 else 9.5)
+    fixes = commuting(2, lambda day: 6.8 if day > 6 else 9.5)
     cyclist = commuting(2, lambda day: 5).with_columns(user_id=pl.lit("0"))
     first, second = fixes.with_columns(week=pl.col("tracked_at").dt.week()).partition_by("week", include_key=False)
     before = advance({}, first, settings_of())
@@ -129,7 +129,9 @@ def test_memory_is_carried_from_call_to_call_and_never_between_people():
 
 def line_of(folder, life, tags):
     latitudes, longitudes = life.degrees(np.arange(-1000, 9000, 200), np.zeros(50))
-    nodes = [f'<node id="{n}" lat="{y}" lon="{x}"/>' for n, (y, x) in enumerate(zip(latitudes, longitudes, strict=True), 1)]
+    nodes = [
+        f'<node id="{n}" lat="{y}" lon="{x}"/>' for n, (y, x) in enumerate(zip(latitudes, longitudes, strict=True), 1)
+    ]
     refs = "".join(f'<nd ref="{n}"/>' for n in range(1, 51))
     path = folder / "line.osm"
     path.write_text(f'<osm version="0.6">{"".join(nodes)}<way id="1">{refs}{tags}</way></osm>')

@@ -93,7 +93,9 @@ def test_a_model_that_never_saw_mobilitynet_carries_over_to_it(cli, tmp_path, re
     from tests.benchmarks.mode_carry_over import read
 
     assert cli("train", "modes", "--trips", 4000, "--out", tmp_path / "own.json").code == 0
-    counts = outcomes(read(real_data / "mobilitynet/fixes.parquet"), settings_of(modes={"model": tmp_path / "own.json"}))
+    counts = outcomes(
+        read(real_data / "mobilitynet/fixes.parquet"), settings_of(modes={"model": tmp_path / "own.json"})
+    )
     _, in_legs, accuracy = scores(counts).row(0)
     assert in_legs >= 0.85
     assert accuracy >= 0.75
