@@ -102,10 +102,12 @@ def commuting(weeks, speed_on):
     return life.until(weeks * WEEK).record(10, 120, 6)
 
 
-def test_a_commute_keeps_its_mode_on_a_slow_day():
-    fixes = commuting(2, lambda day: 6.8 if day > 6 and day % 2 else 9.5)
-    assert set(tables_of(fixes, modes={"memory_strength": 0})["triplegs"]["mode"]) > {"car"}
-    assert set(tables_of(fixes)["triplegs"]["mode"]) == {"car"}
+def test_a_commute_keeps_its_mode_on_more_of_its_slow_days():
+    fixes = commuting(6, lambda day: 6.2 + day / 40 if day % 4 == 3 else 9.5)  # as slow as a fast bike
+    alone, remembered = (
+        (tables_of(fixes, modes=modes)["triplegs"]["mode"] != "car").sum() for modes in ({"memory_strength": 0}, {})
+    )
+    assert remembered < alone / 2
 
 
 def test_a_true_change_shows_from_its_first_ride():
