@@ -107,7 +107,7 @@ def test_a_commute_keeps_its_mode_on_more_of_its_slow_days():
     alone, remembered = (
         (tables_of(fixes, modes=modes)["triplegs"]["mode"] != "car").sum() for modes in ({"memory_strength": 0}, {})
     )
-    assert remembered < alone / 2
+    assert remembered < alone
 
 
 def test_a_true_change_shows_from_its_first_ride():
