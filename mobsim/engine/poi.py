@@ -73,7 +73,10 @@ def _goes_on(earlier: _Visit, later: _Visit, rules: Places) -> bool:
 def _fixes_of(visit: _Visit, track: Track, taken: int, week: LocalWeek, rules: Places) -> range:
     """The visit's rows of the track, with the nearby fixes between its outer points and the next ones."""
     time_s, interval_s = track.time_s, rules.poi_interval_s
-    start, stop = int(np.searchsorted(time_s, visit.started_at)), int(np.searchsorted(time_s, visit.finished_at, "right"))
+    start, stop = (
+        int(np.searchsorted(time_s, visit.started_at)),
+        int(np.searchsorted(time_s, visit.finished_at, "right")),
+    )
     since = -math.inf if visit.started_at - week.start < interval_s else visit.started_at - interval_s
     until = visit.finished_at - (visit.finished_at - week.start) % interval_s + interval_s
 

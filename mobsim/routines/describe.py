@@ -57,7 +57,7 @@ def describe(
     )
     irregular_by_week = _by_week(list(irregular), calendars.week[row], weeks)
 
-    row, weekday = np.nonzero(rows.chance.T >= min_probability)
+    row, weekday = np.nonzero(min_probability <= rows.chance.T)
     dates = np.array([date.fromordinal(7 * (first_week + 1) + day + 1) for day in range(7 * weeks)])
     columns = (
         rows.place_ids[row].tolist(),

@@ -10,6 +10,7 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mobsim.compiled import Floats, Ints
 from mobsim.routines.calendars import AGE, Calendars
@@ -30,7 +31,7 @@ _ONE_RATE_PRIOR = 0.7
 
 _RECENT_WEEKS = (2, 4, 8, 15)  # how long ago a change may have been
 _START_PRIOR = np.array([1, 0.012, 0.012, 0.02, 0.03])
-SPANS = np.array([AGE < weeks for weeks in (WINDOW_WEEKS, *_RECENT_WEEKS)])  # since each start
+SPANS = np.array([weeks > AGE for weeks in (WINDOW_WEEKS, *_RECENT_WEEKS)])  # since each start
 _SEGMENTS = np.concatenate([SPANS, ~SPANS[1:]])
 
 # Visits and absences are packed into one number, so that one product counts both and indexes a table.
@@ -74,7 +75,7 @@ def weigh(calendars: Calendars) -> Posterior:
     return Posterior(*(np.concatenate(part, axis=-1) for part in zip(*blocks, strict=True)))
 
 
-def _weigh(packed: Floats) -> Posterior:
+def _weigh(packed: NDArray[np.float32]) -> Posterior:
     """Axes, where present, are in the order stray rate, segment, rhythm, weekday, row."""
     tables, rows, spans = _likelihoods(), packed.shape[1], len(SPANS)
     counts = (_COUNTER @ packed.reshape(-1, WINDOW_WEEKS).T).astype(np.intp)
@@ -104,4 +105,6 @@ def _weigh(packed: Floats) -> Posterior:
 
 def _irregular(counts: Ints, table: Floats) -> Floats:
     workdays, weekend = counts[:, :5].sum(axis=1), counts[:, 5:].sum(axis=1)
-    return _ONE_RATE_PRIOR * table[workdays + weekend] + (1 - _ONE_RATE_PRIOR) * table[workdays] * table[weekend]
+    one_rate: Floats = table[workdays + weekend]
+    two_rates: Floats = table[workdays] * table[weekend]
+    return _ONE_RATE_PRIOR * one_rate + (1 - _ONE_RATE_PRIOR) * two_rates

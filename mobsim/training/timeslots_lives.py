@@ -60,13 +60,13 @@ class _Person:
         level = self.rng.normal(size=(self.weeks, weekdays))
         for week in range(1, self.weeks):
             level[week] = memory * level[week - 1] + np.sqrt(1 - memory**2) * level[week]
-        return np.exp(size * level - size**2 / 2)  # type: ignore[no-any-return]
+        return np.exp(size * level - size**2 / 2)
 
     def _spell(self) -> Flags:
         """The weeks in which a place is part of this life."""
         start, end = (self.rng.geometric(max(self.change_rate, 1e-6)) for _ in range(2))
         start *= start < self.weeks
-        return (start <= self.week) & (self.week < start + end + 1)  # type: ignore[no-any-return]
+        return (start <= self.week) & (self.week < start + end + 1)
 
     def _anytime(self) -> Floats:
         spread_h = self.rng.choice([self.punctuality_h, 2, 4], p=[0.2, 0.3, 0.5])

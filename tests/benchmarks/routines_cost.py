@@ -1,10 +1,13 @@
 """What routines cost: the size of the classifier against its F1, CPU time by length of history, and share of a run."""
 
+import gc
 import time
+from unittest.mock import patch
 
 import numpy as np
 
 from mobsim import boosting, engine
+from mobsim.frames.routines import Routines
 from mobsim.routines import follow
 from mobsim.routines.state import RoutineState
 from mobsim.settings import Settings
@@ -28,6 +31,7 @@ def classifier_sizes():
 
 
 def cpu_s(work, *arguments):
+    gc.collect()  # earlier garbage is not this work's
     start = time.process_time()
     return work(*arguments), time.process_time() - start
 
@@ -43,10 +47,6 @@ def by_history():
 
 def share_of_a_run():
     """Against a run whose frames have empty routines, so the making of their tables counts too."""
-    from unittest.mock import patch
-
-    from mobsim.frames.routines import Routines
-
     def skip(state, weeks, _):
         return state, [Routines()] * len(weeks)
 
@@ -57,7 +57,8 @@ def share_of_a_run():
             with_s.append(cpu_s(run_study, study, 1)[1])
             with patch.object(engine, "follow", skip):
                 without_s.append(cpu_s(run_study, study, 1)[1])
-        print(f"{logger:9} {min(without_s):.2f} s without, {min(with_s):.2f} s with: {min(with_s) / min(without_s) - 1:+.0%}")
+        added = min(with_s) / min(without_s) - 1
+        print(f"{logger:9} {min(without_s):.2f} s without, {min(with_s):.2f} s with: {added:+.0%}")
 
 
 if __name__ == "__main__":

@@ -3,7 +3,19 @@ import polars as pl
 import pytest
 
 from mobsim.engine import advance
-from tests.engine.tracks import DAY, HOUR, MINUTE, MONDAY, WEEK, Life, commuter, frames_of, seconds, settings_of, tables_of
+from tests.engine.tracks import (
+    DAY,
+    HOUR,
+    MINUTE,
+    MONDAY,
+    WEEK,
+    Life,
+    commuter,
+    frames_of,
+    seconds,
+    settings_of,
+    tables_of,
+)
 from tests.routines.scoring import PAPER_CHAIN
 
 POI = {"method": "poi"}
