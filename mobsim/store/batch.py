@@ -1,9 +1,7 @@
 """Ingesting a few people in one transaction, in any process."""
 
-import gc
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import NamedTuple
 
@@ -13,6 +11,7 @@ from sqlalchemy import select
 from mobsim.engine import Progress, advance
 from mobsim.frames import WeekFrame
 from mobsim.frames.tabulate import tabulate
+from mobsim.garbage import without_cycle_search
 from mobsim.readers.batches import RecordedBatch
 from mobsim.readers.devices import on_person
 from mobsim.readers.timeline import in_order
@@ -56,19 +55,7 @@ class Tally:
         return Tally(*(getattr(self, each.name) + getattr(other, each.name) for each in fields(self)))
 
 
-@contextmanager
-def _without_cycle_search() -> Iterator[None]:
-    """Histories are very many small objects with no cycles. Searching them costs as much as reading them."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
-@_without_cycle_search()
+@without_cycle_search()
 def ingest_group(group: Group, job: Job) -> Tally:
     """The engine runs outside the write lock. If another ingest changes these people meanwhile, it starts over."""
     database, dropped = Database(job.address), Counter[str]()

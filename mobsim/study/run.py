@@ -9,6 +9,7 @@ from mobsim.detectors import load_detector
 from mobsim.engine import advance
 from mobsim.frames import WeekFrame
 from mobsim.frames.tabulate import concatenate, tabulate
+from mobsim.garbage import without_cycle_search
 from mobsim.output import with_geometry
 from mobsim.settings import Settings
 from mobsim.sources import Batch
@@ -77,6 +78,7 @@ def jobs_for(study: Study, asked: Workers) -> Workers:
     return asked or (1 if work < _FEWEST_FIXES_FOR_WORKERS else None)
 
 
+@without_cycle_search()
 def _run_batch(batch: Batch, settings: Settings, geometry: bool) -> Results:
     replayed = replay_batch(batch, settings)
     tables = tabulate(replayed.frames)

@@ -1,0 +1,17 @@
+"""Keeping the garbage collector away from a batch."""
+
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+@contextmanager
+def without_cycle_search() -> Iterator[None]:
+    """Frames and histories are very many small objects with no cycles. Searching them costs as much as making them."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
