@@ -44,4 +44,4 @@ def predict(
     # The paper stops at timeslots. They are taken at their word, and an irregular place at its share of days.
     anytime = share(calendars.visited.sum(axis=(0, 2)), calendars.counted.sum(axis=(0, 2)))
     on_time = regular * (WAIT[finding.candidates.rhythm] == 0) * finding.kept
-    return hedge, np.where(regular.any(axis=0), on_time, anytime).round(3)
+    return Hedge(), np.where(regular.any(axis=0), on_time, anytime).round(3)
