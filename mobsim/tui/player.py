@@ -12,6 +12,7 @@ from mobsim.errors import InputError, suggest
 from mobsim.tui.scene import Banner, Person, Replay, Scene
 
 SPEEDS = (0.25, 0.5, 1, 2, 4, 8)  # weeks a second
+_LINGER = 2.5  # an alarm or a rejected week stays on screen this many times longer
 
 
 class Player:
@@ -43,7 +44,9 @@ class Player:
 
     def arrive(self) -> None:
         """Show the current week's note, and go on playing when it allows."""
-        self._wait(max(self._show_notes(guided=True), 1 / self.scene.weeks_per_s))
+        reading_s, scene = self._show_notes(guided=True), self.scene
+        has_news = scene.week_count and (scene.frame.verdict.change or not scene.frame.week.accepted)
+        self._wait(max(reading_s, (_LINGER if has_news else 1) / scene.weeks_per_s))
 
     def toggle(self) -> None:
         self.change(playing=not self.scene.playing)

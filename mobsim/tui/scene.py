@@ -29,7 +29,7 @@ class Request:
     """What to replay, and how."""
 
     sources: tuple[Path, ...] = ()
-    store: str | None = None
+    store: str | None = field(default=None, repr=False)  # a URL may hold a password
     seed: int | None = None
     jobs: int | None = None
     settings: Settings = field(default_factory=Settings)  # what is set here wins over a scenario's own

@@ -9,12 +9,11 @@ from mobsim.frames.verdict import Anomaly
 from mobsim.tui import wording
 from mobsim.tui.drawing.canvas import Canvas
 from mobsim.tui.panels.base import Panel
-from mobsim.tui.panels.scores import closeness
-from mobsim.tui.panels.summary import draw_verdict
+from mobsim.tui.panels.summary import closeness, draw_verdict, score_reading
 from mobsim.tui.scene import Scene
 
 Step = tuple[str, str, str]  # label, text, ink
-_WEEKS_SHOWN = 5
+_WEEKS_SHOWN, _LONGEST_WINDOW, _MOST_SKIPPED = 5, 13, 3
 
 
 class Arithmetic(Panel):
@@ -50,10 +49,11 @@ def _flag(scene: Scene) -> Iterator[Step]:
     yield "", f"{feature.title}: {feature.amount(value)}", "bold"
     before = _values_before(scene.person.frames[: scene.week], name)
     if window := _window_with_mean(before, expected):
-        yield "expected", f"({' + '.join(map(show, window))}) / {len(window)} = {show(expected)}", ""
+        mean = f"({' + '.join(show(each) for _, each in window)}) / {len(window)} = {show(expected)}"
+        yield "expected", f"{mean}, weeks {window[0][0]}–{window[-1][0]}", ""
     else:
         if before:
-            yield "before", ", ".join(map(show, before[-_WEEKS_SHOWN:])), ""
+            yield "before", ", ".join(show(each) for _, each in before[-_WEEKS_SHOWN:]), ""
         yield "expected", f"{show(expected)}, by the detector's model", ""
     if name in anomalies:
         yield "score", _score(anomalies[name]), "warn"
@@ -62,15 +62,19 @@ def _flag(scene: Scene) -> Iterator[Step]:
         yield "band", f"{feature.span(band.low, band.high)}; {show(value)} is {'in' if inside else 'out'}side", ""
 
 
-def _values_before(frames: Sequence[WeekFrame], name: str) -> list[float]:
-    values = (value_of(frame.week.features, name) for frame in frames if frame.week.accepted)
-    return [value for value in values if value is not None]
+def _values_before(frames: Sequence[WeekFrame], name: str) -> list[tuple[int, float]]:
+    """Week numbers and values."""
+    pairs = ((frame.week.number, value_of(frame.week.features, name)) for frame in frames if frame.week.accepted)
+    return [(number, value) for number, value in pairs if value is not None]
 
 
-def _window_with_mean(values: list[float], expected: float) -> list[float]:
-    """The latest weeks whose plain mean is `expected`, if the detector works that way."""
-    sizes = sorted(range(2, min(len(values), 13) + 1), key=lambda size: abs(size - _WEEKS_SHOWN))
-    return next((values[-size:] for size in sizes if math.isclose(sum(values[-size:]) / size, expected)), [])
+def _window_with_mean(before: list[tuple[int, float]], expected: float) -> list[tuple[int, float]]:
+    """Recent weeks whose plain mean is `expected`, if the detector works that way. It may skip the very latest."""
+    for end in range(len(before), max(1, len(before) - _MOST_SKIPPED - 1), -1):
+        for size in sorted(range(2, min(end, _LONGEST_WINDOW) + 1), key=lambda size: abs(size - _WEEKS_SHOWN)):
+            if math.isclose(sum(value for _, value in before[end - size : end]) / size, expected):
+                return before[end - size : end]
+    return []
 
 
 def _score(anomaly: Anomaly) -> str:
@@ -102,10 +106,5 @@ def _scores(scene: Scene, has_room: bool) -> Iterator[Step]:
     scores = sorted(scene.frame.verdict.scores.items(), key=lambda item: -closeness(item[1]))
     if scores and has_room:
         yield "", f"What {scene.judgement.detector.name} watches", "bold"
-    for name, (value, threshold) in scores if has_room else scores[:1]:
-        over = value > threshold
-        yield (
-            "" if has_room else "watches",
-            f"{name}: {wording.number(value)} {'>' if over else '≤'} {wording.number(threshold)}",
-            "warn" * over,
-        )
+    for name, score in scores if has_room else scores[:1]:
+        yield "" if has_room else "watches", f"{name}: {score_reading(score)}", "warn" * (score.value > score.threshold)

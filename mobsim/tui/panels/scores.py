@@ -10,15 +10,11 @@ from mobsim.tui.drawing.axis import WeekAxis
 from mobsim.tui.drawing.canvas import Canvas, Span, fit
 from mobsim.tui.drawing.plots import Point, chart, sparkline
 from mobsim.tui.panels.base import ListPanel
-from mobsim.tui.panels.summary import draw_verdict
+from mobsim.tui.panels.summary import closeness, draw_verdict, score_reading
 from mobsim.tui.panels.timeline import running_score
 from mobsim.tui.scene import Judgement, Scene
 
 _HEADROOM = 3  # a score over this many times its threshold is drawn at the top
-
-
-def closeness(score: Score) -> float:
-    return score.value / (abs(score.threshold) or 1)
 
 
 class Scores(ListPanel[str]):
@@ -81,8 +77,7 @@ class Scores(ListPanel[str]):
         if value is None or band is None:
             row.put_right(row.width, 0, "no score", "dim")
         else:
-            reading = f"{wording.number(value)} {'>' if flag else '≤'} {wording.number(band[1])}"
-            row.put_right(row.width, 0, reading, "warn bold" if flag else "")
+            row.put_right(row.width, 0, score_reading(Score(value, band[1])), "warn bold" if flag else "")
 
     def _points(self, name: str, scene: Scene) -> list[Point]:
         points = []

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from mobsim.frames.routines import LIKELY, Routines
-from mobsim.frames.verdict import Anomaly
+from mobsim.frames.verdict import Anomaly, Score
 from mobsim.tui import wording
 from mobsim.tui.drawing.canvas import Canvas, Span
 from mobsim.tui.panels.base import Panel
@@ -21,9 +21,21 @@ class Summary(Panel):
             canvas.line(0, canvas.height - 1, Span("Predicted visits: ", "dim"), *outcome)
             canvas = canvas.part(height=canvas.height - 1)
         y = draw_verdict(canvas, scene, scene.judgement)
-        y += canvas.height - y > len(verdict.anomalies)
-        for row, anomaly in enumerate(verdict.anomalies, y):
-            canvas.line(0, row, *anomaly_spans(anomaly))
+        earlier = [week for week in scene.judgement.alarms if week < scene.week]
+        if earlier and not verdict.change and (last := scene.judgement.verdicts[earlier[-1]].change):
+            room = max(canvas.height - y - len(verdict.anomalies), 3 * (scene.week - earlier[-1] < 3))
+            y = canvas.paragraph(y, f"Last alarm, week {earlier[-1] + 1}: {last.explanation}", "dim", most=room)
+        lines = [anomaly_spans(anomaly) for anomaly in verdict.anomalies]
+        if verdict.scores and not verdict.change:
+            name, score = max(verdict.scores.items(), key=lambda item: closeness(item[1]))
+            lines.append([Span("Highest score: ", "dim"), Span(f"{name} {score_reading(score)}")])
+        if scene.frame.week.accepted:
+            totals = scene.frame.week.features
+            trips, far = wording.counted(round(totals.get("trips", 0)), "trip"), totals.get("distance_m", 0)
+            travel = f"{trips}, {wording.distance(far)}, {wording.number(totals.get('co2_kg', 0))} kg CO2"
+            lines.append([Span("Travel: ", "dim"), Span(travel)])
+        for row, spans in enumerate(lines, y + (canvas.height - y > len(lines))):
+            canvas.line(0, row, *spans)
 
 
 def draw_verdict(canvas: Canvas, scene: Scene, judgement: Judgement) -> int:
@@ -47,6 +59,15 @@ def draw_verdict(canvas: Canvas, scene: Scene, judgement: Judgement) -> int:
     if cause := scene.person.true_gaps.get(scene.week):
         y = canvas.paragraph(y, f"░ Truth: {cause.replace('_', ' ')}.", "violet")
     return y
+
+
+def closeness(score: Score) -> float:
+    return score.value / (abs(score.threshold) or 1)
+
+
+def score_reading(score: Score) -> str:
+    sign = ">" if score.value > score.threshold else "≤"
+    return f"{wording.number(score.value)} {sign} {wording.number(score.threshold)}"
 
 
 def kind_title(kind: str) -> str:

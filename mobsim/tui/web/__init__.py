@@ -50,8 +50,10 @@ def _site(command: str, key: str, host_names: tuple[str, ...] | None) -> web.App
         return await handler(request)
 
     async def index(request: web.Request) -> web.Response:
-        text = page.substitute(socket=html.escape(f"ws://{request.host}/ws/{key}"))
-        headers = {"Content-Security-Policy": _POLICY, "Referrer-Policy": "same-origin", "Cache-Control": "no-store"}
+        nonce = secrets.token_hex(16)
+        text = page.substitute(socket=html.escape(f"ws://{request.host}/ws/{key}"), nonce=nonce)
+        policy = f"{_POLICY}; script-src 'self' 'nonce-{nonce}'"
+        headers = {"Content-Security-Policy": policy, "Referrer-Policy": "same-origin", "Cache-Control": "no-store"}
         return web.Response(text=text, content_type="text/html", headers=headers)
 
     async def session(request: web.Request) -> web.StreamResponse:

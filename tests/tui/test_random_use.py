@@ -1,0 +1,53 @@
+"""Seeded keys, clicks and resizes, without waiting for anything to load."""
+
+from random import Random
+
+import pytest
+from textual import events
+
+from mobsim.tui.app import Mobsim
+from mobsim.tui.keys import default_keys
+from mobsim.tui.scene import Request, Scene
+from mobsim.tui.session import Spot
+from tests.tui.driver import User, piloted
+
+KEYS = [keys.split(",")[0] for name, keys in default_keys().items() if name not in ("quit", "palette")]
+SIZES = [(80, 24), (160, 48), (130, 36), (40, 12), (12, 5), (1, 1), (220, 20), (60, 70)]
+
+
+async def use_at_random(source, seed, steps=150):
+    rng = Random(seed)
+    app = Mobsim(Request((source,)), Spot(), Scene(), {})
+    async with app.run_test() as pilot:
+        user = User(app, pilot)
+        for step in range(steps):
+            if step == 15:
+                await user.until(lambda: user.scene.replay.user_ids)
+            spot, roll = (rng.randrange(app.size.width), rng.randrange(1, max(2, app.size.height - 1))), rng.random()
+            if app.screen is not app.main and roll < 0.6:
+                app.post_message(events.Key(rng.choice(["enter", "escape", "escape", "down"]), None))
+            elif roll < 0.72:
+                app.post_message(events.Key(rng.choice(KEYS), None))
+            elif roll < 0.92:
+                kinds = [events.MouseScrollUp] if roll < 0.76 else [events.MouseDown, events.MouseUp]
+                for kind in kinds:
+                    app.post_message(kind(None, *spot, 0, 0, 1, False, False, False, *spot))
+            else:
+                await pilot.resize_terminal(*rng.choice(SIZES))
+            await pilot.pause(0.001)
+            assert "\x1b" not in user.text
+        await user.settle()
+        assert app.return_value is None
+        assert "Traceback" not in (user.scene.banner.text if user.scene.banner else "")
+
+
+@pytest.mark.parametrize("source", ["awkward", "scenario"])
+@piloted
+async def test_real_sources(source, request):
+    await use_at_random(request.getfixturevalue(source), seed=1)
+
+
+@piloted
+async def test_fixed_frames_without_colour(fixed, tmp_path, monkeypatch):
+    monkeypatch.setenv("NO_COLOR", "1")
+    await use_at_random(tmp_path, seed=2)
