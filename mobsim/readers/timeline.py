@@ -84,9 +84,11 @@ def _best_of_equal_times(rows: pl.DataFrame) -> Flags:
     """Of fixes that share a time, the most accurate, then the least out of the way. Row order never decides."""
     at = pl.col("tracked_at")
     is_shared = at.eq_missing(at.shift(1)) | at.eq_missing(at.shift(-1))
+    moves = (pl.col("latitude").diff() != 0) | (pl.col("longitude").diff() != 0)
+    is_disputed = at.is_in(at.filter((at == at.shift(1)) & moves).implode())  # a mere repeat is as good as one row
     detour = pl.lit(0.0)
     for axis in ("latitude", "longitude"):
-        certain = pl.when(~is_shared & ~zones.IS_NULL_ISLAND).then(axis)
+        certain = pl.when(~is_disputed & ~zones.IS_NULL_ISLAND).then(axis)
         for neighbour in (certain.forward_fill(), certain.backward_fill()):
             detour += (pl.col(axis) - neighbour).pow(2).fill_null(0)
     marked = rows.with_row_index().with_columns(is_shared=is_shared, detour=detour, nowhere=zones.IS_NULL_ISLAND)
