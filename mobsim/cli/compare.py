@@ -36,6 +36,7 @@ def compare(
     config: options.Config = None,
     assignments: options.Assignments = None,
     jobs: options.Jobs = None,
+    cluster: options.Cluster = None,
     seed: options.Seed = None,
 ) -> None:
     """Score detectors side by side on the same scenarios."""
@@ -53,7 +54,7 @@ def compare(
     for path in filter(None, (json, markdown)):
         check_destination(path.parent)
     with progress_bar("Replaying people", comparison.people) as step:
-        runs = list(comparison.runs(jobs, step))
+        runs = list(comparison.runs(options.workers_from(jobs, cluster), step))
 
     # A replay command spells out its own detector's settings.
     others = [one for one in assignments or () if not one.strip().startswith("detector.")]

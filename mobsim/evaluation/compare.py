@@ -16,7 +16,7 @@ from mobsim.evaluation.suite import jobs_for_scenarios
 from mobsim.settings import Settings
 from mobsim.settings.engine import Detector
 from mobsim.study import study_of
-from mobsim.study.parallel import spread
+from mobsim.study.parallel import Workers, spread
 
 
 class Entrant(NamedTuple):
@@ -72,14 +72,14 @@ class Comparison:
         for case in cases:
             for scenario in case.seeded(seeds):
                 study = study_of(scenario, settings)
-                first = study.settings.model_copy(update={"detector": choices[0]})
+                first = study.settings.anchored().model_copy(update={"detector": choices[0]})
                 self._tasks += [(case, _Task(Job(scenario, one, first), choices[1:])) for one in study.source.batches]
 
     @property
     def people(self) -> int:
         return sum(len(task.job.batch.user_ids) for _, task in self._tasks)
 
-    def runs(self, jobs: int | None = None, on_people: Callable[[int], None] | None = None) -> Iterator[Run]:
+    def runs(self, jobs: Workers = None, on_people: Callable[[int], None] | None = None) -> Iterator[Run]:
         tasks = [task for _, task in self._tasks]
         results = spread(_score_batch, tasks, jobs_for_scenarios([task.job for task in tasks], jobs))
         for (case, task), people in zip(self._tasks, results, strict=True):

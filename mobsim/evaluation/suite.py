@@ -46,7 +46,7 @@ def run_suite(
         yield _result(case, plan, list(islice(outcomes, len(plan))))
 
 
-def jobs_for_scenarios(work: Sequence[Job], asked: int | None) -> int | None:
+def jobs_for_scenarios(work: Sequence[Job], asked: Workers) -> Workers:
     person_weeks = sum(len(job.batch.user_ids) * job.scenario.weeks for job in work)
     return asked or (1 if person_weeks < _FEWEST_WEEKS_FOR_WORKERS else None)
 

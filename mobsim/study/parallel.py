@@ -48,7 +48,7 @@ def _on_cluster(tasks: Sequence[Callable[[], Result]], address: str) -> Iterator
         raise InputError("--cluster needs the extra `cluster`. Install it.") from None
     logging.getLogger("distributed").setLevel(logging.CRITICAL)  # it logs tracebacks of what is reported below
     try:
-        client = Client(address, timeout=_CONNECT_S, set_as_default=False)
+        client = Client(address, timeout=_CONNECT_S, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError, TypeError, RuntimeError) as error:
         raise InputError(f"--cluster {address}: no Dask scheduler answers there: {error}.") from None
     with client:
@@ -63,5 +63,5 @@ def _on_cluster(tasks: Sequence[Callable[[], Result]], address: str) -> Iterator
         except (KilledWorker, FutureCancelledError, OSError, ImportError) as error:
             raise InputError(
                 f"--cluster {address}: the work failed: {error}."
-                " Workers need this version of mobsim, enough memory, and the input at the same paths."
+                " Workers need this version of mobsim, enough memory, and the input and TMPDIR at the same paths."
             ) from None

@@ -63,6 +63,11 @@ def test_a_suite_reports_the_same(cli, study, cluster, tmp_path):
     assert json.loads((tmp_path / "there.json").read_text())["passed"]
 
 
+def test_a_comparison_scores_the_same(cli, study, cluster):
+    here = cli("compare", study.scenario, "--seeds", 1, "--jobs", 1)
+    assert (here.code, cli("compare", study.scenario, "--seeds", 1, "--cluster", cluster)) == (0, here)
+
+
 def test_bad_input_on_a_worker_is_reported_as_such(cli, cluster, tmp_path):
     (path := tmp_path / "ann.csv").write_text("time,lat,lon\n2020-01-06T00:00Z,1,1\n2020-06-06T00:00Z,1,1\n")
     outcome = cli("run", path, "--out", tmp_path / "out", "--cluster", cluster, "--set", "reading.max_weeks=5")
