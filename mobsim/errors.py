@@ -14,12 +14,6 @@ def without_urls(text: str) -> str:
     return re.sub(r"(\w\w:/+)\S+", r"\1***", text)
 
 
-def without_passwords(text: str) -> str:
-    """For a database URL that was typed in the wrong place, and is quoted as a file's name."""
-    text = re.sub(r"(\w\w:/+[^\s:/]*:|\w\w:(?!/))\S+(?=@)|(?<=password=)\S+", r"\1***", text)
-    return re.sub(r"(postgres\S*?:/+[^\s:/@]*:)(?!\d+\b|\*)[^\s/]+(?=/)", r"\1***", text)  # with the host forgotten
-
-
 def suggest(given: str, choices: Iterable[str]) -> str:
     """A sentence with the valid choice nearest to a mistyped one, or with all of them."""
     valid = list(choices)

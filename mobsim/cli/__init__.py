@@ -1,7 +1,9 @@
 """The command line: wiring only. Commands import what they need when they run, so `--help` is quick."""
 
+import re
 import signal
 import sys
+from itertools import pairwise
 
 import typer
 
@@ -20,7 +22,7 @@ from mobsim.cli.serve import serve
 from mobsim.cli.settings import settings
 from mobsim.cli.simulate import simulate
 from mobsim.cli.test import test
-from mobsim.errors import InputError, without_passwords
+from mobsim.errors import InputError
 
 app = typer.Typer(
     help="Replay GPS trajectories week by week. With no command, plays the demo.",
@@ -69,11 +71,18 @@ def _start(
         play_demo()
 
 
+def _refuse_stray_urls(words: list[str]) -> None:
+    """Any other message about a misplaced argument would quote it, password and all."""
+    if any(before != "--store" and re.match(r"(?i)postgres[\w+]*:/", word) for before, word in pairwise(words)):
+        raise InputError("A database URL must follow --store.")
+
+
 def main() -> None:
     # Leaving by an exception removes temporary copies of location data; being killed would not.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
+        _refuse_stray_urls(sys.argv)
         app(prog_name="mobsim")
     except InputError as error:
-        print(f"mobsim: {without_passwords(str(error))}", file=sys.stderr)
+        print(f"mobsim: {error}", file=sys.stderr)
         sys.exit(2)

@@ -11,7 +11,7 @@ def reference_lines() -> Iterator[str]:
     """Markdown: a heading and a table for each section."""
     sections = dict(Settings())
     del sections["reactions"]
-    sections["reactions.NAME"] = Reaction.model_construct()
+    sections["reactions.NAME"] = Reaction.model_construct()  # type: ignore[call-arg]
     for name, section in sections.items():
         yield from (f"## `[{name}]`", "")
         if summary := type(section).__dict__.get("__doc__"):

@@ -15,6 +15,13 @@ SQLITE_PAGE_BYTES = 4096
 _WAIT_S = 120  # for another writer, which holds the lock only while it saves one batch
 _CONNECT_S = 10
 _WRITE_LOCK = int.from_bytes(b"mobsim")
+_TRY_AGAIN = "Nothing that was stored is lost; put this right and run it again."
+_SQLITE_ADVICE = {
+    sqlite3.SQLITE_NOTADB: "This is not a mobsim store; give another path.",
+    sqlite3.SQLITE_CORRUPT: "The store is damaged. Restore it from a backup.",
+    sqlite3.SQLITE_IOERR: f"The disk may be full. {_TRY_AGAIN}",
+    sqlite3.SQLITE_BUSY: f"Another program has held it for {_WAIT_S} s. {_TRY_AGAIN}",
+}
 
 
 class Database:
@@ -74,11 +81,8 @@ class Database:
         except DBAPIError as error:
             # Only the first line: a server's details can quote a row.
             cause = self.address.redacted(str(error.orig)).strip().partition("\n")[0].rstrip(".")
-            if getattr(error.orig, "sqlite_errorcode", None) == sqlite3.SQLITE_NOTADB:
-                raise InputError(f"{self.address.name}: this is not a mobsim store: {cause}.") from None
-            raise InputError(
-                f"{self.address.name}: {cause}. Nothing that was stored is lost; put this right and run it again."
-            ) from None
+            advice = _SQLITE_ADVICE.get(getattr(error.orig, "sqlite_errorcode", 0) & 0xFF, _TRY_AGAIN)
+            raise InputError(f"{self.address.name}: {cause}. {advice}") from None
 
     def _make_engine(self) -> Engine:
         url = self.address.url

@@ -48,7 +48,7 @@ def deliver(database: Database, actions: Mapping[str, Action]) -> Deliveries:
         elif _still_waits(database, message):
             try:
                 send(message)
-            except (Exception, SystemExit) as error:
+            except Exception as error:
                 failures[send] += 1
                 done.causes[message.reaction] = describe(error)
                 done.waiting[message.reaction] += 1

@@ -179,6 +179,16 @@ def test_of_two_fixes_at_one_time_the_more_accurate_wins_in_either_order(send, s
     assert_same_tables(open_store(sqlite).tables(), one_run(good, tmp_path))
 
 
+def test_a_repeated_neighbour_does_not_sway_the_choice_between_two_fixes(send, sqlite, tmp_path):
+    time_s = MONDAY + np.array([0, 600, 600, 1200, 1200, 1800, 1800, 2400])
+    latitude = ICELAND[0] + np.array([0, 0.1, 0.1, 0.1, 0, 0.1, 0.1, 0])
+    fixes = fixes_at(time_s, latitude, [ICELAND[1]] * 8, "ann")
+    send(sqlite, fixes, "--flush")
+    tables = one_run(fixes, tmp_path)
+    assert tables["staypoints"]["latitude"].to_list() == [pytest.approx(ICELAND[0] + 0.1)]
+    assert_same_tables(open_store(sqlite).tables(), tables)
+
+
 def test_times_without_a_zone_stay_in_the_persons_first_zone(cli, sqlite, tmp_path):
     for name, row in (("1", "2024-01-08 12:00,64.13,-21.9"), ("2", "2024-01-09 12:00,40.7,-74.0")):
         (path := tmp_path / f"{name}.csv").write_text(f"user_id,time,latitude,longitude\nann,{row}\n")

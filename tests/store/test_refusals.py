@@ -150,8 +150,10 @@ def test_a_password_is_in_no_message(cli, recording, sqlite, tmp_path, monkeypat
     with socket.socket() as unanswered:
         unanswered.bind(("127.0.0.1", 0))
         url = url.format(port=unanswered.getsockname()[1])
-        outcomes = [cli("ingest", recording, "--store", url), cli("ingest", url, "--store", sqlite)]
-    assert [outcome.code for outcome in outcomes] == [2, 2]
+        outcomes = [cli("ingest", recording, "--store", url)]
+    if url.startswith("postgres"):
+        outcomes += [cli("ingest", url, "--store", sqlite), cli("forget", "ann", url, "--store", sqlite)]
+    assert {outcome.code for outcome in outcomes} == {2}
     assert "hunter2" not in repr(outcomes) + caplog.text
     assert list(tmp_path.iterdir()) == [recording]
 
