@@ -11,9 +11,9 @@ class Cusum:
     """Adds up each week's distance from all weeks before it, upwards and downwards, less an allowance."""
 
     class Settings(Section):
-        threshold_sd: float = Field(4, gt=0, examples=[1, 2, 2.5, 3, 4, 5, 6, 8])
+        threshold_sd: float = Field(5, gt=0, examples=[2, 3, 4, 5, 6, 8, 12, 16])
         """The sum at which it speaks, in standard deviations."""
-        allowance_sd: float = Field(1, ge=0)
+        allowance_sd: float = Field(0.5, ge=0)
         """What a week may deviate without adding to the sum."""
 
     def __init__(self, settings: Settings) -> None:

@@ -14,7 +14,7 @@ class IsolationForest:
     """Speaks when random cuts soon part the current week from all others since the last change."""
 
     class Settings(Section):
-        threshold: float = Field(0.66, gt=0, lt=1, examples=[0.52, 0.55, 0.58, 0.6, 0.62, 0.64, 0.66, 0.7])
+        threshold: float = Field(0.6, gt=0, lt=1, examples=[0.52, 0.55, 0.58, 0.6, 0.62, 0.64, 0.66, 0.7])
         """The anomaly score at which it speaks. An ordinary week has about 0.5."""
         trees: int = Field(200, ge=1, le=10_000)
         """More trees give a steadier score."""

@@ -57,7 +57,8 @@ def _describe(name: str, field: FieldInfo, value: Any) -> DetectorSetting:
     default = value if field.is_required() else field.get_default(call_default_factory=True)
     steps = set()
     if field.annotation in (int, float):
-        for step in map(field.annotation, field.examples or [default * factor for factor in _SWEEP_FACTORS]):
+        for example in field.examples or [default * factor for factor in _SWEEP_FACTORS]:
+            step = int(example) if field.annotation is int else float(example)
             too_low = low is not None and (step < low or step == bounds.get("gt"))
             too_high = high is not None and (step > high or step == bounds.get("lt"))
             if not (too_low or too_high):

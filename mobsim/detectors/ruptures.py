@@ -11,7 +11,7 @@ class Ruptures:
     """Speaks when the best segmentation of the weeks since the last change, by a linear kernel, has a break."""
 
     class Settings(Section):
-        penalty: float = Field(20, gt=0, examples=[8, 12, 15, 18, 20, 25, 30, 40])
+        penalty: float = Field(25, gt=0, examples=[8, 12, 15, 20, 25, 30, 35, 40])
         """What a break must save, in squared standard deviations over all features."""
         min_weeks: int = Field(2, ge=1, le=3)
         """The shortest segment."""

@@ -10,14 +10,16 @@ from mobsim.detectors.protocol import History
 from mobsim.frames.verdict import Change
 
 FEWEST_WEEKS = 6  # five to compare with, as in the paper's rule
-# Each with a weekly amount too small to matter. Means, speeds and CO2 only repeat these with more noise.
+# Each with a weekly amount too small to matter. Of the sets tried, this served all three baselines best:
+# it leaves out totals and leisure, which one day trip can double.
 _TRIFLES = {
     "trips": 1.0,
+    "trips.weekdays": 1.0,
     "frequent_places": 1.0,
-    **{f"distance_m{part}": 5000.0 for part in ("", ".walk", ".bike", ".car", ".bus", ".tram", ".train")},
-    **{f"distance_m.{purpose}": 5000.0 for purpose in ("home", "work", "errand", "leisure", "other")},
+    **{f"distance_m.{part}": 5000.0 for part in ("walk", "bike", "car", "bus", "tram", "train", "work", "weekdays")},
 }
 FEATURES = tuple(_TRIFLES)
+_LEAST_VARIANCE = 0.15
 
 
 class Series(NamedTuple):
@@ -47,4 +49,4 @@ def read_series(history: History) -> Series | None:
 
 def spread(values: Floats) -> Floats:
     """Each feature's standard deviation, with a floor so that one that never moved does not divide by zero."""
-    return np.asarray(np.sqrt(values.var(axis=0, ddof=1 if len(values) > 1 else 0) + 0.25))
+    return np.asarray(np.sqrt(values.var(axis=0, ddof=1 if len(values) > 1 else 0) + _LEAST_VARIANCE))

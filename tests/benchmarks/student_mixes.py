@@ -9,9 +9,11 @@ from mobsim.readers import open_recording
 from mobsim.settings import Settings
 
 ZONE = "America/New_York"
-HOUR_S, DAY_S, WEEK_S = 3600, 86_400, 604_800
+HOUR_S, WEEK_S = 3600, 604_800
 FIRST_MONDAY_S = 1_364_184_000  # 25 March 2013 in Hanover; no clock change follows within the study
-CONDITIONS = ("as recorded", "thinned", "gappy", "thinned and gappy")
+# The share of fixes lost at random; then silences a week, and their shortest and longest length in hours.
+_DAMAGE = {"as recorded": (0, 0, 1, 1), "thinned and gappy": (1 / 3, 3, 3, 72), "mostly lost": (0.4, 5, 4, 160)}
+CONDITIONS = tuple(_DAMAGE)
 
 
 def read_students(folder, condition=CONDITIONS[0], seed=0):
@@ -30,11 +32,11 @@ def read_students(folder, condition=CONDITIONS[0], seed=0):
 
 
 def _survivors(time_s, condition, rng):
-    """Thinned: a third of the fixes are lost. Gappy: about three silences a week, of 3 hours to 3 days."""
-    keep = rng.random(len(time_s)) > (1 / 3 if "thinned" in condition else 0)
-    if "gappy" in condition:
-        for start_s in rng.uniform(time_s[0], time_s[-1], rng.poisson(3 * np.ptp(time_s) / WEEK_S)):
-            keep &= (time_s < start_s) | (time_s > start_s + 3 * HOUR_S * 24 ** rng.random() ** 2)
+    lost_share, silences_a_week, shortest_h, longest_h = _DAMAGE[condition]
+    keep = rng.random(len(time_s)) >= lost_share
+    for start_s in rng.uniform(time_s[0], time_s[-1], rng.poisson(silences_a_week * np.ptp(time_s) / WEEK_S)):
+        length_s = HOUR_S * shortest_h * (longest_h / shortest_h) ** rng.random() ** 2
+        keep &= (time_s < start_s) | (time_s > start_s + length_s)
     return keep
 
 
@@ -43,10 +45,10 @@ def joined(name, weeks):
     return pl.concat(moved).with_columns(user_id=pl.lit(name))
 
 
-def splices(students, first=0, second=5):
-    """Five weeks of one student, from index `first`, then three of another, from index `second`."""
+def splices(students):
+    """Weeks 1 to 5 of one student, then weeks 6 to 8 of another."""
     for one, other in permutations(students, 2):
-        yield joined(f"{one}+{other}", students[one][first : first + 5] + students[other][second : second + 3])
+        yield joined(f"{one}+{other}", students[one][:5] + students[other][5:8])
 
 
 def shuffles(students, orders=20, seed=0):

@@ -21,7 +21,7 @@ from mobsim.detectors.adaptive.whereabouts import shift_of_whereabouts
 _FIRST_WEEK = 6
 _MEMORY_WEEKS = 20
 _WEEKS_A_YEAR = 52
-_SETTLING_WEEKS = 8  # a further step in the same direction that begins this soon is the same change
+_SETTLING_WEEKS = 14  # a further step in the same direction this soon after an alarm is the same change
 _SCORES: dict[Topic, str] = {
     "whereabouts": "whereabouts",
     "work": "days at work",
@@ -29,6 +29,7 @@ _SCORES: dict[Topic, str] = {
     "commute": "modes",
     "mode": "modes",
     "pace": "modes",
+    "hours": "working hours",
     "volume": "volume",
 }
 
@@ -54,9 +55,8 @@ class Adaptive:
     def judge(self, history: History) -> Verdict:
         week = history.current
         known = [earlier for earlier in history.weeks if earlier.visited][-_MEMORY_WEEKS:]
-        # The week of an alarm surely belongs to the new life; its onset is an estimate.
-        since = max((alarm.week for alarm in history.alarms if alarm.kind != "holiday"), default="")
-        weeks = [earlier for earlier in known if earlier.label >= since]
+        last = next((alarm for alarm in reversed(history.alarms) if alarm.kind != "holiday"), None)
+        weeks = [earlier for earlier in known if not last or earlier.label >= last.onset_week]
         change, scores, away = None, dict[str, Score](), set[str]()
         if week.number >= _FIRST_WEEK and week.visited and len(weeks) > 1:
             record = read_weeks(weeks)
@@ -64,10 +64,10 @@ class Adaptive:
             holidays = [spell for spell in spells if spell.credited_days >= self.settings.holiday_days]
             away = {record.labels[day // 7] for spell in holidays for day in range(spell.first, spell.last + 1)}
             everyday = at_home(record, spells)
-            shifts = _find_shifts(everyday)
+            shifts = _find_shifts(everyday, bisect_left(record.labels, last.week) if last else 0)
             scores = self._scores(shifts, [spell for spell in spells if spell.last // 7 == len(weeks) - 1])
             change = self._holiday(record, holidays[-1], settled, history.alarms) if holidays else None
-            change = change or self._lasting_change(everyday, shifts, known, history.alarms)
+            change = change or self._lasting_change(everyday, shifts, known, last)
         end = change.onset_week if change else week.label
         anomalies, bands = compare_features(week, [one for one in weeks if one.label < end and one.label not in away])
         return Verdict(change, anomalies, scores, bands)
@@ -88,7 +88,7 @@ class Adaptive:
 
     def _holiday(self, record: Record, spell: Spell, settled: int, alarms: Sequence[Change]) -> Change | None:
         now, onset = len(record.labels) - 1, record.labels[spell.onset]
-        is_known = bool(alarms) and alarms[-1].week >= onset
+        is_known = any(alarm.kind in ("holiday", "relocation") and alarm.week >= onset for alarm in alarms)
         stays_on = not spell.is_over and spell.last - spell.first > 7 * self.settings.max_holiday_weeks
         if spell.last // 7 < now - 1 or (is_known and not stays_on):
             return None
@@ -96,29 +96,33 @@ class Adaptive:
         return Change(record.labels[now], onset, meaning.kind, meaning.explanation) if meaning else None
 
     def _lasting_change(
-        self, record: Record, shifts: Sequence[Shift], known: Sequence[Week], alarms: Sequence[Change]
+        self, record: Record, shifts: Sequence[Shift], known: Sequence[Week], last: Change | None
     ) -> Change | None:
         for shift in takewhile(lambda shift: shift.evidence > self.threshold, shifts):
             meaning, onset = interpret(record, shift), record.labels[shift.onset]
-            if not (shift.onset <= _SETTLING_WEEKS and _goes_on(meaning, shift, known, alarms)):
+            if not (_goes_on(meaning, shift, known, last)):
                 return Change(record.labels[-1], onset, meaning.kind, meaning.explanation)
         return None
 
 
-def _find_shifts(record: Record) -> list[Shift]:
-    """The strongest first. A week that shows nothing of everyday life raises nothing."""
+def _find_shifts(record: Record, announced: int) -> list[Shift]:
+    """The strongest first. An onset is an estimate, so the finer tests start from the week of its alarm."""
+    sure = record.since(announced)
     if not record.hours[-1].any() or not record.hours[:-1].any():
         return []
-    habits = read_habits(record, *home_and_work(record.hours[: max(2, len(record.labels) - 3)]))
-    return sorted([*shift_of_whereabouts(record), *shifts_of_habits(habits), *shift_of_volume(record)], reverse=True)
+    habits = read_habits(sure, *home_and_work(record.hours[: max(announced + 2, len(record.labels) - 3)]))
+    finer = [one._replace(onset=announced + one.onset) for one in (*shifts_of_habits(habits), *shift_of_volume(sure))]
+    return sorted([*shift_of_whereabouts(record, least_before=max(2, announced + 1)), *finer], reverse=True)
 
 
-def _goes_on(meaning: Meaning, shift: Shift, known: Sequence[Week], alarms: Sequence[Change]) -> bool:
+def _goes_on(meaning: Meaning, shift: Shift, known: Sequence[Week], last: Change | None) -> bool:
     """Whether life has moved the same way since the onset of the last alarm."""
-    last = next((alarm for alarm in reversed(alarms) if alarm.kind != "holiday"), None)
     if not (meaning.trend and last and last.kind == meaning.kind and last.onset_week > known[0].label):
+        return False
+    if sum(week.label > last.week for week in known) > _SETTLING_WEEKS:
         return False
     record = read_weeks([week for week in known if week.label <= last.week])
     onset = bisect_left(record.labels, last.onset_week)
-    subject = home_and_work(record.hours[:onset])[1] if shift.topic == "work" else shift.subject
-    return interpret(record, shift._replace(onset=onset, subject=subject or 0)).trend == meaning.trend
+    topic = "whereabouts" if shift.topic == "place" else shift.topic  # this record numbers its places anew
+    subject = shift.subject if topic == "volume" else 0
+    return interpret(record, Shift(shift.evidence, onset, topic, subject)).trend == meaning.trend

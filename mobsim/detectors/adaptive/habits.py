@@ -13,7 +13,8 @@ _MOST_PLACES = 10
 _FEWEST_DAYS = 4
 _MAIN_MODE_SHARE = 0.4  # of a day's distance; a mode with less counts in part
 _HIDES_OUTINGS_H = 8
-_OTHER_PACE = np.log(1.4)
+_OTHER_PACE = float(np.log(1.4))
+_OTHER_HOURS_H = 2
 # Each mode, and public transport as one: a ride is often taken for another kind of ride.
 _MODE_GROUPS = np.column_stack([np.eye(len(KNOWN_MODES)), [mode in PUBLIC_MODES for mode in KNOWN_MODES]])
 
@@ -27,7 +28,7 @@ class Habits(NamedTuple):
 
 
 def read_habits(record: Record, home: int, work: int | None) -> Habits:
-    parts = [_places(record, home, work), *_modes(record, work)]
+    parts = [_places(record, home, work), *_modes(record, work), *_hours(record, work)]
     return Habits(
         [name for part in parts for name in part.names],
         np.concatenate([part.done for part in parts], axis=2),
@@ -61,11 +62,22 @@ def _modes(record: Record, work: int | None) -> list[Habits]:
     any_day = could_tell * np.maximum(1 - record.unseen_h / _HIDES_OUTINGS_H, at_work)
     habits = [Habits([("mode", 0)] * count, done, any_day[..., None].repeat(count, 2))]
     commute = could_tell * at_work
-    if len(speeds := record.log_speed[commute > 0.9]):
-        # Speed shows a new way to work even where both ways are given the same mode.
-        against_usual = (record.log_speed - np.sort(speeds)[len(speeds) // 2])[..., None] * [-1, 1]
-        pace = np.clip(2 * against_usual / _OTHER_PACE - 1, 0, 1)
-        names: list[tuple[Topic, int]] = [("commute", 0)] * count
-        names += [("pace", 0)] * 2
-        habits.append(Habits(names, np.concatenate([done, pace], axis=2), commute[..., None].repeat(count + 2, 2)))
-    return habits
+    if work is not None:
+        habits.append(Habits([("commute", 0)] * count, done, commute[..., None].repeat(count, 2)))
+    # Speed shows a new way to work even where both ways are given the same mode.
+    return habits + _unusual("pace", record.log_speed, commute, _OTHER_PACE)
+
+
+def _hours(record: Record, work: int | None) -> list[Habits]:
+    if work is None:
+        return []
+    could_see = (record.hours[..., work] > 0) & (record.departure_h > 0) & (record.unseen_h < _OTHER_HOURS_H)
+    return _unusual("hours", record.departure_h, could_see.astype(float), _OTHER_HOURS_H)
+
+
+def _unusual(topic: Topic, values: Floats, weight: Floats, step: float) -> list[Habits]:
+    """Two habits: being `step` below the person's median, and being as far above it."""
+    if not len(known := np.sort(values[weight > 0.9])):
+        return []
+    done = np.clip((values - known[len(known) // 2])[..., None] * [-2 / step, 2 / step] - 1, 0, 1)
+    return [Habits([(topic, 0), (topic, 1)], done, weight[..., None].repeat(2, 2))]

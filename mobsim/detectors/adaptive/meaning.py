@@ -7,7 +7,7 @@ import numpy as np
 from mobsim.compiled import Floats, Ints
 from mobsim.detectors.adaptive.away import Spell
 from mobsim.detectors.adaptive.record import KNOWN_MODES, Record, home_and_work
-from mobsim.detectors.adaptive.shift import Shift
+from mobsim.detectors.adaptive.shift import TINY, Shift
 from mobsim.vocabulary import WEEKDAYS
 
 _WELL_OBSERVED_H = 6  # the most that a day may lack, to be counted in a sentence
@@ -30,24 +30,26 @@ class Meaning(NamedTuple):
     trend: str = ""  # tells a further step of a gradual change from a new change of the same kind
 
 
-class _Life(NamedTuple):
+class _Life:
     """The well-observed days on one side of the onset."""
 
-    weekdays: Floats
-    hours: Floats  # by day and place
-    mode_km: Floats
-    log_speed: Floats
-    trips_a_week: float
-    km_a_week: float
-
-    def daily_h(self) -> Floats:
-        return np.asarray(self.hours.mean(axis=0))
+    def __init__(self, record: Record, weeks: slice) -> None:
+        seen = np.zeros(record.observed_h.shape, bool)
+        seen[weeks] = record.observed_h[weeks] > 0
+        well_seen = seen & (record.unseen_h <= _WELL_OBSERVED_H)
+        days = well_seen if 3 * well_seen.sum() >= seen.sum() else seen
+        self.weekdays = np.nonzero(days)[1]
+        self.hours, self.mode_km = record.hours[days], record.mode_km[days]
+        self._log_speed, self._departure_h = record.log_speed[days], record.departure_h[days]
+        recorded_days = max(float(days.sum() - record.unseen_h[days].sum() / 24), TINY)
+        self.daily_h: Floats = self.hours.sum(axis=0) / recorded_days
+        self.trips_a_week, self.km_a_week = (7 * sums[days].sum() / recorded_days for sums in (record.trips, record.km))
 
     def visits(self, place: int, least_h: float = 0) -> int:
         return int(np.count_nonzero(self.hours[:, place] > least_h))
 
     def days_a_week(self, place: int, least_h: float = 0) -> float:
-        return 7 * self.visits(place, least_h) / len(self.hours)
+        return 7 * self.visits(place, least_h) / max(1, len(self.hours))
 
     def stay_h(self, place: int) -> float:
         return float(self.hours[:, place].sum()) / max(1, self.visits(place))
@@ -57,34 +59,32 @@ class _Life(NamedTuple):
         counted = self.mode_km.any(axis=1) & (True if place is None else self.hours[:, place] > 0)
         return np.bincount(self.mode_km[counted].argmax(axis=1), minlength=len(KNOWN_MODES))
 
+    def departure(self, place: int) -> str:
+        clock_h = self._departure_h[(self.hours[:, place] > 0) & (self._departure_h > 0)]
+        minutes = round(12 * float(np.median(clock_h))) * 5 if len(clock_h) else 0
+        return f"{minutes // 60:02}:{minutes % 60:02}"
+
     def speed_kmh(self, place: int) -> float:
         counted = self.mode_km.any(axis=1) & (self.hours[:, place] > 0)
-        return 3.6 * float(np.exp(self.log_speed[counted].sum() / max(1, counted.sum())))
-
-
-def _life(record: Record, weeks: slice) -> _Life:
-    seen = record.observed_h[weeks] > 0
-    well_seen = seen & (record.unseen_h[weeks] <= _WELL_OBSERVED_H)
-    days = well_seen if 3 * well_seen.sum() >= seen.sum() else seen
-    trips, km = (7 * float(values[weeks][days].mean()) for values in (record.trips, record.km))
-    return _Life(
-        np.nonzero(days)[1],
-        record.hours[weeks][days],
-        record.mode_km[weeks][days],
-        record.log_speed[weeks][days],
-        trips,
-        km,
-    )
+        return 3.6 * float(np.exp(self._log_speed[counted].sum() / max(1, counted.sum())))
 
 
 def interpret(record: Record, shift: Shift) -> Meaning:
     """A move or a new job also changes modes and distances, so the weightiest cause that fits is named."""
-    before, after = _life(record, slice(shift.onset)), _life(record, slice(shift.onset, None))
+    before, after = _Life(record, slice(shift.onset)), _Life(record, slice(shift.onset, None))
     home, work = home_and_work(record.hours[: shift.onset])
+    if not after.km_a_week:
+        sentence = f"Made no trip in {len(after.hours)} days, against {before.trips_a_week:.0f} a week before"
+        stayed = _new_home(record, before, after, home) or _new_work(record, before, after, home, work, shift)
+        return Meaning(stayed.kind if stayed else "travel_volume", f"{sentence}, or left the phone behind.")
     if meaning := _new_home(record, before, after, home) or _new_work(record, before, after, home, work, shift):
         return meaning
     if shift.topic in ("commute", "mode", "pace"):
         return _new_mode(record, before, after, work, shift)
+    if shift.topic == "hours" and work is not None:
+        old, new = (life.departure(work) for life in (before, after))
+        sentence = f"Set out at about {new} on days at {record.places[work].title}, against {old} before."
+        return Meaning("other", sentence, "earlier" if new < old else "later")
     if shift.topic == "volume":
         more = (after.trips_a_week > before.trips_a_week, after.km_a_week > before.km_a_week)[shift.subject]
         return Meaning(
@@ -95,7 +95,7 @@ def interpret(record: Record, shift: Shift) -> Meaning:
         )
     if shift.topic in ("work", "place"):
         return _new_routine(record, before, after, shift.subject, work)
-    gains = after.daily_h() - before.daily_h()
+    gains = np.sqrt(after.daily_h) - np.sqrt(before.daily_h)
     rose, fell = int(gains.argmax()), int(gains.argmin())
     return Meaning(
         "other",
@@ -124,7 +124,7 @@ def interpret_spell(record: Record, spell: Spell, settled_weeks: int, stays_on: 
 
 
 def _new_home(record: Record, before: _Life, after: _Life, home: int) -> Meaning | None:
-    old_h, new_h = before.daily_h(), after.daily_h()
+    old_h, new_h = before.daily_h, after.daily_h
     new = int((new_h - old_h).argmax())
     km = record.km_from(home)[new]
     if new_h[home] > _GONE * old_h[home] or old_h[new] > _GONE * new_h[new] or km < _NEXT_DOOR_KM:
@@ -137,7 +137,7 @@ def _new_home(record: Record, before: _Life, after: _Life, home: int) -> Meaning
 
 
 def _new_work(record: Record, before: _Life, after: _Life, home: int, work: int | None, shift: Shift) -> Meaning | None:
-    gains = after.daily_h() - before.daily_h()
+    gains = after.daily_h - before.daily_h
     home_gain, gains[home] = gains[home], 0
     new = int(gains.argmax())
     is_job = after.stay_h(new) >= _WORKING_DAY_H and before.days_a_week(new) < _GONE * after.days_a_week(new)
@@ -154,7 +154,7 @@ def _new_work(record: Record, before: _Life, after: _Life, home: int, work: int 
             f"where days fell from {old_days:.1f} to {new_days:.1f} a week.",
         )
     # Where the alarm came from elsewhere, a few days off must not take the credit.
-    kept = 0.9 if shift.topic == "work" else 0.3 if shift.topic in ("commute", "pace") else 0.65
+    kept = 0.9 if shift.topic == "work" else 0.3 if shift.topic in ("commute", "pace", "hours") else 0.65
     if new_days < kept * old_days and home_gain > -gains[work] / 3 and old_days >= 2.3:
         return Meaning(
             "remote_work",
@@ -211,7 +211,7 @@ def _visits(record: Record, place: int, before: _Life, after: _Life) -> str:
 
 
 def _hours(record: Record, place: int, before: _Life, after: _Life) -> str:
-    old, new = 7 * before.daily_h()[place], 7 * after.daily_h()[place]
+    old, new = 7 * before.daily_h[place], 7 * after.daily_h[place]
     return (
         f"time at {record.places[place].title} {'rose' if new > old else 'fell'} from {old:.0f} to {new:.0f} h a week"
     )

@@ -26,10 +26,12 @@ _EXPECTATIONS: dict[Topic, _Expectation] = {
     "commute": _Expectation(1.6, 1.8, 0, 0.35),
     "mode": _Expectation(1.1, 1.3, 0, 0.3),
     "pace": _Expectation(0, 0, 0, 0.5),
+    "hours": _Expectation(-1, 0, 0.5, 0.4),
     "place": _Expectation(-0.3, -1.3, 0.85, 0),
 }
-_TOO_SMALL = -3.0  # log odds added to a smaller move
+_TOO_SMALL = -4.0  # log odds added to a smaller move
 _WINDOWS = (2, 3, 4, 6, 8)
+_HASTE = np.array([1.4, 1, 1, 1, 1])  # by window: two weeks must show a larger step
 _LOOKING_BACK = np.array([0, 0, -1.0, -1.5, -1.5])  # by window: what shows so late has had many chances already
 _ODD_NOVELTY = 3.2  # takes the place of `ODD_WEEK`: chance seldom brings what the person never did
 _NEVER, _NEVER_IN_DAYS = 0.02, 20  # the rate and the number of days that make something a novelty
@@ -57,7 +59,9 @@ def shifts_of_habits(habits: Habits) -> list[Shift]:
     totals = counts.sum(axis=3)
     before, after = totals[0] / np.maximum(totals.sum(axis=0), TINY)
     if_fell, if_rose, least_part, least_step = np.array([_EXPECTATIONS[topic] for topic, _ in habits.names]).T
-    is_small = np.abs(after - before) < least_step + least_part * np.maximum(before, after)
+    is_small = np.abs(after - before) < least_step * _HASTE[: len(onsets), None] + least_part * np.maximum(
+        before, after
+    )
     prior = np.where(after > before, if_rose, if_fell) + _TOO_SMALL * is_small + _LOOKING_BACK[: len(onsets), None]
     factors = _log_bayes_factors(counts)
 

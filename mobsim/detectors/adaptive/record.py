@@ -1,7 +1,7 @@
 """A run of weeks as arrays of weeks by weekdays."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from mobsim.frames.week import Week
 from mobsim.geo import to_xyz
 
 KNOWN_MODES = ("walk", "bike", "ebike", "car", "ecar", "bus", "tram", "subway", "train")
-_SUMS = ("trips", "distance_m", "speed_mps", *(f"distance_m.{mode}" for mode in KNOWN_MODES))
+_SUMS = ("trips", "distance_m", "speed_mps", "first_departure_s", *(f"distance_m.{mode}" for mode in KNOWN_MODES))
 _WORKING_DAY_H = 3
 
 
@@ -22,17 +22,22 @@ class Record:
     labels: Sequence[str]
     places: Sequence[Place]  # each as it was last seen
     hours: Floats  # by week, weekday and place
-    observed_h: Floats  # by week and weekday, as are the next four
+    observed_h: Floats  # by week and weekday, as are the next five
     unseen_h: Floats  # against this person's well-recorded days: they may switch off every night
     trips: Floats
     km: Floats  # across gaps too
     log_speed: Floats
+    departure_h: Floats  # of the first trip; 0 without one, or if one was missed
     mode_km: Floats  # by week, weekday and known mode
+
+    def since(self, week: int) -> "Record":
+        by_week = (field.name for field in fields(self) if field.name != "places")
+        return replace(self, **{name: getattr(self, name)[week:] for name in by_week}) if week else self
 
     def km_from(self, place: int) -> Floats:
         """The straight distance from one place to each."""
         xyz = to_xyz(np.array([p.latitude for p in self.places]), np.array([p.longitude for p in self.places]))
-        return np.sqrt(np.square(xyz - xyz[place]).sum(axis=1)) / 1000
+        return np.asarray(np.linalg.norm(xyz - xyz[place], axis=1) / 1000)
 
 
 def read_weeks(weeks: Sequence[Week]) -> Record:
@@ -46,7 +51,7 @@ def read_weeks(weeks: Sequence[Week]) -> Record:
     table = np.zeros((7 * len(weeks), len(ids)))
     table[day.astype(int), np.searchsorted(ids, place_id)] = hours
     sums = np.array([digest.sums for digest in digests])
-    observed_h, missed_m, trips, distance_m, speed_mps = sums.transpose(2, 0, 1)[:5]
+    observed_h, missed_m, trips, distance_m, speed_mps, departure_s = sums.transpose(2, 0, 1)[:6]
     ranked_h = np.sort(observed_h, axis=None)
     return Record(
         labels=[week.label for week in weeks],
@@ -57,7 +62,8 @@ def read_weeks(weeks: Sequence[Week]) -> Record:
         trips=trips,
         km=(missed_m + distance_m) / 1000,
         log_speed=np.log(np.maximum(speed_mps, 0.1)),
-        mode_km=sums[..., 5:] / 1000,
+        departure_h=departure_s / 3600 * (missed_m == 0),
+        mode_km=sums[..., 6:] / 1000,
     )
 
 

@@ -6,9 +6,10 @@ from mobsim.detectors.adaptive.record import Record
 from mobsim.detectors.adaptive.shift import TINY, Shift, discount_odd_weeks, splits
 
 _WINDOWS = (3, 4, 6, 8)
-_HEAD_START = -2.0  # log odds: two measures over four windows, and a likelihood ratio is no Bayes factor
+_HEAD_START = np.array([[-1.0], [-2], [-3], [-3]])  # log odds by window; a likelihood ratio overstates a Bayes factor
 _USUAL_WEEKS = 6  # how firmly weeks are taken to vary as their days do
 _FEWEST_DAYS = 14
+_LEAST_STEP = 0.3  # in the logarithm: about a third more trips or distance
 _HIDES_A_TRIP_H = 4
 _LEAST_VARIANCE = 0.02  # of a day's logarithm, so that a clockwork life does not make news of a tenth more
 
@@ -25,10 +26,11 @@ def shift_of_volume(record: Record) -> list[Shift]:
     sums, side_days = (amounts * weight).sum(axis=2).T, np.maximum(sides @ days, TINY)[..., None]
     means = sides @ sums / side_days  # by side, onset and measure
     within = (1 / np.maximum(days, TINY)) @ np.square(sums) - (np.square(means) * side_days).sum(axis=0)
-    freedom = max(np.count_nonzero(days) - 2, 0) + _USUAL_WEEKS
+    freedom = max(int(np.count_nonzero(days)) - 2, 0) + _USUAL_WEEKS
     variance = np.maximum((within + _USUAL_WEEKS * daily_variance) / freedom, _LEAST_VARIANCE)
     t_squared = np.square(means[1] - means[0]) / variance / (1 / side_days).sum(axis=0)
-    evidence = freedom / 2 * np.log1p(t_squared / freedom) + _HEAD_START
+    evidence = freedom / 2 * np.log1p(t_squared / freedom) + _HEAD_START[: len(onsets)]
+    evidence *= np.abs(means[1] - means[0]) >= _LEAST_STEP
     split, measure = divmod(int(evidence.argmax()), 2)
     moves = (sums[:, measure] - days * means[0, split, measure])[onsets[split] :]
     return [Shift(discount_odd_weeks(float(evidence[split, measure]), moves), onsets[split], "volume", measure)]

@@ -1,0 +1,69 @@
+"""Weeks written by hand, with no fix and no engine between them and the detector."""
+
+from collections import Counter
+from datetime import date, timedelta
+
+from mobsim.detectors import Day, Week, load_detector
+from mobsim.engine.judge import judge
+from mobsim.engine.state import JudgeState
+from mobsim.frames.features import ZERO_SUMS
+from mobsim.frames.spans import Place
+from mobsim.frames.week import PlaceWeek
+from mobsim.settings import Settings
+
+HOME, WORK, GYM, NEW_HOME, NEW_WORK, HOTEL, FAR_WORK, SHOP = range(8)
+_KM_NORTH = (0, 10, 2, -4, 7, 300, 305, 1)
+_PURPOSES = ("home", "work", "leisure", "other", "other", "other", "other", "errand")
+PLACES = [Place(i, 47 + km / 111.2, 8.0, 50, _PURPOSES[i], "2024-W01", None) for i, km in enumerate(_KM_NORTH)]
+_KMH = {"car": 40, "bike": 16, "bus": 20, "unknown": 25}
+
+
+def day(hours, mode="car", km=20, seen_h=24, leaves_h=8, trips=2, kmh=None):
+    """`hours` by place."""
+    travel = {
+        "trips": trips,
+        "distance_m": 1000 * km,
+        f"distance_m.{mode}": 1000 * km,
+        "speed_mps": (kmh or _KMH[mode]) / 3.6,
+        "first_departure_s": 3600 * leaves_h,
+    }
+    return seen_h, hours, travel if km else {}
+
+
+UNSEEN = day({}, km=0, seen_h=0)
+INDOORS = day({HOME: 24}, km=0)
+AWAY = day({HOTEL: 23}, km=10)
+
+
+def commuting(days=5, home=HOME, work=WORK, **travel):
+    """A week with `days` at work, and a short drive to the shop on the others."""
+    return [day({home: 15, work: 8}, **travel)] * days + [day({home: 23, SHOP: 0.5}, km=2)] * (7 - days)
+
+
+def weeks_of(plans):
+    """The first is 2024-W01."""
+    weeks = []
+    for number, plan in enumerate(plans, 1):
+        monday = date(2024, 1, 1) + timedelta(weeks=number - 1)
+        days, totals, place_s = [], Counter(ZERO_SUMS), Counter()
+        for i, (seen_h, hours, travel) in enumerate(plan):
+            seconds = {place: 3600 * h for place, h in hours.items()}
+            days.append(Day(monday + timedelta(days=i), 3600 * seen_h, 0, travel, seconds, (), ()))
+            totals.update({name: value for name, value in travel.items() if name in ZERO_SUMS})
+            place_s.update(seconds)
+        visited = tuple(PlaceWeek(PLACES[place], 2, seconds, True) for place, seconds in sorted(place_s.items()))
+        gdur = 1 - sum(seen_h for seen_h, *_ in plan) / 168
+        weeks.append(
+            Week("{}-W{:02}".format(*monday.isocalendar()), number, gdur, 0, dict(totals), tuple(days), visited)
+        )
+    return weeks
+
+
+def verdicts(plans, detector="adaptive"):
+    settings = Settings().with_detector(detector)
+    _, judged = judge(JudgeState(), "a", weeks_of(plans), load_detector(settings.detector), settings)
+    return [verdict for _, verdict in judged]
+
+
+def changes(plans, detector="adaptive"):
+    return [verdict.change for verdict in verdicts(plans, detector) if verdict.change]
