@@ -29,6 +29,10 @@ _TRANSIT_DOUBT = 0.15  # what moves like one kind of transit may well be another
 _ODDS_BY_SHARE = {"train": (0.1, 1.0, 30.0), "tram": (0.02, 1.0, 20.0), "bus": (0.3, 1.0, 2.0)}
 
 
+def selected_model(settings: Settings) -> boosting.Classifier:
+    return boosting.load(settings.modes.model or SHIPPED_MODEL, FEATURES, CLASSES)
+
+
 def split_by_mode(paths: Paths, week: Ints, memories: Sequence[RideMemory], settings: Settings) -> LegSpans:
     """Cut paths into legs of one mode each.
 
@@ -60,7 +64,7 @@ def split_by_mode(paths: Paths, week: Ints, memories: Sequence[RideMemory], sett
 def _judge(paths: Paths, knots: Knots, spans: Spans, settings: Settings) -> tuple[Floats, Floats]:
     """The probability of each of `CLASSES` for each span, and its length."""
     rows = describe(knots, spans)
-    odds = boosting.load(settings.modes.model or SHIPPED_MODEL, FEATURES, CLASSES).probabilities(rows) + _LEAST_ODDS
+    odds = selected_model(settings).probabilities(rows) + _LEAST_ODDS
     if settings.roads.network:
         odds = _along_network(odds, paths, knots.row[spans.first], knots.row[spans.last], settings)
     odds[rows[:, _DISTANCE] < settings.modes.min_flight_m, _PLANE] = 0

@@ -12,6 +12,7 @@ from numpy.random import Generator
 from mobsim import boosting
 from mobsim.engine import HAS_POSITION
 from mobsim.errors import InputError
+from mobsim.modes import selected_model
 from mobsim.modes.features import FEATURES
 from mobsim.modes.sequence import CLASSES
 from mobsim.settings import Settings
@@ -59,6 +60,8 @@ def train_modes(source: Source | None, recipe: Recipe, settings: Settings, step:
     split = recipe.split
     recorded: dict[str, list[Examples]] = {}
     if source:
+        if recipe.folds:
+            selected_model(settings)  # it is compared with at the end; a bad file must not cost the fit
         if sum(len(batch.user_ids) for batch in source.batches) == 1:
             split = "day"
         for group, fixes in _groups(source, split):

@@ -13,7 +13,8 @@ def report(trained: Trained, recipe: Recipe) -> Group:
     fitted = f"Fitted on {recipe.trips:,} generated trips (seed {recipe.seed})"
     if not trained.groups:
         return Group(Text(f"{fitted} and no recording. The shipped model learns from MobilityNet as well."))
-    lines = [Text(f"{fitted} and the labelled fixes of {trained.groups} {trained.split}(s).")]
+    noun = trained.split if trained.groups == 1 else {"person": "people", "day": "days"}[trained.split]
+    lines = [Text(f"{fitted} and the labelled fixes of {trained.groups} {noun}.")]
     if trained.held_out is None or trained.before is None:
         return Group(*lines)
     lines.append(Text(f"Accuracy on each {trained.split} is that of a model fitted without that {trained.split}."))
