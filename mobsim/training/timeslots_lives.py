@@ -52,7 +52,7 @@ class _Person:
             yield self._haunt(np.exp(rng.uniform(np.log(0.006), np.log(0.1))))
         for _ in range(rng.poisson(3 * self.chaos)):  # on most days, but by no plan: regular or not, who can say
             yield self._haunt(rng.uniform(0.5, 1.8))._replace(labels=np.full(self.weeks, -1))
-        if rng.random() < 0.3:
+        if rng.random() < 0.15:
             yield from self._pool()
 
     def _drift(self, size: float, memory: float, weekdays: int = 1) -> Floats:
@@ -92,6 +92,9 @@ class _Person:
         spread_h = self.punctuality_h if rng.random() < 0.85 else rng.uniform(1, 4)
         on_time_h = rng.normal(rng.uniform(7, 20), spread_h, self.shape)
         labels = np.where(active, np.where(keep ** (1 / zeal.mean(axis=1)) >= _MIN_REGULAR_KEEP, 1, -1), 0)
+        # No calendar shows that a routine has ended before it has been missed a few times.
+        ended = ~active & (np.cumsum(active) > 0)
+        labels[ended & (np.cumsum(ended & due.any(axis=1)) <= 2)] = -1
         return _Place(chance, labels, np.where(due, on_time_h, self._anytime()))
 
     def _due(self, is_work: bool) -> Flags:

@@ -65,7 +65,7 @@ def calibration_error(said, happened):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seed", type=int, default=2020)
+    parser.add_argument("--seed", type=int, default=2021)
     parser.add_argument("--people", type=int, default=500)
     options = parser.parse_args()
     columns = {method: measure(options.seed, options.people, method) for method in ("bayes", "paper")}

@@ -47,6 +47,7 @@ def by_history():
 
 def share_of_a_run():
     """Against a run whose frames have empty routines, so the making of their tables counts too."""
+
     def skip(state, weeks, _):
         return state, [Routines()] * len(weeks)
 

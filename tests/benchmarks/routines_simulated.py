@@ -6,19 +6,18 @@ from collections import Counter
 
 from mobsim.engine import advance
 from mobsim.simulate import simulate_person
-from tests.routines.scoring import PAPER_CHAIN, population, routines_cpu_s, score_person, scores_of
+from tests.routines.scoring import CHAINS, population, routines_cpu_s, score_person, scores_of
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seed", type=int, default=2020)
+    parser.add_argument("--seed", type=int, default=2021)
     parser.add_argument("--people", type=int, default=50)
     parser.add_argument("--logger", default="standard")
-    parser.add_argument("--chains", nargs="+", default=["default", "paper-classifier", "paper"])
+    parser.add_argument("--chains", nargs="+", choices=CHAINS, default=list(CHAINS))
     options = parser.parse_args()
     scenario = population(options.seed, options.people, options.logger)
-    changes = {"default": {}, "paper-classifier": {"routines": PAPER_CHAIN["routines"]}, "paper": PAPER_CHAIN}
-    chains = {name: scenario.engine_settings().updated(changes[name]) for name in options.chains}
+    chains = {name: scenario.engine_settings().updated(CHAINS[name]) for name in options.chains}
     tallies, engine_s, routines_s = {name: Counter() for name in chains}, Counter(), Counter()
     for user_id in scenario.names:
         fixes, truth = simulate_person(scenario, user_id)

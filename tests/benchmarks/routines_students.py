@@ -10,17 +10,17 @@ import numpy as np
 from mobsim.engine import advance
 from mobsim.settings import Settings
 from mobsim.study import open_study
-from tests.routines.scoring import PAPER_CHAIN, brier_errors, routines_cpu_s
+from tests.routines.scoring import CHAINS, brier_errors, routines_cpu_s
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--chains", nargs="+", default=["default", "paper"])
+    parser.add_argument("--chains", nargs="+", choices=CHAINS, default=list(CHAINS))
     options = parser.parse_args()
     source = open_study([Path(os.environ["MOBSIM_REAL_DATA"], "studentlife")], Settings()).source
     people = [fixes for batch in source.batches for fixes in batch.load().fixes.partition_by("user_id")]
     for chain in options.chains:
-        settings = Settings().updated(PAPER_CHAIN if chain == "paper" else {})
+        settings = Settings().updated(CHAINS[chain])
         advance({}, people[0], settings)  # loads kernels and models
         start = time.process_time()
         replayed = [advance({}, fixes, settings).frames for fixes in people]

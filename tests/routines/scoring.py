@@ -16,6 +16,7 @@ PAPER_CHAIN = {
     "places": {"method": "poi"},
     "routines": {"method": "paper"},
 }
+CHAINS = {"default": {}, "paper-classifier": {"routines": PAPER_CHAIN["routines"]}, "paper": PAPER_CHAIN}
 HISTORY_WEEKS = 13
 
 
