@@ -35,6 +35,7 @@ class Request:
     settings: Settings = field(default_factory=Settings)  # what is set here wins over a scenario's own
     rival: Detector | None = None  # a second detector, shown beside the first
     injections: tuple[Injection, ...] = ()
+    recorded: Mapping[str, Any] | None = None  # the scenario that stands in for a recording while it has injections
     revision: int = 0  # a new number has the sources read again
 
     @property
@@ -170,5 +171,5 @@ class Scene:
         places = self.frame.diary.places
         return places[place_id] if place_id is not None and place_id < len(places) else None
 
-    def place_title(self, place_id: int | None, otherwise: str = "Somewhere new") -> str:
+    def place_title(self, place_id: int | None, otherwise: str = "Elsewhere") -> str:
         return place.title if (place := self.place(place_id)) else otherwise

@@ -48,7 +48,6 @@ class ReplayScreen(Screen[None], inherit_bindings=False):
         super().__init__()
         self.player: Player = Player(scene, self, self.show)
         self.session: Session = Session(request, spot, self.player, self)
-        self.launched_with = request
         self.detector_files: set[str] = set()  # each that has been in use, to switch back to
         self.palette = Palette(DARK)
         self.views = {view.name: view for view in VIEWS}
@@ -118,8 +117,8 @@ class ReplayScreen(Screen[None], inherit_bindings=False):
             (TitleBar, 1),
             (Tabs, 1),
             (Timeline, Timeline.height_for(scene, is_brief)),
-            (self._filler or self.view.layout(scene, width >= _LARGE[0] and height >= _LARGE[1]), 1.0),
             (BannerBar, banner),
+            (self._filler or self.view.layout(scene, width >= _LARGE[0] and height >= _LARGE[1]), 1.0),
             (KeyBar, 1),
         )
 

@@ -15,6 +15,7 @@ from mobsim.tui.player import Player, find_person, find_week
 from mobsim.tui.scene import Banner, Replay, Request
 
 _WATCH_EVERY_S = 0.4
+_RETRY_AFTER_S = 5
 
 
 class Spot(NamedTuple):
@@ -26,7 +27,7 @@ class Spot(NamedTuple):
 
 class Session:
     def __init__(self, request: Request, spot: Spot, player: Player, pump: MessagePump) -> None:
-        self.request = request
+        self.request = self.launched_with = request
         self._spot: Spot | None = spot
         self._player, self._pump = player, pump
         self._worker = Worker(lambda *answer: pump.call_later(self._receive, *answer))
@@ -60,6 +61,7 @@ class Session:
         self._submit("Computing")
 
     def open(self, path: Path, **changes: Any) -> None:
+        self._spot = None
         self.ask(sources=(path,), store=None, seed=None, injections=(), revision=next(self._revisions), **changes)
 
     def _submit(self, doing: str) -> None:
@@ -103,10 +105,10 @@ class Session:
             self._fallback = replay, user_id, week
 
     def _fail(self, error: Exception) -> None:
-        if self._fallback is None:
+        if self._fallback is None and self.request is self.launched_with:
             self._pump.app.exit(error)
             return
-        replay, user_id, week = self._fallback
+        replay, user_id, week = self._fallback or (Replay(), "", 0)
         scene, asked = self._player.scene, self.request
         if scene.replay.request.origin == replay.request.origin:
             user_id, week = scene.user_id, scene.week
@@ -115,9 +117,11 @@ class Session:
         self._player.change(
             busy="", playing=False, banner=Banner("That did not work; showing the last result", text, True)
         )
-        self.request, self._has_failed = replay.request, True
-        if asked is not replay.request and (replay.request.store or not replay.is_complete):
-            self._worker.submit(self.request)
+        self.request, self._has_failed = replay.request if self._fallback else self.launched_with, True
+        if asked is not self.request and (self.request.store or not (self._fallback and replay.is_complete)):
+            self._submit("Computing")
+        elif self.request.store:  # the database may come back
+            self._pump.set_timer(_RETRY_AFTER_S, self.ask)
 
     def _watch_files(self) -> None:
         """A missing file is left alone: editors remove one for a moment while they save it."""

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from mobsim.settings.engine import Detector
 from mobsim.tui.layout import Node, across, down, panels_in
+from mobsim.tui.panels.agenda import Agenda
 from mobsim.tui.panels.arithmetic import Arithmetic
 from mobsim.tui.panels.base import Bar, Panel
 from mobsim.tui.panels.cohort import Cohort
@@ -40,7 +41,7 @@ def _overview(scene: Scene, large: bool) -> Node:
 def _features(scene: Scene, large: bool) -> Node:
     if not large:
         return down((FeatureChart, 0.6), (FeatureList, 0.4))
-    return across((FeatureList, 0.45), (down((FeatureChart, 0.6), (Arithmetic, 0.4)), 0.55))
+    return across((FeatureList, 0.55), (down((FeatureChart, 0.55), (Arithmetic, 0.45)), 0.45))
 
 
 def _changes(scene: Scene, large: bool) -> Node:
@@ -53,19 +54,17 @@ def _changes(scene: Scene, large: bool) -> Node:
 
 
 def _detector(scene: Scene, large: bool) -> Node:
-    if scene.replay.request.rival is None:
-        return across((Knobs, 44 if large else 32), (Scores, 1.0))
-    if large:
-        return across((Knobs, 40), (Scores, 0.5), (RivalScores, 0.5))
-    return across((Knobs, 32), (down((Scores, 0.5), (RivalScores, 0.5)), 1.0))
+    both = (across if large else down)((Scores, 0.5), (RivalScores, 0.5))
+    settings = (down((Knobs, 1.0), (Completeness, 11)), 42) if large else (Knobs, 35)
+    return across(settings, (both if scene.replay.request.rival else Scores, 1.0))
 
 
 def _routines(scene: Scene, large: bool) -> Node:
     if not large:
         return down((Predictions, 0.5), (across((Outcomes, 32), (Timeslots, 1.0)), 0.5))
     return across(
-        (down((Predictions, 0.5), (Outcomes, 0.5)), 0.57),
-        (down((Timeslots, 0.45), (PlaceCalendar, 0.55)), 0.43),
+        (down((Agenda, 1.0), (Outcomes, 10)), 0.58),
+        (down((Timeslots, 0.38), (PlaceCalendar, 0.62)), 0.42),
     )
 
 

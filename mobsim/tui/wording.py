@@ -6,6 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 from mobsim.vocabulary import PURPOSES
+from mobsim.weeks import DAY_S
 
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 
@@ -48,7 +49,7 @@ class Feature(NamedTuple):
     is_clock: bool
 
     def number(self, value: float) -> str:
-        return clock(value) if self.is_clock and math.isfinite(value) else number(value * self.factor)
+        return clock(min(value, DAY_S)) if self.is_clock and math.isfinite(value) else number(value * self.factor)
 
     def amount(self, value: float) -> str:
         return f"{self.number(value)} {self.unit}".rstrip()
@@ -69,7 +70,8 @@ def feature(name: str) -> Feature:
         unit, factor = "min", 1 / 60
     if part:
         words = "time" if measure == "duration_s" else words
-        words = f"{words} to {part}" if part in PURPOSES else f"{part.replace('weekdays', 'weekday')} {words}"
+        before = {"weekdays": "weekday", "unknown": "no-mode"}.get(part, part)
+        words = f"{words} to {part}" if part in PURPOSES else f"{before} {words}"
     is_clock = measure == "first_departure_s"
     return Feature(sentence_case(words), "" if is_clock else unit, factor, is_clock)
 
@@ -92,7 +94,17 @@ def number(value: float) -> str:
         return "∞" if value > 0 else "-∞"
     if abs(value) >= 1e7:
         return f"{value:.1e}"
-    return f"{value:,.0f}" if abs(value) >= 99.95 else f"{round(value, 3) + 0.0:.3g}"
+    if abs(value) >= 99.95:
+        return f"{value:,.0f}"
+    return f"{value:.{3 if abs(value) >= 1 else 2}g}" if abs(value) >= 1e-4 else "0"
+
+
+def against(value: float, limit: float) -> str:
+    """Such as `0.43 > 0.25`, with more digits where the two would look equal and are not."""
+    shown = number(value), number(limit)
+    if value > limit and shown[0] == shown[1]:
+        shown = f"{value:.5g}", f"{limit:.5g}"
+    return f"{shown[0]} {'>' if value > limit else '≤'} {shown[1]}"
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:

@@ -69,6 +69,18 @@ async def test_an_injection_reruns_one_person_and_can_be_undone_or_saved(scenari
 
 
 @piloted
+async def test_a_recording_takes_injections_too():
+    rows = [f"{name},2024-01-{d:02}T{h:02}:00:00Z,47,8" for name in "ab" for d in range(1, 29) for h in range(22)]
+    Path("fixes.csv").write_text("\n".join(["user_id,time,lat,lon", *rows]))
+    async with launched("fixes.csv", person="b", week="2") as user:
+        assert user.row("accepted") == [*"✓✓✓✓"]
+        await user.enter("i", "phone off")
+        assert user.row("accepted") == [*"✓✗✓✓"], user.text
+        await user.press("u")
+        assert (user.row("accepted"), user.scene.user_id, user.scene.replay.user_ids) == ([*"✓✓✓✓"], "b", ("a", "b"))
+
+
+@piloted
 async def test_an_injection_that_cannot_happen_is_explained_and_dropped(scenario):
     async with launched(scenario) as user:
         await user.enter("i", "holiday")

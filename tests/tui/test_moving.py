@@ -125,6 +125,7 @@ async def test_the_map_zooms_pans_and_fits_again():
         assert start.m_per_dot < 50  # 4 km across the antimeridian, not the long way round
         await user.press("+")
         assert panel.viewport.m_per_dot == pytest.approx(start.m_per_dot / 1.6)
+        start = panel.viewport
         await user.press("k", "l")
         assert panel.viewport.latitude > start.latitude
         assert panel.viewport.longitude > start.longitude

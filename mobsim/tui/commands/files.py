@@ -26,7 +26,8 @@ _MOST_ENTRIES = 5000
 def open_source(screen: "ReplayScreen") -> None:
     def take(path: Path) -> None:
         """Knobs that were moved for the last source would spoil a lesson's own settings."""
-        screen.session.open(path, settings=screen.launched_with.settings, rival=screen.launched_with.rival)
+        launch = screen.session.launched_with
+        screen.session.open(path, settings=launch.settings, rival=launch.rival)
 
     scenarios = sorted(bundled_scenarios().items(), key=lambda item: not item[0].startswith(("demo", "lesson")))
     bundled = [Choice(name, str(read_toml(path).get("title", "")), partial(take, path)) for name, path in scenarios]

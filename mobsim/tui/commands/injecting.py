@@ -2,11 +2,11 @@
 
 import inspect
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from mobsim.errors import InputError
 from mobsim.tui.dialogs.picker import Choice, Picker, matching
-from mobsim.tui.scene import Injection
+from mobsim.tui.scene import Injection, Scene
 from mobsim.tui.wording import sentence_case
 
 if TYPE_CHECKING:
@@ -17,17 +17,17 @@ def inject(screen: "ReplayScreen") -> None:
     scene, session = screen.player.scene, screen.session
     if not scene.week_count:
         return
-    if not scene.replay.scenario:
-        raise InputError(
-            "Only a scenario takes injections. To inject into this recording, name it in one as a person's `recording`."
-        )
     from mobsim.simulate import CHANGES, GAPS
 
-    where = {"person": scene.user_id, "week": scene.replay.scenario_week(scene.user_id, scene.week)}
+    if scene.replay.scenario:
+        week, recorded = scene.replay.scenario_week(scene.user_id, scene.week), scene.replay.request.recorded
+    else:
+        week, recorded = scene.week + 1, _scenario_around(scene)
 
     def take(section: str, kind: str) -> None:
         if session.request.origin == scene.replay.request.origin:
-            session.ask(injections=(*session.request.injections, Injection(section, {"kind": kind, **where})))
+            injection = Injection(section, {"person": scene.user_id, "kind": kind, "week": week})
+            session.ask(injections=(*session.request.injections, injection), recorded=recorded)
 
     choices = [
         Choice(f"{noun}: {sentence_case(kind).lower()}", _summary(model), partial(take, section, kind))
@@ -43,6 +43,23 @@ def undo(screen: "ReplayScreen") -> None:
         screen.session.ask(injections=injections[:-1])
     else:
         screen.tell("There is no injection to undo.")
+
+
+def _scenario_around(scene: Scene) -> dict[str, Any]:
+    """A scenario of the recorded person on screen, on their own calendar."""
+    replay, first = scene.replay, scene.person.frames[0]
+    if len(replay.request.sources) != 1:
+        raise InputError("Injections need a scenario, or a recording that is one file or folder.")
+    person = {"name": scene.user_id, "recording": str(replay.request.sources[0].absolute()), "user_id": scene.user_id}
+    reading = replay.settings.reading.model_dump(mode="json", exclude_unset=True)
+    return {
+        "title": replay.title,
+        "start": first.week.days[0].date,
+        "weeks": scene.week_count,
+        "timezone": first.zone,
+        "people": [person],
+        **({"settings": {"reading": reading}} if reading else {}),
+    }
 
 
 def _summary(model: type) -> str:

@@ -27,7 +27,10 @@ def sparkline(canvas: Canvas, axis: WeekAxis, points: Sequence[Point], least_top
     for week in axis.weeks[: max(0, len(points) - axis.weeks.start)]:
         value, _, flag, is_rejected = points[week]
         if value is None:
-            glyphs, ink = flag or ("×" if is_rejected else "·"), "warn" if flag else "bad" if is_rejected else "faint"
+            glyphs, ink = (
+                (flag or ("×" if is_rejected else "·")).center(axis.slot(week)),
+                "warn" if flag else "bad" if is_rejected else "faint",
+            )
         else:
             bar = _BARS[round(min(1.0, max(0.0, value / top)) * (len(_BARS) - 1))]
             glyphs, ink = ((flag or bar) + bar * (axis.slot(week) - 1), "warn" if flag else "accent")
@@ -80,8 +83,8 @@ def chart(
         return [dot for week, value in ends for dot in (2 * axis.middle(week) + 0.5, 4 * row_of(value) + 1.5)]
 
     bands = {week: [round(row_of(edge)) for edge in point.band] for week, point in shown.items() if point.band}
-    for week, (low, high) in bands.items():
-        for row in {high, low} if low < rows - 1 else {high}:
+    for week, point in shown.items():
+        for row in {round(row_of(edge)) for edge in point.band or () if bottom < edge <= top}:
             plot.put(axis.left(week), row, "╌" * axis.slot(week), "dim" if week <= current else "faint")
     pairs = [pair for pair in pairwise(shown) if all(shown[week].value is not None for week in pair)]
     past, ahead = ([link(*pair) for pair in pairs if (pair[1] > current) == later] for later in (False, True))

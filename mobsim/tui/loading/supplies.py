@@ -46,12 +46,12 @@ def open_sources(request: Request) -> Study:
 
 def from_study(opened: Study, request: Request) -> Supply:
     """`opened` may date from an earlier request for the same sources."""
-    if opened.scenario is None:
+    if opened.scenario is None and not request.injections:
         study = Study(opened.source, request.settings)
         title = ", ".join(path.absolute().name for path in request.sources)
         versions = dict.fromkeys(study.user_ids, (request.origin, request.revision))
         return Supply(title, study.settings, versions, partial(_tasks, study), _jobs(study, request))
-    scenario = _with_injections(opened.scenario, request.injections)
+    scenario = _with_injections(opened.scenario or parse_scenario(request.recorded or {}), request.injections)
     study = study_of(scenario, request.settings)
     return Supply(
         scenario.title or request.sources[0].name,

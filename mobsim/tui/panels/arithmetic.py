@@ -9,7 +9,7 @@ from mobsim.frames.verdict import Anomaly
 from mobsim.tui import wording
 from mobsim.tui.drawing.canvas import Canvas
 from mobsim.tui.panels.base import Panel
-from mobsim.tui.panels.summary import closeness, draw_verdict, score_reading
+from mobsim.tui.panels.summary import closeness, draw_verdict
 from mobsim.tui.scene import Scene
 
 Step = tuple[str, str, str]  # label, text, ink
@@ -17,8 +17,8 @@ _WEEKS_SHOWN, _LONGEST_WINDOW, _MOST_SKIPPED = 5, 13, 3
 
 
 class Arithmetic(Panel):
-    """Why this week was flagged, rejected or let through, in numbers. The sums are for the chosen feature if it
-    stood out, or else for the one that stood out most.
+    """Why this week was flagged, rejected or let through, in numbers. The sums are for the chosen feature or, in
+    the Changes view, for the one that stood out most if the chosen one did not.
     """
 
     heading = "The arithmetic"
@@ -36,7 +36,8 @@ class Arithmetic(Panel):
 def _flag(scene: Scene) -> Iterator[Step]:
     frame = scene.frame
     anomalies = {anomaly.feature: anomaly for anomaly in frame.verdict.anomalies}
-    name = scene.feature if scene.feature in anomalies else next(iter(anomalies), scene.feature)
+    is_chosen = scene.feature in anomalies or scene.view == "features"
+    name = scene.feature if is_chosen else next(iter(anomalies), scene.feature)
     band, value = frame.verdict.bands.get(name), value_of(frame.week.features, name)
     if name in anomalies:
         value, expected = anomalies[name][1:3]
@@ -98,7 +99,7 @@ def _gate(scene: Scene) -> Iterator[Step]:
         if value is None:
             yield name, f"{ratio} has no value", "bad"
         else:
-            yield name, f"{ratio} = {value:.2f} {'>' if value > limit else '≤'} {limit:g}", "bad" * (value > limit)
+            yield name, f"{ratio} = {wording.against(value, limit)}", "bad" * (value > limit)
 
 
 def _scores(scene: Scene, has_room: bool) -> Iterator[Step]:
@@ -107,4 +108,8 @@ def _scores(scene: Scene, has_room: bool) -> Iterator[Step]:
     if scores and has_room:
         yield "", f"What {scene.judgement.detector.name} watches", "bold"
     for name, score in scores if has_room else scores[:1]:
-        yield "" if has_room else "watches", f"{name}: {score_reading(score)}", "warn" * (score.value > score.threshold)
+        yield (
+            "" if has_room else "watches",
+            f"{name}: {wording.against(*score)}",
+            "warn" * (score.value > score.threshold),
+        )

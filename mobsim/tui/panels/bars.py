@@ -75,7 +75,7 @@ class BannerBar(Bar):
         inside.paragraph(0, "\n".join(lines[-inside.height :]) if banner.is_error else banner.text)
         frame(canvas, f"{'✗' if banner.is_error else '✎'} {banner.title}", ink, heavy=False)
         hints = [Span(f" {key('help')} shows all ·", ink, self.host.runner("help"))] if is_cut else []
-        if not banner.is_error:
+        if not banner.is_error and scene.week + 1 < scene.week_count:
             verb = "pauses" if scene.playing else "goes on"
             hints.append(Span(f" {key('play')} {verb} ·", ink, self.host.runner("play")))
         hints.append(Span(f" {key('back')} closes ", ink, self.host.runner("back")))

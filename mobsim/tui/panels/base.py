@@ -90,7 +90,8 @@ class Panel(Bar, can_focus=True):
         if ready:
             self.draw(inside, scene)
         else:
-            inside.notice("No usable fix" if scene.user_id in scene.replay.people else "Loading…")
+            waiting = "Loading…" if scene.busy else "No week yet"
+            inside.notice("No usable fix" if scene.user_id in scene.replay.people else waiting)
         focused = self.screen.focused is self
         frame(canvas, self.title(scene) if ready else self.heading, "accent" if focused else "faint", focused)
         caption = list(self.caption(scene)) if ready else []

@@ -33,9 +33,9 @@ class Completeness(Panel):
         ):
             passes = value is not None and value <= limit
             ink, full = "good" if passes else "bad", max(1.0, limit)
-            reading = f"{'none' if value is None else f'{value:.2f}':>4} {'≤' if passes else '>'} {limit:g}"
+            reading = "no value" if value is None else wording.against(value, limit)
             canvas.put(0, y, name)
-            bar = canvas.part(6, y, canvas.width - 7 - max(11, len(reading)), 1)
+            bar = canvas.part(6, y, canvas.width - 7 - max(12, len(reading)), 1)
             gauge(bar, 1.0 if value is None else value / full, limit / full, ink)
             canvas.put_right(canvas.width, y, reading, ink)
         if week.reason:

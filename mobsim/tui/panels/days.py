@@ -1,6 +1,5 @@
 """The week by the hour, and as a diary."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from mobsim.frames import WeekFrame
@@ -67,7 +66,7 @@ class DayStrip(Panel):
 
 
 class Diary(ListPanel[Trip | Gap]):
-    """The week's trips and gaps in order. While this panel has the focus, the map picks out the chosen trip."""
+    """The week's trips and gaps in order. While this panel has the focus, the map closes in on the chosen trip."""
 
     heading = "Diary"
     empty = "No trip this week."
@@ -93,14 +92,10 @@ class Diary(ListPanel[Trip | Gap]):
             kind = f"{item.kind.replace('_', '-')} " if is_wide else ""
             row.line(10, 0, Span(f"╳ {kind}gap of {lasted}{apart}", "bad"))
             return
-        metres: dict[str, float] = defaultdict(float)
-        for leg in scene.frame.diary.legs:
-            if leg.trip_id == item.id:
-                metres[leg.mode] += leg.distance_m
-        modes = list(metres) if is_wide else [item.mode]
+        modes = [leg.mode for leg in scene.frame.diary.legs if leg.trip_id == item.id] if is_wide else [item.mode]
         route = f"→ {scene.place_title(item.destination_id, '?')}"
         route = f"{scene.place_title(item.origin_id, '?')} {route}" if is_wide else route
-        modes_at, distance_end = (row.width - 32, row.width - 8) if is_wide else (row.width - 15, row.width)
+        modes_at, distance_end = (row.width - 36, row.width - 8) if is_wide else (row.width - 15, row.width)
         row.put(10, 0, fit(route, modes_at - 11))
         spans = (Span(f"{mode} ", wording.mode_look(mode).ink) for mode in modes)
         row.part(width=distance_end - 7).line(modes_at, 0, *spans)

@@ -11,7 +11,7 @@ from textual.binding import Binding, BindingType
 from textual.geometry import Region
 
 from mobsim.compiled import Floats
-from mobsim.frames.spans import Leg, Trip
+from mobsim.frames.spans import Leg, Place, Trip
 from mobsim.tui import wording
 from mobsim.tui.drawing.braille import draw_lines, joined
 from mobsim.tui.drawing.canvas import Canvas, Span, fit
@@ -65,9 +65,10 @@ class Map(Panel):
         stays = np.array([(stay.latitude, stay.longitude) for stay in diary.stays]).reshape(-1, 2)
         if self._held_for != _whose(scene):
             points = [stays, gap_ends, *(leg.geometry for leg in diary.legs)]
-            if self.host.view.name == "places" and (place := scene.place(scene.place_id)):
-                points.append(np.array([(place.latitude, place.longitude)]))
-            everything = np.vstack(points)
+            points.append(np.array([place[1:3] for place in self._places(scene)]).reshape(-1, 2))
+            trip_id = self._chosen_trip()
+            of_trip = [leg.geometry for leg in diary.legs if leg.trip_id == trip_id]
+            everything = np.vstack(of_trip or points)
             self.viewport = Viewport.around(everything, *size) if len(everything) else None
         if not (viewport := self.viewport):
             canvas.notice("Nothing to draw this week.")
@@ -100,25 +101,34 @@ class Map(Panel):
         scale = f"├{'─' * (cells - 2)}┤ {wording.distance(metres).replace('.0', '')}"
         canvas.put(0, canvas.height - 1, scale, "dim")
 
+    def _chosen_trip(self) -> int | None:
+        focused = self.screen.focused
+        entry = focused.current() if isinstance(focused, Diary) else None
+        return entry.id if isinstance(entry, Trip) else None
+
     def _groups(self, legs: Sequence[Leg]) -> Iterator[tuple[list[Leg], str]]:
         """Legs of one ink, with those to be on top last."""
-        focused = self.screen.focused
-        trip = focused.current() if isinstance(focused, Diary) else None
+        trip_id = self._chosen_trip()
         groups: dict[tuple[bool, str], list[Leg]] = {}
         for leg in legs:
-            is_chosen = not isinstance(trip, Trip) or leg.trip_id == trip.id
+            is_chosen = trip_id in (None, leg.trip_id)
             groups.setdefault((is_chosen, wording.mode_look(leg.mode).ink if is_chosen else "faint"), []).append(leg)
         for (_, ink), group in sorted(groups.items(), key=lambda item: (item[0][0], -len(item[1]))):
             yield group, ink
 
-    def _draw_places(self, plot: Canvas, scene: Scene, viewport: Viewport) -> None:
-        """Names go to the places with the most time first, wherever they cover nothing else."""
-        chosen = scene.place(scene.place_id) if self.host.view.name == "places" else None
+    def _chosen_place(self, scene: Scene) -> Place | None:
+        return scene.place(scene.place_id) if self.host.view.name == "places" else None
+
+    def _places(self, scene: Scene) -> list[Place]:
+        """The chosen place, then this week's by the time spent there."""
+        chosen = self._chosen_place(scene)
         by_time = [visited.place for visited in sorted(scene.frame.week.visited, key=lambda each: -each.duration_s)]
-        places = [chosen] * bool(chosen) + [place for place in by_time if not chosen or place.id != chosen.id]
-        spots = [
-            (place, viewport.dots(np.array([place[1:3]]), plot.width, plot.height)[0]) for place in places if place
-        ]
+        return [chosen, *(place for place in by_time if place.id != chosen.id)] if chosen else by_time
+
+    def _draw_places(self, plot: Canvas, scene: Scene, viewport: Viewport) -> None:
+        """Names go to the main places first, wherever they cover nothing else."""
+        chosen, size = self._chosen_place(scene), (plot.width, plot.height)
+        spots = [(place, viewport.dots(np.array([place[1:3]]), *size)[0]) for place in self._places(scene)]
         dots = [(place, Region(round(x) // 2, round(y) // 4, 1, 1)) for place, (x, y) in spots]
         taken, bounds = [dot for _, dot in dots[:2]], Region(0, 0, plot.width, plot.height)
         for place, dot in reversed(dots):
@@ -138,8 +148,12 @@ class Map(Panel):
         self.redraw()
 
     def action_zoom(self, steps: int) -> None:
-        if self.viewport:
-            self._move(self.viewport.zoomed(_ZOOM_STEP**steps))
+        """From the fitted map, the first step in goes to the main place: its middle may hold nothing."""
+        scene = self.player.scene
+        if viewport := self.viewport:
+            if steps > 0 and self._held_for != _whose(scene) and scene.week_count and (places := self._places(scene)):
+                viewport = viewport._replace(latitude=places[0].latitude, longitude=places[0].longitude)
+            self._move(viewport.zoomed(_ZOOM_STEP**steps))
 
     def action_pan(self, across: int, down: int) -> None:
         if self.viewport:

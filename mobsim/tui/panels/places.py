@@ -95,9 +95,15 @@ class PlaceCalendar(Panel):
         side, y = canvas.part(_CALENDAR_WIDTH + 1), 0
         for slot in slots:
             y = side.paragraph(y, f"{when(slot)}, {slot.pattern}", "bold")
-            for name, value in (("chance", slot.probability), ("cv_vpd", slot.cv_vpd), ("c_dpw", slot.c_dpw)):
+            for name, value, show in (
+                ("cv_vpd", slot.cv_vpd, "{:.2f}".format),
+                ("c_dpw", slot.c_dpw, "{:.2f}".format),
+                ("chance", slot.probability, "{:.0%}".format),
+                ("arrives", slot.arrival_s, wording.clock),
+                ("stays", slot.dwell_s, wording.duration),
+            ):
                 if value is not None:
-                    side.line(0, y, Span(f"{name:<8}", "dim"), Span(f"{value:.2f}"))
+                    side.line(0, y, Span(f"{name:<8}", "dim"), Span(show(value)))
                     y += 1
             y += 1
         if not slots:

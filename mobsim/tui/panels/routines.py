@@ -14,7 +14,7 @@ from mobsim.tui.wording import Look
 from mobsim.vocabulary import WEEKDAYS
 
 _RESULTS = {"kept": Look("✓", "good bold"), "missed": Look("✗", "bad bold"), "unobserved": Look("?", "dim")}
-_WORTH_A_ROW = 0.25  # a place whose every day is less likely than this is left out
+_LEAST_SHOWN = 0.25  # less likely visits are left off the calendar
 Cells = Mapping[int | None, Mapping[int, Sequence[Span]]]  # by place and weekday
 
 
@@ -22,8 +22,9 @@ class _WeekCalendar(Panel):
     """Places down, weekdays across."""
 
     def draw_cells(self, canvas: Canvas, scene: Scene, cells: Cells) -> None:
-        step = max(2, min(12, (canvas.width - 11) // 7))
-        left = min(24, canvas.width - 7 * step)
+        step = max(2, min(12, (canvas.width - 20) // 7))
+        left = min(26, canvas.width - 7 * step)
+        patterns = {slot.place_id: slot.pattern for slot in reversed(scene.frame.routines.timeslots) if left >= 20}
         for day, name in enumerate(WEEKDAYS):
             canvas.put(left + day * step, 0, name[: step - 1], "dim")
         hidden = len(cells) - (canvas.height - 1)
@@ -31,7 +32,8 @@ class _WeekCalendar(Panel):
         for y, (place_id, days) in enumerate(shown, 1):
             place, open_place = scene.place(place_id), partial(self.player.change, view="places", place_id=place_id)
             ink = wording.purpose_ink(place.purpose if place else None)
-            canvas.line(0, y, Span(fit(scene.place_title(place_id), left - 1), ink, open_place))
+            canvas.line(0, y, Span(fit(scene.place_title(place_id), left - (8 if patterns else 1)), ink, open_place))
+            canvas.put_right(left - 2, y, patterns.get(place_id, ""), "dim")
             for day in range(7):
                 x = left + day * step
                 for span in days.get(day, [Span("·", "faint")]):
@@ -41,8 +43,15 @@ class _WeekCalendar(Panel):
             canvas.put(0, canvas.height - 1, f"and {hidden + 1} more places", "dim")
 
 
-def _chance(prediction: Prediction) -> Span:
+def chance(prediction: Prediction) -> Span:
     return Span(f"{min(0.99, prediction.probability):.0%}", "bold" if prediction.probability >= LIKELY else "dim")
+
+
+def worth_showing(predictions: Sequence[Prediction]) -> list[Prediction]:
+    """The likeliest first."""
+    return sorted(
+        (each for each in predictions if each.probability >= _LEAST_SHOWN), key=lambda each: -each.probability
+    )
 
 
 class Predictions(_WeekCalendar):
@@ -57,10 +66,9 @@ class Predictions(_WeekCalendar):
 
     def draw(self, canvas: Canvas, scene: Scene) -> None:
         cells: dict[int | None, dict[int, list[Span]]] = defaultdict(dict)
-        for prediction in sorted(scene.frame.routines.predictions, key=lambda each: -each.probability):
-            if prediction.probability >= _WORTH_A_ROW:
-                arrival = "" if prediction.arrival_s is None else f" {wording.clock(prediction.arrival_s)}"
-                cells[prediction.place_id][prediction.date.weekday()] = [_chance(prediction), Span(arrival, "dim")]
+        for prediction in worth_showing(scene.frame.routines.predictions):
+            arrival = "" if prediction.arrival_s is None else f" {wording.clock(prediction.arrival_s)}"
+            cells[prediction.place_id][prediction.date.weekday()] = [chance(prediction), Span(arrival, "dim")]
         if cells:
             self.draw_cells(canvas, scene, cells)
         else:
@@ -92,7 +100,7 @@ class Outcomes(_WeekCalendar):
             is_likely = prediction.probability >= LIKELY
             if is_likely or (result == "kept" and prediction.place_id in cells):
                 mark = Span(*_RESULTS[result]) if is_likely else Span("+", "warn")
-                cells[prediction.place_id][prediction.date.weekday()] = [mark, Span(" "), _chance(prediction)]
+                cells[prediction.place_id][prediction.date.weekday()] = [mark, Span(" "), chance(prediction)]
         if cells:
             self.draw_cells(canvas, scene, cells)
         else:

@@ -4,13 +4,12 @@ import math
 from collections.abc import Sequence
 from typing import ClassVar
 
-from mobsim.frames.verdict import Score
 from mobsim.tui import wording
 from mobsim.tui.drawing.axis import WeekAxis
 from mobsim.tui.drawing.canvas import Canvas, Span, fit
 from mobsim.tui.drawing.plots import Point, chart, sparkline
 from mobsim.tui.panels.base import ListPanel
-from mobsim.tui.panels.summary import closeness, draw_verdict, score_reading
+from mobsim.tui.panels.summary import closeness, draw_verdict
 from mobsim.tui.panels.timeline import running_score
 from mobsim.tui.scene import Judgement, Scene
 
@@ -23,7 +22,7 @@ class Scores(ListPanel[str]):
     """
 
     heading = "Scores"
-    empty = "This detector has given no scores."
+    empty = "No scores: this detector has too few weeks to go on, or reports none."
     side: ClassVar[int] = 0
     _chosen = ""
 
@@ -48,7 +47,7 @@ class Scores(ListPanel[str]):
             return items.index(self._chosen)
         verdicts = self.judgement(scene).verdicts
         watched = [verdicts[scene.week]] if verdicts[scene.week].change else verdicts
-        excess = {name: -math.inf for name in items}
+        excess = dict.fromkeys(items, -math.inf)
         for name, score in (pair for verdict in watched for pair in verdict.scores.items()):
             excess[name] = max(excess[name], closeness(score))
         return items.index(max(excess, key=excess.__getitem__))
@@ -77,7 +76,7 @@ class Scores(ListPanel[str]):
         if value is None or band is None:
             row.put_right(row.width, 0, "no score", "dim")
         else:
-            row.put_right(row.width, 0, score_reading(Score(value, band[1])), "warn bold" if flag else "")
+            row.put_right(row.width, 0(Score(value, band[1])), "warn bold" if flag else "")
 
     def _points(self, name: str, scene: Scene) -> list[Point]:
         points = []

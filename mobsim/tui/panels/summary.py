@@ -28,7 +28,7 @@ class Summary(Panel):
         lines = [anomaly_spans(anomaly) for anomaly in verdict.anomalies]
         if verdict.scores and not verdict.change:
             name, score = max(verdict.scores.items(), key=lambda item: closeness(item[1]))
-            lines.append([Span("Highest score: ", "dim"), Span(f"{name} {score_reading(score)}")])
+            lines.append([Span("Highest score: ", "dim"), Span(f"{name} {wording.against(*score)}")])
         if scene.frame.week.accepted:
             totals = scene.frame.week.features
             trips, far = wording.counted(round(totals.get("trips", 0)), "trip"), totals.get("distance_m", 0)
@@ -63,11 +63,6 @@ def draw_verdict(canvas: Canvas, scene: Scene, judgement: Judgement) -> int:
 
 def closeness(score: Score) -> float:
     return score.value / (abs(score.threshold) or 1)
-
-
-def score_reading(score: Score) -> str:
-    sign = ">" if score.value > score.threshold else "≤"
-    return f"{wording.number(score.value)} {sign} {wording.number(score.threshold)}"
 
 
 def kind_title(kind: str) -> str:

@@ -25,7 +25,8 @@ class Timeline(Bar):
 
     def paint(self, canvas: Canvas, scene: Scene) -> None:
         if not scene.week_count:
-            canvas.notice(f"{scene.busy}…" if scene.busy else "")
+            is_starting = scene.busy and not scene.replay.title
+            canvas.notice("The very first launch compiles the engine, and takes longer." if is_starting else "")
             return
         self._heading(canvas, scene)
         person, plot = scene.person, canvas.part(_LABEL_WIDTH, 1, canvas.width - _LABEL_WIDTH - 1)
