@@ -43,7 +43,7 @@ class Group(NamedTuple):
 class Tally:
     new: int = 0
     repeated: int = 0
-    doubted: int = 0
+    suspect: int = 0
     weeks: int = 0
     rejected_weeks: int = 0
     joined: list[str] = field(default_factory=list)
@@ -149,7 +149,7 @@ def _tally(updates: Sequence[Update], frames: Sequence[WeekFrame]) -> Tally:
     tally = Tally(weeks=len(frames), rejected_weeks=sum(not frame.week.accepted for frame in frames))
     for update in updates:
         late = Counter({update.person.user_id: len(update.late)})
-        tally += Tally(update.new, update.repeated, update.closing.doubted, late=late, dropped=update.dropped)
+        tally += Tally(update.new, update.repeated, len(update.closing.suspects), late=late, dropped=update.dropped)
         if update.changes_something and not update.person.revision:
             tally.joined.append(update.person.user_id)
     for frame in frames:

@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import polars as pl
 
-from mobsim.compiled import Floats
+from mobsim.compiled import Floats, Ints
 from mobsim.engine import PersonState, first_state
 from mobsim.readers.timeline import has_believable_date, settled
 from mobsim.settings import Settings
@@ -34,15 +34,15 @@ class Closing:
     closed: pl.DataFrame  # the fixes of the weeks that close, as they arrived
     settled: pl.DataFrame  # those of them that the engine gets
     stranded: pl.DataFrame  # too old to be believed, and now behind the open week
+    suspects: Ints  # the times of waiting fixes that close nothing, as their date may be wrong
     until_s: float | None = None  # the end of the last week that closes
     zone: str | None = None
     first_state: PersonState | None = None  # for a person with no week so far
-    doubted: int = 0  # waiting fixes that close nothing, as their date may be wrong
     dropped: Counter[str] = field(default_factory=Counter)
 
 
 def close(
-    user_id: str, fixes: pl.DataFrame, open_week: LocalWeek | None, orders: Orders, settings: Settings
+    user_id: str, fixes: pl.DataFrame, suspects: Ints, open_week: LocalWeek | None, orders: Orders, settings: Settings
 ) -> Closing:
     """`fixes` are all of the person's that are not processed: none is from before `open_week`."""
     nothing = fixes.clear()
@@ -51,28 +51,28 @@ def close(
     state = None
     if open_week is None:
         if usable.is_empty():
-            return Closing(fixes, nothing, nothing, nothing)
-        micros, latitude, longitude = usable.select("tracked_at", "latitude", "longitude").row(0)
-        state = first_state(micros / 1e6, latitude, longitude, settings)
+            return Closing(fixes, nothing, nothing, nothing, suspects)
+        first_us, latitude, longitude = usable.select("tracked_at", "latitude", "longitude").row(0)
+        state = first_state(first_us / 1e6, latitude, longitude, settings)
         open_week = week_from(state.next_monday, state.zone)
 
-    time_s = usable["tracked_at"].to_numpy() / 1e6
-    confirmed = _confirmed(time_s, open_week.start, settings.store)
-    past = int(np.searchsorted(time_s, orders.now_s, "right"))
-    trusted = max(confirmed, past) if orders.flush else _confirmed(time_s[:past], open_week.start, settings.store)
-    horizon_s = _horizon_s(time_s[trusted - 1] if trusted else None, open_week.zone, orders, settings.store)
-    doubted = len(fixes) - len(believed) + int(np.count_nonzero(time_s[trusted:] >= horizon_s))
-    if horizon_s < open_week.end:
-        return Closing(fixes, nothing, nothing, nothing, zone=open_week.zone, doubted=doubted)
+    micros = usable["tracked_at"].to_numpy()
+    trusted = _trusted(micros, suspects, open_week, orders, settings.store)
+    latest_s = micros[trusted - 1] / 1e6 if trusted else None
+    horizon_s = _horizon_s(latest_s, open_week.zone, orders, settings.store)
+    until_s = week_at(max(horizon_s, open_week.start), open_week.zone).start
+    until_us = round(until_s * 1e6)
+    unbelieved = nothing if len(believed) == len(fixes) else fixes.join(believed, "tracked_at", "anti")
+    suspects = np.union1d(micros[trusted:], unbelieved["tracked_at"].to_numpy())
+    if until_s == open_week.start:
+        return Closing(fixes, nothing, nothing, nothing, suspects, zone=open_week.zone)
 
-    until_s = week_at(horizon_s, open_week.zone).start
-    closes = pl.col("tracked_at") < round(until_s * 1e6)
-    closed, for_engine = believed.filter(closes), usable.filter(closes)
-    stranded = nothing if len(believed) == len(fixes) else fixes.filter(closes).join(closed, "tracked_at", "anti")
+    closes = pl.col("tracked_at") < until_us
+    closed, for_engine, stranded = (each.filter(closes) for each in (believed, usable, unbelieved))
     dropped = Counter({"from another device, or at a repeated time": len(closed) - len(for_engine)})
-    doubted -= len(stranded)
+    suspects = suspects[suspects >= until_us]
     return Closing(
-        fixes.filter(~closes), closed, for_engine, stranded, until_s, open_week.zone, state, doubted, +dropped
+        fixes.filter(~closes), closed, for_engine, stranded, suspects, until_s, open_week.zone, state, dropped
     )
 
 
@@ -81,6 +81,17 @@ def _believed(fixes: pl.DataFrame, open_week: LocalWeek | None, settings: Settin
     processed = np.full(len(fixes) + 1, round(open_week.start * 1e6)) if open_week else np.empty(0, np.int64)
     flags = has_believable_date(np.concatenate([processed, fixes["tracked_at"].to_numpy()]), settings)
     return fixes if flags.all() else fixes.filter(flags[len(processed) :])
+
+
+def _trusted(micros: Ints, suspects: Ints, open_week: LocalWeek, orders: Orders, settings: StoreSettings) -> int:
+    """How many fixes there are up to the last one that may close a week."""
+    time_s = micros / 1e6
+    past = int(np.searchsorted(time_s, orders.now_s, "right"))
+    if orders.flush:
+        return max(past, _confirmed(time_s, open_week.start, settings))
+    # A stray fix stays suspect, or it would close weeks early once the true ones drew near it.
+    confirmed = micros[: _confirmed(time_s[:past], open_week.start, settings)]
+    return int(np.flatnonzero(~np.isin(confirmed, suspects)).max(initial=-1)) + 1
 
 
 def _confirmed(time_s: Floats, start_s: float, settings: StoreSettings) -> int:

@@ -66,15 +66,15 @@ def plan(connection: Connection, person: Person, arrived: pl.DataFrame, orders: 
         known = seen.recall(connection, person.user_id, late["tracked_at"].to_numpy())
         late = _distinct(late.filter(~pl.col("tracked_at").is_in(pl.Series(known).implode())))
 
-    unprocessed = located.slice(behind)
+    unprocessed, suspects = located.slice(behind), np.empty(0, np.int64)
     if person.waiting_fixes:
-        query = select(schema.waiting.c.fixes).where(schema.waiting.c.user_id == person.user_id)
-        waiting = codec.load_fixes(connection.execute(query).scalar_one())
-        unprocessed = pl.concat([waiting, unprocessed], how="diagonal")
+        waiting = connection.execute(select(schema.waiting).where(schema.waiting.c.user_id == person.user_id)).one()
+        unprocessed = pl.concat([codec.load_fixes(waiting.fixes), unprocessed], how="diagonal")
+        suspects = codec.load_times(waiting.suspect_times)
     unprocessed = _distinct(unprocessed)
     new = len(unprocessed) - person.waiting_fixes
 
-    closing = close(person.user_id, unprocessed, open_week, orders, settings)
+    closing = close(person.user_id, unprocessed, suspects, open_week, orders, settings)
     state = None if closing.until_s is None else closing.first_state or _load_state(connection, person.user_id)
     dropped = closing.dropped + Counter({"at (0, 0)": len(arrived) - len(located)})
     repeated = len(located) - new - len(late)
@@ -84,7 +84,11 @@ def plan(connection: Connection, person: Person, arrived: pl.DataFrame, orders: 
 def save_fixes(connection: Connection, update: Update, keep_fixes: bool) -> None:
     user_id, closing = update.person.user_id, update.closing
     if update.new or update.state:
-        row = {"padding": bytes(SQLITE_PAGE_BYTES), "fixes": codec.dump_fixes(closing.waiting)}
+        row = {
+            "padding": bytes(SQLITE_PAGE_BYTES),
+            "fixes": codec.dump_fixes(closing.waiting),
+            "suspect_times": codec.dump_times(closing.suspects),
+        }
         _replace(connection, schema.waiting, user_id, row)
     seen.remember(connection, user_id, pl.concat([closing.closed["tracked_at"], update.late["tracked_at"]]).to_numpy())
     if len(update.late):

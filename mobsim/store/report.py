@@ -19,8 +19,8 @@ def warnings(done: Ingested) -> Iterator[str]:
         whose = ", ".join(f"{name} ({count:,})" for name, count in tally.late.most_common(_MOST_LISTED))
         more = ", ..." if len(tally.late) > _MOST_LISTED else ""
         yield f"Late fixes, for weeks that had closed: {whose}{more}. They are kept in the table late_fixes."
-    if tally.doubted:
-        yield f"Fixes that close no week, as their dates are in the future or far from the rest: {tally.doubted:,}."
+    if tally.suspect:
+        yield f"Fixes that close no week, as their dates are in the future or far from the rest: {tally.suspect:,}."
     for name, count in done.deliveries.waiting.items():
         yield f"Reaction {name}: {count:,} undelivered, for the next ingest to retry: {done.deliveries.causes[name]}."
 

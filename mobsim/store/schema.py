@@ -128,6 +128,7 @@ waiting = Table(
     # pushes the fixes into overflow pages, which it never copies, and wipes whole.
     Column("padding", LargeBinary, nullable=False),
     Column("fixes", LargeBinary, nullable=False),
+    Column("suspect_times", LargeBinary, nullable=False),
 )
 
 seen = Table(

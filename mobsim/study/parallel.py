@@ -46,7 +46,8 @@ def _on_cluster(tasks: Sequence[Callable[[], Result]], address: str) -> Iterator
         from distributed.client import FutureCancelledError
     except ImportError:
         raise InputError("--cluster needs the extra `cluster`. Install it.") from None
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # it logs tracebacks of what is reported below
+    for name in ("distributed", "distributed.client"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)  # they log tracebacks of what is reported below
     try:
         client = Client(address, timeout=_CONNECT_S, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError, TypeError, RuntimeError) as error:
@@ -60,8 +61,10 @@ def _on_cluster(tasks: Sequence[Callable[[], Result]], address: str) -> Iterator
             client.wait_for_workers(1, timeout=_FIRST_WORKER_S)
             while futures:
                 yield futures.popleft().result()
-        except (KilledWorker, FutureCancelledError, OSError, ImportError) as error:
+        except FutureCancelledError:
+            raise InputError(f"--cluster {address}: the scheduler was lost, or cancelled the work. Retry.") from None
+        except (KilledWorker, OSError, ImportError) as error:
             raise InputError(
-                f"--cluster {address}: the work failed: {error}."
+                f"--cluster {address}: the work failed: {str(error).rstrip('.')}."
                 " Workers need this version of mobsim, enough memory, and the input and TMPDIR at the same paths."
             ) from None

@@ -144,6 +144,16 @@ def test_a_wild_date_in_a_chunk_of_its_own_closes_nothing(send, sqlite, tmp_path
     assert_same_tables(open_store(sqlite).tables(), one_run(pl.concat([fixes, wild]), tmp_path))
 
 
+def test_stray_dates_close_nothing_as_the_true_ones_draw_near(send, sqlite, tmp_path):
+    fixes, strays = commuting(6), pl.concat([one_fix(MONDAY + 30.1 * DAY), one_fix(MONDAY + 39.1 * DAY)])
+    send(sqlite, pl.concat([days(fixes, 0, 10), strays]))
+    for start, weeks in ((10, 2), (20, 4), (30, 5)):
+        assert " 0 late" in send(sqlite, days(fixes, start, start + 10)).out
+        assert len(weeks_in(sqlite)) == weeks
+    send(sqlite, days(fixes, 40, 42), "--flush")
+    assert_same_tables(open_store(sqlite).tables(), one_run(pl.concat([fixes, strays]), tmp_path))
+
+
 def test_a_clock_that_runs_ahead_of_today_closes_nothing(send, sqlite):
     now_s = datetime.now(UTC).timestamp()
     ahead = pl.concat(one_fix(now_s + hours * HOUR) for hours in (-1, *range(240, 300)))
