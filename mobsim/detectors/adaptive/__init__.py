@@ -82,7 +82,7 @@ class Adaptive:
 
     def _scores(self, shifts: Sequence[Shift], spells: Sequence[Spell]) -> dict[str, Score]:
         scores = dict.fromkeys(_SCORES.values(), Score(0, self.threshold))
-        scores |= {_SCORES[shift.topic]: Score(max(shift.evidence, 0), self.threshold) for shift in reversed(shifts)}
+        scores |= {_SCORES[shift.topic]: Score(max(0, shift.evidence), self.threshold) for shift in reversed(shifts)}
         days_away = max((spell.credited_days for spell in spells), default=0)
         return scores | {"days away": Score(days_away, self.settings.holiday_days)}
 

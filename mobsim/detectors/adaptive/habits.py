@@ -43,10 +43,12 @@ def _places(record: Record, home: int, work: int | None) -> Habits:
     places = np.argsort(-days, kind="stable")[: min(_MOST_PLACES, np.count_nonzero(days >= _FEWEST_DAYS))]
     hours = record.hours[..., places]
     usual_h = hours.sum(axis=(0, 1)) / days[places]
+    # A day with no trip may be a phone left at home. Only for work is staying in the very thing to look for.
+    went_out = (record.km[..., None] > 0) | (places == work)
     return Habits(
         [("work" if place == work else "place", place) for place in places.tolist()],
         np.minimum(hours / (usual_h / 3), 1),
-        np.maximum(1 - record.unseen_h[..., None] / np.maximum(usual_h, 1), 0),
+        np.maximum(1 - record.unseen_h[..., None] / np.maximum(usual_h, 1), 0) * went_out,
     )
 
 

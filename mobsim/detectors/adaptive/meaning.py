@@ -6,7 +6,7 @@ import numpy as np
 
 from mobsim.compiled import Floats, Ints
 from mobsim.detectors.adaptive.away import Spell
-from mobsim.detectors.adaptive.record import KNOWN_MODES, Record, home_and_work
+from mobsim.detectors.adaptive.record import KNOWN_MODES, WORKING_DAY_H, Record, home_and_work
 from mobsim.detectors.adaptive.shift import TINY, Shift
 from mobsim.vocabulary import WEEKDAYS
 
@@ -14,7 +14,7 @@ _WELL_OBSERVED_H = 6  # the most that a day may lack, to be counted in a sentenc
 _GONE = 0.35  # a place that keeps less of its time has been left
 _NEXT_DOOR_KM = 0.15
 _CLEAR_GAIN = 0.25  # in the share of days by one mode
-_WORKING_DAY_H, _FULL_DAY_H, _LONGEST_SHIFT_H = 3, 6, 12
+_FULL_DAY_H, _LONGEST_SHIFT_H = 6, 12
 _VERBS = {
     "walk": "Walked",
     "bike": "Cycled",
@@ -87,9 +87,10 @@ def interpret(record: Record, shift: Shift) -> Meaning:
         return Meaning("other", sentence, "earlier" if new < old else "later")
     if shift.topic == "volume":
         more = (after.trips_a_week > before.trips_a_week, after.km_a_week > before.km_a_week)[shift.subject]
+        lead = (("Made fewer trips", "Made more trips"), ("Travelled less far", "Travelled farther"))[shift.subject]
         return Meaning(
             "travel_volume",
-            f"Travelled {'more' if more else 'less'}: {after.trips_a_week:.0f} trips and {after.km_a_week:.0f} km "
+            f"{lead[int(more)]}: {after.trips_a_week:.0f} trips and {after.km_a_week:.0f} km "
             f"a week, against {before.trips_a_week:.0f} trips and {before.km_a_week:.0f} km before.",
             "more" if more else "less",
         )
@@ -140,7 +141,7 @@ def _new_work(record: Record, before: _Life, after: _Life, home: int, work: int 
     gains = after.daily_h - before.daily_h
     home_gain, gains[home] = gains[home], 0
     new = int(gains.argmax())
-    is_job = after.stay_h(new) >= _WORKING_DAY_H and before.days_a_week(new) < _GONE * after.days_a_week(new)
+    is_job = after.stay_h(new) >= WORKING_DAY_H and before.days_a_week(new) < _GONE * after.days_a_week(new)
     if work is None:
         if is_job and after.days_a_week(new, _FULL_DAY_H) >= 2.5:
             return Meaning("job_change", f"{_visits(record, new, before, after)}, for {after.stay_h(new):.0f} h each.")

@@ -27,9 +27,9 @@ _EXPECTATIONS: dict[Topic, _Expectation] = {
     "mode": _Expectation(1.1, 1.3, 0, 0.3),
     "pace": _Expectation(0, 0, 0, 0.5),
     "hours": _Expectation(-1, 0, 0.5, 0.4),
-    "place": _Expectation(-0.3, -1.3, 0.85, 0),
+    "place": _Expectation(-0.6, -1.3, 0.85, 0),
 }
-_TOO_SMALL = -4.0  # log odds added to a smaller move
+_TOO_SMALL = -3.0  # log odds added to a smaller move, however sure: it must last for longer
 _WINDOWS = (2, 3, 4, 6, 8)
 _HASTE = np.array([1.4, 1, 1, 1, 1])  # by window: two weeks must show a larger step
 _LOOKING_BACK = np.array([0, 0, -1.0, -1.5, -1.5])  # by window: what shows so late has had many chances already
@@ -62,12 +62,12 @@ def shifts_of_habits(habits: Habits) -> list[Shift]:
     is_small = np.abs(after - before) < least_step * _HASTE[: len(onsets), None] + least_part * np.maximum(
         before, after
     )
-    prior = np.where(after > before, if_rose, if_fell) + _TOO_SMALL * is_small + _LOOKING_BACK[: len(onsets), None]
+    prior = np.where(after > before, if_rose, if_fell) + _LOOKING_BACK[: len(onsets), None]
     factors = _log_bayes_factors(counts)
 
     # Scrutiny only lowers evidence, so few candidates need it.
     best: dict[Topic, Shift] = {}
-    hopes = factors + prior
+    hopes = factors + prior + _TOO_SMALL * is_small
     for hope, split, habit in sorted(
         ((hopes[at], *at) for at in zip(*np.nonzero(hopes > 1), strict=True)), reverse=True
     ):
@@ -75,6 +75,7 @@ def shifts_of_habits(habits: Habits) -> list[Shift]:
         if hope > (leader := best[topic].evidence if topic in best else 0):
             dispersion, moves, odd_week = _scrutinise(yes[..., habit], habits.weight[..., habit], onsets[split])
             evidence = discount_odd_weeks(factors[split, habit] / dispersion + prior[split, habit], moves, odd_week)
+            evidence += _TOO_SMALL * is_small[split, habit]
             if evidence > leader:
                 best[topic] = Shift(float(evidence), onsets[split], topic, subject)
     return list(best.values())

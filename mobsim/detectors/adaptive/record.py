@@ -14,7 +14,7 @@ from mobsim.geo import to_xyz
 
 KNOWN_MODES = ("walk", "bike", "ebike", "car", "ecar", "bus", "tram", "subway", "train")
 _SUMS = ("trips", "distance_m", "speed_mps", "first_departure_s", *(f"distance_m.{mode}" for mode in KNOWN_MODES))
-_WORKING_DAY_H = 3
+WORKING_DAY_H = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,7 +70,7 @@ def read_weeks(weeks: Sequence[Week]) -> Record:
 def home_and_work(hours: Floats) -> tuple[int, int | None]:
     """Where most time is spent, and where most long days besides. Purposes follow a move only weeks later."""
     home = int(hours.sum(axis=(0, 1)).argmax())
-    long_days = (hours >= _WORKING_DAY_H).sum(axis=(0, 1))
+    long_days = (hours >= WORKING_DAY_H).sum(axis=(0, 1))
     recorded_days, long_days[home] = np.count_nonzero(hours.any(axis=2)), 0
     work = int(long_days.argmax())
     return home, work if long_days[work] >= max(2, recorded_days / 5) else None

@@ -30,7 +30,7 @@ def shift_of_volume(record: Record) -> list[Shift]:
     variance = np.maximum((within + _USUAL_WEEKS * daily_variance) / freedom, _LEAST_VARIANCE)
     t_squared = np.square(means[1] - means[0]) / variance / (1 / side_days).sum(axis=0)
     evidence = freedom / 2 * np.log1p(t_squared / freedom) + _HEAD_START[: len(onsets)]
-    evidence *= np.abs(means[1] - means[0]) >= _LEAST_STEP
+    evidence[np.abs(means[1] - means[0]) < _LEAST_STEP] = 0
     split, measure = divmod(int(evidence.argmax()), 2)
     moves = (sums[:, measure] - days * means[0, split, measure])[onsets[split] :]
     return [Shift(discount_odd_weeks(float(evidence[split, measure]), moves), onsets[split], "volume", measure)]

@@ -15,6 +15,7 @@ _USUAL_SCATTER, _USUAL_WEEKS = 1.0, 3  # what is assumed of a day before the per
 _LEAST_SCATTER = 0.5
 _TRIFLE = 0.08  # of squared distance: about one errand that has moved
 _ONE_WEEK, _EACH_FURTHER_WEEK = 0.3, 0.6  # what counts of a difference, by the weeks that show it
+_OPENING = 0.3
 _HIDES_A_DAY_H, _CLEARLY_MORE = 8, 1.5
 _FREEDOM = 11.5  # of the heavy-tailed law that turns the variance ratio into odds
 
@@ -31,24 +32,28 @@ def shift_of_whereabouts(record: Record, least_before: int) -> list[Shift]:
     means = (sides * days) @ weekly / side_days[..., None]
     moved = means[1] - means[0]
 
-    moves = np.maximum(moved @ weekly.T - (moved * means[0]).sum(axis=1, keepdims=True), 0) * sides[1] * np.sqrt(days)
+    moves = np.maximum(moved @ weekly.T - (moved * means[0]).sum(axis=1, keepdims=True), 0) * sides[1]
+    # A window that opens on an ordinary week would misdate the change; a shorter one has it.
+    opens_well = moves[np.arange(len(onsets)), onsets] >= _OPENING * moves.max(axis=1)
+    moves *= np.sqrt(days)
     moving_weeks = np.square(moves.sum(axis=1)) / np.maximum(np.square(moves).sum(axis=1), TINY)
-    persistence = np.clip(_ONE_WEEK + _EACH_FURTHER_WEEK * (moving_weeks - 1), 0, 1)
+    persistence = np.clip(_ONE_WEEK + _EACH_FURTHER_WEEK * (moving_weeks - 1), 0, 1) * opens_well
 
     within = days.sum() - (np.square(means).sum(axis=2) * side_days).sum(axis=0)
     freedom = np.maximum(sides @ np.minimum(days / 2, 1) - 1, 0).sum(axis=0)
     scatter = (within + _USUAL_WEEKS * _USUAL_SCATTER) / (freedom + _USUAL_WEEKS)
-    # Even a clockwork life has a week on a course now and then.
-    scatter = np.maximum(scatter, _LEAST_SCATTER + (1 - persistence) * _USUAL_SCATTER)
+    apart, newness = _distance(moved, hours, seen_h, sides)
+    # Even a clockwork life has a week on a course or two weeks of flu now and then.
+    scatter = np.maximum(scatter, _LEAST_SCATTER + (1 - persistence * newness) * _USUAL_SCATTER)
 
-    ratio = np.maximum(_distance(moved, hours, seen_h, sides) - _TRIFLE, 0) / scatter / (1 / side_days).sum(axis=0)
+    ratio = np.maximum(apart - _TRIFLE, 0) / scatter / (1 / side_days).sum(axis=0)
     evidence = _FREEDOM / 2 * np.log1p(ratio * persistence)
     best = int(evidence.argmax())
     return [Shift(float(evidence[best]), onsets[best], "whereabouts")]
 
 
-def _distance(moved: Floats, hours: Floats, seen_h: Floats, sides: Floats) -> Floats:
-    """The squared length of each move, less what illness or gaps could explain."""
+def _distance(moved: Floats, hours: Floats, seen_h: Floats, sides: Floats) -> tuple[Floats, Floats]:
+    """The squared length of each move, less what gaps could explain; and from 0 to 1, how far it brings new places."""
     # Those only take places away, whereas a new life swaps them: the smaller of gain and loss counts most.
     gained, lost = (np.square(np.maximum(way, 0)).sum(axis=1) for way in (moved, -moved))
     apart = np.minimum(gained, lost) + (gained + lost) / 2
@@ -60,4 +65,5 @@ def _distance(moved: Floats, hours: Floats, seen_h: Floats, sides: Floats) -> Fl
     poorer, richer = np.where((before_h < after_h)[:, None], daily_h, daily_h[::-1])
     surplus = (np.square(moved) * (poorer > _CLEARLY_MORE * richer)).sum(axis=1)
     doubt = np.minimum(np.abs(after_h - before_h) / _HIDES_A_DAY_H, 1)
-    return np.asarray(apart + doubt * (np.minimum(2 * surplus, apart) - apart))
+    new = (np.square(moved) * (daily_h[1] > _CLEARLY_MORE * daily_h[0])).sum(axis=1)
+    return apart + doubt * (np.minimum(2 * surplus, apart) - apart), np.minimum(3 * new / np.maximum(apart, TINY), 1)
