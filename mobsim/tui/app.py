@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterable, Mapping
 from typing import ClassVar
 
+from rich.traceback import Traceback
 from textual.app import App, SystemCommand
 from textual.binding import Binding, BindingType
 from textual.screen import Screen
@@ -55,6 +56,10 @@ class Mobsim(App[BaseException]):
             if name != "palette":
                 yield SystemCommand(command.title, f"Key: {self.main.key_for(name)}", self.main.runner(name))
         yield SystemCommand("Choose a theme", "Textual's own themes work too", self.action_change_theme)
+
+    def _fatal_error(self) -> None:
+        """Textual's own report lists every local variable, which here means people's positions."""
+        self.panic(Traceback())
 
     def launch(self) -> None:
         """Run in the terminal, and raise whatever ended the app once the terminal is restored."""

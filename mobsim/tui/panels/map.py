@@ -139,6 +139,7 @@ class Map(Panel):
                 label = Region(x, dot.y, len(title), 1)
                 if bounds.contains_region(label) and not any(label.grow((0, 1, 0, 1)).overlaps(r) for r in taken):
                     open_place = partial(self.player.change, view="places", place_id=place.id)
+                    plot.put(x - 1, dot.y, " " * (len(title) + 2))
                     plot.line(x, dot.y, Span(title, f"{wording.purpose_ink(place.purpose)} bold", open_place))
                     taken += [label, dot]
                     break

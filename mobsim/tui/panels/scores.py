@@ -76,7 +76,7 @@ class Scores(ListPanel[str]):
         if value is None or band is None:
             row.put_right(row.width, 0, "no score", "dim")
         else:
-            row.put_right(row.width, 0(Score(value, band[1])), "warn bold" if flag else "")
+            row.put_right(row.width, 0, wording.against(value, band[1]), "warn bold" if flag else "")
 
     def _points(self, name: str, scene: Scene) -> list[Point]:
         points = []
