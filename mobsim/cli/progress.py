@@ -13,7 +13,12 @@ def progress_bar(description: str, total: int) -> Iterator[Callable[[int], None]
 
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     with Progress(
-        *columns, console=Console(stderr=True), transient=True, redirect_stdout=False, disable=not sys.stderr.isatty()
+        *columns,
+        console=Console(stderr=True),
+        auto_refresh=False,  # a timer would draw over a debugger's prompt
+        transient=True,
+        redirect_stdout=False,
+        disable=not sys.stderr.isatty(),
     ) as bar:
         task = bar.add_task(description, total=total)
-        yield lambda steps: bar.advance(task, steps)
+        yield lambda steps: bar.update(task, advance=steps, refresh=True)
