@@ -87,6 +87,14 @@ def test_a_holiday_is_news_once_and_coming_home_is_not(weeks_away):
     assert change == ("2024-W07", "2024-W07", "holiday", "Away for 7 days so far, mostly 300 km from Home.")
 
 
+def test_coming_home_is_not_news_even_if_the_holiday_was_too_early_to_tell():
+    assert changes([USUAL] + [[AWAY] * 7] * 2 + [USUAL] * 9) == []
+
+
+def test_a_weekly_stay_at_a_distant_workplace_is_no_holiday():
+    assert changes([[day({HOTEL: 15, FAR_WORK: 8})] * 5 + USUAL[5:]] * 12) == []
+
+
 def test_a_change_made_on_coming_home_is_measured_against_life_before_the_holiday():
     found = changes([USUAL] * 6 + [[AWAY] * 7] * 2 + [commuting(mode="bike")] * 3)
     assert [change.kind for change in found] == ["holiday", "mode_shift"]

@@ -100,7 +100,7 @@ class Adaptive:
     ) -> Change | None:
         for shift in takewhile(lambda shift: shift.evidence > self.threshold, shifts):
             meaning, onset = interpret(record, shift), record.labels[shift.onset]
-            if not (_goes_on(meaning, shift, known, last)):
+            if not _goes_on(meaning, shift, known, last):
                 return Change(record.labels[-1], onset, meaning.kind, meaning.explanation)
         return None
 

@@ -8,6 +8,8 @@ import numpy as np
 from mobsim.detectors.adaptive.record import Record
 from mobsim.detectors.adaptive.shift import TINY
 
+_LIVED_THERE_H = 30  # in a week; more than the morning of leaving and the evening of coming back
+
 
 class Spell(NamedTuple):
     """Days are counted from the record's first Monday."""
@@ -29,9 +31,10 @@ def find_spells(record: Record, settled_weeks: int, away_km: float) -> list[Spel
     weekly_h = record.hours[:settled_weeks].sum(axis=1)
     if not weekly_h.any():
         return []
-    weeks_seen = np.count_nonzero(weekly_h, axis=0)
     home = int(weekly_h.sum(axis=0).argmax())
-    is_far = (record.km_from(home) > away_km) & ((weeks_seen < 3) | (2 * weeks_seen < weeks_seen[home]))
+    lived_h = weekly_h[weekly_h[:, home] >= _LIVED_THERE_H]
+    weeks_seen = np.count_nonzero(lived_h, axis=0)
+    is_far = (record.km_from(home) > away_km) & (weeks_seen < max(3, len(lived_h) / 2))
     far_h, near_h = ((record.hours @ places).ravel() for places in (is_far, ~is_far))
     share = far_h / np.maximum(far_h + near_h, TINY)
     seen = np.minimum(record.observed_h.ravel() / 24, 1)

@@ -14,6 +14,7 @@ _WELL_OBSERVED_H = 6  # the most that a day may lack, to be counted in a sentenc
 _GONE = 0.35  # a place that keeps less of its time has been left
 _NEXT_DOOR_KM = 0.15
 _CLEAR_GAIN = 0.25  # in the share of days by one mode
+_LEAST_OFFICE_DAYS = 2.3  # a week; a place that is visited less is a routine, not a job
 _FULL_DAY_H, _LONGEST_SHIFT_H = 6, 12
 _VERBS = {
     "walk": "Walked",
@@ -108,7 +109,7 @@ def interpret_spell(record: Record, spell: Spell, settled_weeks: int, stays_on: 
     """A long spell away is a holiday, unless it is a working life or goes on and on. None: next week will tell."""
     home, work = home_and_work(record.hours[:settled_weeks])
     hours, km = record.hours.reshape(-1, len(record.places))[spell.first : spell.last + 1], record.km_from(home)
-    base = int((hours.sum(axis=0) * (km > km.max() / 100)).argmax())
+    base = int(np.where(np.arange(len(km)) == home, 0, hours.sum(axis=0)).argmax())
     days, away = len(hours), f"{km[base]:,.0f} km from {record.places[home].title}"
     if stays_on:
         return Meaning("relocation", f"Has not come back for {days} days, and lives {away}.")
@@ -143,7 +144,7 @@ def _new_work(record: Record, before: _Life, after: _Life, home: int, work: int 
     new = int(gains.argmax())
     is_job = after.stay_h(new) >= WORKING_DAY_H and before.days_a_week(new) < _GONE * after.days_a_week(new)
     if work is None:
-        if is_job and after.days_a_week(new, _FULL_DAY_H) >= 2.5:
+        if is_job and after.days_a_week(new, _FULL_DAY_H) >= _LEAST_OFFICE_DAYS:
             return Meaning("job_change", f"{_visits(record, new, before, after)}, for {after.stay_h(new):.0f} h each.")
         return None
     old_days, new_days = before.days_a_week(work, 1), after.days_a_week(work, 1)
@@ -156,7 +157,7 @@ def _new_work(record: Record, before: _Life, after: _Life, home: int, work: int 
         )
     # Where the alarm came from elsewhere, a few days off must not take the credit.
     kept = 0.9 if shift.topic == "work" else 0.3 if shift.topic in ("commute", "pace", "hours") else 0.65
-    if new_days < kept * old_days and home_gain > -gains[work] / 3 and old_days >= 2.3:
+    if new_days < kept * old_days and home_gain > -gains[work] / 3 and old_days >= _LEAST_OFFICE_DAYS:
         return Meaning(
             "remote_work",
             f"Went to {record.places[work].title} on {new_days:.1f} days a week, down from {old_days:.1f}; "

@@ -22,9 +22,9 @@ class _Expectation(NamedTuple):
 
 # A person has one workplace and few modes, but many places that could catch on by chance.
 _EXPECTATIONS: dict[Topic, _Expectation] = {
-    "work": _Expectation(2.2, -0.5, 0.35, 0),
-    "commute": _Expectation(1.6, 1.8, 0, 0.35),
-    "mode": _Expectation(1.1, 1.3, 0, 0.3),
+    "work": _Expectation(2.3, -0.5, 0.35, 0),
+    "commute": _Expectation(2.2, 2.4, 0, 0.35),
+    "mode": _Expectation(1.5, 1.7, 0, 0.3),
     "pace": _Expectation(0, 0, 0, 0.5),
     "hours": _Expectation(-1, 0, 0.5, 0.4),
     "place": _Expectation(-0.6, -1.3, 0.85, 0),

@@ -10,7 +10,7 @@ from mobsim.compiled import Floats
 Topic = Literal["whereabouts", "work", "place", "commute", "mode", "pace", "hours", "volume"]
 
 TINY = 1e-9  # stands in for a count of zero in a denominator
-ODD_WEEK = 2.2  # about one week in nine is unusual in some way, with no change behind it
+ODD_WEEK = 2.3  # log odds: about one week in ten is unusual in some way, with no change behind it
 
 
 class Shift(NamedTuple):
