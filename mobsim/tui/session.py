@@ -68,7 +68,7 @@ class Session:
         self._player.change(busy=doing)
         self._worker.submit(self.request)
 
-    def _receive(self, request: Request, answer: Replay | Exception) -> None:
+    def _receive(self, request: Request, answer: Replay | BaseException) -> None:
         if request is not self.request:
             return
         try:
@@ -84,7 +84,7 @@ class Session:
         user_id, week = scene.user_id, scene.week
         is_new = replay.request.origin != scene.replay.request.origin and not _is_copy(replay, scene.replay)
         if is_new or user_id not in replay.user_ids:
-            user_id, week = next(iter(replay.people), ""), 0
+            user_id, week = next((name for name in replay.user_ids if name in replay.people), ""), 0
         elif replay.request.store and week == scene.week_count - 1 and user_id in replay.people:
             week = len(replay.people[user_id].frames) - 1  # whoever watches the latest week keeps doing so
         if spot := self._spot:
@@ -104,7 +104,7 @@ class Session:
         if replay.is_complete:
             self._fallback = replay, user_id, week
 
-    def _fail(self, error: Exception) -> None:
+    def _fail(self, error: BaseException) -> None:
         if self._fallback is None and self.request is self.launched_with:
             self._pump.app.exit(error)
             return

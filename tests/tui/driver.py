@@ -74,6 +74,7 @@ class User:
 async def launched(source="fixed", size=SMALL, person=None, week=None, keys=None, scene=None, **request):
     request = Request((Path(source),) if source else (), **{"settings": Settings(), **request})
     app = Mobsim(request, Spot(person, week), scene or Scene(), keys or {})
+    app.NOTIFICATION_TIMEOUT = 3600  # messages are checked, however slow the machine
     async with app.run_test(size=size) as pilot:
         user = User(app, pilot)
         await user.until(lambda: app.return_value or (user.scene.replay.request is request and not user.scene.busy))

@@ -3,13 +3,15 @@
 from random import Random
 
 import pytest
+from rich.cells import cell_len
 from textual import events
+from textual.geometry import Size
 
 from mobsim.tui.app import Mobsim
 from mobsim.tui.keys import default_keys
 from mobsim.tui.scene import Request, Scene
 from mobsim.tui.session import Spot
-from tests.tui.driver import User, piloted
+from tests.tui.driver import User, launched, piloted
 
 KEYS = [keys.split(",")[0] for name, keys in default_keys().items() if name not in ("quit", "palette")]
 SIZES = [(80, 24), (160, 48), (130, 36), (40, 12), (12, 5), (1, 1), (220, 20), (60, 70)]
@@ -39,6 +41,19 @@ async def use_at_random(source, seed, steps=150):
         await user.settle()
         assert app.return_value is None
         assert "Traceback" not in (user.scene.banner.text if user.scene.banner else "")
+
+
+@piloted
+async def test_every_panel_draws_in_any_room(fixed):
+    rng = Random(3)
+    async with launched() as user:
+        for user_id in user.scene.replay.user_ids * 12:
+            user.app.main.player.change(user_id=user_id, week=rng.randrange(12), quiz=rng.random() < 0.3)
+            for panel in user.app.main.panels.values():
+                panel.room = Size(rng.choice([1, 2, 5, 9, 20, 45, 130]), rng.choice([1, 2, 3, 4, 6, 15, 30]))
+                panel.redraw()
+                widths = {cell_len(panel.render_line(y).text) for y in range(panel.room.height)}
+                assert widths == {panel.room.width}, panel
 
 
 @pytest.mark.parametrize("source", ["awkward", "scenario"])

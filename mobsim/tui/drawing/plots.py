@@ -70,6 +70,8 @@ def chart(
         return (rows - 1) * (top - min(top, max(bottom, value))) / (top - bottom)
 
     ticks = {round(row_of(value)): label(value) for value in _round_values(bottom, top, max(2, rows // 3), unit)}
+    if any(point.value is not None and point.value > top for point in points):
+        ticks[0] = f"≥{label(top)}"
     margin = max(map(len, ticks.values()), default=0) + 1
     for row in range(rows):
         canvas.put_right(margin - 1, row, ticks.get(row, ""), "dim")

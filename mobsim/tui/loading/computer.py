@@ -3,96 +3,58 @@
 import gc
 import os
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import redirect_stderr
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 from mobsim.detectors import DetectorSetting, list_settings
-from mobsim.engine import rejudge
-from mobsim.evaluation.scores import true_changes
 from mobsim.plugins import installed
-from mobsim.settings import Settings
-from mobsim.settings.engine import Detector
 from mobsim.study import Study
-from mobsim.tui.loading.judging import judgement_of, rival_frames
+from mobsim.tui.loading.judging import Judge, Known
 from mobsim.tui.loading.supplies import JUDGING, Lived, Supply, Task, from_store, from_study, open_sources
-from mobsim.tui.scene import Person, Replay, Request
+from mobsim.tui.scene import Replay, Request
 
 _POLL_S = 0.05
-
-
-class _Known(NamedTuple):
-    """What is kept of a person from one request to the next, each part with what it depends on."""
-
-    basis: object
-    lived: Lived
-    judging: object
-    person: Person | None = None
-    marking: object = None
+_IDLE_WORKER_S = 10  # so that none outlives an app that was killed
 
 
 class Computer:
     def __init__(self) -> None:
         self.supply: Supply | None = None
         self._studies: dict[object, Study] = {}
-        self._known: dict[str, _Known] = {}
+        self._known: dict[str, Known] = {}
         self._pool: Any = None
 
     def replays(self, request: Request, wanted: Callable[[], str]) -> Iterator[Replay | None]:
-        """The replay each time it grows, starting with the person who is `wanted`. None means: still at work."""
+        """The replay each time it grows, from when it has the person who is `wanted`. None means: still at work."""
         supply = self._open(request)
-        settings, network = supply.settings, None
-        if settings.roads.network:
-            from mobsim.roads import load_network
-
-            network = load_network(settings.roads.network)
-        knobs = (_settings_of(supply), *([tuple(list_settings(request.rival))] if request.rival else []))
-        replay = Replay(request, supply.title, settings, tuple(supply.versions), {}, knobs, supply.scenario, network)
-        engine = settings.model_dump(exclude=JUDGING)
+        replay, judge = _empty_replay(request, supply), Judge(supply, request.rival)
+        engine = supply.settings.model_dump(exclude=JUDGING)
         bases = {user_id: (version, engine) for user_id, version in supply.versions.items()}
-        truth = true_changes(supply.scenario) if supply.scenario else {}
-        judging, rival = _judging(settings), request.rival and _version(request.rival)
+        lead = wanted() if wanted() in bases else next(iter(bases), "")
 
-        def finish(user_id: str) -> Person:
-            known, marking = self._known[user_id], (judging, rival, truth.get(user_id))
-            if known.person and known.marking == marking:
-                return known.person
-            frames = known.lived.frames if known.judging == judging else rejudge(known.lived.frames, settings)
-            runs = [(settings.detector, frames)]
-            runs += [(request.rival, rival_frames(frames, settings, request.rival))] if request.rival else []
-            judgements = tuple(judgement_of(*run, supply.scenario, truth.get(user_id, ())) for run in runs)
-            gaps = {
-                i: cause for i, frame in enumerate(frames) if (cause := known.lived.true_gaps.get(frame.week.label))
-            }
-            person = Person(tuple(frames), judgements, gaps)
-            self._known[user_id] = _Known(known.basis, known.lived._replace(frames=frames), judging, person, marking)
-            return person
-
-        def first_of(user_ids: Sequence[str]) -> str:
-            return wanted() if wanted() in user_ids else user_ids[0]
-
-        ready = [name for name, basis in bases.items() if name in self._known and self._known[name].basis == basis]
-        missing = sorted(bases.keys() - ready, key=replay.user_ids.index)
-        lead = first_of(replay.user_ids) if bases else ""
-        missing.sort(key=lambda user_id: user_id != lead)
+        lived = [name for name, basis in bases.items() if name in self._known and self._known[name].basis == basis]
+        people = {name: person for name in lived if (person := judge.still_valid(name, self._known[name]))}
+        waiting = [user_id for user_id in lived if user_id not in people]
+        missing = sorted(bases.keys() - lived, key=lambda name: (name != lead, replay.user_ids.index(name)))
         arrivals = self._run(supply.tasks(missing) if missing else [], supply.jobs, wanted)
-        people: dict[str, Person] = {}
+        if lead in people or not bases:
+            yield replace(replay, people=dict(people))
         while len(people) < len(bases):
-            if ready and (people or lead in ready):
-                user_id = first_of(ready) if people else lead
-                ready.remove(user_id)
-                people[user_id] = finish(user_id)
+            if waiting and (lead in people or lead in waiting):
+                user_id = next((name for name in (lead, wanted()) if name in waiting), waiting[0])
+                waiting.remove(user_id)
+                self._known[user_id], people[user_id] = judge.person(user_id, self._known[user_id])
                 yield replace(replay, people=dict(people))
                 continue
-            for user_id, lived in next(arrivals).items():
-                self._known[user_id] = _Known(bases[user_id], lived, _judging(supply.judged_with or settings))
-                ready += [] if user_id in people or user_id in ready else [user_id]
+            for user_id, life in next(arrivals).items():
+                if user_id not in people and user_id not in waiting:
+                    self._known[user_id] = Known(bases[user_id], life, judge.as_supplied)
+                    waiting.append(user_id)
                 gc.freeze()  # or each full collection would walk every frame, and stall the keys
             yield None
-        if not bases:
-            yield replay
         self.supply, self._known = supply, {user_id: self._known[user_id] for user_id in bases}
         self.close()
 
@@ -132,7 +94,7 @@ class Computer:
         from joblib.externals.loky import ProcessPoolExecutor
 
         with redirect_stderr(sys.__stderr__):  # a new process needs a real file, and Textual's stand-in is none
-            self._pool = self._pool or ProcessPoolExecutor(workers, initializer=_give_way)
+            self._pool = self._pool or ProcessPoolExecutor(workers, initializer=_give_way, timeout=_IDLE_WORKER_S)
             future: Future[dict[str, Lived]] = self._pool.submit(task.run)
         return future
 
@@ -142,12 +104,14 @@ def _give_way() -> None:
         os.nice(10)
 
 
-def _version(detector: Detector) -> object:
-    return detector, detector.file and detector.file.read_bytes()
+def _empty_replay(request: Request, supply: Supply) -> Replay:
+    settings, network = supply.settings, None
+    if settings.roads.network:
+        from mobsim.roads import load_network
 
-
-def _judging(settings: Settings) -> object:
-    return _version(settings.detector), settings.completeness
+        network = load_network(settings.roads.network)
+    knobs = (_settings_of(supply), *([tuple(list_settings(request.rival))] if request.rival else []))
+    return Replay(request, supply.title, settings, tuple(supply.versions), {}, knobs, supply.scenario, network)
 
 
 def _settings_of(supply: Supply) -> tuple[DetectorSetting, ...]:

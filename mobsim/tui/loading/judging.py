@@ -1,6 +1,7 @@
 """A person's frames under the chosen detectors, marked against the truth."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from mobsim.engine import rejudge
 from mobsim.evaluation import scores
@@ -8,14 +9,56 @@ from mobsim.frames import WeekFrame
 from mobsim.settings import Settings
 from mobsim.settings.engine import Detector
 from mobsim.simulate import Scenario
-from mobsim.tui.scene import Judgement, TrueChange
+from mobsim.tui.loading.supplies import Lived, Supply
+from mobsim.tui.scene import Judgement, Person, TrueChange
 
 
-def rival_frames(frames: Sequence[WeekFrame], settings: Settings, rival: Detector) -> list[WeekFrame]:
-    return rejudge(frames, settings.model_copy(update={"detector": rival}))
+class Known(NamedTuple):
+    """What is kept of a person from one request to the next. Each part follows what it depends on."""
+
+    basis: object
+    lived: Lived
+    judging: object  # of the verdicts in the frames
+    marking: object = None
+    person: Person | None = None
 
 
-def judgement_of(
+class Judge:
+    def __init__(self, supply: Supply, rival: Detector | None) -> None:
+        self._settings, self._scenario, self._rival = supply.settings, supply.scenario, rival
+        self._truth = scores.true_changes(supply.scenario) if supply.scenario else {}
+        self._judging, self._rival_version = _judging(supply.settings), rival and _version(rival)
+        self.as_supplied = _judging(supply.judged_with) if supply.judged_with else self._judging
+
+    def still_valid(self, user_id: str, known: Known) -> Person | None:
+        return known.person if known.marking == self._marking(user_id) else None
+
+    def person(self, user_id: str, known: Known) -> tuple[Known, Person]:
+        settings, frames = self._settings, known.lived.frames
+        if known.judging != self._judging:
+            frames = rejudge(frames, settings)
+        runs = [(settings.detector, frames)]
+        if self._rival:
+            runs.append((self._rival, rejudge(frames, settings.model_copy(update={"detector": self._rival}))))
+        judgements = tuple(_judgement(*run, self._scenario, self._truth.get(user_id, ())) for run in runs)
+        causes = (known.lived.true_gaps.get(frame.week.label) for frame in frames)
+        person = Person(tuple(frames), judgements, {week: cause for week, cause in enumerate(causes) if cause})
+        lived = known.lived._replace(frames=frames)
+        return Known(known.basis, lived, self._judging, self._marking(user_id), person), person
+
+    def _marking(self, user_id: str) -> object:
+        return self._judging, self._rival_version, self._truth.get(user_id)
+
+
+def _version(detector: Detector) -> object:
+    return detector, detector.file and detector.file.read_bytes()
+
+
+def _judging(settings: Settings) -> object:
+    return _version(settings.detector), settings.completeness
+
+
+def _judgement(
     detector: Detector, frames: Sequence[WeekFrame], scenario: Scenario | None, truth: Sequence[scores.TrueChange]
 ) -> Judgement:
     verdicts = tuple(frame.verdict for frame in frames)

@@ -15,7 +15,7 @@ _REPORT_EVERY_S = 0.3
 _LOOK_FOR_NEWS_S = 1.0
 _COURTESY_S = 0.1
 
-Report = Callable[[Request, Replay | Exception], object]
+Report = Callable[[Request, Replay | BaseException], object]
 
 
 class Worker:
@@ -53,7 +53,7 @@ class Worker:
                 if self._requests.empty():
                     self._answer(computer, request)
                 following = self._next_after(computer, request)
-            except Exception as error:
+            except BaseException as error:  # a panic in polars is no `Exception`, and would leave the app loading
                 computer.close()
                 self._report(request, error)
                 following = self._requests.get()
@@ -77,7 +77,8 @@ class Worker:
                 if is_awaited or replay.is_complete or time.monotonic() > reported_at + _REPORT_EVERY_S:
                     reported_at, shown = time.monotonic(), set(replay.people)
                     self._report(request, replay)
-                    self.give_way()
+                    if is_awaited:
+                        self.give_way()
                 if replay.is_complete:
                     continue
             if shown:

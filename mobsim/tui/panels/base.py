@@ -95,7 +95,7 @@ class Panel(Bar, can_focus=True):
         focused = self.screen.focused is self
         frame(canvas, self.title(scene) if ready else self.heading, "accent" if focused else "faint", focused)
         caption = list(self.caption(scene)) if ready else []
-        while width_of(caption) > canvas.width - 6:
+        while caption and width_of(caption) > canvas.width - 6:
             caption.pop()
         if caption:
             canvas.line(canvas.width - width_of(caption) - 4, canvas.height - 1, Span(" "), *caption, Span(" "))
@@ -154,7 +154,9 @@ class ListPanel(Panel, Generic[Item]):
             canvas.notice(self.empty)
             return
         rows, cursor = self.draw_around(canvas, items, scene), self.position(items, scene)
-        first = self._first_row if cursor < 0 else min(cursor, max(self._first_row, cursor - rows.height + 1))
+        first, context = self._first_row, min(2, (rows.height - 1) // 3)  # rows kept in sight around the cursor
+        if cursor >= 0:
+            first = min(cursor - context, max(first, cursor + context - rows.height + 1))
         first = self._first_row = max(0, min(first, len(items) - rows.height))
         for y, item in enumerate(items[first : first + rows.height]):
             row = rows.part(0, y, height=1)

@@ -12,7 +12,7 @@ from mobsim.tui.wording import Look
 
 LEGEND = (
     "✓ accepted, ✗ rejected, ▲ alarm, △ false alarm, ◆ true change, ◇ missed change, ░ injected gap. "
-    "The rows `anomalies` and `places` count the features and the places that stood out."
+    "The rows `anomalies` and `places` count the features and the places that stood out; + is 10 or more."
 )
 _NOTHING = Look("·", "faint")
 _LABEL_WIDTH = 11
@@ -39,7 +39,8 @@ class Timeline(Bar):
         for y, (label, mark) in enumerate(rows, 1):
             canvas.put(1, y + 1, fit(label, _LABEL_WIDTH - 2), "dim")
             for week in axis.weeks:
-                axis.put(plot, week, y, *(mark(week) if week < len(person.frames) else Look("?", "faint")))
+                glyphs, ink = mark(week) if week < len(person.frames) else Look("?", "faint")
+                axis.put(plot, week, y, glyphs if len(glyphs) < axis.step else "+", ink)
         axis.activate(plot, self.player.seek)
         canvas.put(_LABEL_WIDTH - 1, 1, "‹" if axis.weeks.start else "", "accent")
         canvas.put(canvas.width - 1, 1, "›" if axis.weeks.stop < scene.week_count else "", "accent")
