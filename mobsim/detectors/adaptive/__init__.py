@@ -21,6 +21,7 @@ from mobsim.detectors.adaptive.whereabouts import shift_of_whereabouts
 _FIRST_WEEK = 6
 _MEMORY_WEEKS = 20
 _WEEKS_A_YEAR = 52
+_SURE_AT_HOME_WEEKS = 3
 _SETTLING_WEEKS = 14  # a further step in the same direction this soon after an alarm is the same change
 _SCORES: dict[Topic, str] = {
     "whereabouts": "whereabouts",
@@ -100,7 +101,8 @@ class Adaptive:
     ) -> Change | None:
         for shift in takewhile(lambda shift: shift.evidence > self.threshold, shifts):
             meaning, onset = interpret(record, shift), record.labels[shift.onset]
-            if not _goes_on(meaning, shift, known, last):
+            could_be_flu = meaning.kind == "remote_work" and len(record.labels) - shift.onset < _SURE_AT_HOME_WEEKS
+            if not (shift.topic == "whereabouts" and could_be_flu) and not _goes_on(meaning, shift, known, last):
                 return Change(record.labels[-1], onset, meaning.kind, meaning.explanation)
         return None
 

@@ -31,6 +31,7 @@ _EXPECTATIONS: dict[Topic, _Expectation] = {
 }
 _TOO_SMALL = -3.0  # log odds added to a smaller move, however sure: it must last for longer
 _WINDOWS = (2, 3, 4, 6, 8)
+_KNOWN_WEEKS = 5  # each week that the baseline lacks costs one in log odds: it may itself have been the odd spell
 _HASTE = np.array([1.4, 1, 1, 1, 1])  # by window: two weeks must show a larger step
 _LOOKING_BACK = np.array([0, 0, -1.0, -1.5, -1.5])  # by window: what shows so late has had many chances already
 _ODD_NOVELTY = 3.2  # takes the place of `ODD_WEEK`: chance seldom brings what the person never did
@@ -63,6 +64,7 @@ def shifts_of_habits(habits: Habits) -> list[Shift]:
         before, after
     )
     prior = np.where(after > before, if_rose, if_fell) + _LOOKING_BACK[: len(onsets), None]
+    prior -= np.maximum(_KNOWN_WEEKS - np.array(onsets), 0)[:, None]
     factors = _log_bayes_factors(counts)
 
     # Scrutiny only lowers evidence, so few candidates need it.

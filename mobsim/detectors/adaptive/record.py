@@ -9,11 +9,11 @@ import numpy as np
 
 from mobsim.compiled import Floats
 from mobsim.frames.spans import Place
-from mobsim.frames.week import Week
+from mobsim.frames.week import Day, Week
 from mobsim.geo import to_xyz
 
 KNOWN_MODES = ("walk", "bike", "ebike", "car", "ecar", "bus", "tram", "subway", "train")
-_SUMS = ("trips", "distance_m", "speed_mps", "first_departure_s", *(f"distance_m.{mode}" for mode in KNOWN_MODES))
+_SUMS = ("distance_m", "speed_mps", "first_departure_s", *(f"distance_m.{mode}" for mode in KNOWN_MODES))
 WORKING_DAY_H = 3
 
 
@@ -24,8 +24,8 @@ class Record:
     hours: Floats  # by week, weekday and place
     observed_h: Floats  # by week and weekday, as are the next five
     unseen_h: Floats  # against this person's well-recorded days: they may switch off every night
-    trips: Floats
-    km: Floats  # across gaps too
+    trips: Floats  # these two include what was missed in gaps
+    km: Floats
     log_speed: Floats
     departure_h: Floats  # of the first trip; 0 without one, or if one was missed
     mode_km: Floats  # by week, weekday and known mode
@@ -79,7 +79,7 @@ def home_and_work(hours: Floats) -> tuple[int, int | None]:
 class _Digest(NamedTuple):
     places: Mapping[int, Place]
     visits: Floats  # rows of weekday, place id and hours
-    sums: Floats  # by weekday: observed hours, missed metres, then `_SUMS`
+    sums: Floats  # by weekday: observed hours, missed metres, trips, then `_SUMS`
 
 
 class _Same:
@@ -100,5 +100,13 @@ def _digest(key: _Same) -> _Digest:
     places = {visit.place.id: visit.place for visit in key.week.visited}
     days = key.week.days
     visits = [(i, place, s / 3600) for i, day in enumerate(days) for place, s in day.place_s.items() if place in places]
-    sums = [(day.observed_s / 3600, day.missed_m, *[day.features.get(name, 0) for name in _SUMS]) for day in days]
+    sums = [
+        (day.observed_s / 3600, day.missed_m, _trips(day), *[day.features.get(name, 0) for name in _SUMS])
+        for day in days
+    ]
     return _Digest(places, np.array(visits).reshape(-1, 3), np.array(sums))
+
+
+def _trips(day: Day) -> float:
+    missed = sum(arrival.after_gap for arrival in day.arrivals) if day.missed_m else 0
+    return day.features.get("trips", 0) + missed

@@ -42,18 +42,17 @@ def shift_of_whereabouts(record: Record, least_before: int) -> list[Shift]:
     within = days.sum() - (np.square(means).sum(axis=2) * side_days).sum(axis=0)
     freedom = np.maximum(sides @ np.minimum(days / 2, 1) - 1, 0).sum(axis=0)
     scatter = (within + _USUAL_WEEKS * _USUAL_SCATTER) / (freedom + _USUAL_WEEKS)
-    apart, newness = _distance(moved, hours, seen_h, sides)
-    # Even a clockwork life has a week on a course or two weeks of flu now and then.
-    scatter = np.maximum(scatter, _LEAST_SCATTER + (1 - persistence * newness) * _USUAL_SCATTER)
+    # Even a clockwork life has a week on a course now and then.
+    scatter = np.maximum(scatter, _LEAST_SCATTER + (1 - persistence) * _USUAL_SCATTER)
 
-    ratio = np.maximum(apart - _TRIFLE, 0) / scatter / (1 / side_days).sum(axis=0)
+    ratio = np.maximum(_distance(moved, hours, seen_h, sides) - _TRIFLE, 0) / scatter / (1 / side_days).sum(axis=0)
     evidence = _FREEDOM / 2 * np.log1p(ratio * persistence)
     best = int(evidence.argmax())
     return [Shift(float(evidence[best]), onsets[best], "whereabouts")]
 
 
-def _distance(moved: Floats, hours: Floats, seen_h: Floats, sides: Floats) -> tuple[Floats, Floats]:
-    """The squared length of each move, less what gaps could explain; and from 0 to 1, how far it brings new places."""
+def _distance(moved: Floats, hours: Floats, seen_h: Floats, sides: Floats) -> Floats:
+    """The squared length of each move, less what illness or gaps could explain."""
     # Those only take places away, whereas a new life swaps them: the smaller of gain and loss counts most.
     gained, lost = (np.square(np.maximum(way, 0)).sum(axis=1) for way in (moved, -moved))
     apart = np.minimum(gained, lost) + (gained + lost) / 2
@@ -65,5 +64,4 @@ def _distance(moved: Floats, hours: Floats, seen_h: Floats, sides: Floats) -> tu
     poorer, richer = np.where((before_h < after_h)[:, None], daily_h, daily_h[::-1])
     surplus = (np.square(moved) * (poorer > _CLEARLY_MORE * richer)).sum(axis=1)
     doubt = np.minimum(np.abs(after_h - before_h) / _HIDES_A_DAY_H, 1)
-    new = (np.square(moved) * (daily_h[1] > _CLEARLY_MORE * daily_h[0])).sum(axis=1)
-    return apart + doubt * (np.minimum(2 * surplus, apart) - apart), np.minimum(3 * new / np.maximum(apart, TINY), 1)
+    return np.asarray(apart + doubt * (np.minimum(2 * surplus, apart) - apart))
