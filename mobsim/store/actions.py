@@ -35,7 +35,7 @@ def action_of(name: str, reaction: Reaction) -> Action:
     if reaction.notify is not None:
         send = _notifier(reaction.notify, f"reactions.{name}.notify")
     elif reaction.log is not None:
-        send = partial(_log, reaction.log)
+        send = partial(_log, reaction.log.expanduser())
     else:
         send = _plug_in(reaction.call or "", f"reactions.{name}.call")
     return lambda _: send
@@ -47,7 +47,7 @@ def _log(path: Path, message: Message) -> None:
     if str(path) == "-":
         print(line, file=sys.stderr, flush=True)
         return
-    with open(path.expanduser(), "a", encoding="utf-8", opener=partial(os.open, mode=0o600)) as file:
+    with open(path, "a", encoding="utf-8", opener=partial(os.open, mode=0o600)) as file:
         print(line, file=file, flush=True)
         if path.is_file():
             os.fsync(file.fileno())

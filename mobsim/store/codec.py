@@ -113,7 +113,9 @@ def _completed(node: Any) -> Any:
         return node
     if node.get("cls") is np.ndarray:
         serialization = core_schema.plain_serializer_function_ser_schema(_dump_array)
-        return core_schema.no_info_plain_validator_function(_load_array, serialization=serialization)
+        return core_schema.no_info_plain_validator_function(
+            _load_array, ref=node.get("ref"), serialization=serialization
+        )
     node = {key: _completed(value) for key, value in node.items()}
     if node.get("keys_schema", {}).get("type") == "nullable":
         node["keys_schema"] = core_schema.no_info_before_validator_function(_load_key, node["keys_schema"])

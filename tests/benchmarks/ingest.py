@@ -7,6 +7,7 @@ python -m tests.benchmarks.ingest history    weeks 6 and 52 of 40 people
 """
 
 import argparse
+import os
 import resource
 import shutil
 import subprocess
@@ -14,6 +15,7 @@ import sys
 import tempfile
 import time
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -22,7 +24,7 @@ from mobsim.settings import Settings
 from mobsim.store.ingest import ingest
 
 START = datetime(2024, 1, 1, tzinfo=UTC)
-REPEATS = 3
+REPEATS = 5
 
 
 def mobsim(*args):
@@ -60,16 +62,8 @@ def timed(action):
     return time.perf_counter() - wall, cpu_s() - cpu
 
 
-def best_on_copies(store, action):
-    times = []
-    for _ in range(REPEATS):
-        copy = shutil.copy(store, store.with_name("copy.db"))
-        times.append(timed(lambda copy=copy: action(copy)))
-    return tuple(map(min, zip(*times, strict=True)))
-
-
 def week(folder, store):
-    study = simulated(folder, 139, 3, "{ moving_interval_s = 3, still_interval_s = 33 }")
+    study = simulated(folder, 139, 3, "{ moving_interval_s = 3, still_interval_s = 30 }")
     mobsim("ingest", chunk(study, 1, 2), "--store", store)
     new = chunk(study, 3, 3)
     wall_s, cpu_s = timed(lambda: mobsim("ingest", new, "--store", store))
@@ -83,13 +77,17 @@ def history(folder, store):
         "command": lambda new, copy: mobsim("ingest", new, "--store", copy),
         "without start-up": lambda new, copy: ingest(copy, [new], Settings()),
     }
-    times = {name: [] for name in ways}
     for first, number in ((1, 6), (6, 52)):
         ingest(store, [chunk(study, first, number - 1)], Settings(), jobs=1)
-        new = chunk(study, number, number)
-        for name, way in ways.items():
-            times[name].append(best_on_copies(store, lambda copy, way=way, new=new: way(new, copy)))
-    for name, (early, late) in times.items():
+        shutil.copy(store, store.with_name(f"before-{number}.db"))
+    for name, way in ways.items():
+        times = {6: [], 52: []}
+        for number in [*times] * REPEATS:  # in turns, so that other work on the machine slows both alike
+            copy = shutil.copy(store.with_name(f"before-{number}.db"), store.with_name("copy.db"))
+            with copy.open("r+b") as file:
+                os.fsync(file.fileno())  # or the first commit would wait for the whole copy
+            times[number].append(timed(partial(way, chunk(study, number, number), copy)))
+        early, late = (map(min, zip(*each, strict=True)) for each in times.values())
         for clock, early_s, late_s in zip(("wall", "CPU"), early, late, strict=True):
             print(f"{name}, {clock}: week 6 {early_s:.2f} s, week 52 {late_s:.2f} s, ratio {late_s / early_s:.2f}")
     print(f"The store holds {store.stat().st_size / 1e6:.0f} MB after 51 weeks.")
