@@ -46,3 +46,4 @@ def serve(
     command = subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
     is_private = bool(store) or any(scenario_or_path(source) not in bundled.values() for source in sources)
     serve_app(command, host, port, is_private, lambda url: print(f"Serving on {url} (Ctrl+C stops)", flush=True))
+    raise typer.Exit(130)  # it only ever ends by being interrupted

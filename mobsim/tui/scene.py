@@ -104,6 +104,7 @@ class Replay:
     detector_settings: "tuple[tuple[DetectorSetting, ...], ...]" = ()  # the detector's, then the rival's
     scenario: "Scenario | None" = None
     network: "Network | None" = None
+    about: str = ""  # what a scenario teaches, or what was read and what was skipped
 
     @property
     def is_complete(self) -> bool:

@@ -189,11 +189,14 @@ class ReplayScreen(Screen[None], inherit_bindings=False):
         self.app.theme = (LIGHT if self.app.current_theme.dark else DARK).name
 
     def show_help(self) -> None:
-        banner = self.player.scene.banner
-        topics = [Topic(banner.title, banner.text)] if banner else []
+        scene = self.player.scene
+        topics = [Topic(scene.banner.title, scene.banner.text)] if scene.banner else []
         if isinstance(panel := self.focused, Panel):
             keys = [(self.key_for(each.id), each.description) for each in bindings_of(type(panel)) if each.id]
             topics.append(Topic(panel.heading, " ".join((inspect.getdoc(panel) or "").replace("`", "").split()), keys))
         for group, commands in COMMANDS.items():
             topics.append(Topic(group, keys=[(self.key_for(command.id), command.title) for command in commands]))
-        self.app.push_screen(Help([*topics, Topic("Timeline", timeline.LEGEND)]))
+        topics.append(Topic("Timeline", timeline.LEGEND))
+        if scene.replay.about and not scene.quiz:
+            topics.append(Topic(scene.replay.title, scene.replay.about))
+        self.app.push_screen(Help(topics))

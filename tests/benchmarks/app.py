@@ -1,4 +1,4 @@
-"""How soon the app shows something, and how fast it answers a key, seen from a pseudo-terminal.
+"""How soon the app shows something, and how fast it answers a key, seen from a pseudo-terminal on Linux.
 
     python -m tests.benchmarks.app [STUDY]
 
@@ -18,21 +18,29 @@ from tests.tui.terminal import Terminal
 RIGHT, LEFT, UP, DOWN, TAB = "\x1b[C", "\x1b[D", "\x1b[A", "\x1b[B", "\t"
 KEYS = [RIGHT, LEFT] * 4 + [UP, DOWN, TAB, "[", "]", *"12345678"]
 QUIET_S = 0.08  # after this long without output, the redraw is over
+KEYS_PER_FIGURE = 120
+
+
+def cpu_s(terminal, threads="*"):
+    """Of the app's own process. Unlike the wall clock, it is hardly moved by other work on the machine."""
+    files = Path(f"/proc/{terminal.process.pid}/task").glob(f"{threads}/schedstat")
+    return sum(int(file.read_text().split()[0]) for file in files) / 1e9
 
 
 def launch(terminal):
-    return f"first frame {terminal.wait_for('Quit'):.2f} s, first week {terminal.wait_for('Week 1 of'):.2f} s"
+    first_frame = f"first frame {terminal.wait_for('Quit'):.2f} s (CPU {cpu_s(terminal):.2f})"
+    return f"{first_frame}, first week {terminal.wait_for('Week 1 of'):.2f} s (CPU {cpu_s(terminal):.2f})"
 
 
 def answer_ms(terminal, key):
-    """From the key to the last byte of the redraw; None if the key changed nothing."""
+    """From the key to the last byte of the redraw, and the UI thread's CPU; None if the key changed nothing."""
     while terminal.read(0):
         pass
-    pressed_at, drawn_at = time.perf_counter(), None
+    used_s, pressed_at, drawn_at = cpu_s(terminal, terminal.process.pid), time.perf_counter(), None
     terminal.press(key)
-    while terminal.read(QUIET_S if drawn_at else 1):
+    while terminal.read(QUIET_S if drawn_at else 0.5):
         drawn_at = time.perf_counter()
-    return drawn_at and 1000 * (drawn_at - pressed_at)
+    return drawn_at and (1000 * (drawn_at - pressed_at), 1000 * (cpu_s(terminal, terminal.process.pid) - used_s))
 
 
 def is_loading(terminal):
@@ -40,25 +48,25 @@ def is_loading(terminal):
     return "◌".encode() in terminal.output.rpartition(b" mobsim ")[2]
 
 
-def report(name, times):
-    times = [each for each in times if each]
-    if times:
-        median, high = np.percentile(times, [50, 95])
-        print(f"  {name}: {len(times)} keys, median {median:.0f} ms, 95th percentile {high:.0f} ms")
+def report(name, answers):
+    if times := [each for each in answers if each]:
+        (median, _), (high, high_cpu) = np.percentile(times, [50, 95], axis=0)
+        print(
+            f"  {name}: {len(times)} keys, median {median:.0f} ms, 95th percentile {high:.0f} ms (CPU {high_cpu:.0f})"
+        )
 
 
 def measure(source, size):
     rng = Random(1)
     with Terminal("replay", source, size=size) as terminal:
         print(f"{Path(source).name} at {size[0]}x{size[1]}: {launch(terminal)}")
-        while_loading = []
+        keys = (rng.choice(KEYS) for _ in range(KEYS_PER_FIGURE // 2) if is_loading(terminal))
+        report("while loading", [answer_ms(terminal, key) for key in keys])
         while is_loading(terminal):
-            while_loading.append(answer_ms(terminal, rng.choice(KEYS)))
+            terminal.read(1)
         print(f"  everyone loaded by {time.perf_counter() - terminal.started_at:.1f} s")
-        report("while loading", while_loading)
-        terminal.press("\x1b[F" + LEFT * 4)
-        answer_ms(terminal, "1")
-        report("loaded", [answer_ms(terminal, rng.choice(KEYS)) for _ in range(200)])
+        answer_ms(terminal, "\x1b[F" + LEFT * 4 + "1")
+        report("loaded", [answer_ms(terminal, rng.choice(KEYS)) for _ in range(KEYS_PER_FIGURE)])
 
 
 if __name__ == "__main__":

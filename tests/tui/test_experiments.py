@@ -157,6 +157,17 @@ async def test_a_bad_file_leaves_the_replay_alone_and_a_good_one_replaces_it(sce
 
 
 @piloted
+async def test_the_open_dialog_completes_folders_and_files(scenario, awkward):
+    Path("data").mkdir()
+    awkward.rename("data/odd.csv")
+    async with launched(scenario) as user:
+        await user.enter("o", "./da")
+        assert user.app.focused.value == "./data/"
+        await user.press("down", "enter")
+        assert user.scene.replay.title == "odd.csv"
+
+
+@piloted
 async def test_exports_are_private_and_match_run(scenario, cli):
     async with launched(scenario) as user:
         await user.enter("e", "screen.svg")

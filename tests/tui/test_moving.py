@@ -3,6 +3,7 @@
 import pytest
 from textual import events
 
+from mobsim.tui.app import Mobsim
 from mobsim.tui.commands.table import BY_ID
 from mobsim.tui.panels.map import Map
 from mobsim.tui.scene import Scene
@@ -183,6 +184,17 @@ async def test_the_palette_runs_a_command_and_themes_switch():
         await user.until(lambda: "Key: end" in user.text and "Key: space" not in user.text)
         await user.press("enter")
         await user.until(lambda: user.scene.week == 11)
+
+
+@piloted
+async def test_a_browser_session_names_no_file_of_the_server(monkeypatch):
+    monkeypatch.setattr(Mobsim, "is_web", True)
+    async with launched() as user:
+        before = user.scene.replay.request
+        for key, text in (("o", "./"), ("d", "mine.py:Mine"), ("D", "a,/mine.py:Mine")):
+            await user.enter(key, text)
+            await user.press("escape")
+        assert user.app.main.session.request is before
 
 
 @piloted

@@ -41,7 +41,7 @@ def _pick(screen: "ReplayScreen", title: str, take: Callable[[str], None], more:
     def choices(text: str) -> list[Choice]:
         # A browser session may be someone else's, so it runs no file that the command line did not name.
         is_spelled_out = "," in text or ":" in text
-        if is_spelled_out and not (screen.app.is_web and ":" in text.partition(",")[0]):
+        if is_spelled_out and not (screen.app.is_web and ":" in text):
             return [Choice(text, "", screen.guarded(partial(take, text)))]
         return matching([*more, *known], text)
 

@@ -111,7 +111,9 @@ def _empty_replay(request: Request, supply: Supply) -> Replay:
 
         network = load_network(settings.roads.network)
     knobs = (_settings_of(supply), *([tuple(list_settings(request.rival))] if request.rival else []))
-    return Replay(request, supply.title, settings, tuple(supply.versions), {}, knobs, supply.scenario, network)
+    return Replay(
+        request, supply.title, settings, tuple(supply.versions), {}, knobs, supply.scenario, network, supply.about
+    )
 
 
 def _settings_of(supply: Supply) -> tuple[DetectorSetting, ...]:

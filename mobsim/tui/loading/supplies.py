@@ -36,6 +36,7 @@ class Supply(NamedTuple):
     tasks: Callable[[Sequence[str]], list[Task]]  # those that yield these people
     jobs: int | None = 1
     scenario: Scenario | None = None
+    about: str = ""
     judged_with: Settings | None = None  # if the frames do not come judged with `settings`
     has_news: Callable[[], bool] = lambda: False
 
@@ -50,7 +51,8 @@ def from_study(opened: Study, request: Request) -> Supply:
         study = Study(opened.source, request.settings)
         title = ", ".join(path.absolute().name for path in request.sources)
         versions = dict.fromkeys(study.user_ids, (request.origin, request.revision))
-        return Supply(title, study.settings, versions, partial(_tasks, study), _jobs(study, request))
+        about = "\n".join(study.source.notes)
+        return Supply(title, study.settings, versions, partial(_tasks, study), _jobs(study, request), about=about)
     scenario = _with_injections(opened.scenario or parse_scenario(request.recorded or {}), request.injections)
     study = study_of(scenario, request.settings)
     return Supply(
@@ -60,6 +62,7 @@ def from_study(opened: Study, request: Request) -> Supply:
         lambda names: _tasks(Study(open_scenario(scenario, names), study.settings, scenario), names),
         _jobs(study, request),
         scenario,
+        f"{scenario.description} Seed {scenario.seed}.".strip(),
     )
 
 
