@@ -15,7 +15,7 @@ if __name__ == "__main__":
     settings = Settings().updated({"time": {"zone": "UTC"}}).with_detector(sys.argv[-1] if sys.argv[1:] else "adaptive")
     groups = [(None, None, 100), *((None, gap, 50) for gap in GAPS), *((kind, None, 40) for kind in KINDS)]
     cpu_s = weeks = 0
-    for number, (kind, gap, count) in enumerate(groups, 10):
+    for number, (kind, gap, count) in enumerate(groups, 20):
         scores = []
         for seed in range(1000 * number, 1000 * number + count):
             onset = 6 + seed % 17

@@ -160,6 +160,12 @@ def test_well_observed_days_count_in_rejected_weeks():
     assert change.kind == "mode_shift"
 
 
+def test_three_days_in_a_new_life_are_enough_only_after_weeks_unseen():
+    moved = [day({NEW_HOME: 15, NEW_WORK: 8})] * 3 + [UNSEEN] * 4
+    assert changes([USUAL] * 7 + [moved]) == []
+    assert [change.kind for change in changes([USUAL] * 7 + [[UNSEEN] * 7] * 2 + [moved])] == ["relocation"]
+
+
 def test_it_speaks_from_the_sixth_week():
     (change,) = changes([USUAL] * 3 + [commuting(home=NEW_HOME)] * 9)
     assert change[:3] == ("2024-W06", "2024-W04", "relocation")

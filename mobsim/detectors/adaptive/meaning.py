@@ -187,6 +187,8 @@ def _new_mode(record: Record, before: _Life, after: _Life, work: int | None, shi
             return Meaning("mode_shift", text, "faster" if new_kmh > old_kmh else "slower")
         rose, fell = int((new_km - old_km).argmax()), int((new_km - old_km).argmin())
         lead = f"{KNOWN_MODES[rose].title()} distance went from {old_km[rose]:.0f} to {new_km[rose]:.0f} km a week"
+    if not old_km[fell]:
+        return Meaning("mode_shift", f"{lead}.", f"more {KNOWN_MODES[rose]}")
     moved = "fell" if new_km[fell] < old_km[fell] else "went"
     rest = f"{KNOWN_MODES[fell]} distance {moved} from {old_km[fell]:.0f} to {new_km[fell]:.0f} km a week"
     return Meaning("mode_shift", f"{lead}; {rest}.", f"less {KNOWN_MODES[fell]}")

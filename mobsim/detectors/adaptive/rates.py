@@ -22,9 +22,9 @@ class _Expectation(NamedTuple):
 
 # A person has one workplace and few modes, but many places that could catch on by chance.
 _EXPECTATIONS: dict[Topic, _Expectation] = {
-    "work": _Expectation(2.3, -0.5, 0.35, 0),
-    "commute": _Expectation(2.2, 2.4, 0, 0.35),
-    "mode": _Expectation(1.5, 1.7, 0, 0.3),
+    "work": _Expectation(2.1, -0.5, 0.35, 0),
+    "commute": _Expectation(1.7, 1.9, 0, 0.35),
+    "mode": _Expectation(1.0, 1.2, 0, 0.3),
     "pace": _Expectation(0, 0, 0, 0.5),
     "hours": _Expectation(-1, 0, 0.5, 0.4),
     "place": _Expectation(-0.6, -1.3, 0.85, 0),
@@ -35,7 +35,7 @@ _KNOWN_WEEKS = 5  # each week that the baseline lacks costs one in log odds: it 
 _HASTE = np.array([1.4, 1, 1, 1, 1])  # by window: two weeks must show a larger step
 _LOOKING_BACK = np.array([0, 0, -1.0, -1.5, -1.5])  # by window: what shows so late has had many chances already
 _ODD_NOVELTY = 3.2  # takes the place of `ODD_WEEK`: chance seldom brings what the person never did
-_NEVER, _NEVER_IN_DAYS = 0.02, 20  # the rate and the number of days that make something a novelty
+_NEVER, _NEVER_IN_DAYS = 0.01, 20  # the rate and the number of days that make something a novelty
 _WEEKDAY_CHANGES = 0.4  # the chance that a change of weekdays touches a given one
 _USED_WEEKDAY = 0.15  # a weekday with a lower rate is no part of the habit
 _INDEPENDENT_WEEKS = 4  # how firmly days are taken to be independent before the person is known

@@ -20,6 +20,7 @@ WORKING_DAY_H = 3
 @dataclass(frozen=True, slots=True)
 class Record:
     labels: Sequence[str]
+    numbers: Sequence[int]  # they jump over weeks that show no place
     places: Sequence[Place]  # each as it was last seen
     hours: Floats  # by week, weekday and place
     observed_h: Floats  # by week and weekday, as are the next five
@@ -55,6 +56,7 @@ def read_weeks(weeks: Sequence[Week]) -> Record:
     ranked_h = np.sort(observed_h, axis=None)
     return Record(
         labels=[week.label for week in weeks],
+        numbers=[week.number for week in weeks],
         places=[places[place_id] for place_id in ids],
         hours=table.reshape(len(weeks), 7, len(ids)),
         observed_h=observed_h,

@@ -6,7 +6,9 @@ from mobsim.detectors.adaptive.record import Record
 from mobsim.detectors.adaptive.shift import TINY, Shift, discount_odd_weeks, splits
 
 _WINDOWS = (3, 4, 6, 8)
-_HEAD_START = np.array([[-1.0], [-2], [-3], [-3]])  # log odds by window; a likelihood ratio overstates a Bayes factor
+_HEAD_START = np.array(
+    [[-1.8], [-2.5], [-3.5], [-3.5]]
+)  # log odds by window; a likelihood ratio overstates a Bayes factor
 _USUAL_WEEKS = 6  # how firmly weeks are taken to vary as their days do
 _FEWEST_DAYS = 14
 _LEAST_STEP = 0.3  # in the logarithm: about a third more trips or distance

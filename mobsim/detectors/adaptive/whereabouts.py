@@ -15,7 +15,8 @@ _USUAL_SCATTER, _USUAL_WEEKS = 1.0, 3  # what is assumed of a day before the per
 _LEAST_SCATTER = 0.5
 _TRIFLE = 0.08  # of squared distance: about one errand that has moved
 _ONE_WEEK, _EACH_FURTHER_WEEK = 0.3, 0.6  # what counts of a difference, by the weeks that show it
-_OPENING = 0.3
+_OPENING = 0.3  # of the window's largest move
+_MOST_ELAPSED = 3
 _HIDES_A_DAY_H, _CLEARLY_MORE = 8, 1.5
 _FREEDOM = 11.5  # of the heavy-tailed law that turns the variance ratio into odds
 
@@ -47,6 +48,8 @@ def shift_of_whereabouts(record: Record, least_before: int) -> list[Shift]:
 
     ratio = np.maximum(_distance(moved, hours, seen_h, sides) - _TRIFLE, 0) / scatter / (1 / side_days).sum(axis=0)
     evidence = _FREEDOM / 2 * np.log1p(ratio * persistence)
+    # A change has had more weeks to happen in where some before the window went unrecorded.
+    evidence += np.log([min(record.numbers[onset] - record.numbers[onset - 1], _MOST_ELAPSED) for onset in onsets])
     best = int(evidence.argmax())
     return [Shift(float(evidence[best]), onsets[best], "whereabouts")]
 
