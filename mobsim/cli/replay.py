@@ -8,7 +8,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from mobsim.cli import options
-from mobsim.errors import InputError, suggest
+from mobsim.errors import InputError
 
 _APP = "App"
 
@@ -60,10 +60,9 @@ def replay(
     from mobsim.tui.keys import read_keys
     from mobsim.tui.scene import Request, Scene
     from mobsim.tui.session import Spot
-    from mobsim.tui.views import VIEWS
+    from mobsim.tui.views import view_named
 
-    if view.lower() not in (names := [each.name for each in VIEWS]):
-        raise InputError(f"--view {view}: there is no such view. {suggest(view, names)}")
+    view = view_named(view, "--view")
     request = Request(tuple(sources or ()), store, seed, jobs, settings, rival)
     Mobsim(request, Spot(person, week), Scene(view=view, quiz=quiz, playing=play), read_keys(keys), light).launch()
 

@@ -85,7 +85,7 @@ class ReplayScreen(Screen[None], inherit_bindings=False):
 
     def show(self) -> None:
         """Bring the screen up to date with the scene. Panels are placed again only if one has moved."""
-        view = self.views.get(self.player.scene.view.lower(), self.view)
+        view = self.views.get(self.player.scene.view, self.view)
         if is_another := view is not self.view:
             self._views_before.append(self.view.name)
             self.view, self._filler = view, None

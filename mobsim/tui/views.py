@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from mobsim.errors import InputError, suggest
 from mobsim.settings.engine import Detector
 from mobsim.tui.layout import Node, across, down, panels_in
 from mobsim.tui.panels.agenda import Agenda
@@ -88,6 +89,13 @@ VIEWS = (
     View("week", _week, Map, needs_timeline=False),
     View("cohort", lambda scene, large: Cohort, Cohort, needs_timeline=False),
 )
+
+
+def view_named(name: str, origin: str) -> str:
+    """The name as `VIEWS` spells it. `origin` names the culprit in the error."""
+    if name.lower() not in (names := [view.name for view in VIEWS]):
+        raise InputError(f"{origin}: there is no view {name!r}. {suggest(name, names)}")
+    return name.lower()
 
 
 def every_panel() -> list[type[Bar]]:

@@ -14,6 +14,7 @@ from mobsim.sources import Batch
 from mobsim.study import Study, open_study, study_of
 from mobsim.study.run import jobs_for, replay_batch
 from mobsim.tui.scene import Injection, Request
+from mobsim.tui.views import view_named
 from mobsim.weeks import week_at
 
 JUDGING = {"detector", "completeness"}  # the sections that `rejudge` covers
@@ -42,7 +43,11 @@ class Supply(NamedTuple):
 
 
 def open_sources(request: Request) -> Study:
-    return open_study(request.sources, request.settings, request.seed)
+    study = open_study(request.sources, request.settings, request.seed)
+    for number, note in enumerate(study.scenario.notes if study.scenario else (), 1):
+        if note.view:
+            view_named(note.view, f"{request.sources[0]}: notes[{number}].view")
+    return study
 
 
 def from_study(opened: Study, request: Request) -> Supply:
