@@ -40,7 +40,10 @@ def find_gaps(track: Track, week: LocalWeek, limits: Limits, in_gap: bool, setti
 
     silence_s = np.diff(time_s, append=week.end)
     step_m = np.append(track.step_m[1:], 0)
-    lost = step_m > np.maximum(settings.filter.max_speed_kmh / 3.6 * silence_s, rules.same_spot_m)
+    max_mps = settings.filter.max_speed_kmh / 3.6
+    lost = step_m > np.maximum(max_mps * silence_s, rules.same_spot_m)
+    for i in np.flatnonzero(lost).tolist():
+        lost[i] = step_m[i] > max_mps * (silence_s[i] + _frozen_s(track, i, settings.stays.min_duration_s))
     lost[0] |= in_gap
     waking = float(rules.wake_radius_m), float(rules.wake_delay_s)
     shortest_s = min(limits.moving_s, settings.stays.min_duration_s) if limits.sleeps else limits.moving_s
@@ -56,3 +59,10 @@ def find_gaps(track: Track, week: LocalWeek, limits: Limits, in_gap: bool, setti
         broken_after[i] = True
         add(time_s[i] + asleep_s[i], week.end if is_last else time_s[i + 1], i, None if is_last else i + 1)
     return Silences(tuple(gaps), broken_after, asleep_s)
+
+
+def _frozen_s(track: Track, last: int, longest_s: float) -> float:
+    """How long a phone without reception repeated its position up to this fix. Longer than a halt is a stay."""
+    first = int(np.searchsorted(track.time_s, track.time_s[last] - longest_s))
+    moved = np.flatnonzero(track.step_m[first : last + 1])
+    return float(track.time_s[last] - track.time_s[first + moved[-1]]) if len(moved) else 0.0

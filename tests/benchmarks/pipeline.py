@@ -10,7 +10,7 @@ import polars as pl
 from tests.benchmarks.processes import MOBSIM, cost_of, median_cost
 
 HERE = Path(__file__).parent
-SHARES = {"a tenth": 13, "a fifth": 28, "all": 139}  # people; trackintel needs too much memory for more than a fifth
+SHARES = {"a tenth": 14, "a fifth": 28, "all": 139}  # people; trackintel needs too much memory for more than a fifth
 SLOWEST_PEER_SHARE = "a fifth"
 
 

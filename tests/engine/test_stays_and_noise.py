@@ -136,3 +136,10 @@ def test_labels_from_the_source_win():
 def test_a_person_with_one_fix_is_reported():
     tables = tables_of(fixes_at(np.array([MONDAY + DAY]), [47.0], [8.0]))
     assert tables["weeks"].select("week", "fixes", "gdur", "accepted").rows() == [("2024-W02", 1, 1.0, False)]
+
+
+def test_a_phone_that_repeats_its_position_in_a_tunnel_and_then_catches_up_has_no_gap():
+    fixes = Life().stay(HOUR).go((70_000, 0), mode="train").stay(HOUR).record(moving_s=1)
+    frozen = pl.int_range(pl.len()).is_between(600, 680)
+    tables = tables_of(fixes.with_columns(pl.when(~frozen).then(pl.col("latitude", "longitude")).forward_fill()))
+    assert tables["trips"]["distance_m"].to_list() == approx([70_000], rel=0.001)
