@@ -6,9 +6,23 @@ from collections.abc import Iterator
 from mobsim.settings import Settings
 from mobsim.settings.store import Reaction
 
+_INTRODUCTION = """\
+# Settings
+
+`mobsim settings` prints this page. Give settings as `--set stays.radius_m=150`, or in a TOML file named by `--config`:
+
+```toml
+[stays]
+radius_m = 150
+```
+
+`--set` wins over options such as `--tz`, those over `--config`, and that over a scenario's own settings.
+"""
+
 
 def reference_lines() -> Iterator[str]:
     """Markdown: a heading and a table for each section."""
+    yield _INTRODUCTION
     sections = dict(Settings())
     del sections["reactions"]
     sections["reactions.NAME"] = Reaction.model_construct()  # type: ignore[call-arg]

@@ -35,6 +35,8 @@ def spread(function: Callable[[Item], Result], items: Sequence[Item], jobs: Work
     else:
         from joblib import Parallel, cpu_count, delayed
 
+        # joblib replaces a worker whose memory has grown, which a batch always makes it do. Nothing is lost.
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
         workers = Parallel(min(jobs or cpu_count(), len(items)), return_as="generator", batch_size=1, max_nbytes=None)
         yield from workers(delayed(function)(item) for item in items)
 
