@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Literal
 
 import polars as pl
 
@@ -47,9 +48,9 @@ def write_file(chunks: Iterable[pl.DataFrame], path: Path) -> None:
         write_table(pl.concat(parts, how="diagonal") if parts else pl.LazyFrame(schema=FIXES), format, draft)
 
 
-def write_table(table: pl.LazyFrame, format: str, path: Path) -> None:
+def write_table(table: pl.LazyFrame, format: str, path: Path, codec: Literal["zstd", "snappy"] = "zstd") -> None:
     if format == "parquet":
-        table.sink_parquet(path, row_group_size=_ROW_GROUP)
+        table.sink_parquet(path, compression=codec, row_group_size=_ROW_GROUP)
         return
     # A spreadsheet takes a leading apostrophe to mean text, and our CSV reader removes it again.
     inert = table.with_columns(pl.col(pl.String).str.replace(f"^({FORMULA_START})", "'$1"))

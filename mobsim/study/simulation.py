@@ -21,7 +21,7 @@ def write_simulation(
     scenario: Scenario, folder: Path, with_truth: bool, jobs: int | None, on_people: Callable[[int], None]
 ) -> int:
     """Write `fixes.parquet` and `truth/<table>.parquet`, all or nothing. Returns the number of fixes."""
-    if not with_truth and (folder / "truth").exists():
+    if not with_truth and any((folder / "truth").glob("*")):
         raise InputError(
             f"{folder / 'truth'}: this would be left beside the new fixes. Move it, or choose another --out."
         )
@@ -39,7 +39,8 @@ def write_simulation(
             on_people(len(troupe.user_ids))
         for name, draft in drafts.items():
             parts = [_part(scratch, Path(name).stem, number) for number in range(len(troupes))]
-            write_table(pl.scan_ipc(parts, glob=False), "parquet", draft)
+            # Noise barely compresses: zstd would save a quarter of the file, and take as long as simulating it.
+            write_table(pl.scan_ipc(parts, glob=False), "parquet", draft, "snappy")
     return total
 
 
@@ -51,5 +52,5 @@ def _write_parts(scratch: Path, with_truth: bool, numbered: tuple[int, Troupe]) 
     number, troupe = numbered
     fixes, truth = troupe.simulate() if with_truth else (troupe.load().fixes, {})
     for name, table in {"fixes": fixes, **truth}.items():
-        table.write_ipc(_part(scratch, name, number), compression="lz4")
+        table.write_ipc(_part(scratch, name, number))
     return fixes.height
