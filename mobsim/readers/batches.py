@@ -14,7 +14,7 @@ from mobsim.settings import Settings
 from mobsim.sources import BATCH_FIXES, Loaded
 from mobsim.tables import FIXES, INSTANT, LABEL_COLUMNS
 
-_BATCH_PEOPLE = 200  # small people cost by the week, not by the fix
+_BATCH_PEOPLE = 50  # small people cost by the week, not by the fix
 
 
 class _Stretch(NamedTuple):
