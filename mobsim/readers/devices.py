@@ -1,63 +1,125 @@
-"""One track from several devices. Where they overlap, the one that travels is the person."""
+"""One track from several devices. Where they overlap, the one that travels is the person.
+
+Each local week is settled from its own fixes and a memory of the weeks before it, never from later ones. So a store,
+which sees one week at a time, keeps the same fixes as a run.
+"""
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from mobsim.compiled import Flags, Ints
+from mobsim.compiled import Flags, Floats, Ints
 from mobsim.errors import InputError
-from mobsim.readers.zones import IS_NULL_ISLAND
-from mobsim.settings.reading import Reading
+from mobsim.readers.zones import IS_NULL_ISLAND, zone_at_start
+from mobsim.settings import Settings
+from mobsim.weeks import week_at
 
 _DAY_US = 86_400_000_000
 _IN_USE_US = 14 * _DAY_US  # a device that is silent for less has not been replaced
 _DEGREE_M = 111_000
 _TRAVEL_STEP_M = 400  # a device at rest scatters by less
+_WILD_SHARE = 0.02
 
 
-def on_person(user_id: str, fixes: pl.DataFrame, settings: Reading) -> Flags:
-    """Which of one person's fixes, in rising time, to keep. Those that name no device always are."""
-    if settings.device is not None:
-        return (fixes["device"] == settings.device).fill_null(True).to_numpy()
-    keep = np.ones(len(fixes), bool)
-    if fixes["device"].drop_nulls().n_unique() < 2:
-        return keep
-    named = fixes.with_row_index().with_columns(week=pl.col("tracked_at") // (7 * _DAY_US)).drop_nulls("device")
-    travel = _weekly_travel(named.filter(~IS_NULL_ISLAND))
-    at_once = max(travel.group_by("week").len()["len"], default=0)
-    if at_once > settings.max_devices_at_once:
-        raise InputError(
-            f"{user_id} has {at_once} devices in one week. If each is a person, name their column with"
-            " --set reading.user_column=NAME; if not, raise reading.max_devices_at_once."
-        )
-    devices = named.partition_by("device", as_dict=True)
-    valid_times = {name: own.filter(~IS_NULL_ISLAND)["tracked_at"].to_numpy() for (name,), own in devices.items()}
-    overall = {
-        name: (total, len(valid_times[name])) for name, total in travel.group_by("device").agg(pl.sum("travel")).rows()
-    }
-    weekly = {(name, week): amount for name, week, amount in travel.rows()}
-    for (name, week), own in named.partition_by("device", "week", as_dict=True).items():
-        rank = {other: (weekly.get((other, week), 0), *overall[other], other) for other in overall}
-        if name not in rank:
-            continue  # it has nothing but (0, 0), which the engine drops
-        margin_us = _DAY_US if overall[name][0] == 0 else 0
-        for other in rank:
-            if rank[other] > rank[name]:
-                overlaps = _in_use(valid_times[other], own["tracked_at"].to_numpy(), margin_us)
-                keep[own["index"].to_numpy()[overlaps]] = False
-    return keep
+class Use(NamedTuple):
+    """What earlier weeks told of a device."""
+
+    first_us: int
+    last_us: int
+    led_us: int = 0  # the start of the last week in which it ranked first
 
 
-def _weekly_travel(fixes: pl.DataFrame) -> pl.DataFrame:
-    """How far each device ranged each day, less its wildest fixes, summed by week."""
-    north, east = ((pl.col(n).quantile(0.98) - pl.col(n).quantile(0.02)) for n in ("latitude", "longitude"))
-    extent_m = (north + pl.min_horizontal(east, 360 - east) * pl.col("latitude").median().radians().cos()) * _DEGREE_M
-    days = fixes.group_by("device", "week", day=pl.col("tracked_at") // _DAY_US).agg(travel=extent_m // _TRAVEL_STEP_M)
-    return days.group_by("device", "week").agg(pl.sum("travel"))
+class Past(NamedTuple):
+    """What a person's earlier weeks told. Before the first, nothing."""
+
+    zone: str | None = None
+    devices: Mapping[str, Use] = {}
 
 
-def _in_use(reported: Ints, at: Ints, margin_us: int) -> Flags:
-    """Whether a device that reported at these times was in use at each of the others."""
+NO_PAST = Past()
+
+
+def on_person(user_id: str, fixes: pl.DataFrame, settings: Settings, past: Past) -> tuple[Flags, Mapping[str, Use]]:
+    """Which of one person's fixes, in rising time, to keep, and the memory for later weeks.
+
+    Fixes that name no device are always kept, as are those at (0, 0), which the engine drops.
+    """
+    if settings.reading.device is not None:
+        return (fixes["device"] == settings.reading.device).fill_null(True).to_numpy(), past.devices
+    keep, uses = np.ones(len(fixes), bool), past.devices
+    named = fixes.with_row_index().filter(pl.col("device").is_not_null() & ~IS_NULL_ISLAND)
+    zone = past.zone or settings.time.zone or zone_at_start(fixes)
+    for start_us, week in _weeks(named, zone):
+        devices = {name: own for (name,), own in week.partition_by("device", as_dict=True).items()}
+        if len(devices) > settings.reading.max_devices_at_once:
+            raise InputError(
+                f"{user_id} has {len(devices)} devices in one week. If each is a person, name their column with"
+                " --set reading.user_column=NAME; if not, raise reading.max_devices_at_once."
+            )
+        uses = _settle_week(start_us, devices, uses, keep)
+    return keep, uses
+
+
+def _weeks(fixes: pl.DataFrame, zone: str) -> Iterator[tuple[int, pl.DataFrame]]:
+    micros, start = fixes["tracked_at"].to_numpy(), 0
+    while start < len(micros):
+        week = week_at(int(micros[start]) // 10**6, zone)
+        stop = int(np.searchsorted(micros, round(week.end * 1e6)))
+        yield round(week.start * 1e6), fixes[start:stop]
+        start = stop
+
+
+def _settle_week(
+    start_us: int, week: dict[str, pl.DataFrame], before: Mapping[str, Use], keep: Flags
+) -> dict[str, Use]:
+    """Clears the flags of the fixes that a device of higher rank overrules."""
+    uses = {name: use for name, use in before.items() if use.last_us >= start_us - _IN_USE_US}
+    reports = {name: np.array([use.last_us]) for name, use in uses.items()}
+    for name, own in week.items():
+        micros = own["tracked_at"].to_numpy()
+        reports[name] = np.concatenate([reports.get(name, micros[:0]), micros])
+        uses[name] = uses.get(name, Use(int(micros[0]), 0))._replace(last_us=int(micros[-1]))
+
+    def rank(name: str) -> tuple[int, int, int, str]:
+        return _travel(week[name]) if name in week else 0, uses[name].led_us, len(reports[name]), name
+
+    ranked = sorted(uses, key=rank, reverse=True) if len(uses) > 1 else list(uses)
+    for place, name in enumerate(ranked):
+        for rival in ranked[:place] if name in week else ():
+            side_by_side = uses[name].first_us <= uses[rival].last_us and uses[rival].first_us <= uses[name].last_us
+            keep[week[name]["index"].to_numpy()[_overruled(week[name], reports[rival], side_by_side)]] = False
+    return uses | {ranked[0]: uses[ranked[0]]._replace(led_us=start_us)}
+
+
+def _overruled(own: pl.DataFrame, reported: Ints, side_by_side: bool) -> Flags:
+    """Which fixes fall in the time of a rival that reported at these times.
+
+    Beyond the rival's first and last report, a device that ran beside it counts only if it travels there.
+    """
+    at = own["tracked_at"].to_numpy()
     after = np.searchsorted(reported, at)
-    since = np.where(after > 0, at - reported[after - 1], _IN_USE_US + 1)
-    until = np.where(after < len(reported), reported[np.minimum(after, len(reported) - 1)] - at, _IN_USE_US + 1)
-    return np.asarray((since + until <= _IN_USE_US) | (np.minimum(since, until) <= margin_us))
+    since, until = at - reported[after - 1], reported[np.minimum(after, len(reported) - 1)] - at
+    is_early, is_late = after == 0, after == len(reported)
+    overruled: Flags = (until == 0) | (~is_early & ~is_late & (since + until <= _IN_USE_US))
+    for outside, is_near in ((is_early, until <= _DAY_US), (~is_early & ~overruled, since <= _IN_USE_US)):
+        if side_by_side and outside.any() and not _travel(own.filter(outside)):
+            overruled |= outside & is_near
+    return overruled
+
+
+def _travel(fixes: pl.DataFrame) -> int:
+    """How far a device ranged each day, less its wildest fixes, summed in steps."""
+    midnights = np.flatnonzero(np.diff(fixes["tracked_at"].to_numpy() // _DAY_US)) + 1
+    steps = 0
+    days = (np.split(fixes[axis].to_numpy(), midnights) for axis in ("latitude", "longitude"))
+    for latitude, longitude in zip(*days, strict=True):
+        east = min(_range(longitude), _range(longitude % 360)) * np.cos(np.radians(latitude[0]))
+        steps += int((_range(latitude) + east) * _DEGREE_M // _TRAVEL_STEP_M)
+    return steps
+
+
+def _range(degrees: Floats) -> float:
+    rising, wild = np.sort(degrees), round(_WILD_SHARE * (len(degrees) - 1))
+    return float(rising[-1 - wild] - rising[wild])

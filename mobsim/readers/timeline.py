@@ -35,7 +35,9 @@ def in_order(rows: pl.DataFrame, settings: Settings, zone: str | None = None) ->
     return rows if spans is None else labels.spread(rows, spans)
 
 
-def settled(user_id: str, rows: pl.DataFrame, settings: Settings, dropped: Counter[str]) -> pl.DataFrame:
+def settled(
+    user_id: str, rows: pl.DataFrame, settings: Settings, dropped: Counter[str], past: devices.Past = devices.NO_PAST
+) -> pl.DataFrame:
     """Ordered fixes, less those that the others speak against. A store applies this across its chunks."""
 
     def keep(flags: Flags, reason: str) -> pl.DataFrame:
@@ -45,8 +47,8 @@ def settled(user_id: str, rows: pl.DataFrame, settings: Settings, dropped: Count
         return rows.filter(flags)
 
     rows = keep(has_believable_date(rows["tracked_at"].to_numpy(), settings), IMPOSSIBLE_DATE)
-    if "device" in rows:
-        rows = keep(devices.on_person(user_id, rows, settings.reading), "from another device")
+    if "device" in rows and (past.devices or settings.reading.device is not None or rows["device"].n_unique() > 1):
+        rows = keep(devices.on_person(user_id, rows, settings, past)[0], "from another device")
     micros = rows["tracked_at"].to_numpy()
     if len(micros) and (weeks := (micros[-1] - micros[0]) // _WEEK_US) > settings.reading.max_weeks:
         raise InputError(f"The fixes of {user_id} span {weeks} weeks. Check their dates, or raise reading.max_weeks.")

@@ -13,7 +13,7 @@ from mobsim.frames import WeekFrame
 from mobsim.frames.tabulate import tabulate
 from mobsim.garbage import without_cycle_search
 from mobsim.readers.batches import RecordedBatch
-from mobsim.readers.devices import on_person
+from mobsim.readers.devices import NO_PAST, on_person
 from mobsim.readers.timeline import in_order
 from mobsim.settings import Settings
 from mobsim.settings.store import Trigger
@@ -89,7 +89,7 @@ def _load(
     for user_id, parsed in zip(user_ids, batch.parsed(dropped).values(), strict=True):
         fixes = in_order(parsed, settings, known[user_id].zone)
         if settings.reading.device is not None and "device" in fixes:
-            chosen = on_person(user_id, fixes, settings.reading)
+            chosen, _ = on_person(user_id, fixes, settings, NO_PAST)
             dropped["from another device"] += int((~chosen).sum())
             fixes = fixes.filter(chosen)
         arrived[user_id] = _uniform(fixes)

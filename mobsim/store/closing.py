@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
@@ -12,6 +13,7 @@ import polars as pl
 
 from mobsim.compiled import Floats, Ints
 from mobsim.engine import PersonState, first_state
+from mobsim.readers.devices import Past, Use, on_person
 from mobsim.readers.timeline import has_believable_date, settled
 from mobsim.settings import Settings
 from mobsim.settings.store import Store as StoreSettings
@@ -39,15 +41,22 @@ class Closing:
     zone: str | None = None
     first_state: PersonState | None = None  # for a person with no week so far
     dropped: Counter[str] = field(default_factory=Counter)
+    devices: Mapping[str, Use] = field(default_factory=dict)  # as of the last week that closes
 
 
 def close(
-    user_id: str, fixes: pl.DataFrame, suspects: Ints, open_week: LocalWeek | None, orders: Orders, settings: Settings
+    user_id: str,
+    fixes: pl.DataFrame,
+    suspects: Ints,
+    open_week: LocalWeek | None,
+    past: Past,
+    orders: Orders,
+    settings: Settings,
 ) -> Closing:
     """`fixes` are all of the person's that are not processed: none is from before `open_week`."""
     nothing = fixes.clear()
     believed = _believed(fixes, open_week, settings)
-    usable = settled(user_id, believed, settings, Counter())
+    usable = settled(user_id, believed, settings, Counter(), past)
     state = None
     if open_week is None:
         if usable.is_empty():
@@ -71,8 +80,9 @@ def close(
     closed, for_engine, stranded = (each.filter(closes) for each in (believed, usable, unbelieved))
     dropped = Counter({"from another device, or at a repeated time": len(closed) - len(for_engine)})
     suspects = suspects[suspects >= until_us]
+    devices = on_person(user_id, closed, settings, past)[1] if "device" in closed else past.devices
     return Closing(
-        fixes.filter(~closes), closed, for_engine, stranded, suspects, until_s, open_week.zone, state, dropped
+        fixes.filter(~closes), closed, for_engine, stranded, suspects, until_s, open_week.zone, state, dropped, devices
     )
 
 

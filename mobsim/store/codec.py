@@ -3,7 +3,7 @@
 import io
 import zlib
 from base64 import b64decode, b64encode
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
@@ -19,6 +19,7 @@ from mobsim.engine import PersonState
 from mobsim.errors import InputError
 from mobsim.frames import WeekFrame
 from mobsim.frames.week import Week
+from mobsim.readers.devices import Use
 
 Value = TypeVar("Value")
 
@@ -30,6 +31,18 @@ class SavedState(NamedTuple):
 
     without_history: PersonState
     history: tuple[int, ...]
+
+
+class SavedDevices(NamedTuple):
+    uses: dict[str, Use]
+
+
+def dump_devices(uses: Mapping[str, Use]) -> bytes:
+    return _dump(SavedDevices(dict(uses)))
+
+
+def load_devices(blob: bytes) -> dict[str, Use]:
+    return _load(SavedDevices, blob).uses
 
 
 def dump_state(state: PersonState) -> bytes:

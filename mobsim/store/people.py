@@ -12,6 +12,7 @@ from sqlalchemy import Connection, Table, select
 
 from mobsim.engine import HAS_POSITION, PersonState
 from mobsim.frames import WeekFrame
+from mobsim.readers.devices import NO_PAST, Past
 from mobsim.settings import Settings
 from mobsim.store import codec, rows, schema, seen
 from mobsim.store.closing import Closing, Orders, close
@@ -74,7 +75,10 @@ def plan(connection: Connection, person: Person, arrived: pl.DataFrame, orders: 
     unprocessed = _distinct(unprocessed)
     new = len(unprocessed) - person.waiting_fixes
 
-    closing = close(person.user_id, unprocessed, suspects, open_week, orders, settings)
+    past = (
+        Past(person.zone, codec.load_devices(_saved(connection, person.user_id, "devices"))) if open_week else NO_PAST
+    )
+    closing = close(person.user_id, unprocessed, suspects, open_week, past, orders, settings)
     state = None if closing.until_s is None else closing.first_state or _load_state(connection, person.user_id)
     dropped = closing.dropped + Counter({"at (0, 0)": len(arrived) - len(located)})
     repeated = len(located) - new - len(late)
@@ -106,7 +110,8 @@ def save_person(connection: Connection, update: Update, state: PersonState | Non
     )
     if state:
         person = person._replace(weeks=state.weeks, open_week=state.next_monday)
-        _replace(connection, schema.states, person.user_id, {"state": codec.dump_state(state)})
+        saved = {"devices": codec.dump_devices(update.closing.devices), "state": codec.dump_state(state)}
+        _replace(connection, schema.states, person.user_id, saved)
     _replace(connection, schema.people, person.user_id, person._asdict())
 
 
@@ -125,9 +130,13 @@ def _distinct(fixes: pl.DataFrame) -> pl.DataFrame:
     return fixes.unique(maintain_order=True).sort("tracked_at", maintain_order=True)
 
 
+def _saved(connection: Connection, user_id: str, column: str) -> bytes:
+    query = select(schema.states.c[column]).where(schema.states.c.user_id == user_id)
+    return bytes(connection.execute(query).scalar_one())
+
+
 def _load_state(connection: Connection, user_id: str) -> PersonState:
-    query = select(schema.states.c.state).where(schema.states.c.user_id == user_id)
-    state, history = codec.load_state(connection.execute(query).scalar_one())
+    state, history = codec.load_state(_saved(connection, user_id, "state"))
     frames = schema.frames.c
     query = select(frames.week).where(frames.user_id == user_id, frames.number.in_(history)).order_by(frames.number)
     weeks = tuple(map(codec.load_week, connection.scalars(query)))

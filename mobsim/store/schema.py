@@ -108,6 +108,7 @@ states = Table(
     "mobsim_states",
     metadata,
     Column("user_id", Text, primary_key=True),
+    Column("devices", LargeBinary, nullable=False),
     Column("state", LargeBinary, nullable=False),
 )
 

@@ -73,6 +73,19 @@ def test_a_new_phone_takes_over_from_one_that_stays_in_a_drawer(put):
     assert len(kept) <= len(old + new) + 1  # the old one reports once before the new one starts
 
 
+def test_a_phone_that_is_replaced_midweek_loses_no_day(put):
+    old, new = list(device("old", range(11), travels=True)), list(device("newer", range(10, 20), travels=True))
+    kept = read(put(table(old + new, ",device_id"))).fixes
+    assert [fix[:3] for fix in old + new[47:]] == kept
+
+
+def test_the_phone_stays_the_person_through_a_still_week_away_from_the_tablet(put):
+    away = [(time, 46.0, 7.0, name) for time, _, _, name in device("phone", range(6, 16), travels=False)]
+    phone = [*device("phone", range(6), travels=True), *away]
+    tablet = list(device("pad", range(16), travels=False, every_min=10))
+    assert read(put(table(tablet + phone, ",device_id"))).fixes == [fix[:3] for fix in phone]
+
+
 def test_many_devices_at_once_are_people(put):
     path = put(table([fix for n in range(7) for fix in device(f"d{n}", [0], True)], ",device_id"))
     with pytest.raises(InputError, match=r"7 devices.*reading\.user_column"):

@@ -20,7 +20,7 @@ from sqlalchemy.schema import CreateIndex, CreateTable
 from mobsim.frames import WeekFrame
 from mobsim.settings import Settings
 from mobsim.store import schema
-from mobsim.store.codec import SavedState
+from mobsim.store.codec import SavedDevices, SavedState
 from mobsim.store.ingest import ingest
 from mobsim.store.versions import FORMAT_VERSION
 from tests.engine.tracks import DAY, HOUR, WEEK, Life
@@ -36,7 +36,7 @@ def shape():
         statements = [CreateTable(table), *map(CreateIndex, sorted(table.indexes, key=lambda index: index.name))]
         lines += [" ".join(str(each.compile(dialect=postgresql.dialect())).split()) for each in statements]
     classes = {}
-    for root in (SavedState, WeekFrame):
+    for root in (SavedState, SavedDevices, WeekFrame):
         _spelled(root, classes)
     return "\n".join([*lines, *sorted(classes.values())]) + "\n"
 

@@ -180,6 +180,19 @@ def test_two_devices_in_separate_files_do_not_teleport(send, sqlite, tmp_path):
     assert_same_tables(open_store(sqlite).tables(), one_run(pl.concat([phone, tablet]), tmp_path))
 
 
+@pytest.mark.parametrize("closing", ["grace", "as-of"])
+def test_a_tablet_does_not_stand_in_for_a_phone_that_is_off_for_a_week(send, sqlite, tmp_path, closing):
+    phone = commuting(4, off=[(6.5 * DAY, 16 * DAY)]).with_columns(device=pl.lit("phone"))
+    tablet = Life(ICELAND, begins_s=7).until(4 * WEEK).record(still_s=240, user_id="ann")
+    both = pl.concat([phone, tablet.with_columns(device=pl.lit("tablet"))])
+    for end in range(7, 29, 7):
+        send(sqlite, days(both, end - 7, end), *["--as-of", day(end).isoformat()] * (closing == "as-of"))
+    send(sqlite, both, "--flush")
+    tables = open_store(sqlite).tables()
+    assert tables["weeks"]["accepted"].to_list() == [True, False, False, True]
+    assert_same_tables(tables, one_run(both, tmp_path))
+
+
 def test_of_two_fixes_at_one_time_the_more_accurate_wins_in_either_order(send, sqlite, tmp_path):
     good = commuting(1).with_columns(accuracy_m=pl.lit(5.0))
     poor = days(good, 1, 2).with_columns(pl.col("latitude") + 0.01, accuracy_m=pl.lit(90.0))
