@@ -37,6 +37,7 @@ def run(
     from rich.console import Console
 
     from mobsim.output import GEOMETRY_FORMATS, check_destination, write_tables
+    from mobsim.readers.recording import Recording
     from mobsim.study import open_study
     from mobsim.study.run import run_study
     from mobsim.study.summary import summarise
@@ -46,7 +47,7 @@ def run(
     study = open_study(sources, settings, seed)
     with progress_bar("Replaying people", len(study.user_ids)) as step:
         results = run_study(study, options.workers_from(jobs, cluster), step, geometry=format in GEOMETRY_FORMATS)
-    write_tables(results.tables, out, format.value)
+    write_tables(results.tables, out, format.value, study.source.files if isinstance(study.source, Recording) else ())
     console = Console()
     console.print(summarise(study, results))
     console.out(f"\nWrote {len(results.tables)} tables to {out}", highlight=False)

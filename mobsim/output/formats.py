@@ -1,21 +1,23 @@
 """The results of a run, in each format."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PurePath
 
 import polars as pl
 
 from mobsim.errors import InputError, suggest
 from mobsim.output import geojson, trackintel
 from mobsim.output.staging import staged
-from mobsim.output.tabular import TABLE_FORMATS, write_table
+from mobsim.output.tabular import TABLE_FORMATS, check_target, write_table
 
 GEOMETRY_FORMATS = ("geojson", "trackintel")
 
 
-def write_tables(tables: Mapping[str, pl.DataFrame], folder: Path, format: str) -> None:
-    """Write each table as `folder/<name>.<format>`: all of them, or none.
+def write_tables(
+    tables: Mapping[str, pl.DataFrame], folder: Path, format: str, sources: Iterable[PurePath] = ()
+) -> None:
+    """Write each table as `folder/<name>.<format>`: all of them, or none. None replaces one of `sources`.
 
     `GEOMETRY_FORMATS` need tables from `with_geometry`, and write their own files beside the tables in CSV.
     """
@@ -30,6 +32,9 @@ def write_tables(tables: Mapping[str, pl.DataFrame], folder: Path, format: str) 
     suffix = format if format in TABLE_FORMATS else "csv"
     for name, table in tables.items():
         writers[f"{name}.{suffix}"] = partial(write_table, table.lazy().drop("geometry", strict=False), suffix)
+    recordings = [Path(source) for source in sources if source.name.lower() in writers]
+    for name in writers:
+        check_target(folder / name, recordings)
     with staged(folder, list(writers)) as drafts:
         for name, write in writers.items():
             write(drafts[name])

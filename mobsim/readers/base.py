@@ -28,6 +28,10 @@ class NotARecording(InputError):
         self.cause = cause
 
 
+class UnreadPositions(NotARecording):
+    """The file has positions that cannot be made fixes. Skipping it could lose a person, so it is refused."""
+
+
 @dataclass(frozen=True)
 class File:
     """`path` holds the bytes, unpacked. `name` is what the user knows, such as `export.zip/2024/may.gpx`."""

@@ -7,7 +7,7 @@ from functools import lru_cache
 import polars as pl
 
 from mobsim.errors import suggest
-from mobsim.readers.base import File, NotARecording
+from mobsim.readers.base import File, NotARecording, UnreadPositions
 from mobsim.settings.reading import Reading
 
 # For each setting `reading.<role>_column`: the usual names, best first, as `plain` spells them.
@@ -34,6 +34,7 @@ _FIELDS = {"user": "user_id", "time": "tracked_at", "accuracy": "accuracy_m"}
 UNCLEAR_ID = "unclear id: "  # followed by the name that the file has for the column
 _UNCLEAR = ("id", "name", "trackid")  # of the row, of a trip, or of a person
 _OFFSET = re.compile(r"(?:utc|gmt)\s*([+-]\d\d?(?::?\d\d)?)", re.I)
+_COORDINATE = re.compile(r"\s*-?\d{1,3}[.,]\d{4,}\s*")
 _GEOMETRY = ("geom", "geometry", "wkt")
 _UTC = re.compile(r"(?<![a-z])(?:utc|gmt)(?![a-z]|\s*[+-]\d)|^(?:utc|gmt)(?=[dt])|(?<=[ep])(?:utc|gmt)$", re.I)
 _NOISE = re.compile(r"\(.*?\)|\[.*?\]|[ _.-](?:deg|degrees?|dd|wgs84|s|ms|iso)$|[\W_]")
@@ -52,6 +53,8 @@ def find(header: Sequence[str], settings: Reading) -> dict[str, int]:
     for index, name in enumerate(header):
         if _UTC.search(name) or plain(name) not in positions:  # a time in UTC beats its local twin
             positions[plain(name)] = index
+    if "z" in positions:  # the axes of a motion sensor, whose files lie beside those of the GPS
+        positions = {name: index for name, index in positions.items() if name not in ("x", "y")}
     found = {}
     for role, usual in _NAMES.items():
         chosen = getattr(settings, f"{role}_column")
@@ -73,21 +76,28 @@ def find(header: Sequence[str], settings: Reading) -> dict[str, int]:
     return found
 
 
+def _shows_positions(header: Sequence[str], found: dict[str, int]) -> bool:
+    """Whether the first row names a position, or half of one and a time, or is no header but holds a position."""
+    named = [role for role in ("latitude", "longitude", "time") if role in found and len(header[found[role]]) > 1]
+    return len(named) > 1 or "geometry" in found or len(list(filter(_COORDINATE.fullmatch, header))) > 1
+
+
 class Layout:
     """How the columns of one table become those of `Row`."""
 
     def __init__(self, file: File, header: Sequence[str], settings: Reading) -> None:
         self.positions = find(header, settings)
         plain_names = set(map(plain, header))
+        refusal = UnreadPositions if _shows_positions(header, self.positions) else NotARecording
         for role in ("time",) if "geometry" in self.positions else ("latitude", "longitude", "time"):
             if role not in self.positions and not getattr(settings, f"{role}_column"):
                 listed = ", ".join(name[:40] for name in header[:20]) + (", ..." if len(header) > 20 else "")
                 remedy = f"Its columns are: {listed}. Name the right one with --set reading.{role}_column=NAME."
-                raise NotARecording(file, f"no {role} column", remedy)
+                raise refusal(file, f"no {role} column", remedy)
         for role in _NAMES:
             if (chosen := getattr(settings, f"{role}_column")) and role not in self.positions and role != "device":
                 remedy = f"Correct reading.{role}_column. {suggest(chosen, header)}"
-                raise NotARecording(file, f"no column is named {chosen!r}", remedy)
+                raise refusal(file, f"no column is named {chosen!r}", remedy)
         self._is_movebank = {"locationlat", "locationlong"} <= plain_names
         self._is_utc = self._is_movebank or bool(_UTC.search(header[self.positions["time"]]))
         self._offset = "".join(_OFFSET.findall(header[self.positions["time"]])[:1])

@@ -1,5 +1,6 @@
 """Opens files, folders and archives as one source."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -9,15 +10,19 @@ import polars as pl
 
 from mobsim.errors import InputError
 from mobsim.readers import names
-from mobsim.readers.base import File, NotARecording, Reader
+from mobsim.readers.base import File, NotARecording, Reader, UnreadPositions
 from mobsim.readers.batches import in_batches
 from mobsim.readers.formats.parquet import Parquet, ParquetStore
 from mobsim.readers.in_memory import NO_FILE, InMemory
 from mobsim.readers.shelf import Owner, Run, Scratch, Shelf, cut
-from mobsim.readers.values import Parser
+from mobsim.readers.values import IMPOSSIBLE_DATE, NO_TIME, Parser
 from mobsim.readers.walk import UNKNOWN, Walk, readers
 from mobsim.settings import Settings
 from mobsim.sources import Batch, Source
+
+_RESULTS_WITH_POSITIONS = re.compile(r"staypoints|triplegs|places|trackintel_.*")
+_NEEDS = "A fix needs a position, and a time from 1985 to 2099."
+_MOVE_IT = "If it is no recording, move it away, or name the other files one by one."
 
 
 @dataclass(frozen=True)
@@ -26,6 +31,7 @@ class Recording:
     estimated_fixes: int
     notes: Sequence[str]
     full_names: Mapping[str, str]  # of the people whose file's name does not say who they are
+    files: Sequence[PurePath]  # those that gave fixes
 
 
 def open_recording(paths: Sequence[Path], settings: Settings) -> Source:
@@ -54,6 +60,8 @@ class _Opening:
         self._files_read: Counter[str] = Counter()
         self._remarks: dict[str, None] = {}
         self._fixes = 0
+        self._with_fixes: dict[PurePath, Owner] = {}
+        self._without_time: dict[PurePath, Owner] = {}
 
     def add(self, path: Path) -> None:
         if self._walk.has_seen(path):
@@ -64,6 +72,8 @@ class _Opening:
                 self.read(file, reader)
                 self._files_read[reader.title] += 1
             except NotARecording as error:
+                if isinstance(error, UnreadPositions) and file.name != path and not _is_bystander(file.name):
+                    raise InputError(f"{error} {_MOVE_IT}") from None
                 self._walk.skipped[error.cause].append(file.name)
                 refusal = refusal or error
         if self._files_read.total() == files_before:
@@ -84,6 +94,7 @@ class _Opening:
             for user_id, run in indexed.runs:
                 self._in_place[user_id or owner].append(run)
                 self._fixes += run.length
+            self._with_fixes[file.name] = owner
             return
         fixes_before = self._fixes
         for chunk in reader.read(file, reading):
@@ -94,9 +105,15 @@ class _Opening:
             elif len(rows):
                 self._shelve(owner, rows.drop("user_id", strict=False))
             self._shelf.make_room()
-        self._dropped += parser.dropped
-        if self._fixes == fixes_before and parser.dropped:
+        if self._fixes > fixes_before:
+            self._with_fixes[file.name] = owner
+        elif parser.dropped:
             self._walk.skipped[f"no usable fix: {', '.join(sorted(parser.dropped))}"].append(file.name)
+            if _is_bystander(file.name):
+                return
+            if parser.dropped.keys() & {NO_TIME, IMPOSSIBLE_DATE}:
+                self._without_time[file.name] = owner
+        self._dropped += parser.dropped
 
     def _shelve(self, owner: Owner, rows: pl.DataFrame) -> None:
         self._shelf.add(owner, rows)
@@ -127,7 +144,8 @@ class _Opening:
         if not self._fixes:
             causes = ", ".join(f"{reason} in {_counted(count, 'row')}" for reason, count in self._dropped.items())
             problem = f"no usable fix: {causes}" if causes else "holds no fixes"
-            raise InputError(f"{_listed(paths)}: {problem}. A fix needs a position, and a time from 1985 to 2099.")
+            raise InputError(f"{_listed(paths)}: {problem}. {_NEEDS}")
+        self._refuse_lost_people()
         self._shelf.close()
         owners = [*self._in_place.items(), *self._shelf.runs.items()]
         ids = names.user_ids({owner for owner, _ in owners if isinstance(owner, PurePath)})
@@ -137,7 +155,15 @@ class _Opening:
         # Files that are read in place keep their order, so that each batch reads one stretch of them.
         ordered = people if self._in_place else dict(sorted(people.items()))
         full_names = {user_id: full for place, user_id in ids.items() if "/" in (full := names.full_name(place))}
-        return Recording(in_batches(ordered, self._settings, self._dropped), self._fixes, self._notes(), full_names)
+        batches = in_batches(ordered, self._settings, self._dropped)
+        return Recording(batches, self._fixes, self._notes(), full_names, list(self._with_fixes))
+
+    def _refuse_lost_people(self) -> None:
+        """A planned route among someone's tracks is skipped. All that there is of a person is not."""
+        present = set(map(_name_of, self._with_fixes.values())) if self._without_time else set()
+        for name, owner in self._without_time.items():
+            if _name_of(owner) not in present:
+                raise InputError(f"{name}: it has positions, but none with a usable time. {_NEEDS} {_MOVE_IT}")
 
     def _notes(self) -> list[str]:
         read = ", ".join(_counted(count, f"{title} file") for title, count in self._files_read.items())
@@ -146,6 +172,15 @@ class _Opening:
             for cause, files in self._walk.skipped.items()
         ]
         return [f"Read {read}.", *skipped, *self._remarks]
+
+
+def _is_bystander(name: PurePath) -> bool:
+    """Whether positions with no time are to be expected: in a Takeout, and in the results of an earlier run."""
+    return "Takeout" in name.parts or bool(_RESULTS_WITH_POSITIONS.fullmatch(name.stem))
+
+
+def _name_of(owner: Owner) -> str:
+    return names.full_name(owner) if isinstance(owner, PurePath) else owner
 
 
 def _counted(count: int, noun: str) -> str:

@@ -18,8 +18,18 @@ _SPELLED = (
     r"[-/.,: ] ?(?<c>[0-9]{1,4})\.?"
     r"(?:(?:t|_|,? +(?:at )?)(?<hour>[0-9]{1,2})[:.h](?<minute>[0-9]{2})"
     r"(?:[:.](?<second>[0-9]{2})(?:[.,](?<fraction>[0-9]+))?)?\s*(?<half>[ap]\.?m\.?)?)?"
-    r"\s*(?<utc>z|utc|gmt)?\s*(?:(?<sign>[+-])(?<east_h>[0-9]{1,2}):?(?<east_min>[0-9]{2})?)?(?: utc| ?[(\[].*)?$"
+    r"\s*(?:[(\[]?(?<zone>z|[a-z]{3,4})[)\]]?(?:\[utc\])?)?"
+    r"\s*(?:(?<sign>[+-])(?<east_h>[0-9]{1,2}):?(?<east_min>[0-9]{2})?(?: [a-z]{3,4}| ?[(\[].*)?)?$"
 )
+# Hours east of Greenwich. BST, CST, CDT, IST and PST are left out, as each names several zones.
+_ZONE_HOURS = {
+    name: hours
+    for hours, names in {
+        **{-7: "pdt mst", -6: "mdt", -5: "est", -4: "edt", 0: "z utc gmt wet", 1: "cet mez west", 2: "cest mesz eet"},
+        **{3: "eest msk", 8: "awst hkt sgt", 9: "jst kst", 10: "aest", 11: "aedt", 12: "nzst", 13: "nzdt"},
+    }.items()
+    for name in names.split()
+}
 
 
 class Times(NamedTuple):
@@ -39,7 +49,7 @@ def parse(values: pl.Series, pattern: str | None, day_first: Callable[[], bool])
     text = values.cast(pl.String)
     if pattern:
         parsed = text.str.strip_chars().str.to_datetime(pattern, strict=False, time_unit="us")
-        return _all(parsed, local=not re.search(r"%[:#]*z|%[s+]|Z$", pattern))
+        return _all(parsed, local=not re.search(r"%[:#]*z|%[s+]|(?<!%)Z$", pattern))
     times = _like_first(text)
     if times.micros.null_count() == text.null_count():
         return times
@@ -145,12 +155,13 @@ def _from_words(text: pl.Series, day_first: Callable[[], bool]) -> Times:
     half = pl.col("half")
     hour_of_day = pl.when(half.is_null()).then(hour).otherwise(hour % 12 + half.str.starts_with("p") * 12)
     east_s = (east_h * 3600 + east_min * 60) * pl.when(pl.col("sign") == "-").then(-1).otherwise(1)
+    east_s += pl.col("zone").fill_null("z").replace_strict(_ZONE_HOURS, default=None, return_dtype=pl.Int64) * 3600
     seconds = date.to_physical().cast(pl.Int64) * 86_400 + hour_of_day * 3600 + minute * 60 + second - east_s
     fraction = pl.col("fraction").str.head(6).str.pad_end(6, "0").cast(pl.Int64).fill_null(0)
     is_valid = (hour * 60 + minute <= 1440) & (minute < 60) & (second <= 60) & (east_h <= 14)
     spelled = parts.select(
         micros=pl.when(is_valid).then(seconds * 1_000_000 + fraction),
-        local=pl.col("utc").is_null() & pl.col("sign").is_null(),
+        local=pl.col("zone").is_null() & pl.col("sign").is_null(),
     )
     numbers = _from_numbers(text.str.strip_chars().str.replace(",", ".", literal=True).cast(pl.Float64, strict=False))
     is_spelled = spelled["micros"].is_not_null()

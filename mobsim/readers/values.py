@@ -13,7 +13,7 @@ from mobsim.readers.columns import UNCLEAR_ID
 from mobsim.settings.reading import Reading
 from mobsim.tables import LABEL_COLUMNS
 
-IMPOSSIBLE_DATE = "impossible date"
+IMPOSSIBLE_DATE, NO_TIME = "impossible date", "no time"
 _EARLIEST_US, _LATEST_US = 473_385_600 * 10**6, 4_102_444_800 * 10**6  # 1985 and 2100
 _DATE_ONLY = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}")
 _ROUNDED = re.compile(r"\d[.,]\d{1,5}E\+\d+")
@@ -56,7 +56,7 @@ class Parser:
         earliest, latest = times.extremes(micros)
         if micros.has_nulls() or earliest < _EARLIEST_US or latest > _LATEST_US:
             is_possible = micros.is_between(_EARLIEST_US, _LATEST_US)
-            self._count("no time", micros.is_null())
+            self._count(NO_TIME, micros.is_null())
             self._count(IMPOSSIBLE_DATE, ~is_possible)
             rows = rows.filter(is_possible)
         if "until" in rows:

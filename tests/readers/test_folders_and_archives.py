@@ -63,6 +63,7 @@ def test_a_takeout_archive_is_read_and_the_rest_is_listed(put, scratch):
         "Takeout/Standortverlauf/Settings.json": '{"deviceSettings": []}',
         "Takeout/Photos/a.jpg": b"\xff\xd8\xff\0",
         "Takeout/Fit/steps.csv": "date,steps\n2024-03-04,900\n",
+        "Takeout/Maps/Pins.csv": "name,latitude,longitude\ncafe,47.1,8.2\n",
         "__MACOSX/._a.gpx": GPX,
     }
     result = read(put(zipped(members), "takeout-20240401T101500Z-001.zip"))
@@ -72,6 +73,49 @@ def test_a_takeout_archive_is_read_and_the_rest_is_listed(put, scratch):
     assert "1 file (no latitude column)" in result.notes
     gc.collect()
     assert list(scratch.iterdir()) == []
+
+
+PLANNED = '<gpx><rte><rtept lat="47.1" lon="8.2"/></rte></gpx>'
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("bob.csv", "when,lat,lon\n1710403200,47.1,8.2\n", "no time column"),
+        ("bob.csv", "time,lat,lg\n1710403200,47.1,8.2\n", "no longitude column"),
+        ("bob.csv", "1710403200,47.12345,8.23456\n", "no latitude column"),
+        ("bob.csv", "time,lat,lon\n,47.1,8.2\n", "none with a usable time"),
+        ("bob.csv", "time,lat,lon\n12,47.1,8.2\n13,47.1,8.2\n", "none with a usable time"),
+        ("bob/day.gpx", PLANNED, "none with a usable time"),
+    ],
+)
+def test_nobody_vanishes_from_a_folder_for_a_broken_file(tmp_path, put, name, text, cause):
+    put(CSV, "ann.csv")
+    put(text, name)
+    with pytest.raises(InputError, match=f"{name}: .*{cause}"):
+        read(tmp_path)
+
+
+def test_what_lies_beside_a_recording_is_skipped(tmp_path, put):
+    put(GPX, "ann/day.gpx")
+    put(PLANNED, "ann/planned.gpx")
+    put("from_node,to_node\n144,141\n", "ann/route.csv")
+    put("timestamp,x,y,z\n1710403200,0.01,-0.98,0.1\n", "ann/accelerometer.csv")
+    result = read(tmp_path)
+    assert (result.people, result.fixes) == (["ann"], FIXES)
+
+
+def test_results_may_lie_among_the_sources_but_never_replace_one(cli, tmp_path, put):
+    path = put("time,lat,lon\n" + "".join(f"{1710403200 + 60 * i},47.1,8.2\n" for i in range(99)))
+    for format in ("geojson", "trackintel", "parquet"):
+        assert cli("run", tmp_path, "--out", tmp_path, "--format", format).code == 0
+    result = read(tmp_path)
+    assert (result.people, result.dropped) == (["ann"], {})
+    text = path.read_text()
+    path = path.replace(tmp_path / "trips.csv")
+    code, _, message = cli("run", tmp_path, "--out", tmp_path, "--format", "csv")
+    assert (code, path.read_text()) == (2, text)
+    assert "trips.csv: this is among the files to read" in message
 
 
 def test_archives_nest_and_their_names_lead_nowhere(tmp_path, put, scratch):
@@ -140,7 +184,7 @@ def test_brackets_in_text_are_not_nesting(put):
 def test_large_tables_come_in_batches_of_whole_people(tmp_path, monkeypatch, scratch, layout):
     for limit in ("shelf._HELD_ROWS", "formats.parquet._CHUNK_ROWS", "formats.parquet._IN_PLACE_ROWS"):
         monkeypatch.setattr(f"mobsim.readers.{limit}", 70)
-    monkeypatch.setattr("mobsim.readers.formats.csv._BLOCK_BYTES", 4000)
+    monkeypatch.setattr("mobsim.readers.formats.csv._BLOCK_CHARACTERS", 4000)
     monkeypatch.setattr("mobsim.readers.batches.BATCH_FIXES", 250)
     rows = [(f"p{n}", time, lat + n, lon) for n in range(6) for time, lat, lon in writers.walk(100)]
     rows[250] = (*rows[250][:2], None, None)

@@ -60,6 +60,13 @@ def test_the_same_as_the_clean_file(put, form):
             "2024-03-14 13:05:30+00",
         ),
         *("2024-03-14 13:05:30 UTC", "20240314T130530Z", "Thu, 14 Mar 2024 13:05:30 GMT"),
+        *(
+            "2024-03-14 14:05:30 CET",
+            "2024-03-14 09:05:30 EDT",
+            "2024-03-14 13:05:30 (UTC)",
+            "3/14/24 8:05:30 AM (EST)",
+        ),
+        *("2024-03-14T13:05:30Z[UTC]", "2024-03-14T09:05:30-04:00[America/New_York]", "2024-03-14 18:35:30 +0530 IST"),
         # With no zone, these are in Zurich's.
         *("2024-03-14 14:05:30", "2024/3/14 14:05:30", "14.03.2024 14:05:30", "14/03/24 14:05:30", "20240314140530"),
         *("3/14/2024 2:05:30 PM", "March 14th, 2024 at 2:05:30 p.m.", "14-Mar-2024 14:05:30", "45365.587152778"),
@@ -91,12 +98,23 @@ def test_the_hour_that_autumn_repeats_is_told_by_the_order_of_rows(put, order):
     assert result.table["latitude"].is_sorted()
 
 
+def test_a_zone_name_that_the_pattern_skips_is_not_taken_for_utc(put):
+    path = put("time,lat,lon\n2024-03-14 14:30 IST,47.4,8.5\n")
+    assert read(path, zone="Asia/Kolkata", time_format="%Y-%m-%d %H:%M %Z").times == [utc("2024-03-14 09:00")]
+
+
+def test_a_wrong_encoding_is_refused(put):
+    with pytest.raises(InputError, match="not text in utf-16"):
+        read(put(CLEAN), encoding="utf-16")
+    assert read(put(CLEAN.encode("utf-16"), "ann.txt"), encoding="utf-16").fixes == read(put(CLEAN)).fixes
+
+
 def test_a_time_that_spring_skips_is_kept(put):
     assert read(put("time,lat,lon\n2024-03-31 02:30,47.4,8.5\n")).times == [utc("2024-03-31 01:30")]
 
 
 def test_one_date_anywhere_in_the_file_settles_day_and_month(put, monkeypatch):
-    monkeypatch.setattr("mobsim.readers.formats.csv._BLOCK_BYTES", 100)
+    monkeypatch.setattr("mobsim.readers.formats.csv._BLOCK_CHARACTERS", 100)
     doubtful = "time,lat,lon\n" + "".join(f"01/02/2024 08:{minute:02},47.4,8.5\n" for minute in range(20))
     assert read(put(doubtful + "13/02/2024 08:00,47.4,8.5\n")).times[0].month == 2
     assert read(put(doubtful + "01/13/2024 08:00,47.4,8.5\n")).times[0].month == 1
@@ -115,6 +133,8 @@ LONG = "time,lat,lon\n" + "".join(f"{1710403200 + i},47.500000,8.{500001 + i}\n"
         (CLEAN.replace("time", "moment"), ["no time column", "moment, lat, lon", "reading.time_column"]),
         (CLEAN.replace("03-14T08:01", "02-30T08:01"), ["line 3", "2024-02-30", "reading.time_format"]),
         ("date,lat,lon\n2024-03-14,47,8\n2024-03-14,47.1,8\n", ["line 2", "no time of day"]),
+        ("time,lat,lon\n2024-03-14 08:00 IST,47,8\n", ["line 2", "IST", "reading.time_format"]),
+        ("time,lat,lon\n2024-03-14T08:00[America/New_York],47,8\n", ["line 2", "New_York", "reading.time_format"]),
         ("time,lat,lon\n1.7104E+12,47,8\n", ["line 2", "rounded"]),
         (CLEAN.replace(".", ","), ["line 2", "more values"]),
         (CLEAN[:-8], ["line 3", "cut short"]),
@@ -208,7 +228,7 @@ def test_parquet_types(tmp_path, times):
 
 
 def test_rows_may_straddle_blocks(tmp_path, monkeypatch):
-    monkeypatch.setattr("mobsim.readers.formats.csv._BLOCK_BYTES", 333)
+    monkeypatch.setattr("mobsim.readers.formats.csv._BLOCK_CHARACTERS", 333)
     fixes = list(writers.walk(40))
     path = tmp_path / "ann.csv"
     path.write_text("time,lat,lon,note\n" + "".join(f'{t},{lat},{lon},"a\nb\n""c"""\n' for t, lat, lon in fixes))

@@ -1,10 +1,8 @@
 """CSV and TSV, as loggers, scripts and spreadsheets write them."""
 
-import codecs
 import csv
 import re
 from collections.abc import Iterator
-from functools import partial
 from itertools import chain
 from pathlib import PurePath
 from typing import NamedTuple
@@ -12,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from mobsim.errors import InputError
 from mobsim.readers import columns
 from mobsim.readers.base import HEAD_BYTES, LINE_TOO_LONG, MAX_LINE_BYTES, File, NotARecording, Reader
 from mobsim.readers.names import file_person
@@ -20,8 +19,7 @@ from mobsim.tables import FORMULA_START
 
 _TITLE_LINES = 100
 _COMPARED_LINES = 200
-_BLOCK_BYTES = 16_000_000
-_UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_BLOCK_CHARACTERS = 16_000_000
 _ROW = re.compile(rb'\d"?(?:[;\t|] ?|,|, (?=-?\d+\.))"?-?\d|\d\.\d+ -?\d+\.\d|POINT ?\(|(?i:longitude)')
 _TOTAL_ROW = re.compile(rb'(?i)(?<=\n)[,;\t"]*totals?[,;\t"][^\n:]*\s*\Z')
 _TEXT_ROLES = ("user", "device", "mode", "purpose", "place_name")
@@ -40,11 +38,11 @@ class Csv(Reader):
     position_unit = "line"
 
     def recognises(self, name: PurePath, head: bytes) -> bool:
-        if head.startswith(_UTF16_MARKS):
-            return b"l\0a\0t" in head.lower() or name.suffix.lower() in (".csv", ".tsv")
         is_markup = re.match(rb'(\xef\xbb\xbf)?\s*(<[?!a-zA-Z]|\{\s*["}]|\[\s*[\]\[{"\d])', head)
-        is_table = _ROW.search(head) or (head.strip() and {".csv", ".tsv"} & set(map(str.lower, name.suffixes)))
-        return b"\0" not in head[:1000] and not is_markup and bool(is_table)
+        suffixes = set(map(str.lower, name.suffixes))
+        if is_markup or not head.strip() or (b"\0" in head[:1000] and not suffixes & {".csv", ".tsv", ".txt"}):
+            return False
+        return bool(suffixes & {".csv", ".tsv"} or _ROW.search(head.replace(b"\0", b"")))
 
     def person(self, name: PurePath) -> PurePath:
         return file_person(name)
@@ -52,6 +50,8 @@ class Csv(Reader):
     def read(self, file: File, settings: Reading) -> Iterator[pl.DataFrame]:
         blocks = _blocks(file, settings.encoding)
         first = next(blocks, b"")
+        if b"\0" in first[:100]:
+            raise _not_text(file, settings.encoding)
         header = _header(file, first, settings)
         layout = columns.Layout(file, header.names, settings)
         line = header.line + 1
@@ -66,24 +66,27 @@ class Csv(Reader):
             yield rows
 
 
+def _not_text(file: File, encoding: str) -> InputError:
+    remedy = "Save it as UTF-8, or name its encoding, as in --set reading.encoding=utf-16."
+    return file.error(None, f"this is not text in {encoding}. {remedy}")
+
+
 def _blocks(file: File, encoding: str) -> Iterator[bytes]:
     """The file in UTF-8, cut between rows."""
-    is_utf8 = codecs.lookup(encoding).name == "utf-8"
-    if is_utf8 and file.head.startswith(_UTF16_MARKS):
-        raise file.error(None, "in UTF-16. Save it as UTF-8, or add --set reading.encoding=utf-16.")
     rest, line = b"", 1
-    with file.path.open("rb") as stream:
-        pieces: Iterator[bytes] = iter(partial(stream.read, min(_BLOCK_BYTES, file.path.stat().st_size)), b"")
-        if not is_utf8:
-            pieces = (text.encode(errors="replace") for text in codecs.iterdecode(pieces, encoding, "replace"))
-        ends_in_return = b"\n" not in file.head
-        for piece in pieces:
-            block = rest + (piece.replace(b"\r", b"\n") if ends_in_return else piece)
+    size = min(_BLOCK_CHARACTERS, file.path.stat().st_size + 1)
+    with file.path.open(encoding=encoding, errors="replace") as stream:
+        while True:
+            try:
+                piece = stream.read(size)
+            except UnicodeError:
+                raise _not_text(file, encoding) from None
+            block = rest + piece.encode(errors="replace")
             for start in range(0, len(block) - MAX_LINE_BYTES, MAX_LINE_BYTES // 2):
                 if block.find(b"\n", start, start + MAX_LINE_BYTES) < 0:
                     place = "line {}".format(line + block.count(b"\n", 0, start))
                     raise file.error(place, LINE_TOO_LONG)
-            if not stream.peek(1):
+            if len(piece) < size:
                 total = _TOTAL_ROW.search(block, max(0, len(block) - 1000))
                 yield block[: total.start()] if total else block
                 return
@@ -127,7 +130,7 @@ def _split_lines(start: bytes, separators: str) -> Iterator[_Header]:
     end = 0
     for number, line in enumerate(start[:MAX_LINE_BYTES].split(b"\n", _TITLE_LINES)[:_TITLE_LINES], 1):
         end += len(line) + 1
-        text = line[:HEAD_BYTES].decode("utf-8-sig", "replace").replace("\r", "").replace("\0", "")
+        text = line[:HEAD_BYTES].decode("utf-8-sig", "replace").replace("\0", "")
         for separator in filter(text.__contains__, separators):
             names = next(csv.reader([text], delimiter=separator, skipinitialspace=separator != " "))
             yield _Header(names, separator, number, end)
@@ -171,10 +174,10 @@ def _is_cut_short(block: bytes, header: _Header, layout: columns.Layout) -> bool
         return False
     *earlier, last = block[-HEAD_BYTES:].split(b"\n")[-_COMPARED_LINES:]
     separator = header.separator.encode()
-    rows = [line.rstrip(b"\r").split(separator) for line in earlier[1:] if separator in line]
+    rows = [line.split(separator) for line in earlier[1:] if separator in line]
     if not re.search(rb"\d", last) or (re.match(rb'"?[A-Za-z#]', last) and all(row[0][:2] != last[:2] for row in rows)):
         return False
-    values = last.rstrip(b"\r").split(separator)
+    values = last.split(separator)
     usual = min(map(len, rows), default=max(layout.positions.values()) + 1)
     if len(values) < min(usual, len(header.names)):
         return True
