@@ -1,9 +1,8 @@
 """A user's labels of which places are regular, and the models fitted on them."""
 
-import csv
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
@@ -15,7 +14,7 @@ from mobsim.engine.clusters import distances_m
 from mobsim.errors import InputError, suggest
 from mobsim.frames import WeekFrame
 from mobsim.geo import to_xyz
-from mobsim.readers.columns import plain
+from mobsim.readers.sheets import read_sheet
 from mobsim.routines.models import SHIPPED, VISITS
 from mobsim.routines.records import record_of
 from mobsim.study import Study
@@ -23,11 +22,9 @@ from mobsim.study.run import frames_of
 from mobsim.training.timeslots import Size, fit, regularity_examples
 from mobsim.training.timeslots_lives import Labelled
 
-MAX_LABELS_BYTES = 20_000_000
 _COLUMNS = ("user_id", "latitude", "longitude", "pattern")
 _IS_REGULAR = {"rt-rl": True, "regular": True, "it-rl": False, "irregular": False}
 _MATCH_M = 300  # the paper's uncertainty radius
-_TITLE_LINES = 100
 
 
 class Label(NamedTuple):
@@ -37,37 +34,15 @@ class Label(NamedTuple):
 
 
 def read_labels(path: Path) -> dict[str, list[Label]]:
-    try:
-        if path.stat().st_size > MAX_LABELS_BYTES:
-            raise InputError(f"{path}: larger than {MAX_LABELS_BYTES // 10**6} MB. Give one row for each place.")
-        rows = list(_rows(path, path.read_text(encoding="utf-8-sig").split("\n")))
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}. Check the path.") from None
-    except (UnicodeError, csv.Error) as error:
-        raise InputError(f"{path}: {error}. Save it as CSV in UTF-8.") from None
     labels = defaultdict(list)
-    for where, (user_id, latitude, longitude, pattern) in rows:
-        if pattern.lower() not in _IS_REGULAR:
-            raise InputError(f"{where}: unknown pattern {pattern!r}. {suggest(pattern, _IS_REGULAR)}")
-        position = _degrees(latitude, 90, where), _degrees(longitude, 180, where)
-        labels[user_id].append(Label(*position, _IS_REGULAR[pattern.lower()]))
+    for where, row in read_sheet(path, _COLUMNS):
+        if not (pattern := row["pattern"].lower()):
+            continue
+        if pattern not in _IS_REGULAR:
+            raise InputError(f"{where}: unknown pattern {row['pattern']!r}. {suggest(pattern, _IS_REGULAR)}")
+        position = _degrees(row["latitude"], 90, where), _degrees(row["longitude"], 180, where)
+        labels[row["user_id"]].append(Label(*position, _IS_REGULAR[pattern]))
     return labels
-
-
-def _rows(path: Path, lines: Sequence[str]) -> Iterator[tuple[str, list[str]]]:
-    """Where each labelled row is, and its values in the order of `_COLUMNS`."""
-    wanted = [plain(name) for name in _COLUMNS]
-    for skipped, line in enumerate(lines[:_TITLE_LINES], 1):
-        for separator in ",;\t|":
-            header = [plain(name) for name in next(csv.reader([line], delimiter=separator), [])]
-            if set(wanted) <= set(header):
-                reader = csv.reader(lines[skipped:], delimiter=separator, skipinitialspace=True)
-                for row in reader:
-                    cells = dict(zip(header, map(str.strip, row), strict=False))
-                    if cells.get(wanted[-1]):
-                        yield f"{path}, line {skipped + reader.line_num}", [cells.get(name, "") for name in wanted]
-                return
-    raise InputError(f"{path}: no header with the columns {', '.join(_COLUMNS)}. Add one.")
 
 
 def _degrees(text: str, limit: int, where: str) -> float:
