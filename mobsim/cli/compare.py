@@ -40,26 +40,24 @@ def compare(
     seed: options.Seed = None,
 ) -> None:
     """Score detectors side by side on the same scenarios."""
-    from rich.console import Console
-
+    from mobsim.cli.reports import LastingConsole, check_reports
     from mobsim.evaluation import compare_text
     from mobsim.evaluation.cases import find_cases
     from mobsim.evaluation.compare import Comparison, entrants_of
     from mobsim.evaluation.compare_report import report_of
-    from mobsim.output import check_destination, write_text
+    from mobsim.output import write_text
 
+    check_reports(json=json, markdown=markdown)
     settings = options.settings_from(config, assignments, None, tz, network)
     entrants = entrants_of(detectors or ["adaptive", "zscore"], settings, sweep)
     comparison = Comparison(find_cases(paths, seed), entrants, settings, seeds)
-    for path in filter(None, (json, markdown)):
-        check_destination(path.parent)
     with progress_bar("Replaying people", comparison.people) as step:
         runs = list(comparison.runs(options.workers_from(jobs, cluster), step))
 
     # A replay command spells out its own detector's settings.
     others = [one for one in assignments or () if not one.strip().startswith("detector.")]
     report = report_of(runs, entrants, seeds, options.as_typed(config, others, None, tz, network))
-    console = Console()
+    console = LastingConsole()
     console.width = console.width if console.is_terminal else 200
     compare_text.print_comparison(report, console, by is Breakdown.population, show)
     if json:

@@ -28,24 +28,22 @@ def test(
     seed: options.Seed = None,
 ) -> None:
     """Run scenarios against their expectations. Exits 1 if one is not met."""
-    from rich.console import Console
-
+    from mobsim.cli.reports import LastingConsole, check_reports
     from mobsim.evaluation.baseline import read_baseline, what_moved
     from mobsim.evaluation.cases import find_cases
     from mobsim.evaluation.junit import junit_xml
     from mobsim.evaluation.report import case_report, report_of
     from mobsim.evaluation.report_text import closing, headline
     from mobsim.evaluation.suite import run_suite
-    from mobsim.output import check_destination, write_text
+    from mobsim.output import write_text
 
+    check_reports(junit=junit, json=json)
     settings = options.settings_from(config, assignments, detector, tz, network)
     typed = options.as_typed(config, assignments, detector, tz, network)
     cases = find_cases(paths, seed, tag or (), name)
     earlier = read_baseline(baseline) if baseline else None
-    for path in filter(None, (junit, json)):
-        check_destination(path.parent)
 
-    console, reports = Console(soft_wrap=True), []  # a wrapped command could not be pasted
+    console, reports = LastingConsole(soft_wrap=True), []  # a wrapped command could not be pasted
     for result in run_suite(cases, settings, seeds, options.workers_from(jobs, cluster)):
         reports.append(case_report(result, typed))
         console.print(headline(reports[-1], max(len(case.name) for case in cases)))

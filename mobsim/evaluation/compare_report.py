@@ -10,7 +10,7 @@ from mobsim.evaluation.commands import replay_command
 from mobsim.evaluation.compare import Entrant, Run
 from mobsim.evaluation.compare_intervals import Estimate, mean, share
 from mobsim.evaluation.scores import PersonScore, total
-from mobsim.vocabulary import CHANGE_KINDS
+from mobsim.simulate import CHANGES
 from mobsim.weeks import week_label
 
 
@@ -93,7 +93,7 @@ def _detector_report(
     return DetectorReport(
         name=entrant.label,
         overall=scores_of([run.scores[i] for run in runs]),
-        by_kind={kind: scores_of(by_kind[kind]) for kind in CHANGE_KINDS if kind in by_kind},
+        by_kind={kind: scores_of(by_kind[kind]) for kind in CHANGES if kind in by_kind},
         by_population={name: scores_of(scores) for name, scores in by_population.items()},
         by_seed={seed: scores_of(scores) for seed, scores in by_seed.items()},
         sweep=[

@@ -12,6 +12,7 @@ from mobsim.simulate import Scenario
 from mobsim.simulate.expectations import Expectations
 
 _ROUNDING = 1e-9
+_MOST_VALUES = 4
 
 
 class CheckResult(NamedTuple):
@@ -36,8 +37,8 @@ def expectations_of(case: Case) -> Expectations:
                 raise InputError(f"{case.path}: expect.{key} needs someone who changes. Add [[changes]], or remove it.")
             if key == "max_false_alarm_rate" and (all(changing) or scenario.weeks < FIRST_SCORED_WEEK):
                 raise InputError(
-                    f"{case.path}: expect.{key} needs someone who never changes, for {FIRST_SCORED_WEEK} weeks or more. "
-                    "Use max_false_alarms."
+                    f"{case.path}: expect.{key} needs someone who never changes, "
+                    f"for {FIRST_SCORED_WEEK} weeks or more. Use max_false_alarms."
                 )
     return expect
 
@@ -67,7 +68,7 @@ def _judge(key: str, person: str | None, limit: Any, people: People) -> CheckRes
     if key == "rejected_weeks":
         evidence = list(wrong_rejections(people, limit))
         odd = [one for one in people if one.rejected.keys() != set(limit)]
-        return CheckResult(key, person, sorted(limit), str(sorted((odd or people)[0].rejected)), not odd, evidence)
+        return CheckResult(key, person, sorted(set(limit)), str(sorted((odd or people)[0].rejected)), not odd, evidence)
     value, evidence = MEASURES[key](people)
     if value is None:
         return CheckResult(key, person, limit, "nothing to measure", False, evidence)
@@ -80,9 +81,12 @@ def _over_seeds(results: list[CheckResult], min_share: float) -> CheckResult:
         return results[0]
     failed = [result for result in results if not result.passed]
     passed = 1 - len(failed) / len(results) >= min_share - _ROUNDING
-    misses = f" (else {', '.join(dict.fromkeys(result.actual for result in failed))})" if failed else ""
+    shown = failed or results
+    values = list(dict.fromkeys(result.actual for result in shown))
+    listed = " or ".join(values[:_MOST_VALUES] + ["others"] * (len(values) > _MOST_VALUES))
+    needed = f", where {min_share * 100:g}% must meet it" if failed and min_share < 1 else ""
     return results[0]._replace(
-        actual=f"met at {len(results) - len(failed)} of {len(results)} seeds{misses}",
+        actual=f"{listed} at {len(shown)} of {len(results)} seeds{needed}",
         passed=passed,
         evidence=[] if passed else [one for result in failed for one in result.evidence],
     )

@@ -1,6 +1,7 @@
 """`mobsim test`, with detectors whose alarms are known beforehand."""
 
 import json
+import os
 import shlex
 from xml.etree import ElementTree
 
@@ -102,6 +103,38 @@ def test_seeds_are_judged_one_by_one_by_share_or_pooled(suite, tmp_path):
     assert [code(f"min_recall = {recall + more}\npooled = true") for more in (0, 0.01)] == [0, 1]
 
 
+def test_a_failure_over_seeds_says_what_was_got_and_how_often(suite):
+    assert "max_alarms: expected at most 0, got 1 at 2 of 2 seeds\n" in suite("max_alarms = 0\nseeds = 2").out
+    out = suite("max_alarms = 0\nseeds = 2\nmin_seed_share = 0.5").out
+    assert "got 1 at 2 of 2 seeds, where 50% must meet it\n" in out
+
+
+@pytest.mark.parametrize(("command", "other"), [("test", "--junit"), ("compare", "--markdown")])
+def test_a_report_that_would_destroy_something_is_refused_before_the_run(cli, suite, tmp_path, command, other):
+    suite("max_alarms = 1", name="two")
+    before = (tmp_path / "suite" / "two.toml").read_text()
+    for options in (["suite/two.toml"], ["d.py"], ["suite"], ["-"], ["r", other, tmp_path / "r"]):
+        code, out, err = cli(command, "--json", *options, "suite")
+        assert (code, out, err.startswith("mobsim: --")) == (2, "", True)
+    assert (tmp_path / "suite" / "two.toml").read_text() == before
+
+
+def test_a_closed_pipe_changes_neither_the_exit_code_nor_the_report(cli, suite, tmp_path, monkeypatch):
+    suite("max_alarms = 1")
+    reader, writer = os.pipe()
+    os.close(reader)
+    with os.fdopen(writer, "w") as pipe, monkeypatch.context() as patch:
+        patch.setattr("sys.stdout", pipe)
+        assert cli("test", "suite", "--json", "r.json").code == 0
+    assert json.loads((tmp_path / "r.json").read_text())["passed"]
+
+
+@pytest.mark.parametrize("value", ["true", "[" * 3000, "9" * 5000], ids=["flag", "deep", "long"])
+def test_a_setting_that_is_no_number_is_refused(suite, value):
+    code, _, err = suite("max_alarms = 1", "--set", f"stays.radius_m={value}")
+    assert code == 2 and "radius_m" in err
+
+
 def test_a_crash_fails_only_its_own_case_and_reports_are_written(suite, tmp_path):
     suite("max_alarms = 0", name="long", weeks=9)
     code, out, _ = suite("max_alarms = 0", "--junit", "r/r.xml", "--json", "r/r.json", detector="d.py:Fragile")
@@ -167,6 +200,7 @@ def test_bundled_scenarios_are_listed_and_copied_without_overwriting(cli, tmp_pa
         "user_id,week,kind\ndriver,13,mode_shift\ndriver,4,\n",
         "\ufeffMy homework\r\n\r\nPerson; Week ;Kind\r\nDriver;2024-w13;Mode shift\r\n;;\r\ndriver;week 4;\r\n",
         "kind\tweek\nmode_shift\t13\nother\t4\nother\t4\n",
+        'Week\n"Why, briefly",week,kind\n"a\nb",13,mode_shift\n"Why, briefly",week,kind\n,4\n',
     ],
 )
 def test_homework_is_marked_however_it_was_saved(cli, tmp_path, text):
@@ -183,7 +217,14 @@ def test_homework_is_marked_however_it_was_saved(cli, tmp_path, text):
 
 
 @pytest.mark.parametrize(
-    ("row", "message"), [("drivr,3", "'driver'"), ("driver,21", "20 weeks"), ("driver,x", "no week")]
+    ("row", "message"),
+    [
+        ("drivr,3", "'driver'"),
+        ("driver,21", "20 weeks"),
+        ("driver,x", "no week"),
+        ("driver,4,13", "more values"),
+        ('driver,4,"x\ndriver,13', "quotation mark"),
+    ],
 )
 def test_a_mistake_in_homework_names_its_line(cli, tmp_path, row, message):
     (tmp_path / "alarms.csv").write_text(f"user_id,week\n{row}\n")
