@@ -1,4 +1,4 @@
-"""The fixed words of the tables."""
+"""The fixed words of the tables and of scenario files."""
 
 MODES = ("walk", "bike", "car", "bus", "tram", "train", "plane", "unknown")
 PUBLIC_MODES = frozenset({"bus", "tram", "train", "subway", "plane"})
@@ -15,3 +15,4 @@ CHANGE_KINDS = (
     "other",
 )
 WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
+VIEW_NAMES = ("overview", "features", "changes", "detector", "routines", "places", "week", "cohort")  # of the app

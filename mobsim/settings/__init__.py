@@ -102,7 +102,7 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, dict[str, Any]]:
             raise InputError(f"--set {without_urls(assignment)}: write section.key=value, such as stays.radius_m=150.")
         try:
             value = tomllib.loads(f"value = {text}")["value"]
-        except tomllib.TOMLDecodeError:
+        except (ValueError, RecursionError):
             value = text.strip()
         changes.setdefault(section, {})[key] = value
     return changes

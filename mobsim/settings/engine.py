@@ -1,16 +1,34 @@
 """Settings of the stages from fixes to an accepted week."""
 
 import json
+from difflib import get_close_matches
+from functools import cache
 from pathlib import Path
 from typing import Literal
 from zoneinfo import available_timezones
 
 from pydantic import ConfigDict, Field, field_validator
 
-from mobsim.errors import suggest
 from mobsim.settings.section import Section
 
 _RUNS_CODE = "a detector in a file is code to run, so only the option --detector FILE.py:Class may name it"
+
+
+@cache
+def _zones() -> dict[str, str]:
+    """By their names in lower case. Listing them opens hundreds of files."""
+    return {name.lower(): name for name in sorted(available_timezones())}
+
+
+def known_zone(zone: str) -> str:
+    """The zone's proper spelling, or a ValueError with the nearest."""
+    zones, typed = _zones(), zone.strip().lower().replace(" ", "_")
+    if typed in zones:
+        return zones[typed]
+    by_city = [name for name in zones if name.endswith(f"/{typed}")]
+    nearest = by_city or get_close_matches(typed, zones, n=1)
+    hint = f"Did you mean {zones[nearest[0]]!r}?" if nearest else "Give an IANA name, such as Europe/Zurich"
+    raise ValueError(f"no such time zone. {hint}")
 
 
 class Time(Section):
@@ -20,12 +38,7 @@ class Time(Section):
     @field_validator("zone")
     @classmethod
     def _known(cls, zone: str | None) -> str | None:
-        if zone is None:
-            return None
-        known = {name.lower(): name for name in available_timezones()}
-        if zone.lower() not in known:
-            raise ValueError(f"no such time zone. {suggest(zone, sorted(known.values())).rstrip('.')}")
-        return known[zone.lower()]
+        return zone if zone is None else known_zone(zone)
 
 
 class Filter(Section):

@@ -16,9 +16,10 @@ from mobsim.settings.reading import Reading
 from mobsim.simulate.chance import array_stream
 from mobsim.simulate.diary import live
 from mobsim.simulate.gaps import Movements
-from mobsim.simulate.ground import DAY_S, HOUR_S, Calendar, wrapped
+from mobsim.simulate.ground import HOUR_S, Calendar, wrapped
 from mobsim.simulate.life import DoesNotFit, Life, Place
 from mobsim.simulate.loggers import Fixes, Logger, record
+from mobsim.weeks import DAY_S
 
 _DEGREE_M = math.radians(MEAN_RADIUS_M)
 _STILL_S = 600

@@ -1,6 +1,8 @@
 """Kinds of value that several parts of a scenario share."""
 
+import re
 from collections.abc import Callable, Iterable
+from datetime import time
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
@@ -35,8 +37,25 @@ def _weekday(given: object) -> str:
     return chosen(word[:3] if any(name.startswith(word) for name in _DAY_NAMES) else word, WEEKDAYS)
 
 
-def _words(given: object) -> object:
-    return given.replace(",", " ").split() if isinstance(given, str) else given
+def _each_day(given: object) -> object:
+    """`"Mon-Wed, Sat"` as a list."""
+    if not isinstance(given, str):
+        return given
+    days = []
+    for word in re.sub(r"\s*[-\u2013]\s*", "-", given).replace(",", " ").split():
+        first, _, last = word.partition("-")
+        start, end = (WEEKDAYS.index(_weekday(day)) for day in (first, last or first))
+        days += [WEEKDAYS[(start + step) % 7] for step in range((end - start) % 7 + 1)]
+    return days
+
+
+def _clock(given: object) -> object:
+    """Pydantic would read `18` as 18 seconds past midnight."""
+    if type(given) is int and 0 <= given < 24:
+        return time(given)
+    if isinstance(given, int | float):  # 8.30 could be half past or 18 minutes past
+        raise ValueError("write the time as 18:30:00")
+    return re.sub(r"^(?=\d:)", "0", given.strip()) if isinstance(given, str) else given
 
 
 def _rising(value: Any) -> Any:
@@ -60,7 +79,9 @@ Name = Annotated[str, Field(min_length=1, max_length=200)]
 Mode = Annotated[str, one_of(DAILY_MODES), listed(DAILY_MODES)]
 Purpose = Annotated[str, one_of(PURPOSES), listed(PURPOSES)]
 Weekday = Annotated[str, BeforeValidator(_weekday), listed(WEEKDAYS)]
-Weekdays = Annotated[tuple[Weekday, ...], BeforeValidator(_words), Field(min_length=1)]
+_Days = Annotated[tuple[Weekday, ...], Field(min_length=1)]
+Weekdays = Annotated[_Days, BeforeValidator(_each_day, json_schema_input_type=_Days | str)]
+Clock = Annotated[time, BeforeValidator(_clock), WithJsonSchema({"type": ["string", "integer"]})]
 Position = tuple[Annotated[float, Field(ge=-85, le=85)], Annotated[float, Field(ge=-180, le=180)]]
 
 

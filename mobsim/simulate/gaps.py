@@ -11,7 +11,7 @@ from pydantic import Field
 
 from mobsim.settings.section import Section
 from mobsim.simulate.chance import bounds, draw, stream
-from mobsim.simulate.fields import RANGE, Name, Share, Weekday, WeekOrRange
+from mobsim.simulate.fields import RANGE, Clock, Name, Share, Weekday, WeekOrRange
 from mobsim.simulate.ground import HOUR_S, Calendar
 from mobsim.vocabulary import WEEKDAYS
 
@@ -110,9 +110,9 @@ class DeadBattery(Gap):
     """The battery dies every evening, and the phone is back in the morning."""
 
     kind: Literal["dead_battery"]
-    dies_at: time = time(18)
+    dies_at: Clock = time(18)
     """Give or take an hour."""
-    back_at: time = time(7)
+    back_at: Clock = time(7)
     """Give or take half an hour."""
 
     def spans(self, window: Window, movements: Movements, rng: Random) -> list[Span]:

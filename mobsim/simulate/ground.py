@@ -11,9 +11,9 @@ import numpy as np
 
 from mobsim.compiled import Floats
 from mobsim.geo import ECCENTRICITY_SQUARED, EQUATOR_RADIUS_M, MEAN_RADIUS_M, to_degrees
+from mobsim.weeks import week_label
 
 HOUR_S = 3600.0
-DAY_S = 86_400.0
 
 
 def map_scale(east_m: Floats, north_m: Floats) -> Floats:
@@ -75,5 +75,4 @@ class Calendar:
 
     def label(self, week: int) -> str:
         """The ISO name of a week that counts from 1."""
-        year, number, _ = self.date_of(7 * (week - 1)).isocalendar()
-        return f"{year}-W{number:02}"
+        return week_label(self.date_of(7 * (week - 1)))

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 import tomli_w
 from pydantic import BaseModel, ValidationError
@@ -11,8 +11,10 @@ from pydantic import BaseModel, ValidationError
 from mobsim.errors import InputError, suggest
 from mobsim.plugins import installed
 from mobsim.settings import Settings, read_toml
+from mobsim.settings.section import cause_of, model_in
 from mobsim.simulate.cast import cast_of
 from mobsim.simulate.chance import bounds
+from mobsim.simulate.changes import Change
 from mobsim.simulate.people import MAX_PEOPLE, Person, Population
 from mobsim.simulate.recorded import Recorded
 from mobsim.simulate.scenario import CHANGES, GAPS, Scenario
@@ -98,6 +100,9 @@ def json_schema() -> dict[str, Any]:
     models = [section["$ref"].rpartition(".")[2] for section in sections.values()]
     schema["$defs"] |= {f"settings.{model}": engine["$defs"][model] for model in models}
     schema["properties"]["settings"] |= {"properties": sections, "additionalProperties": False}
+    for change in CHANGES.values():
+        keys = schema["$defs"][change.__name__]["properties"]
+        keys["size"] = keys[change.size_key]
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}
 
 
@@ -117,27 +122,25 @@ def _explain(error: ValidationError) -> str:
         elif part in kinds and key.endswith("]") and "." not in key:
             model = kinds[part]
         elif problem["type"] == "extra_forbidden" and part == problem["loc"][-1] and part not in fields:
-            return f"unknown key {f'{key}.{part}'.lstrip('.')!r}. {suggest(part, fields)}"
+            if part == "size" and issubclass(model, Change):
+                return f"{key}: 'size' is another name for {model.size_key!r}. Give one of the two."
+            is_too_low = key and part in Scenario.model_fields
+            hint = "Move it above the file's first [table]." if is_too_low else suggest(part, fields)
+            return f"unknown key {f'{key}.{part}'.lstrip('.')!r}. {hint}"
         elif "[" not in part and not part.startswith("constrained-"):  # not the name of a union's member
             key = f"{key}.{part}".lstrip(".")
-            model = (_model_in(fields[part].annotation) if part in fields else None) or model
+            model = (model_in(fields[part].annotation) if part in fields else None) or model
     if problem["type"] == "missing":
         return f"the key {key!r} is missing."
-    cause = problem["msg"].removeprefix("Value error, ").rstrip(".")
+    cause = cause_of(problem)
     if problem["type"] == "tuple_type" and isinstance(problem["input"], dict):
-        cause = f"write [[{key}]], with two brackets"
+        cause = f"write [[{key}]], with two brackets."
     if problem["type"].startswith(("date_", "time_")):
-        cause = "write the date as 2024-01-31" if problem["type"].startswith("date_") else "write the time as 18:30:00"
+        cause = (
+            "write the date as 2024-01-31." if problem["type"].startswith("date_") else "write the time as 18:30:00."
+        )
     value = "" if isinstance(problem["input"], dict) else f" = {problem['input']!r:.80}"
-    return (
-        f"{key}{value}: {cause.replace('tuple', 'list').replace('Tuple', 'List')}{'' if cause.endswith('?') else '.'}"
-    )
-
-
-def _model_in(annotation: Any) -> type[BaseModel] | None:
-    if isinstance(annotation, type) and not get_args(annotation) and issubclass(annotation, BaseModel):
-        return annotation
-    return next(filter(None, map(_model_in, get_args(annotation))), None)
+    return f"{key}{value}: {cause}".removeprefix(": ")
 
 
 def _check_size(scenario: Scenario) -> None:

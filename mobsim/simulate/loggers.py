@@ -11,8 +11,9 @@ from mobsim.compiled import Floats, kernel
 from mobsim.settings.section import Section
 from mobsim.simulate.diary import Stay
 from mobsim.simulate.fields import Share, chosen, listed, or_text
-from mobsim.simulate.ground import DAY_S, on_earth
+from mobsim.simulate.ground import on_earth
 from mobsim.simulate.motion import EAST, NORTH, SPEED, TIME
+from mobsim.weeks import DAY_S
 
 PRESETS: dict[str, dict[str, float]] = {
     "standard": {},

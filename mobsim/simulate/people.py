@@ -6,7 +6,7 @@ from typing import Annotated, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from mobsim.settings.section import Section
-from mobsim.simulate.fields import Mode, Name, Position, Purpose, Share, Weekdays, listed, one_of
+from mobsim.simulate.fields import Clock, Mode, Name, Position, Purpose, Share, Weekdays, listed, one_of
 from mobsim.simulate.loggers import LoggerOrPreset
 from mobsim.simulate.profiles import PROFILES
 
@@ -26,6 +26,12 @@ class PlaceSpec(Section):
     offset_km: tuple[_Offset, _Offset] | None = None
     """`[east, north]` of the town's centre, in place of a distance."""
 
+    @model_validator(mode="after")
+    def _has_one_position(self) -> Self:
+        if self.distance_km and (self.offset_km or self.name == "home"):
+            raise ValueError("give either distance_km, which is from home, or offset_km; home takes only offset_km")
+        return self
+
 
 class RoutineSpec(Section):
     place: Name | None = None
@@ -36,7 +42,7 @@ class RoutineSpec(Section):
     """Such as `["Tue", "Thu"]`. Give these or `times_per_week`."""
     times_per_week: float | None = Field(None, gt=0, le=21)
     """For visits at no regular time."""
-    arrival: time = time(18)
+    arrival: Clock = time(18)
     """Usual local time of arrival."""
     dwell_h: float = Field(1.5, ge=0.1, le=16)
     """Usual length of a visit."""
@@ -72,6 +78,13 @@ class Traits(Section):
     routines: tuple[RoutineSpec, ...] = Field((), max_length=100)
     """Routines of their own, besides those of a profile."""
 
+    @model_validator(mode="after")
+    def _names_each_place_once(self) -> Self:
+        names = [place.name for place in self.places]
+        if twice := [name for name in names if names.count(name) > 1]:
+            raise ValueError(f"two places are named {twice[0]!r}; rename one")
+        return self
+
 
 class Person(Traits):
     name: Name
@@ -93,6 +106,8 @@ class Person(Traits):
             simulated := sorted(self.model_fields_set - {"name", "recording", "user_id", "from_week"})
         ):
             raise ValueError(f"a recording cannot have a {simulated[0]!r}; remove one of the two")
+        if not self.recording and (recorded := sorted(self.model_fields_set & {"user_id", "from_week"})):
+            raise ValueError(f"{recorded[0]!r} picks from a recording; remove it, or give a recording")
         return self
 
 

@@ -6,15 +6,16 @@ from typing import Annotated, Any, get_args
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from mobsim.settings import Settings
-from mobsim.settings.engine import Time
+from mobsim.settings.engine import known_zone
 from mobsim.settings.section import Section
 from mobsim.simulate.changes import AnyChange
 from mobsim.simulate.expectations import Expectations
-from mobsim.simulate.fields import Name, Position, Share, Week, chosen
+from mobsim.simulate.fields import Name, Position, Share, Week, chosen, listed, one_of
 from mobsim.simulate.gaps import AnyGap
 from mobsim.simulate.ground import Calendar
 from mobsim.simulate.loggers import Logger, LoggerOrPreset
 from mobsim.simulate.people import MAX_PEOPLE, Person, Population
+from mobsim.vocabulary import VIEW_NAMES
 
 MAX_WEEKS = 530
 MAX_EVENTS = 2_000
@@ -48,7 +49,7 @@ class Note(Section):
     """A person or a population; everyone if left out."""
     text: str
     """Plain text."""
-    view: Name | None = None
+    view: Annotated[str, one_of(VIEW_NAMES), listed(VIEW_NAMES)] | None = None
     """The app's view to open with it, such as `week` or `routines`."""
     feature: Name | None = None
     """The feature to select with it, such as `distance_m.bike`."""
@@ -71,7 +72,7 @@ class Scenario(Section):
     """Week 1 is the week of this date, from its Monday."""
     weeks: int = Field(ge=1, le=MAX_WEEKS)
     """How long the scenario lasts."""
-    timezone: Annotated[str, AfterValidator(Time._known)] = "Europe/Zurich"
+    timezone: Annotated[str, AfterValidator(known_zone)] = "Europe/Zurich"
     """IANA zone of everyone's days and weeks."""
     location: Position | None = None
     """`[latitude, longitude]` of the town; the time zone's own city if left out."""

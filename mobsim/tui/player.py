@@ -89,9 +89,7 @@ class Player:
             text = "\n".join(" ".join(note.text.split()) for note in notes)
             changes["banner"] = Banner(f"Week {scene.week + 1}", text) if notes else None
         for note in notes if guided else ():
-            changes |= {
-                key: value for key, value in (("view", (note.view or "").lower()), ("feature", note.feature)) if value
-            }
+            changes |= {key: value for key, value in (("view", note.view), ("feature", note.feature)) if value}
             changes |= {"playing": False} if note.pause_s is None else {}
         self.change(**changes)
         return sum(note.pause_s or 0 for note in notes)

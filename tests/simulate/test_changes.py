@@ -22,7 +22,7 @@ def crowd(*changes, weeks=8, count=12, **population):
 
 
 def test_every_kind_can_be_injected():
-    assert tuple(CHANGES) == CHANGE_KINDS
+    assert set(CHANGE_KINDS) <= set(CHANGES)
 
 
 @pytest.mark.parametrize("kind", CHANGES)

@@ -1,6 +1,7 @@
 import json
 import re
 import tomllib
+from datetime import time
 from pathlib import Path
 
 import jsonschema
@@ -8,11 +9,13 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
+from mobsim.bundled import bundled_scenarios
 from mobsim.errors import InputError
 from mobsim.simulate import (
     CHANGES,
     GAPS,
     TRUTH,
+    json_schema,
     load_scenario,
     parse_scenario,
     scenario_to_toml,
@@ -21,6 +24,7 @@ from mobsim.simulate import (
 )
 
 ROOT = Path(__file__).parents[2]
+SCHEMA = ROOT / "docs" / "scenario.schema.json"
 PLAIN = """\
 seed = 7
 weeks = 4
@@ -87,6 +91,16 @@ def write(tmp_path):
         ("weeks = 4", "weeks = 99999999999", "weeks = 99999999999: Input should be less than or equal to 530."),
         pytest.param("seed = 7", "#" * 2_000_001, "2,000,000 bytes at most", id="huge"),
         ("seed = 7", "seed = ", "not valid TOML"),
+        ("seed = 7", 'timezone = "new york"', "Did you mean 'America/New_York'?"),
+        ("seed = 7", 'notes = [{week = 1, text = "", view = "weak"}]', "notes[1].view = 'weak': no such choice. Did"),
+        ("week = 3", "week = 3\nramp_weeks = true", "changes[1]: ramp_weeks takes a number"),
+        ("week = 3", "week = 3\nshare = 1\nsize = 1", "'size' is another name for 'share'"),
+        ('day = "Tue"', 'timezone = "UTC"', "'gaps[1].timezone'. Move it above the file's first [table]."),
+        ('day = "Tue"', "[[expect]]", "expect = [{}]: write a table, with its name in single brackets"),
+        ('"phone_off"', '"dead_battery"\ndies_at = 8.30', "gaps[1].dies_at = 8.3: write the time as 18:30:00."),
+        ('name = "driver"', 'name = "driver"\nuser_id = "007"', "'user_id' picks from a recording"),
+        ('name = "driver"', 'name = "driver"\nplaces = [{name = "a"}, {name = "a"}]', "two places are named 'a'"),
+        ('name = "driver"', 'name = "driver"\nplaces = [{name = "home", distance_km = 3}]', "only offset_km"),
     ],
 )
 def test_a_mistake_names_the_file_the_key_and_the_way_out(cli, write, tmp_path, old, new, message):
@@ -102,6 +116,22 @@ def test_a_file_as_people_type_it_means_the_same(write):
     clean = load_scenario(write(PLAIN))
     typed = PLAIN.replace("car_commuter", "Car commuter").replace("mode_shift", "Mode-Shift").replace("Tue", "TUESDAY")
     assert load_scenario(write("\ufeff" + typed.replace('"bike"', '"Bike"').replace("\n", "\r\n"))) == clean
+
+
+@pytest.mark.parametrize(
+    ("weekdays", "arrival", "meant"),
+    [("Mon-Wed, sat", 18, ("Mon Tue Wed Sat", time(18))), ("Sunday - Monday", "8:30", ("Mon Sun", time(8, 30)))],
+)
+def test_days_and_times_as_people_type_them(weekdays, arrival, meant):
+    routine = {"place": "pool", "weekdays": weekdays, "arrival": arrival}
+    person = {"name": "a", "places": [{"name": "pool"}], "routines": [routine]}
+    timeslots = truth_of(parse_scenario({"weeks": 2, "people": [person]}))["timeslots"]
+    assert timeslots.filter(name="pool").select("weekdays", "arrival").rows() == [meant]
+
+
+def test_the_empty_folders_of_an_interrupted_run_are_not_in_the_way(cli, write, tmp_path):
+    (tmp_path / "out" / "truth").mkdir(parents=True)
+    assert cli("simulate", write(PLAIN), "--out", tmp_path / "out", "--no-truth").code == 0
 
 
 def test_settings_reach_the_engine(write):
@@ -159,6 +189,21 @@ def test_the_json_schema_accepts_a_scenario_and_flags_mistakes(cli):
     assert schema.is_valid(tomllib.loads('logger = "sparse"\nsettings.stays.radius_m = 70\n' + PLAIN))
     for old, new in (("from", "form"), ("mode_shift", "shift"), ("bike", "bik"), ("seed", "settings.stays.radius")):
         assert not schema.is_valid(tomllib.loads(PLAIN.replace(old, new)))
+
+
+def test_the_published_schema_is_current(cli):
+    published = json.loads(SCHEMA.read_text(encoding="utf-8"))
+    is_current = published == json.loads(cli("simulate", "--schema").out)
+    assert is_current, "Run: mobsim simulate --schema > docs/scenario.schema.json"
+
+
+def test_the_schema_flags_nothing_in_the_manual_or_the_bundled_scenarios():
+    texts = [path.read_text(encoding="utf-8") for path in bundled_scenarios().values()]
+    for page in ("scenarios.md", "testing.md"):
+        texts += re.findall(r"```toml\n(.*?)```", (ROOT / "docs" / page).read_text(encoding="utf-8"), re.DOTALL)
+    schema = jsonschema.Draft202012Validator(json_schema())
+    for text in [*texts, PLAIN.replace("week = 3", "week = 3\nsize = 0.5")]:
+        schema.validate(json.loads(json.dumps(tomllib.loads(text), default=str)))  # editors see dates as text
 
 
 def test_the_examples_of_the_manual_are_scenarios(write, tmp_path):

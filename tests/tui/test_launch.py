@@ -6,11 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from mobsim.bundled import bundled_scenarios
 from mobsim.errors import InputError
 from mobsim.tui.keys import read_keys
-from mobsim.tui.loading.supplies import open_sources
-from mobsim.tui.scene import Request
+from mobsim.tui.views import VIEWS
+from mobsim.vocabulary import VIEW_NAMES
 from tests.tui.driver import launched, piloted
 from tests.tui.terminal import Terminal
 
@@ -60,13 +59,8 @@ async def test_an_unknown_person_or_week_ends_the_app(scenario, spot, message):
         assert message in str(user.app.return_value)
 
 
-def test_notes_name_views_that_exist(scenario):
-    for name, path in bundled_scenarios().items():
-        if name.startswith(("demo", "lesson")):
-            assert open_sources(Request((path,))).scenario.notes
-    scenario.write_text(scenario.read_text().replace('view = "week"', 'view = "weak"'))
-    with pytest.raises(InputError, match=r"notes\[1\].view: there is no view 'weak'. Did you mean 'week'"):
-        open_sources(Request((scenario,)))
+def test_notes_can_name_every_view_and_no_other():
+    assert tuple(view.name for view in VIEWS) == VIEW_NAMES
 
 
 @piloted

@@ -11,9 +11,9 @@ from typing import Any
 
 from mobsim.detectors import DetectorSetting, list_settings
 from mobsim.plugins import installed
-from mobsim.study import Study
+from mobsim.study import Study, open_study
 from mobsim.tui.loading.judging import Judge, Known
-from mobsim.tui.loading.supplies import JUDGING, Lived, Supply, Task, from_store, from_study, open_sources
+from mobsim.tui.loading.supplies import JUDGING, Lived, Supply, Task, from_store, from_study
 from mobsim.tui.scene import Replay, Request
 
 _POLL_S = 0.05
@@ -69,7 +69,7 @@ class Computer:
         if request.store is not None:
             return from_store(request.store, request)
         key = request.origin, request.revision
-        study = self._studies.pop(key, None) or open_sources(request)
+        study = self._studies.pop(key, None) or open_study(request.sources, request.settings, request.seed)
         self._studies = {**dict(list(self._studies.items())[-1:]), key: study}
         return from_study(study, request)
 

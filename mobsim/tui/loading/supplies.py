@@ -11,10 +11,9 @@ from mobsim.settings import Settings
 from mobsim.simulate import Scenario, open_scenario, parse_scenario, scenario_values, truth_of
 from mobsim.simulate.cast import cast_of
 from mobsim.sources import Batch
-from mobsim.study import Study, open_study, study_of
+from mobsim.study import Study, study_of
 from mobsim.study.run import jobs_for, replay_batch
 from mobsim.tui.scene import Injection, Request
-from mobsim.tui.views import view_named
 from mobsim.weeks import week_at
 
 JUDGING = {"detector", "completeness"}  # the sections that `rejudge` covers
@@ -40,14 +39,6 @@ class Supply(NamedTuple):
     about: str = ""
     judged_with: Settings | None = None  # if the frames do not come judged with `settings`
     has_news: Callable[[], bool] = lambda: False
-
-
-def open_sources(request: Request) -> Study:
-    study = open_study(request.sources, request.settings, request.seed)
-    for number, note in enumerate(study.scenario.notes if study.scenario else (), 1):
-        if note.view:
-            view_named(note.view, f"{request.sources[0]}: notes[{number}].view")
-    return study
 
 
 def from_study(opened: Study, request: Request) -> Supply:
