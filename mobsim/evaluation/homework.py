@@ -24,7 +24,7 @@ def mark(path: Path, scenario: Scenario) -> list[PersonScore]:
             if not (name := names.get(given) or names.get(given.lower())):
                 raise ValueError(f"the scenario has no person {given!r}. {suggest(given, changes)}")
             week = _week(row["week"], scenario)
-            kind = chosen(row["kind"], CHANGES) if row["kind"] else ""
+            kind = _kind(row["kind"])
         except ValueError as error:
             raise InputError(f"{where}: {error}") from None
         alarms[name].setdefault(week, Alarm(week, kind))
@@ -56,3 +56,10 @@ def _week(text: str, scenario: Scenario) -> int:
     if not 1 <= week <= scenario.weeks:
         raise ValueError(f"week {text} is outside the scenario's {scenario.weeks} weeks.")
     return week
+
+
+def _kind(text: str) -> str:
+    try:
+        return text and chosen(text, CHANGES)
+    except ValueError as error:
+        raise ValueError(f"kind {text!r}: {error}") from None

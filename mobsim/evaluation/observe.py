@@ -9,7 +9,7 @@ import polars as pl
 
 from mobsim.detectors import DetectorError
 from mobsim.engine import advance
-from mobsim.evaluation.routine_scores import Recovered, recovered_routines
+from mobsim.evaluation.routine_scores import ROUTINE_CHECKS, Recovered, recovered_routines
 from mobsim.evaluation.scores import PersonScore, alarms_in, score_person, true_changes, week_number
 from mobsim.frames import WeekFrame
 from mobsim.frames.routines import RunningScore
@@ -50,7 +50,7 @@ def observe(job: Job) -> list[Observed] | str:
         return str(error)
 
     groups = scenario.expect.groups if scenario.expect else ()
-    needs_routines = any(checks.limits.keys() & {"min_place_recall", "min_timeslot_recall"} for checks in groups)
+    needs_routines = any(checks.limits.keys() & ROUTINE_CHECKS for checks in groups)
     observed = []
     for user_id, changes in true_changes(scenario, job.batch.user_ids).items():
         own = frames[user_id]

@@ -13,6 +13,7 @@ from mobsim.geo import to_xyz
 from mobsim.tables import Tables
 
 MATCH_M = 300
+ROUTINE_CHECKS = frozenset({"min_place_recall", "min_timeslot_recall"})
 
 
 class Recovered(NamedTuple):

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from mobsim.errors import InputError
 from mobsim.evaluation.cases import Case
 from mobsim.evaluation.checks import MEASURES, Evidence, People, wrong_rejections
+from mobsim.evaluation.routine_scores import ROUTINE_CHECKS
 from mobsim.evaluation.scores import FIRST_SCORED_WEEK, true_changes
 from mobsim.simulate import Scenario
 from mobsim.simulate.expectations import Expectations
@@ -30,11 +31,17 @@ def expectations_of(case: Case) -> Expectations:
     if expect is None or not expect.groups:
         raise InputError(f"{case.path}: expects nothing. Add an [expect] table, with max_false_alarms = 0 or the like.")
     changes = true_changes(scenario)
+    recorded = {person.name for person in scenario.people if person.recording}
     for checks in expect.groups:
+        if checks.max_alarms is not None and (checks.min_alarms or 0) > checks.max_alarms:
+            raise InputError(f"{case.path}: expect.min_alarms is above max_alarms. Swap them.")
+        is_all_recorded = recorded.issuperset(scenario.members(checks.person))
         changing = [bool(changes[name]) for name in scenario.members(checks.person)]
         for key in checks.limits:
             if key in ("min_recall", "max_delay_weeks", "min_right_kind") and not any(changing):
                 raise InputError(f"{case.path}: expect.{key} needs someone who changes. Add [[changes]], or remove it.")
+            if key in ROUTINE_CHECKS and is_all_recorded:
+                raise InputError(f"{case.path}: expect.{key} needs true routines, which a recording lacks. Remove it.")
             if key == "max_false_alarm_rate" and (all(changing) or scenario.weeks < FIRST_SCORED_WEEK):
                 raise InputError(
                     f"{case.path}: expect.{key} needs someone who never changes, "

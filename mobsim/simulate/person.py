@@ -25,11 +25,11 @@ class Outage(NamedTuple):
 
 def outages_of(character: Character, movements: Movements) -> list[Outage]:
     start, end = character.calendar.week_starts[[0, -1]].tolist()
-    outages = [
-        Outage(max(start, span[0]), min(end, span[1]), gap)
-        for gap in character.gaps
-        for span in gap.draw_spans(character.calendar, movements, *character.key)
-    ]
+    outages = []
+    for index, gap in enumerate(character.gaps):
+        twins = character.gaps[:index].count(gap)  # a table that is written twice draws twice
+        spans = gap.draw_spans(character.calendar, movements, *character.key, *range(twins))
+        outages += [Outage(max(start, first), min(end, last), gap) for first, last in spans]
     return sorted((one for one in outages if one.started_at < one.finished_at), key=lambda one: one[:2])
 
 

@@ -170,6 +170,7 @@ def test_a_baseline_tells_data_from_detector(suite, options, moved):
     [
         ("", "expects nothing"),
         ("seeds = 3", "expects nothing"),
+        ("min_alarms = 2\nmax_alarms = 0", "min_alarms is above max_alarms"),
         ("min_recal = 1", "Did you mean 'min_recall'?"),
         ("max_false_alarm_rate = 0", "someone who never changes"),
         ("person = 'ab'\nmin_recall = 1", "Did you mean 'a b'?"),
@@ -179,6 +180,14 @@ def test_an_expectation_that_cannot_fail_is_an_error(suite, expect, message):
     code, out, err = suite(expect)
     assert (code, out) == (2, "")
     assert "one.toml" in err and message in err
+
+
+def test_routines_cannot_be_expected_of_a_recording(cli, tmp_path):
+    (tmp_path / "a.csv").write_text("time,lat,lon\n2024-01-02T08:00:00Z,47.1,8.1\n2024-01-02T09:00:00Z,47.2,8.1\n")
+    text = 'weeks = 1\npeople = [{name = "a", recording = "a.csv"}]\nexpect.min_place_recall = 1'
+    (tmp_path / "a.toml").write_text(text)
+    code, _, err = cli("test", tmp_path / "a.toml")
+    assert code == 2 and "a recording lacks" in err
 
 
 def test_no_scenario_is_an_error(cli, tmp_path):
@@ -222,11 +231,12 @@ def test_homework_is_marked_however_it_was_saved(cli, tmp_path, text):
         ("drivr,3", "'driver'"),
         ("driver,21", "20 weeks"),
         ("driver,x", "no week"),
-        ("driver,4,13", "more values"),
+        ("driver,3,holliday", "kind 'holliday': no such choice. Did you mean 'holiday'"),
+        ("driver,4,,13", "more values"),
         ('driver,4,"x\ndriver,13', "quotation mark"),
     ],
 )
 def test_a_mistake_in_homework_names_its_line(cli, tmp_path, row, message):
-    (tmp_path / "alarms.csv").write_text(f"user_id,week\n{row}\n")
+    (tmp_path / "alarms.csv").write_text(f"user_id,week,kind\n{row}\n")
     code, _, err = cli("score", tmp_path / "alarms.csv", "driver-starts-cycling")
     assert code == 2 and "line 2" in err and message in err

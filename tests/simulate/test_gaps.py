@@ -72,3 +72,9 @@ def test_a_population_draws_its_gaps():
     days = gaps.select(SECONDS / 86_400).to_series()
     assert len(gaps) == pytest.approx(80, abs=20)
     assert 0.5 <= days.min() < 1 < 3.5 < days.max() <= 4
+
+
+def test_a_gap_that_is_written_twice_happens_twice():
+    gap = {"kind": "phone_off", "week": [1, 8], "days": 1}
+    once, twice = (set(ann(gaps=[gap] * count).truth["gaps"]["started_at"]) for count in (1, 2))
+    assert once < twice
