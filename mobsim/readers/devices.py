@@ -29,6 +29,7 @@ class Use(NamedTuple):
     first_us: int
     last_us: int
     led_us: int = 0  # the start of the last week in which it ranked first
+    left_behind: bool = False  # it lay still for a week while another travelled, and has not moved since
 
 
 class Past(NamedTuple):
@@ -82,15 +83,23 @@ def _settle_week(
         reports[name] = np.concatenate([reports.get(name, micros[:0]), micros])
         uses[name] = uses.get(name, Use(int(micros[0]), 0))._replace(last_us=int(micros[-1]))
 
-    def rank(name: str) -> tuple[int, int, int, str]:
-        return _travel(week[name]) if name in week else 0, uses[name].led_us, len(reports[name]), name
-
-    ranked = sorted(uses, key=rank, reverse=True) if len(uses) > 1 else list(uses)
-    for place, name in enumerate(ranked):
-        for rival in ranked[:place] if name in week else ():
+    travel = {name: _travel(week[name]) if name in week else 0 for name in uses}
+    rank = {
+        name: (travel[name], not use.left_behind, use.led_us, len(reports[name]), name) for name, use in uses.items()
+    }
+    ranked = sorted(rank, key=rank.__getitem__, reverse=True)
+    leader = ranked[0]
+    for name, own in week.items():
+        index = own["index"].to_numpy()
+        for rival in ranked[: ranked.index(name)]:
             side_by_side = uses[name].first_us <= uses[rival].last_us and uses[rival].first_us <= uses[name].last_us
-            keep[week[name]["index"].to_numpy()[_overruled(week[name], reports[rival], side_by_side)]] = False
-    return uses | {ranked[0]: uses[ranked[0]]._replace(led_us=start_us)}
+            keep[index[_overruled(own, reports[rival], side_by_side)]] = False
+        if uses[name].left_behind and not travel[name]:
+            keep[index] = False
+        else:
+            is_left = travel[leader] > 0 and not travel[name] and not keep[index].any()
+            uses[name] = uses[name]._replace(left_behind=is_left)
+    return uses | {leader: uses[leader]._replace(led_us=start_us)}
 
 
 def _overruled(own: pl.DataFrame, reported: Ints, side_by_side: bool) -> Flags:

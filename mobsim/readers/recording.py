@@ -96,9 +96,10 @@ class _Opening:
                 self._fixes += run.length
             self._with_fixes[file.name] = owner
             return
-        fixes_before = self._fixes
+        fixes_before, is_empty = self._fixes, True
         for chunk in reader.read(file, reading):
             rows = parser.parse(chunk)
+            is_empty &= chunk.is_empty()
             self._remark(reader, parser, rows)
             if "user_id" in rows and not reading.person and rows["user_id"].null_count() < len(rows):
                 self._shelve_by_person(file, rows)
@@ -107,6 +108,8 @@ class _Opening:
             self._shelf.make_room()
         if self._fixes > fixes_before:
             self._with_fixes[file.name] = owner
+        elif is_empty:
+            self._walk.skipped["no fixes"].append(file.name)
         elif parser.dropped:
             self._walk.skipped[f"no usable fix: {', '.join(sorted(parser.dropped))}"].append(file.name)
             if _is_bystander(file.name):

@@ -101,7 +101,9 @@ def test_what_lies_beside_a_recording_is_skipped(tmp_path, put):
     put(PLANNED, "ann/planned.gpx")
     put("from_node,to_node\n144,141\n", "ann/route.csv")
     put("timestamp,x,y,z\n1710403200,0.01,-0.98,0.1\n", "ann/accelerometer.csv")
+    put("time,lat,lon\n", "bob.csv")
     result = read(tmp_path)
+    assert f"Skipped 1 file (no fixes): {tmp_path / 'bob.csv'}" in result.notes
     assert (result.people, result.fixes) == (["ann"], FIXES)
 
 

@@ -56,9 +56,10 @@ def device(name, days, travels, every_min=30):
             yield time, 47.445 if travels and 9 <= time.hour < 17 else 47.4, 8.5, name
 
 
-def test_the_phone_beats_a_busier_tablet_even_while_it_is_off(put):
-    phone = list(device("phone", [*range(5), *range(14, 20)], travels=True))
-    tablet = list(device("pad", range(20), travels=False, every_min=10))
+@pytest.mark.parametrize("back", [14, 45])
+def test_the_phone_beats_a_busier_tablet_even_while_it_is_off(put, back):
+    phone = list(device("phone", [*range(5), *range(back, back + 6)], travels=True))
+    tablet = list(device("pad", range(back + 6), travels=False, every_min=10))
     path = put(table(tablet + phone, ",device_id"))
     result = read(path)
     assert (result.fixes, result.dropped) == ([fix[:3] for fix in phone], {"from another device": len(tablet)})
@@ -84,6 +85,12 @@ def test_the_phone_stays_the_person_through_a_still_week_away_from_the_tablet(pu
     phone = [*device("phone", range(6), travels=True), *away]
     tablet = list(device("pad", range(16), travels=False, every_min=10))
     assert read(put(table(tablet + phone, ",device_id"))).fixes == [fix[:3] for fix in phone]
+
+
+def test_a_tablet_that_was_left_behind_does_not_overrule_a_new_phone(put):
+    phones = [*device("old", range(7), travels=True), *device("newer", range(28, 35), travels=False)]
+    tablet = list(device("tablet", range(35), travels=False, every_min=10))
+    assert read(put(table(tablet + phones, ",device_id"))).fixes == [fix[:3] for fix in phones]
 
 
 def test_many_devices_at_once_are_people(put):
