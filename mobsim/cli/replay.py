@@ -24,8 +24,8 @@ def replay(
     person: Annotated[str | None, Option("--person", metavar="NAME", help="Open at this person.")] = None,
     week: Annotated[str | None, Option("--week", metavar="WEEK", help="Open at this week: 7 or 2024-W07.")] = None,
     view: Annotated[
-        str, Option("--view", metavar="NAME", help="Open in this view.", rich_help_panel=_APP)
-    ] = "overview",
+        str | None, Option("--view", metavar="NAME", help="Open in this view.", rich_help_panel=_APP)
+    ] = None,
     play: Annotated[bool, Option("--play", help="Start playing.", rich_help_panel=_APP)] = False,
     quiz: Annotated[
         bool, Option("--quiz", help="Hide the truth, title, notes and later weeks.", rich_help_panel=_APP)
@@ -62,9 +62,10 @@ def replay(
     from mobsim.tui.session import Spot
     from mobsim.tui.views import view_named
 
-    view = view_named(view, "--view")
+    view = view and view_named(view, "--view")
     request = Request(tuple(sources or ()), store, seed, jobs, settings, rival)
-    Mobsim(request, Spot(person, week), Scene(view=view, quiz=quiz, playing=play), read_keys(keys), light).launch()
+    scene = Scene(view=view or Scene.view, quiz=quiz, playing=play)
+    Mobsim(request, Spot(person, week, view), scene, read_keys(keys), light).launch()
 
 
 def play_demo() -> None:

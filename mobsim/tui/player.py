@@ -34,6 +34,10 @@ class Player:
             self.change(week=week, playing=False, **changes)
             self._show_notes(guided=False)
 
+    def choose_flagged_feature(self) -> None:
+        if anomalies := self.scene.frame.verdict.anomalies:
+            self.change(feature=anomalies[0].feature)
+
     def step(self) -> None:
         """On to the next week, where a note may also choose the view."""
         if self.scene.week + 1 < self.scene.week_count:

@@ -168,6 +168,12 @@ class Scene:
     def judgement(self) -> Judgement:
         return self.person.judgements[0]
 
+    @property
+    def explained_feature(self) -> str:
+        """The chosen feature or, in the Changes view, the one that stood out most if the chosen one did not."""
+        flagged = [anomaly.feature for anomaly in self.frame.verdict.anomalies]
+        return flagged[0] if flagged and self.view == "changes" and self.feature not in flagged else self.feature
+
     def place(self, place_id: int | None) -> Place | None:
         places = self.frame.diary.places
         return places[place_id] if place_id is not None and place_id < len(places) else None

@@ -112,7 +112,8 @@ class ReplayScreen(Screen[None], inherit_bindings=False):
     def _division(self, scene: Scene) -> Node:
         width, height = self.app.size
         banner = min(BannerBar.height_for(scene.banner, width), max(3, height // 3)) if scene.banner else 0
-        is_brief = height - banner < _TALL and (self._filler is not None or not self.view.needs_timeline or banner > 0)
+        is_crowded = bool(self._filler or banner or (scene.replay.request.rival and self.view.name == "detector"))
+        is_brief = height - banner < _TALL and (is_crowded or not self.view.needs_timeline)
         return down(
             (TitleBar, 1),
             (Tabs, 1),

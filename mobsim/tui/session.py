@@ -13,6 +13,7 @@ from mobsim.errors import InputError
 from mobsim.tui.loading.worker import Worker
 from mobsim.tui.player import Player, find_person, find_week
 from mobsim.tui.scene import Banner, Replay, Request
+from mobsim.weeks import week_label
 
 _WATCH_EVERY_S = 0.4
 _RETRY_AFTER_S = 5
@@ -23,6 +24,7 @@ class Spot(NamedTuple):
 
     person: str | None = None
     week: str | None = None
+    view: str | None = None
 
 
 class Session:
@@ -100,9 +102,22 @@ class Session:
         if is_new:
             player.change(search="", place_id=0, playing=scene.playing and bool(self._spot))
             player.arrive()
+        if spot:
+            self._land(spot)
         self._spot = None
         if replay.is_complete:
             self._fallback = replay, user_id, week
+
+    def _land(self, spot: Spot) -> None:
+        """What the command line asks for wins over a note."""
+        player, scene = self._player, self._player.scene
+        player.change(view=spot.view or scene.view)
+        if spot.week and _is_silent(scene.replay, scene.user_id, spot.week):
+            side = "late" if scene.week else "early"
+            text = f"No fix of {scene.user_id} is this {side}. This is the nearest week with one."
+            player.change(banner=Banner(spot.week, text))
+        elif spot.week and not scene.banner:
+            player.choose_flagged_feature()
 
     def _fail(self, error: BaseException) -> None:
         if self._fallback is None and self.request is self.launched_with:
@@ -147,9 +162,20 @@ def _is_copy(replay: Replay, of: Replay) -> bool:
     )
 
 
+def _is_silent(replay: Replay, user_id: str, label: str) -> bool:
+    """Whether the scenario has that week before the person's first fix or after their last. A test may name one."""
+    person, scenario = replay.people[user_id], replay.scenario
+    if not (scenario and person.frames) or person.week_of(label) is not None:
+        return False
+    return any(week_label(scenario.calendar.date_of(7 * week)) == label for week in range(scenario.weeks))
+
+
 def _week_at_launch(replay: Replay, user_id: str, text: str) -> int:
     if user_id not in replay.people:
         raise InputError(f"--week {text}: no week has been processed yet.")
+    if _is_silent(replay, user_id, text):
+        frames = replay.people[user_id].frames
+        return 0 if text < frames[0].week.label else len(frames) - 1
     try:
         return find_week(replay.people[user_id], text)
     except InputError as error:

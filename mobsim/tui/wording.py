@@ -39,6 +39,7 @@ _MEASURES = {
     "triplegs_per_trip": "legs per trip",
     "first_departure_s": "departure",
 }
+_COUNTS = ("trips", "frequent_places", "place_anomalies")
 _UNITS = {"m": ("km", 1e-3), "s": ("h", 1 / 3600), "mps": ("km/h", 3.6), "kg": ("kg", 1.0)}
 
 
@@ -47,6 +48,7 @@ class Feature(NamedTuple):
     unit: str
     factor: float  # from the tables' unit to `unit`
     is_clock: bool
+    is_count: bool
 
     def number(self, value: float) -> str:
         return clock(min(value, DAY_S)) if self.is_clock and math.isfinite(value) else number(value * self.factor)
@@ -55,8 +57,11 @@ class Feature(NamedTuple):
         return f"{self.number(value)} {self.unit}".rstrip()
 
     def span(self, low: float, high: float) -> str:
-        """No feature is below zero, although a band may reach there."""
-        return "–".join(dict.fromkeys((self.number(max(0.0, low)), self.number(high))))
+        """The values that the feature can take inside a band: none is below zero, and counts are whole."""
+        low = max(0.0, low)
+        if self.is_count and math.isfinite(low + high) and math.ceil(low) <= high:
+            low, high = math.ceil(low), math.floor(high)
+        return "–".join(dict.fromkeys((self.number(low), self.number(high))))
 
 
 @cache
@@ -73,7 +78,7 @@ def feature(name: str) -> Feature:
         before = {"weekdays": "weekday", "unknown": "no-mode"}.get(part, part)
         words = f"{words} to {part}" if part in PURPOSES else f"{before} {words}"
     is_clock = measure == "first_departure_s"
-    return Feature(sentence_case(words), "" if is_clock else unit, factor, is_clock)
+    return Feature(sentence_case(words), "" if is_clock else unit, factor, is_clock, measure in _COUNTS)
 
 
 def mode_look(mode: str) -> Look:

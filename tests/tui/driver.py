@@ -71,9 +71,9 @@ class User:
 
 
 @asynccontextmanager
-async def launched(source="fixed", size=SMALL, person=None, week=None, keys=None, scene=None, **request):
+async def launched(source="fixed", size=SMALL, person=None, week=None, view=None, keys=None, scene=None, **request):
     request = Request((Path(source),) if source else (), **{"settings": Settings(), **request})
-    app = Mobsim(request, Spot(person, week), scene or Scene(), keys or {})
+    app = Mobsim(request, Spot(person, week, view), scene or Scene(), keys or {})
     app.NOTIFICATION_TIMEOUT = 3600  # messages are checked, however slow the machine
     async with app.run_test(size=size) as pilot:
         user = User(app, pilot)

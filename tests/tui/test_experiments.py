@@ -89,6 +89,13 @@ async def test_an_injection_that_cannot_happen_is_explained_and_dropped(scenario
 
 
 @piloted
+async def test_a_folded_timeline_keeps_both_detectors(scenario):
+    async with launched(scenario, week="3", rival=Settings().with_detector("adaptive").detector) as user:
+        assert user.scene.banner
+        assert len(user.row("zscore")) == len(user.row("adaptive")) == 10
+
+
+@piloted
 async def test_limits_and_settings_move_without_a_rerun(scenario, engine_runs):
     scenario.write_text(scenario.read_text() + '[[gaps]]\nkind = "phone_off"\nweek = 2\ndays = 3\n')
     async with launched(scenario, size=LARGE) as user:

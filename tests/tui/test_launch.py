@@ -1,5 +1,6 @@
 """The commands as a user starts them."""
 
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -10,7 +11,7 @@ from mobsim.errors import InputError
 from mobsim.tui.keys import read_keys
 from mobsim.tui.views import VIEWS
 from mobsim.vocabulary import VIEW_NAMES
-from tests.tui.driver import launched, piloted
+from tests.tui.driver import LARGE, launched, piloted
 from tests.tui.terminal import Terminal
 
 
@@ -57,6 +58,29 @@ async def test_an_unknown_person_or_week_ends_the_app(scenario, spot, message):
     async with launched(scenario, **spot) as user:
         assert isinstance(user.app.return_value, InputError)
         assert message in str(user.app.return_value)
+
+
+@piloted
+async def test_the_view_asked_for_wins_over_that_of_a_note(scenario):
+    async with launched(scenario, week="3", view="changes") as user:
+        assert user.scene.view == "changes"
+        assert "Look at" in user.text
+
+
+@piloted
+async def test_a_scenario_week_before_the_first_fix_opens_at_the_nearest(scenario):
+    scenario.write_text(scenario.read_text() + '[[gaps]]\nperson = "bob"\nkind = "phone_off"\nweek = 1\ndays = 9')
+    async with launched(scenario, person="bob", week="2024-W01") as user:
+        assert user.scene.frame.week.label == "2024-W02"
+        assert "No fix of bob is this early" in user.text
+
+
+@piloted
+async def test_travel_of_unknown_mode_is_not_said_to_emit_nothing(scenario):
+    async with launched(scenario, size=LARGE, week="2") as user:
+        assert user.scene.frame.week.features["distance_m.unknown"] > 0
+        assert "Travel: " in user.text
+        assert not re.search(r", [0-9.]+ kg CO2", user.text)
 
 
 def test_notes_can_name_every_view_and_no_other():

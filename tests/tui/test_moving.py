@@ -168,6 +168,43 @@ async def test_a_quiz_shows_nothing_of_the_truth_the_title_or_later_weeks():
 
 
 @piloted
+async def test_a_quiz_saves_neither_the_scenario_nor_later_weeks():
+    async with launched(scene=Scene(quiz=True)) as user:
+        await user.press("S", "E", "ctrl+e")
+        assert user.told == ["That would give the quiz away. x ends it."] * 3
+        assert user.app.screen is user.app.main
+
+
+@piloted
+async def test_opening_at_a_flagged_week_shows_its_feature():
+    async with launched(week="2024-W08") as user:
+        assert "▸Car distance" in user.text
+
+
+@piloted
+async def test_a_rejection_names_its_gaps_and_the_map_shows_them_at_places():
+    async with launched(week="4") as user:
+        assert "1 gap over 20 min: 96 h." in user.text
+        await user.press("3")
+        assert "largest  Thu 00:00, 96 h, 4.5 km apart" in user.text
+        await user.press("7")
+        assert "╳ Home" in user.text or "Home ╳" in user.text
+
+
+@piloted
+async def test_the_list_the_arithmetic_and_the_chart_speak_of_one_flag():
+    async with launched(size=LARGE, week="7", view="changes") as user:
+        await user.press("right")
+        assert user.scene.feature == "distance_m"
+        assert "Car distance (km)" in user.text
+        assert "Car distance: 10 km" in user.text
+        await user.press("right")  # nothing stands out in week 9
+        assert not any(line.startswith("┃▸") for line in user.text.splitlines())
+        await user.press("up")
+        assert "┃▸ 8  ▼ Car distance 10 km" in user.text
+
+
+@piloted
 async def test_help_starts_with_the_focused_panel_and_lists_every_command():
     async with launched(size=(100, 60)) as user:
         await user.press("7", "question_mark")

@@ -56,8 +56,14 @@ def _paths(text: str, take: Callable[[Path], None]) -> list[Choice]:
     return choices
 
 
+def _whole_replay(screen: "ReplayScreen") -> Replay:
+    if screen.player.scene.quiz:
+        raise InputError(f"That would give the quiz away. {screen.key_for('quiz')} ends it.")
+    return screen.player.scene.replay
+
+
 def save_scenario(screen: "ReplayScreen") -> None:
-    replay = screen.player.scene.replay
+    replay = _whole_replay(screen)
     if not (scenario := replay.scenario):
         raise InputError("Only a scenario can be saved.")
     from mobsim.simulate import parse_scenario, scenario_to_toml, scenario_values
@@ -92,7 +98,7 @@ def screenshot(screen: "ReplayScreen") -> str:
 
 
 def export_tables(screen: "ReplayScreen", format: str) -> None:
-    replay = screen.player.scene.replay
+    replay = _whole_replay(screen)
     if not (replay.people and replay.is_complete):
         raise InputError("The tables can be exported once everyone has loaded.")
 

@@ -24,8 +24,8 @@ def to_alarm(screen: "ReplayScreen", direction: int) -> None:
         return
     alarms = sorted({week for judgement in scene.person.judgements for week in judgement.alarms})
     if beyond := [week for week in alarms[::direction] if (week - scene.week) * direction > 0]:
-        anomalies = scene.person.frames[beyond[0]].verdict.anomalies
-        screen.player.seek(beyond[0], feature=anomalies[0].feature if anomalies else scene.feature)
+        screen.player.seek(beyond[0])
+        screen.player.choose_flagged_feature()
     elif scene.quiz and direction > 0:
         screen.tell("Later weeks are hidden in the quiz.")
     else:

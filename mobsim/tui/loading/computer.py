@@ -35,10 +35,10 @@ class Computer:
         bases = {user_id: (version, engine) for user_id, version in supply.versions.items()}
         lead = wanted() if wanted() in bases else next(iter(bases), "")
 
-        lived = [name for name, basis in bases.items() if name in self._known and self._known[name].basis == basis]
-        people = {name: person for name in lived if (person := judge.still_valid(name, self._known[name]))}
+        lived = {name: known for name, known in self._known.items() if known.basis == bases.get(name)}
+        people = {name: person for name, known in lived.items() if (person := judge.still_valid(name, known))}
         waiting = [user_id for user_id in lived if user_id not in people]
-        missing = sorted(bases.keys() - lived, key=lambda name: (name != lead, replay.user_ids.index(name)))
+        missing = sorted((name for name in bases if name not in lived), key=lambda name: name != lead)
         arrivals = self._run(supply.tasks(missing) if missing else [], supply.jobs, wanted)
         if lead in people or not bases:
             yield replace(replay, people=dict(people))

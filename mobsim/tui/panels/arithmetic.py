@@ -5,15 +5,18 @@ from collections.abc import Iterator, Sequence
 
 from mobsim.frames import WeekFrame
 from mobsim.frames.features import value_of
+from mobsim.frames.spans import Gap
 from mobsim.frames.verdict import Anomaly
 from mobsim.tui import wording
 from mobsim.tui.drawing.canvas import Canvas
 from mobsim.tui.panels.base import Panel
+from mobsim.tui.panels.days import gap_size, when_in
 from mobsim.tui.panels.summary import closeness, draw_verdict
 from mobsim.tui.scene import Scene
 
 Step = tuple[str, str, str]  # label, text, ink
 _WEEKS_SHOWN, _LONGEST_WINDOW, _MOST_SKIPPED = 5, 13, 3
+_GAPS_SHOWN = 4
 
 
 class Arithmetic(Panel):
@@ -36,8 +39,7 @@ class Arithmetic(Panel):
 def _flag(scene: Scene) -> Iterator[Step]:
     frame = scene.frame
     anomalies = {anomaly.feature: anomaly for anomaly in frame.verdict.anomalies}
-    is_chosen = scene.feature in anomalies or scene.view == "features"
-    name = scene.feature if is_chosen else next(iter(anomalies), scene.feature)
+    name = scene.explained_feature
     band, value = frame.verdict.bands.get(name), value_of(frame.week.features, name)
     if name in anomalies:
         value, expected = anomalies[name][1:3]
@@ -100,6 +102,16 @@ def _gate(scene: Scene) -> Iterator[Step]:
             yield name, f"{ratio} has no value", "bad"
         else:
             yield name, f"{ratio} = {wording.against(value, limit)}", "bad" * (value > limit)
+    if not week.accepted:
+        is_distance = week.gdur <= limits.max_gdur
+        gaps = sorted(diary.gaps, key=lambda gap: -(gap.distance_m or 0 if is_distance else _lasted_s(gap)))
+        for rank, gap in enumerate(gaps[:_GAPS_SHOWN]):
+            text = f"{when_in(scene.frame, gap.started_at)}, {gap_size(gap)}"
+            yield " " if rank else "largest", text, ""
+
+
+def _lasted_s(gap: Gap) -> float:
+    return gap.finished_at - gap.started_at
 
 
 def _scores(scene: Scene, has_room: bool) -> Iterator[Step]:

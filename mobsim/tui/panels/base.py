@@ -142,6 +142,10 @@ class ListPanel(Panel, Generic[Item]):
         """The cursor's row, or -1. A list whose choice is part of the scene looks it up there."""
         return min(self.cursor, len(items) - 1)
 
+    def is_chosen(self, item: Item, scene: Scene) -> bool:
+        """Whether the cursor's row is marked, or only kept in sight."""
+        return True
+
     def choose(self, item: Item) -> None:
         """The cursor has moved to this item."""
 
@@ -160,9 +164,10 @@ class ListPanel(Panel, Generic[Item]):
         first = self._first_row = max(0, min(first, len(items) - rows.height))
         for y, item in enumerate(items[first : first + rows.height]):
             row = rows.part(0, y, height=1)
-            row.link(0, 0, row.width, 1, self.action_open if first + y == cursor else partial(self.move_to, first + y))
+            is_chosen = first + y == cursor and self.is_chosen(item, scene)
+            row.link(0, 0, row.width, 1, self.action_open if is_chosen else partial(self.move_to, first + y))
             self.draw_row(row, item, scene)
-            if first + y == cursor:
+            if is_chosen:
                 row.tint(0, 0, row.width, 1, "on-accent" if self.screen.focused is self else "on-faint")
                 rows.margin(-1).put(0, y, "▸", "accent bold")
         if len(items) > rows.height > 0:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from mobsim.frames import Diary
 from mobsim.frames.week import Day
 from mobsim.tui import wording
 from mobsim.tui.drawing.canvas import Canvas, Span
@@ -13,7 +14,8 @@ from mobsim.vocabulary import WEEKDAYS
 
 class Completeness(Panel):
     """`gdur` is the share of the week that lies in gaps. `gdist` is the distance across gaps, over the distance
-    that was recorded. A week is accepted if neither passes its limit, which is the tick on its gauge.
+    that was recorded. A week is accepted if neither passes its limit, which is the tick on its gauge. How long a
+    silence must be to count as a gap follows the logger's habit.
     """
 
     heading = "Completeness"
@@ -38,16 +40,9 @@ class Completeness(Panel):
             bar = canvas.part(6, y, canvas.width - 7 - max(12, len(reading)), 1)
             gauge(bar, 1.0 if value is None else value / full, limit / full, ink)
             canvas.put_right(canvas.width, y, reading, ink)
-        if week.reason:
-            y = canvas.paragraph(2, f"{wording.sentence_case(week.reason)}.", "bad")
-        elif diary.gaps:
-            lost_s = sum(gap.finished_at - gap.started_at for gap in diary.gaps)
-            y = canvas.paragraph(2, f"{wording.counted(len(diary.gaps), 'gap')}, {wording.duration(lost_s)} in all.")
-        else:
-            y = canvas.paragraph(2, "No gaps.")
-        moving = " while moving" if diary.logger_sleeps else ""
-        y = canvas.paragraph(y, f"Gap: over {wording.duration(diary.gap_limit_s)} silent{moving}.", "dim")
-        if reasons := ", ".join(f"{count:,} {reason}" for reason, count in diary.dropped.items() if count):
+        y = canvas.paragraph(2, f"{wording.sentence_case(week.reason)}.", "bad") if week.reason else 2
+        y = canvas.paragraph(y, _gaps(diary), "dim" if week.reason else "")
+        if reasons := ", ".join(f"{reason} {count:,}" for reason, count in diary.dropped.items() if count):
             y = canvas.paragraph(y, f"Dropped: {reasons}.", "dim")
         if canvas.height - y >= 2:
             self._draw_days(canvas.part(0, canvas.height - 2), week.days)
@@ -60,3 +55,11 @@ class Completeness(Panel):
             hours = round(day.observed_s / 3600)
             canvas.put_right(4 + column * step, 0, name, "dim")
             canvas.put_right(4 + column * step, 1, f"{hours}h", "good" if hours > 22 else "warn" if hours else "bad")
+
+
+def _gaps(diary: Diary) -> str:
+    limit = f"over {wording.duration(diary.gap_limit_s)}{' while moving' * diary.logger_sleeps}"
+    if not diary.gaps:
+        return f"No gap {limit}."
+    lost_s = sum(gap.finished_at - gap.started_at for gap in diary.gaps)
+    return f"{wording.counted(len(diary.gaps), 'gap')} {limit}: {wording.duration(lost_s)}."

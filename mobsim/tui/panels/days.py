@@ -21,6 +21,16 @@ def local(frame: WeekFrame, instant: float) -> tuple[int, float]:
     return day, week.clock_s(day, max(week.start, instant))
 
 
+def when_in(frame: WeekFrame, instant: float) -> str:
+    day, clock_s = local(frame, instant)
+    return f"{WEEKDAYS[day]} {wording.clock(clock_s)}"
+
+
+def gap_size(gap: Gap) -> str:
+    apart = "" if gap.distance_m is None else f", {wording.distance(gap.distance_m)} apart"
+    return f"{wording.duration(gap.finished_at - gap.started_at)}{apart}"
+
+
 class DayStrip(Panel):
     """Each day from midnight to midnight. Bars are stays, with the place's name where it fits. Letters are legs,
     as in the map's legend, and ╳ is a gap.
@@ -84,13 +94,11 @@ class Diary(ListPanel[Trip | Gap]):
         ]
 
     def draw_row(self, row: Canvas, item: Trip | Gap, scene: Scene) -> None:
-        day, clock_s = local(scene.frame, item.started_at)
-        row.put(0, 0, f"{WEEKDAYS[day]} {wording.clock(clock_s)}", "dim")
+        row.put(0, 0, when_in(scene.frame, item.started_at), "dim")
         is_wide, lasted = row.width > 60, wording.duration(item.finished_at - item.started_at)
         if isinstance(item, Gap):
-            apart = "" if item.distance_m is None else f", {wording.distance(item.distance_m)} apart"
             kind = f"{item.kind.replace('_', '-')} " if is_wide else ""
-            row.line(10, 0, Span(f"╳ {kind}gap of {lasted}{apart}", "bad"))
+            row.line(10, 0, Span(f"╳ {kind}gap of {gap_size(item)}", "bad"))
             return
         modes = [leg.mode for leg in scene.frame.diary.legs if leg.trip_id == item.id] if is_wide else [item.mode]
         route = f"→ {scene.place_title(item.destination_id, '?')}"

@@ -68,7 +68,7 @@ class FeatureList(ListPanel[str]):
         title_width, axis, value_end = self._columns(canvas.width, scene)
         axis.ruler(canvas.part(title_width, 0, axis.width), 0)
         canvas.put_right(value_end, 0, "now", "dim")
-        canvas.put(value_end + 1, 0, "expected", "dim")
+        canvas.put(value_end + 2, 0, "expected", "dim")
         return canvas.part(0, 1)
 
     def draw_row(self, row: Canvas, item: str, scene: Scene) -> None:
@@ -79,12 +79,12 @@ class FeatureList(ListPanel[str]):
         sparkline(row.part(title_width), axis, points)
         value = "–" if now.value is None else feature.amount(now.value)
         row.put_right(value_end, 0, value, "warn bold" if now.flag else "")
-        row.line(value_end + 1, 0, Span(feature.span(*now.band) if now.band else "", "dim"))
+        row.line(value_end + 2, 0, Span(feature.span(*now.band) if now.band else "", "dim"))
 
     @staticmethod
     def _columns(width: int, scene: Scene) -> tuple[int, WeekAxis, int]:
         """The width of titles, the weeks, and where values end."""
-        title_width, value_width, band_width = (20, 11, 12) if width > 80 else (17, 9, 10)
+        title_width, value_width, band_width = (20, 11, 13) if width > 80 else (19, 10, 13)
         axis = WeekAxis(width - title_width - value_width - band_width, scene.week_count, scene.week, 1, 4, True)
         return title_width, axis, title_width + axis.width + value_width
 
@@ -97,26 +97,26 @@ class FeatureChart(Panel):
     heading = "Chart"
 
     def title(self, scene: Scene) -> str:
-        feature = wording.feature(scene.feature)
+        feature = wording.feature(scene.explained_feature)
         return f"{feature.title} ({feature.unit})" if feature.unit else feature.title
 
     def caption(self, scene: Scene) -> Sequence[Span]:
-        now, feature = point_of(scene.frame, scene.feature), wording.feature(scene.feature)
+        now, feature = point_of(scene.frame, scene.explained_feature), wording.feature(scene.explained_feature)
         if now.value is None:
             return [Span("× rejected week" if now.is_rejected else "no value this week", "dim")]
         return [
             Span(f"{now.flag or '●'} {feature.amount(now.value)}", "warn" if now.flag else ""),
             Span(f"  ╌ expected {feature.span(*now.band)}" if now.band else "", "dim"),
-            Span(f"  {scene.feature}", "faint"),
+            Span(f"  {scene.explained_feature}", "faint"),
         ]
 
     def draw(self, canvas: Canvas, scene: Scene) -> None:
-        points = [point_of(frame, scene.feature) for frame in scene.person.frames]
+        points = [point_of(frame, scene.explained_feature) for frame in scene.person.frames]
         values = [point.value for point in points if point.value is not None]
         if not values:
             canvas.notice("No accepted week has a value for this feature.")
             return
-        feature, ceiling = wording.feature(scene.feature), 1.5 * max(values)
+        feature, ceiling = wording.feature(scene.explained_feature), 1.5 * max(values)
         chart(
             canvas, points, scene.week_count, scene.week, feature.number, self.player.seek, ceiling, 1 / feature.factor
         )

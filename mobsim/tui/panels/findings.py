@@ -34,10 +34,19 @@ class Findings(ListPanel[Finding]):
         return sorted(findings, key=lambda finding: finding.week)
 
     def position(self, items: Sequence[Finding], scene: Scene) -> int:
-        if self.cursor < len(items) and items[self.cursor].week == scene.week:
+        """The row that the arithmetic explains or, in a week without one, the last before it."""
+        rows = [row for row, finding in enumerate(items) if finding.week == scene.week]
+        explained = [row for row in rows if items[row].feature in (scene.explained_feature, None)] or rows
+        if self.cursor in explained:
             return self.cursor
-        earlier = sum(finding.week < scene.week for finding in items)
-        return earlier if earlier < len(items) and items[earlier].week == scene.week else earlier - 1
+        return explained[0] if explained else sum(finding.week < scene.week for finding in items) - 1
+
+    def is_chosen(self, item: Finding, scene: Scene) -> bool:
+        return item.week == scene.week
+
+    def action_move(self, rows: int) -> None:
+        is_between_rows = (item := self.current()) is not None and not self.is_chosen(item, self.player.scene)
+        super().action_move(rows + (is_between_rows and rows < 0))
 
     def choose(self, item: Finding) -> None:
         self.player.seek(item.week, feature=item.feature or self.player.scene.feature)
@@ -48,14 +57,15 @@ class Findings(ListPanel[Finding]):
 
     def draw_row(self, row: Canvas, item: Finding, scene: Scene) -> None:
         week, what, _ = item
+        number = Span(f"{week + 1:>{len(str(scene.week_count))}} ", "dim")
         if isinstance(what, Anomaly):
-            indent = "  " if scene.judgement.verdicts[week].change else ""
-            spans = [Span(indent), *anomaly_spans(what)[: 3 if row.width > 45 else 2]]
+            indent = " " if scene.judgement.verdicts[week].change else ""
+            spans = [Span(indent), *anomaly_spans(what, row.width - len(number.text + indent))]
         elif isinstance(what, Change):
             title = Span(f"{'Alarm: ' * (row.width > 45)}{kind_title(what.kind)}", "warn bold")
             spans = [title, grade(scene.judgement, week), Span(f"  {what.explanation}" * (row.width > 45), "dim")]
         else:
             spans = [Span(f"◇ Missed: {kind_title(what.kind).lower()}", "bad bold")]
-        row.line(0, 0, Span(f"{week + 1:>{len(str(scene.week_count))}} ", "dim"), *spans)
+        row.line(0, 0, number, *spans)
         if week > scene.week:
             row.tint(0, 0, row.width, 1, "ahead")

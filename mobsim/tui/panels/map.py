@@ -82,7 +82,7 @@ class Map(Panel):
             roads = network.segments_in(*viewport.bounds(*size), limit=_MOST_ROADS)
             layers.append((dots(roads.reshape(-1, 2)).reshape(-1, 4), "faint", 1))
         layers.append((dots(gap_ends).reshape(-1, 4), "bad", 4))
-        marks = [(dots(end[None])[0], "╳", "bad bold") for end in gap_ends]
+        marks = []
         for legs, ink in self._groups(diary.legs):
             layers.append((np.vstack([joined(dots(leg.geometry)) for leg in legs]), ink, 1))
             for leg in legs:
@@ -92,11 +92,11 @@ class Map(Panel):
         draw_lines(plot, layers)
         taken: list[Region] = []
         for (x, y), glyph, ink in reversed(marks):  # rare modes first, so that each gets its letter
-            spot = Region(round(x) // 2, round(y) // 4, 1, 1)
-            if glyph == "╳" or not any(spot.grow((1, 4, 1, 4)).overlaps(other) for other in taken):
+            spot = _cell(x, y)
+            if not any(spot.grow((1, 4, 1, 4)).overlaps(other) for other in taken):
                 plot.put(spot.x, spot.y, glyph, ink)
                 taken.append(spot)
-        self._draw_places(plot, scene, viewport)
+        self._draw_places(plot, scene, viewport, [_cell(*end) for end in dots(gap_ends)])
         cells, metres = viewport.scale_bar(min(20, canvas.width // 3))
         scale = f"├{'─' * (cells - 2)}┤ {wording.distance(metres).replace('.0', '')}"
         canvas.put(0, canvas.height - 1, scale, "dim")
@@ -125,14 +125,17 @@ class Map(Panel):
         by_time = [visited.place for visited in sorted(scene.frame.week.visited, key=lambda each: -each.duration_s)]
         return [chosen, *(place for place in by_time if place.id != chosen.id)] if chosen else by_time
 
-    def _draw_places(self, plot: Canvas, scene: Scene, viewport: Viewport) -> None:
-        """Names go to the main places first, wherever they cover nothing else."""
+    def _draw_places(self, plot: Canvas, scene: Scene, viewport: Viewport, gap_ends: Sequence[Region]) -> None:
+        """Names go to the main places first, wherever they cover nothing else. Most gaps end at a place."""
         chosen, size = self._chosen_place(scene), (plot.width, plot.height)
         spots = [(place, viewport.dots(np.array([place[1:3]]), *size)[0]) for place in self._places(scene)]
-        dots = [(place, Region(round(x) // 2, round(y) // 4, 1, 1)) for place, (x, y) in spots]
+        dots = [(place, _cell(x, y)) for place, (x, y) in spots]
         taken, bounds = [dot for _, dot in dots[:2]], Region(0, 0, plot.width, plot.height)
         for place, dot in reversed(dots):
             plot.put(dot.x, dot.y, "◉" if place is chosen else "●", wording.purpose_ink(place.purpose))
+        for end in gap_ends:
+            if not (chosen and end == dots[0][1]):
+                plot.put(end.x, end.y, "╳", "bad bold")
         for place, dot in dots:
             title = fit(place.title, 16)
             for x in (dot.x + 2, dot.x - 1 - len(title)):
@@ -179,6 +182,11 @@ class Map(Panel):
         if self.viewport:
             across, down = event.x - self.room.width / 2, event.y - (self.room.height - 1) / 2
             self._move(self.viewport.panned(across, down).zoomed(_ZOOM_STEP**steps).panned(-across, -down))
+
+
+def _cell(x: float, y: float) -> Region:
+    """The cell that holds a braille dot."""
+    return Region(round(x) // 2, round(y) // 4, 1, 1)
 
 
 def _whose(scene: Scene) -> object:

@@ -27,9 +27,9 @@ class _WeekCalendar(Panel):
         patterns = {slot.place_id: slot.pattern for slot in reversed(scene.frame.routines.timeslots) if left >= 20}
         for day, name in enumerate(WEEKDAYS):
             canvas.put(left + day * step, 0, name[: step - 1], "dim")
-        hidden = len(cells) - (canvas.height - 1)
-        shown = list(cells.items())[: canvas.height - 2] if hidden > 0 else cells.items()
-        for y, (place_id, days) in enumerate(shown, 1):
+        if (hidden := len(cells) - (canvas.height - 1)) > 0:
+            canvas.put(0, 0, fit(f"{len(cells) - hidden} of {len(cells)} places", left - 1), "dim")
+        for y, (place_id, days) in enumerate(cells.items(), 1):
             place, open_place = scene.place(place_id), partial(self.player.change, view="places", place_id=place_id)
             ink = wording.purpose_ink(place.purpose if place else None)
             canvas.line(0, y, Span(fit(scene.place_title(place_id), left - (8 if patterns else 1)), ink, open_place))
@@ -39,8 +39,6 @@ class _WeekCalendar(Panel):
                 for span in days.get(day, [Span("·", "faint")]):
                     if x + len(span.text) < left + (day + 1) * step:
                         x = canvas.line(x, y, span)
-        if hidden > 0:
-            canvas.put(0, canvas.height - 1, f"and {hidden + 1} more places", "dim")
 
 
 def chance(prediction: Prediction) -> Span:

@@ -42,11 +42,11 @@ class Scores(ListPanel[str]):
         return list(dict.fromkeys(name for verdict in self.judgement(scene).verdicts for name in verdict.scores))
 
     def position(self, items: Sequence[str], scene: Scene) -> int:
-        """Until the user chooses, the score that comes closest to its threshold, this week or else in any."""
+        """Until the user chooses, the score that comes closest to its threshold, this week or else so far."""
         if self._chosen in items:
             return items.index(self._chosen)
         verdicts = self.judgement(scene).verdicts
-        watched = [verdicts[scene.week]] if verdicts[scene.week].change else verdicts
+        watched = [verdicts[scene.week]] if verdicts[scene.week].change else verdicts[: scene.week + 1]
         excess = dict.fromkeys(items, -math.inf)
         for name, score in (pair for verdict in watched for pair in verdict.scores.items()):
             excess[name] = max(excess[name], closeness(score))

@@ -1,11 +1,12 @@
 """What was made of the current week."""
 
 from collections import Counter
+from collections.abc import Mapping
 
 from mobsim.frames.routines import LIKELY, Routines
 from mobsim.frames.verdict import Anomaly, Score
 from mobsim.tui import wording
-from mobsim.tui.drawing.canvas import Canvas, Span
+from mobsim.tui.drawing.canvas import Canvas, Span, fit, width_of
 from mobsim.tui.panels.base import Panel
 from mobsim.tui.scene import Judgement, Scene
 
@@ -23,19 +24,25 @@ class Summary(Panel):
         y = draw_verdict(canvas, scene, scene.judgement)
         earlier = [week for week in scene.judgement.alarms if week < scene.week]
         if earlier and not verdict.change and (last := scene.judgement.verdicts[earlier[-1]].change):
-            room = max(canvas.height - y - len(verdict.anomalies), 3 * (scene.week - earlier[-1] < 3))
+            room = max(canvas.height - y - len(verdict.anomalies), 3 * (scene.week - earlier[-1] == 1))
             y = canvas.paragraph(y, f"Last alarm, week {earlier[-1] + 1}: {last.explanation}", "dim", most=room)
-        lines = [anomaly_spans(anomaly) for anomaly in verdict.anomalies]
+        lines = [anomaly_spans(anomaly, canvas.width) for anomaly in verdict.anomalies]
+        if len(lines) > (rows := canvas.height - y) > 1:
+            lines[rows - 1 :] = [[Span(f"and {len(lines) - rows + 1} more in Changes", "dim")]]
         if verdict.scores and not verdict.change:
             name, score = max(verdict.scores.items(), key=lambda item: closeness(item[1]))
             lines.append([Span("Highest score: ", "dim"), Span(f"{name} {wording.against(*score)}")])
         if scene.frame.week.accepted:
-            totals = scene.frame.week.features
-            trips, far = wording.counted(round(totals.get("trips", 0)), "trip"), totals.get("distance_m", 0)
-            travel = f"{trips}, {wording.distance(far)}, {wording.number(totals.get('co2_kg', 0))} kg CO2"
-            lines.append([Span("Travel: ", "dim"), Span(travel)])
+            lines.append([Span("Travel: ", "dim"), Span(_travel(scene.frame.week.features))])
         for row, spans in enumerate(lines, y + (canvas.height - y > len(lines))):
             canvas.line(0, row, *spans)
+
+
+def _travel(totals: Mapping[str, float]) -> str:
+    """Travel of unknown mode adds no CO2, so the sum is then a lower bound."""
+    text = f"{wording.counted(round(totals.get('trips', 0)), 'trip')}, {wording.distance(totals.get('distance_m', 0))}"
+    co2_kg, is_partial = totals.get("co2_kg", 0), totals.get("distance_m.unknown", 0) > 0
+    return text if is_partial and not co2_kg else f"{text}, {'≥' * is_partial}{wording.number(co2_kg)} kg CO2"
 
 
 def draw_verdict(canvas: Canvas, scene: Scene, judgement: Judgement) -> int:
@@ -54,6 +61,8 @@ def draw_verdict(canvas: Canvas, scene: Scene, judgement: Judgement) -> int:
     for true in judgement.truth or ():
         if true.week == scene.week:
             y = canvas.paragraph(y, f"◆ Truth: {kind_title(true.kind).lower()} begins.", "violet")
+        elif true.found == scene.week and change and change.kind != true.kind:
+            y = canvas.paragraph(y, f"◆ Truth: {kind_title(true.kind).lower()} in week {true.week + 1}.", "violet")
         if true.found is None and true.deadline == scene.week:
             y = canvas.paragraph(y, f"◇ Missed: {kind_title(true.kind).lower()} in week {true.week + 1}.", "bad")
     if cause := scene.person.true_gaps.get(scene.week):
@@ -76,13 +85,17 @@ def grade(judgement: Judgement, week: int) -> Span:
     return Span(" ✗ false" if judgement.is_false(week) else "", "bad")
 
 
-def anomaly_spans(anomaly: Anomaly) -> list[Span]:
+def anomaly_spans(anomaly: Anomaly, width: int) -> list[Span]:
+    """As much as fits in `width`. A number is shown whole or not at all."""
     feature = wording.feature(anomaly.feature)
-    return [
+    amount, expected = feature.amount(anomaly.value), feature.number(anomaly.expected)
+    score = wording.number(round(anomaly.score, 1))
+    spans = [
         Span("▲ " if anomaly.value > anomaly.expected else "▼ ", "warn"),
-        Span(f"{feature.title} {feature.amount(anomaly.value)}"),
-        Span(f", expected {feature.number(anomaly.expected)}, score {wording.number(round(anomaly.score, 1))}", "dim"),
+        Span(f"{fit(feature.title, width - len(amount) - 3)} {amount}"),
     ]
+    details = f", expected {expected}, score {score}", f" vs {expected}, score {score}", f" vs {expected}"
+    return [*spans, Span(next((text for text in details if width_of(spans) + len(text) <= width), ""), "dim")]
 
 
 def outcome_summary(routines: Routines) -> list[Span]:

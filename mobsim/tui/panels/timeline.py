@@ -21,7 +21,7 @@ _LABEL_WIDTH = 11
 class Timeline(Bar):
     @staticmethod
     def height_for(scene: Scene, brief: bool) -> int:
-        return 2 + (1 if brief else len(list(_rows(scene.person))) if scene.week_count else 4)
+        return 2 + (len(list(_rows(scene.person, brief))) if scene.week_count else 1 if brief else 4)
 
     def paint(self, canvas: Canvas, scene: Scene) -> None:
         if not scene.week_count:
@@ -31,9 +31,7 @@ class Timeline(Bar):
         self._heading(canvas, scene)
         person, plot = scene.person, canvas.part(_LABEL_WIDTH, 1, canvas.width - _LABEL_WIDTH - 1)
         axis = WeekAxis(plot.width, scene.week_count, scene.week, narrowest=2)
-        rows = list(_rows(person))
-        if len(rows) > canvas.height - 2:
-            rows = [("status", lambda week: week_mark(person, week))]
+        rows = list(_rows(person, brief=canvas.height < self.height_for(scene, brief=False)))
         canvas.put(1, 1, "week", "dim")
         axis.ruler(plot, 0)
         for y, (label, mark) in enumerate(rows, 1):
@@ -88,16 +86,18 @@ def alarm_mark(judgement: Judgement, week: int) -> Look:
     return Look("△", "bad bold") if judgement.is_false(week) else Look("▲", "warn bold")
 
 
-def _rows(person: Person) -> Iterator[tuple[str, Callable[[int], Look]]]:
-    frames = person.frames
-    yield "accepted", lambda week: _gate_mark(frames[week])
-    yield "anomalies", lambda week: _count_mark(frames[week], len(frames[week].verdict.anomalies))
-    yield "places", lambda week: _count_mark(frames[week], int(frames[week].week.features.get("place_anomalies", 0)))
-    first, *rivals = person.judgements
-    yield first.detector.name, lambda week: alarm_mark(first, week)
+def _rows(person: Person, brief: bool) -> Iterator[tuple[str, Callable[[int], Look]]]:
+    frames, (first, *rivals) = person.frames, person.judgements
+    if brief:
+        yield first.detector.name if rivals else "status", lambda week: week_mark(person, week)
+    else:
+        yield "accepted", lambda week: _gate_mark(frames[week])
+        yield "anomalies", lambda week: _count_mark(frames[week], len(frames[week].verdict.anomalies))
+        yield "places", lambda week: _count_mark(frames[week], frames[week].week.features.get("place_anomalies", 0))
+        yield first.detector.name, lambda week: alarm_mark(first, week)
     if rivals:
         yield rivals[0].detector.name, lambda week: alarm_mark(rivals[0], week)
-    if first.truth is not None:
+    if first.truth is not None and not brief:
         yield "truth", lambda week: _truth_mark(person, week)
 
 
@@ -105,9 +105,9 @@ def _gate_mark(frame: WeekFrame) -> Look:
     return Look("✓", "good") if frame.week.accepted else Look("✗", "bad bold")
 
 
-def _count_mark(frame: WeekFrame, count: int) -> Look:
+def _count_mark(frame: WeekFrame, count: float) -> Look:
     if count:
-        return Look(str(min(count, 99)), "warn")
+        return Look(f"{min(count, 99):.0f}", "warn")
     return _NOTHING if frame.week.accepted else Look(" ", "")
 
 

@@ -1,0 +1,33 @@
+import pytest
+
+from mobsim.frames.verdict import Anomaly
+from mobsim.tui import wording
+from mobsim.tui.panels.summary import anomaly_spans
+
+
+@pytest.mark.parametrize(
+    ("feature", "low", "high", "shown"),
+    [
+        ("trips", 5.87, 34.1, "6–34"),
+        ("trips", -3, float("inf"), "0–∞"),
+        ("frequent_places", 1.63, 2.37, "2"),
+        ("place_anomalies", 0.2, 0.6, "0.2–0.6"),
+        ("distance_m", 5870, 34100, "5.87–34.1"),
+    ],
+)
+def test_the_band_of_a_count_holds_whole_numbers(feature, low, high, shown):
+    assert wording.feature(feature).span(low, high) == shown
+
+
+@pytest.mark.parametrize(
+    ("width", "shown"),
+    [
+        (60, "▲ Bike distance 135 km, expected 9.75, score 10.1"),
+        (42, "▲ Bike distance 135 km vs 9.75, score 10.1"),
+        (41, "▲ Bike distance 135 km vs 9.75"),
+        (18, "▲ Bike dis… 135 km"),
+    ],
+)
+def test_an_anomaly_never_shows_half_a_number(width, shown):
+    spans = anomaly_spans(Anomaly("distance_m.bike", 135_000, 9750, 10.12), width)
+    assert "".join(span.text for span in spans) == shown
