@@ -15,7 +15,7 @@ from mobsim.readers.batches import in_batches
 from mobsim.readers.formats.parquet import Parquet, ParquetStore
 from mobsim.readers.in_memory import NO_FILE, InMemory
 from mobsim.readers.shelf import Owner, Run, Scratch, Shelf, cut
-from mobsim.readers.values import IMPOSSIBLE_DATE, NO_TIME, Parser
+from mobsim.readers.values import IMPOSSIBLE_DATE, NO_TIME, Parser, as_names
 from mobsim.readers.walk import UNKNOWN, Walk, readers
 from mobsim.settings import Settings
 from mobsim.sources import Batch, Source
@@ -61,6 +61,7 @@ class _Opening:
         self._remarks: dict[str, None] = {}
         self._fixes = 0
         self._with_fixes: dict[PurePath, Owner] = {}
+        self._named: set[str] = set()  # in any row, usable or not
         self._without_time: dict[PurePath, Owner] = {}
 
     def add(self, path: Path) -> None:
@@ -101,6 +102,8 @@ class _Opening:
             rows = parser.parse(chunk)
             is_empty &= chunk.is_empty()
             self._remark(reader, parser, rows)
+            if "user_id" in chunk and len(rows) < len(chunk) and not reading.person and not _is_bystander(file.name):
+                self._named.update(filter(None, as_names(chunk["user_id"]).unique()))
             if "user_id" in rows and not reading.person and rows["user_id"].null_count() < len(rows):
                 self._shelve_by_person(file, rows)
             elif len(rows):
@@ -158,6 +161,10 @@ class _Opening:
         # Files that are read in place keep their order, so that each batch reads one stretch of them.
         ordered = people if self._in_place else dict(sorted(people.items()))
         full_names = {user_id: full for place, user_id in ids.items() if "/" in (full := names.full_name(place))}
+        if absent := sorted(self._named - people.keys()):
+            self._remarks[f"Left out, as none of their rows has a position and a usable time: {_listed(absent)}."] = (
+                None
+            )
         batches = in_batches(ordered, self._settings, self._dropped)
         return Recording(batches, self._fixes, self._notes(), full_names, list(self._with_fixes))
 
@@ -190,5 +197,5 @@ def _counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def _listed(paths: Sequence[PurePath]) -> str:
+def _listed(paths: Sequence[PurePath | str]) -> str:
     return ", ".join(map(str, paths[:3])) + (f" and {len(paths) - 3:,} more" if len(paths) > 3 else "")

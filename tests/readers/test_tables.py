@@ -166,6 +166,12 @@ def test_an_id_column_is_questioned_only_if_it_would_merge_people(put):
     assert read(table(north=0.1), user_column="ID").people == ["0", "1"]
 
 
+def test_someone_with_no_usable_row_is_named(put):
+    result = read(put("user,time,lat,lon\nann,1710403200,47,8\nann,,47,8\nbob,,47,8\ncy,1710403200,NA,NA\n"))
+    assert result.people == ["ann"]
+    assert result.notes.endswith("usable time: bob, cy.")
+
+
 def test_a_footer_is_not_a_cut(put):
     assert read(put(LONG + "Total: 50")).table.height == 50
     assert read(put(LONG.rstrip())).table.height == 50
