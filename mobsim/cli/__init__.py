@@ -3,6 +3,7 @@
 import re
 import signal
 import sys
+from io import TextIOWrapper
 from itertools import pairwise
 
 import typer
@@ -80,6 +81,8 @@ def _refuse_stray_urls(words: list[str]) -> None:
 def main() -> None:
     # Leaving by an exception removes temporary copies of location data; being killed would not.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    if isinstance(sys.stdout, TextIOWrapper):  # a Windows log's encoding lacks many letters of people's names
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         _refuse_stray_urls(sys.argv)
         app(prog_name="mobsim")

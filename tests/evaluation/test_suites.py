@@ -129,6 +129,14 @@ def test_a_closed_pipe_changes_neither_the_exit_code_nor_the_report(cli, suite, 
     assert json.loads((tmp_path / "r.json").read_text())["passed"]
 
 
+def test_a_log_in_a_narrow_encoding_is_no_crash(cli, suite, tmp_path, monkeypatch):
+    suite("max_alarms = 1", name="Łu")
+    with (tmp_path / "log").open("w", encoding="cp1252") as log, monkeypatch.context() as patch:
+        patch.setattr("sys.stdout", log)
+        assert cli("test", "suite").code == 0
+    assert "PASS  \\u0141u" in (tmp_path / "log").read_text()
+
+
 @pytest.mark.parametrize("value", ["true", "[" * 3000, "9" * 5000], ids=["flag", "deep", "long"])
 def test_a_setting_that_is_no_number_is_refused(suite, value):
     code, _, err = suite("max_alarms = 1", "--set", f"stays.radius_m={value}")
