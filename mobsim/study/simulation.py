@@ -1,11 +1,15 @@
 """Writing a scenario's fixes and truth, a batch at a time."""
 
-from collections.abc import Callable
-from contextlib import ExitStack
+import signal
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
+from queue import SimpleQueue
 
 import polars as pl
+from polars.io.plugins import register_io_source
 
 from mobsim.errors import InputError
 from mobsim.output import staged
@@ -13,6 +17,7 @@ from mobsim.output.tabular import write_table
 from mobsim.simulate import TRUTH, Scenario
 from mobsim.simulate.source import Troupe, troupes_of
 from mobsim.study.parallel import spread
+from mobsim.tables import FIXES
 
 _FEWEST_TROUPES_FOR_WORKERS = 5  # fewer are done before new processes have paid for their start
 
@@ -27,21 +32,50 @@ def write_simulation(
         )
     troupes = troupes_of(scenario)
     with ExitStack() as stack:
-        drafts = stack.enter_context(staged(folder, ["fixes.parquet"]))
+        drafts = dict(stack.enter_context(staged(folder, ["fixes.parquet"])))
         if with_truth:
             drafts = drafts | stack.enter_context(staged(folder / "truth", [f"{name}.parquet" for name in TRUTH]))
         scratch = drafts["fixes.parquet"].parent
         jobs = jobs or (1 if len(troupes) < _FEWEST_TROUPES_FOR_WORKERS else None)
         counts = spread(partial(_write_parts, scratch, with_truth), list(enumerate(troupes)), jobs)
         total = 0
-        for troupe, count in zip(troupes, counts, strict=True):
-            total += count
-            on_people(len(troupe.user_ids))
+        with _appending(drafts.pop("fixes.parquet")) as append:
+            for number, (troupe, count) in enumerate(zip(troupes, counts, strict=True)):
+                append(_part(scratch, "fixes", number))
+                total += count
+                on_people(len(troupe.user_ids))
         for name, draft in drafts.items():
             parts = [_part(scratch, Path(name).stem, number) for number in range(len(troupes))]
-            # Noise barely compresses: zstd would save a quarter of the file, and take as long as simulating it.
-            write_table(pl.scan_ipc(parts, glob=False), "parquet", draft, "snappy")
+            write_table(pl.scan_ipc(parts, glob=False), "parquet", draft)
     return total
+
+
+@contextmanager
+def _appending(path: Path) -> Iterator[Callable[[Path], None]]:
+    """Moves parts into one file as they come, while they are still in the page cache."""
+    waiting: SimpleQueue[Path | None] = SimpleQueue()
+
+    def chunks(*_: object) -> Iterator[pl.DataFrame]:
+        for part in iter(waiting.get, None):
+            chunk = pl.scan_ipc(part, glob=False).collect()
+            part.unlink()
+            yield chunk
+
+    def append(part: Path) -> None:
+        if writing.done():
+            writing.result()  # it failed
+        waiting.put(part)
+
+    # Takes Ctrl-C back from polars, whose own handler makes a running writer panic.
+    signal.signal(signal.SIGINT, signal.getsignal(signal.SIGINT))
+    with ThreadPoolExecutor(1) as thread:  # the main thread stays free to hear signals
+        # Noise barely compresses: zstd would save a quarter of the file, and take as long as simulating it.
+        writing = thread.submit(write_table, register_io_source(chunks, schema=FIXES), "parquet", path, "snappy")
+        try:
+            yield append
+        finally:
+            waiting.put(None)
+        writing.result()
 
 
 def _part(scratch: Path, table: str, number: int) -> Path:
