@@ -153,6 +153,12 @@ class Scene:
     def person(self) -> Person:
         return self.visible(self.replay.people[self.user_id])
 
+    @cached_property
+    def names(self) -> Mapping[str, str]:
+        """What each person is called on screen. A name such as `mover` would give a quiz away."""
+        hide = self.quiz and self.replay.scenario is not None
+        return {name: f"Person {number}" if hide else name for number, name in enumerate(self.replay.user_ids, 1)}
+
     def visible(self, person: Person) -> Person:
         """What a quiz leaves of someone: the calendar weeks up to the current one."""
         if not self.quiz:

@@ -114,7 +114,7 @@ class Session:
         player.change(view=spot.view or scene.view)
         if spot.week and _is_silent(scene.replay, scene.user_id, spot.week):
             side = "late" if scene.week else "early"
-            text = f"No fix of {scene.user_id} is this {side}. This is the nearest week with one."
+            text = f"No fix of {scene.names[scene.user_id]} is this {side}. This is the nearest week with one."
             player.change(banner=Banner(spot.week, text))
         elif spot.week and not scene.banner:
             player.choose_flagged_feature()

@@ -47,7 +47,7 @@ def _features(scene: Scene, large: bool) -> Node:
 
 def _changes(scene: Scene, large: bool) -> Node:
     if not large:
-        return across((Findings, 0.44), (Arithmetic, 0.56))
+        return across((Findings, 0.42), (Arithmetic, 0.58))
     return across(
         (down((Findings, 0.42), (Arithmetic, 0.58)), 0.5),
         (down((FeatureChart, 0.5), (Scores, 0.5)), 0.5),

@@ -9,6 +9,7 @@ import pytest
 from mobsim.settings import Settings
 from mobsim.simulate import load_scenario
 from mobsim.tui.loading import supplies
+from mobsim.tui.scene import Scene
 from tests.tui.driver import LARGE, launched, piloted
 
 DETECTOR = """
@@ -86,6 +87,23 @@ async def test_an_injection_that_cannot_happen_is_explained_and_dropped(scenario
         await user.enter("i", "holiday")
         assert "week 1 has no life before it" in user.text
         assert user.app.main.session.request.injections == ()
+
+
+@piloted
+async def test_a_quiz_looks_the_same_whatever_the_names_the_title_and_the_later_weeks(scenario):
+    other = scenario.with_name("other.toml")
+    later = '[[changes]]\nperson = "mover"\nkind = "relocation"\nweek = 8\n'
+    other.write_text(scenario.read_text().replace("secret", "telling").replace("bob", "mover") + later)
+    screens = {scenario: [], other: []}
+    for source, seen in screens.items():
+        async with launched(source, size=LARGE, week="6", scene=Scene(quiz=True)) as user:
+            for key in ("1", "2", "3", "4", "5", "6", "7", "question_mark", "escape", "p", "escape"):
+                await user.press(key)
+                seen.append(user.text)
+            await user.press("8")
+            assert "Person 2" in user.text
+            assert "mover" not in user.text
+    assert screens[scenario] == screens[other]
 
 
 @piloted

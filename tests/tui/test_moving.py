@@ -184,9 +184,9 @@ async def test_opening_at_a_flagged_week_shows_its_feature():
 @piloted
 async def test_a_rejection_names_its_gaps_and_the_map_shows_them_at_places():
     async with launched(week="4") as user:
-        assert "1 gap over 20 min: 96 h." in user.text
+        assert "1 gap over 20 min, 96 h in all." in user.text
         await user.press("3")
-        assert "largest  Thu 00:00, 96 h, 4.5 km apart" in user.text
+        assert "gaps  Thu 00:00, 96 h, 4.5 km apart" in user.text
         await user.press("7")
         assert "╳ Home" in user.text or "Home ╳" in user.text
 

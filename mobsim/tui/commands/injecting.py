@@ -34,7 +34,7 @@ def inject(screen: "ReplayScreen") -> None:
         for noun, section, kinds in (("Change", "changes", CHANGES), ("Gap", "gaps", GAPS))
         for kind, model in kinds.items()
     ]
-    title = f"Inject into week {scene.week + 1} of {scene.user_id}"
+    title = f"Inject into week {scene.week + 1} of {scene.names[scene.user_id]}"
     screen.app.push_screen(Picker(title, "Type to filter", partial(matching, choices)))
 
 

@@ -49,7 +49,7 @@ def to_person(screen: "ReplayScreen", direction: int) -> None:
 
 
 def choose_person(screen: "ReplayScreen") -> None:
-    replay = screen.player.scene.replay
+    replay, names = screen.player.scene.replay, screen.player.scene.names
 
     def take(user_id: str) -> None:
         if user_id in screen.player.scene.replay.user_ids:
@@ -59,7 +59,7 @@ def choose_person(screen: "ReplayScreen") -> None:
     def detail(user_id: str) -> str:
         return wording.counted(len(person.frames), "week") if (person := replay.people.get(user_id)) else "loading…"
 
-    choices = [Choice(user_id, detail(user_id), partial(take, user_id)) for user_id in replay.user_ids]
+    choices = [Choice(name, detail(user_id), partial(take, user_id)) for user_id, name in names.items()]
     screen.app.push_screen(Picker("Person", "Type to filter", partial(matching, choices)))
 
 

@@ -69,7 +69,9 @@ def chart(
     def row_of(value: float) -> float:
         return (rows - 1) * (top - min(top, max(bottom, value))) / (top - bottom)
 
-    ticks = {round(row_of(value)): label(value) for value in _round_values(bottom, top, max(2, rows // 3), unit)}
+    marked = _round_values(bottom, top, max(2, rows // 3), unit)
+    marked.sort(key=lambda value: -abs(row_of(value) - round(row_of(value))))  # a row keeps the value nearest to it
+    ticks = {round(row_of(value)): label(value) for value in marked}
     if any(point.value is not None and point.value > top for point in points):
         ticks[0] = f"≥{label(top)}"
     margin = max(map(len, ticks.values()), default=0) + 1

@@ -30,10 +30,10 @@ class Arithmetic(Panel):
         y = draw_verdict(canvas, scene, scene.judgement)
         flag, gate, scores = list(_flag(scene)), list(_gate(scene)), list(_scores(scene, canvas.height > 20))
         for block in filter(None, (flag, scores, gate) if scene.frame.week.accepted else (gate, flag, scores)):
-            y += canvas.height > 14
+            y, indent = y + (canvas.height > 14), 1 + max(len(label) for label, _, _ in block)
             for label, text, ink in block:
                 canvas.put(0, y, label, "dim")
-                y = canvas.paragraph(y, text, ink, indent=9 if label else 0)
+                y = canvas.paragraph(y, text, ink, indent=indent if label else 0)
 
 
 def _flag(scene: Scene) -> Iterator[Step]:
@@ -43,7 +43,7 @@ def _flag(scene: Scene) -> Iterator[Step]:
     band, value = frame.verdict.bands.get(name), value_of(frame.week.features, name)
     if name in anomalies:
         value, expected = anomalies[name][1:3]
-    elif band and value is not None:
+    elif band and value is not None and frame.week.accepted:
         expected = band.expected
     else:
         return
@@ -91,9 +91,9 @@ def _gate(scene: Scene) -> Iterator[Step]:
     week, diary, limits = scene.frame.week, scene.frame.diary, scene.replay.settings.completeness
     yield "", "Accepted" if week.accepted else "Rejected", "bold"
     hours = (diary.finished_at - diary.started_at) / 3600
-    gdur = f"{wording.number(week.gdur * hours)} h in gaps / {hours:g} h"
+    gdur = f"{wording.number(week.gdur * hours)} h missed / {hours:g} h"
     missed_m, recorded_m = sum(day.missed_m for day in week.days), week.features.get("distance_m", 0.0)
-    gdist = f"{wording.distance(missed_m)} in gaps / {wording.distance(recorded_m)}"
+    gdist = f"{wording.distance(missed_m)} missed / {wording.distance(recorded_m)}"
     for name, ratio, value, limit in (
         ("gdur", gdur, week.gdur, limits.max_gdur),
         ("gdist", gdist, week.gdist, limits.max_gdist),
@@ -107,7 +107,7 @@ def _gate(scene: Scene) -> Iterator[Step]:
         gaps = sorted(diary.gaps, key=lambda gap: -(gap.distance_m or 0 if is_distance else _lasted_s(gap)))
         for rank, gap in enumerate(gaps[:_GAPS_SHOWN]):
             text = f"{when_in(scene.frame, gap.started_at)}, {gap_size(gap)}"
-            yield " " if rank else "largest", text, ""
+            yield " " if rank else "gaps", text, ""
 
 
 def _lasted_s(gap: Gap) -> float:

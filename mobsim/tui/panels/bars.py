@@ -13,10 +13,10 @@ class TitleBar(Bar):
         replay, run = scene.replay, self.host.runner
         state = f"▶ {scene.weeks_per_s:g} wk/s" if scene.playing else "‖ paused"
         right = [Span(f"{state} ", "good bold" if scene.playing else "dim", run("play"))]
-        if scene.user_id:
+        if scene.user_id in scene.names:
             count = len(replay.user_ids)
             among = f" {replay.user_ids.index(scene.user_id) + 1}/{count}" if count > 1 else ""
-            name = fit(scene.user_id, canvas.width // 5)
+            name = fit(scene.names[scene.user_id], canvas.width // 5)
             right[:0] = [Span(name, "bold", run("person")), Span(f"{among} · ", "dim")]
         if scene.busy:
             right.insert(0, Span(f"◌ {scene.busy} · ", "warn"))

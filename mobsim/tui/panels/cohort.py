@@ -44,7 +44,8 @@ class Cohort(ListPanel[Member]):
 
     def title(self, scene: Scene) -> str:
         search = f" with “{scene.search}”" if scene.search else ""
-        return f"{wording.counted(len(self._matching(scene)), 'person', 'people')}{search}, by {self.order}"
+        order = "" if self.order == _ORDERS[0] else f", by {self.order}"
+        return f"{wording.counted(len(self._matching(scene)), 'person', 'people')}{search}{order}"
 
     def caption(self, scene: Scene) -> Sequence[Span]:
         key = self.host.key_for
@@ -63,7 +64,7 @@ class Cohort(ListPanel[Member]):
         elif self.order == "completeness":
             members.sort(key=lambda member: member.accepted_share)
         elif self.order == "name":
-            members.sort(key=lambda member: member.user_id.casefold())
+            members.sort(key=lambda member: scene.names[member.user_id].casefold())
         return members
 
     def position(self, items: Sequence[Member], scene: Scene) -> int:
@@ -84,7 +85,7 @@ class Cohort(ListPanel[Member]):
             self.move_to(0)
 
     def draw_around(self, canvas: Canvas, items: Sequence[Member], scene: Scene) -> Canvas:
-        self._name_width = min(max(8, *(len(member.user_id) + 1 for member in items)), canvas.width // 4)
+        self._name_width = min(max(8, *(len(scene.names[member.user_id]) + 1 for member in items)), canvas.width // 4)
         spans = [(_start(person), len(person.frames)) for person in scene.replay.people.values() if person.frames]
         self._first_week = min((start for start, _ in spans), default=0)
         count = max((start + weeks for start, weeks in spans), default=0) - self._first_week
@@ -102,7 +103,7 @@ class Cohort(ListPanel[Member]):
         return canvas.part(0, 1)
 
     def draw_row(self, row: Canvas, item: Member, scene: Scene) -> None:
-        row.put(0, 0, fit(item.user_id, self._name_width - 1))
+        row.put(0, 0, fit(scene.names[item.user_id], self._name_width - 1))
         if not (item.person and item.person.frames):
             row.put(self._name_width, 0, "no usable fix" if item.person else "loading…", "faint")
             return
@@ -121,7 +122,7 @@ class Cohort(ListPanel[Member]):
 
     @staticmethod
     def _matching(scene: Scene) -> list[str]:
-        return [user_id for user_id in scene.replay.user_ids if scene.search.casefold() in user_id.casefold()]
+        return [user_id for user_id, name in scene.names.items() if scene.search.casefold() in name.casefold()]
 
 
 def _member(user_id: str, scene: Scene) -> Member:

@@ -62,4 +62,4 @@ def _gaps(diary: Diary) -> str:
     if not diary.gaps:
         return f"No gap {limit}."
     lost_s = sum(gap.finished_at - gap.started_at for gap in diary.gaps)
-    return f"{wording.counted(len(diary.gaps), 'gap')} {limit}: {wording.duration(lost_s)}."
+    return f"{wording.counted(len(diary.gaps), 'gap')} {limit}, {wording.duration(lost_s)} in all."

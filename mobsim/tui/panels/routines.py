@@ -110,7 +110,10 @@ def when(slot: Timeslot) -> str:
         return "any day"
     first, last = slot.weekdays[0], slot.weekdays[-1]
     is_run = last - first == len(slot.weekdays) - 1 > 1
-    days = f"{WEEKDAYS[first]}–{WEEKDAYS[last]}" if is_run else slot.weekday_names
+    letters = 2 if len(slot.weekdays) > 3 else 3
+    days = (
+        f"{WEEKDAYS[first]}–{WEEKDAYS[last]}" if is_run else " ".join(WEEKDAYS[day][:letters] for day in slot.weekdays)
+    )
     return f"{days}{'' if slot.period_weeks == 1 else f' /{slot.period_weeks}wk'}"
 
 

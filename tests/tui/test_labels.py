@@ -1,7 +1,10 @@
 import pytest
+from rich.style import Style
 
 from mobsim.frames.verdict import Anomaly
 from mobsim.tui import wording
+from mobsim.tui.drawing.canvas import Canvas
+from mobsim.tui.drawing.plots import Point, chart
 from mobsim.tui.panels.summary import anomaly_spans
 
 
@@ -31,3 +34,9 @@ def test_the_band_of_a_count_holds_whole_numbers(feature, low, high, shown):
 def test_an_anomaly_never_shows_half_a_number(width, shown):
     spans = anomaly_spans(Anomaly("distance_m.bike", 135_000, 9750, 10.12), width)
     assert "".join(span.text for span in spans) == shown
+
+
+def test_the_lowest_row_of_a_flat_chart_is_labelled_zero():
+    canvas = Canvas(30, 3)
+    chart(canvas, [Point(0.0), Point(5.5)], 2, 0, wording.number, print)
+    assert "".join(segment.text for segment in canvas.segments(1, lambda ink: Style())).startswith("0┤")
