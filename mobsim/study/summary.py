@@ -37,7 +37,7 @@ def _totals(study: Study, results: Results) -> Iterator[tuple[str, str]]:
     reasons = ", ".join(f"{count:,} {reason}" for reason, count in results.dropped.most_common())
     yield "Fixes", f"{weeks['fixes'].sum():,} used, {results.dropped.total():,} dropped{': ' * bool(reasons)}{reasons}"
     unknown_km = float(legs.filter(pl.col("co2_kg").is_null())["distance_m"].sum()) / 1000
-    apart = f" (none counted for {unknown_km:,.0f} km of unknown mode)" if unknown_km else ""
+    apart = f" (none counted for {unknown_km:,.0f} km whose mode is unknown or has no factor)" if unknown_km else ""
     distance_km = float(legs["distance_m"].sum()) / 1000
     yield (
         "Travel",
