@@ -36,7 +36,8 @@ def test_an_anomaly_never_shows_half_a_number(width, shown):
     assert "".join(span.text for span in spans) == shown
 
 
-def test_the_lowest_row_of_a_flat_chart_is_labelled_zero():
-    canvas = Canvas(30, 3)
-    chart(canvas, [Point(0.0), Point(5.5)], 2, 0, wording.number, print)
-    assert "".join(segment.text for segment in canvas.segments(1, lambda ink: Style())).startswith("0┤")
+def test_a_low_chart_labels_rows_with_their_own_values():
+    canvas = Canvas(30, 6)
+    chart(canvas, [Point(0.0), Point(116.0)], 2, 0, wording.number, print)
+    rows = ["".join(segment.text for segment in canvas.segments(y, lambda ink: Style())) for y in range(5)]
+    assert [row[:3].strip() for row in rows] == ["116", "", "58", "", "0"]

@@ -12,6 +12,7 @@ from mobsim.tui.drawing.braille import draw_lines
 from mobsim.tui.drawing.canvas import Canvas
 
 _BARS = "▁▂▃▄▅▆▇"
+_FINE_ROWS = 10  # in a lower chart, a round value may lie far from the row that it would label
 
 
 class Point(NamedTuple):
@@ -69,9 +70,10 @@ def chart(
     def row_of(value: float) -> float:
         return (rows - 1) * (top - min(top, max(bottom, value))) / (top - bottom)
 
-    marked = _round_values(bottom, top, max(2, rows // 3), unit)
-    marked.sort(key=lambda value: -abs(row_of(value) - round(row_of(value))))  # a row keeps the value nearest to it
-    ticks = {round(row_of(value)): label(value) for value in marked}
+    if rows < _FINE_ROWS:
+        ticks = {row: label(top - (top - bottom) * row / max(1, rows - 1)) for row in {0, (rows - 1) // 2, rows - 1}}
+    else:
+        ticks = {round(row_of(value)): label(value) for value in _round_values(bottom, top, rows // 3, unit)}
     if any(point.value is not None and point.value > top for point in points):
         ticks[0] = f"≥{label(top)}"
     margin = max(map(len, ticks.values()), default=0) + 1
