@@ -15,7 +15,7 @@ HOME, WORK, GYM, NEW_HOME, NEW_WORK, HOTEL, FAR_WORK, SHOP = range(8)
 _KM_NORTH = (0, 10, 2, -4, 7, 300, 305, 1)
 _PURPOSES = ("home", "work", "leisure", "other", "other", "other", "other", "errand")
 PLACES = [Place(i, 47 + km / 111.2, 8.0, 50, _PURPOSES[i], "2024-W01", None) for i, km in enumerate(_KM_NORTH)]
-_KMH = {"car": 40, "bike": 16, "bus": 20, "unknown": 25}
+_KMH = {"car": 40, "bike": 16, "bus": 20, "tram": 20, "unknown": 25}
 
 
 def day(hours, mode="car", km=20, seen_h=24, leaves_h=8, trips=2, kmh=None):

@@ -127,6 +127,60 @@ def test_a_gradual_change_is_announced_once_and_its_reversal_again():
     assert [change.explanation.split()[0] for change in found] == ["Cycled", "Drove"]
 
 
+@pytest.mark.parametrize("opening", [USUAL, [UNSEEN] * 5 + USUAL[5:]], ids=["ordinary", "unobserved"])
+def test_the_onset_does_not_reach_back_over_a_week_without_evidence(opening):
+    def cycling(days):
+        return commuting(mode="bike")[:days] + USUAL[days:]
+
+    life = [USUAL, cycling(1)] * 4 + [opening] + [cycling(4)] * 4
+    (change,) = changes(life, "adaptive,false_alarms_per_year=0.4")
+    assert change.onset_week == "2024-W10"
+
+
+def test_twice_the_trips_are_found_in_a_life_whose_weeks_differ():
+    def week(trips):
+        """Six a day on the first days, and two on the rest, over the same distance."""
+        return [day({HOME: 20, SHOP: 1}, trips=6 if i < (trips - 14) / 4 else 2) for i in range(7)]
+
+    (change,) = changes([week(trips) for trips in (18, 14, 26, 18, 22, 14, 26, 14, 18, 22, 38, 34, 42, 38, 38)])
+    assert change[:3] == ("2024-W13", "2024-W11", "travel_volume")
+    assert change.explanation.startswith("Made more trips: 38 trips and 140 km a week, against 19 trips")
+
+
+def test_the_same_trips_three_times_as_long_are_told_as_distance():
+    (change,) = changes([USUAL] * 8 + [commuting(km=60)] * 6)
+    assert change.explanation == "Travelled farther: 14 trips and 304 km a week, against 14 trips and 104 km before."
+
+
+def test_a_part_timer_who_often_skips_work_is_seen_to_give_up_two_weekdays():
+    def week(*workdays):
+        return [USUAL[0] if i in workdays else USUAL[6] for i in range(7)]
+
+    before = [week(*({0, 1, 2, 3} - {skipped})) for skipped in (0, 2, 3, 1, 2, 3)]
+    (change,) = changes(before + [week(0, 1)] * 6)
+    assert change[:3] == ("2024-W09", "2024-W07", "remote_work")
+
+
+def test_days_at_either_of_two_workplaces_are_days_at_work():
+    both = USUAL[:3] + commuting(work=NEW_WORK)[3:]
+    (change,) = changes([both] * 8 + [commuting(days=2)] * 6)
+    assert change[:3] == ("2024-W11", "2024-W09", "remote_work")
+    assert change.explanation.startswith("Went to Work or Place 4 on 2.0 days a week, down from 5.0")
+
+
+def test_a_second_home_is_not_taken_for_the_workplace():
+    def week(work):
+        return [day({HOME: 9, NEW_HOME: 7, work: 7})] * 5 + [day({HOME: 16, NEW_HOME: 7})] * 2
+
+    assert [change.kind for change in changes([week(WORK)] * 8 + [week(NEW_WORK)] * 6)] == ["job_change"]
+
+
+def test_a_bus_taken_for_a_tram_on_some_days_is_no_change_but_on_all_days_it_is():
+    bus, tram = commuting(mode="bus"), commuting(mode="tram")
+    assert changes([bus] * 8 + [tram[:2] + bus[2:]] * 3 + [bus] * 3) == []
+    assert [change.kind for change in changes([bus] * 8 + [tram] * 3)] == ["mode_shift"]
+
+
 NIGHTS_ONLY = [day({HOME: 10}, km=0, seen_h=10)] * 7
 
 
@@ -144,6 +198,8 @@ NIGHTS_ONLY = [day({HOME: 10}, km=0, seen_h=10)] * 7
         pytest.param([USUAL[:5] + [AWAY] * 2, [UNSEEN] * 5 + USUAL[5:]], id="a weekend away, then a gap"),
         pytest.param([commuting(work=NEW_WORK)], id="a week on a course"),
         pytest.param([commuting(mode="bike")], id="a week without the car"),
+        pytest.param([commuting(mode="bike")[:3] + USUAL[3:]] * 2, id="a fine fortnight"),
+        pytest.param([BUSY] * 2, id="a busy fortnight"),
     ],
 )
 def test_gaps_and_odd_weeks_are_no_change(trouble):

@@ -8,12 +8,13 @@ from itertools import takewhile
 from pydantic import Field
 
 from mobsim.detectors import Change, History, Score, Section, Verdict, Week
+from mobsim.detectors.adaptive.anchors import find_anchors
 from mobsim.detectors.adaptive.away import Spell, at_home, find_spells
 from mobsim.detectors.adaptive.bands import compare_features
 from mobsim.detectors.adaptive.habits import read_habits
 from mobsim.detectors.adaptive.meaning import Meaning, interpret, interpret_spell
 from mobsim.detectors.adaptive.rates import shifts_of_habits
-from mobsim.detectors.adaptive.record import Record, home_and_work, read_weeks
+from mobsim.detectors.adaptive.record import Record, read_weeks
 from mobsim.detectors.adaptive.shift import Shift, Topic
 from mobsim.detectors.adaptive.volume import shift_of_volume
 from mobsim.detectors.adaptive.whereabouts import shift_of_whereabouts
@@ -29,6 +30,7 @@ _SCORES: dict[Topic, str] = {
     "place": "routines",
     "commute": "modes",
     "mode": "modes",
+    "ride": "modes",
     "pace": "modes",
     "hours": "working hours",
     "volume": "volume",
@@ -112,8 +114,9 @@ def _find_shifts(record: Record, announced: int) -> list[Shift]:
     sure = record.since(announced)
     if not record.hours[-1].any() or not record.hours[:-1].any():
         return []
-    habits = read_habits(sure, *home_and_work(record.hours[: max(announced + 2, len(record.labels) - 3)]))
-    finer = [one._replace(onset=announced + one.onset) for one in (*shifts_of_habits(habits), *shift_of_volume(sure))]
+    anchors = find_anchors(record, max(announced + 2, len(record.labels) - 3))
+    finer = [*shifts_of_habits(read_habits(sure, anchors)), *shift_of_volume(sure, anchors)]
+    finer = [one._replace(onset=announced + one.onset) for one in finer]
     return sorted([*shift_of_whereabouts(record, least_before=max(2, announced + 1)), *finer], reverse=True)
 
 
@@ -126,5 +129,4 @@ def _goes_on(meaning: Meaning, shift: Shift, known: Sequence[Week], last: Change
     record = read_weeks([week for week in known if week.label <= last.week])
     onset = bisect_left(record.labels, last.onset_week)
     topic = "whereabouts" if shift.topic == "place" else shift.topic  # this record numbers its places anew
-    subject = shift.subject if topic == "volume" else 0
-    return interpret(record, Shift(shift.evidence, onset, topic, subject)).trend == meaning.trend
+    return interpret(record, Shift(shift.evidence, onset, topic)).trend == meaning.trend

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mobsim.compiled import Floats
+from mobsim.compiled import Flags, Floats
+from mobsim.detectors.adaptive.anchors import Anchors
 from mobsim.detectors.adaptive.record import KNOWN_MODES, Record
 from mobsim.detectors.adaptive.shift import TINY, Topic
 from mobsim.vocabulary import PUBLIC_MODES
@@ -16,7 +17,8 @@ _HIDES_OUTINGS_H = 8
 _OTHER_PACE = float(np.log(1.4))
 _OTHER_HOURS_H = 2
 # Each mode, and public transport as one: a ride is often taken for another kind of ride.
-_MODE_GROUPS = np.column_stack([np.eye(len(KNOWN_MODES)), [mode in PUBLIC_MODES for mode in KNOWN_MODES]])
+_IS_RIDE = np.array([*(mode in PUBLIC_MODES for mode in KNOWN_MODES), False])
+_MODE_GROUPS = np.column_stack([np.eye(len(KNOWN_MODES)), _IS_RIDE[:-1]])
 
 
 class Habits(NamedTuple):
@@ -27,8 +29,9 @@ class Habits(NamedTuple):
     weight: Floats  # how well the day could have shown it; the same whether it was done or not
 
 
-def read_habits(record: Record, home: int, work: int | None) -> Habits:
-    parts = [_places(record, home, work), *_modes(record, work), *_hours(record, work)]
+def read_habits(record: Record, anchors: Anchors) -> Habits:
+    work_h = record.hours[..., anchors.workplaces].sum(axis=2)
+    parts = [_places(record, anchors, work_h), *_modes(record, work_h > 0), *_hours(record, anchors.work)]
     return Habits(
         [name for part in parts for name in part.names],
         np.concatenate([part.done for part in parts], axis=2),
@@ -36,13 +39,13 @@ def read_habits(record: Record, home: int, work: int | None) -> Habits:
     )
 
 
-def _places(record: Record, home: int, work: int | None) -> Habits:
-    """A gap as long as the usual visit could hide one."""
-    days = (record.hours > 0).sum(axis=(0, 1))
-    days[home] = 0
+def _places(record: Record, anchors: Anchors, work_h: Floats) -> Habits:
+    """A gap as long as the usual visit could hide one. A day at any workplace is a day at work."""
+    days, work = (record.hours > 0).sum(axis=(0, 1)), anchors.work
+    days[anchors.home] = 0
     places = np.argsort(-days, kind="stable")[: min(_MOST_PLACES, np.count_nonzero(days >= _FEWEST_DAYS))]
-    hours = record.hours[..., places]
-    usual_h = hours.sum(axis=(0, 1)) / days[places]
+    hours = np.where(places == work, work_h[..., None], record.hours[..., places])
+    usual_h = hours.sum(axis=(0, 1)) / np.count_nonzero(hours, axis=(0, 1))
     # A day with no trip may be a phone left at home. Only for work is staying in the very thing to look for.
     went_out = (record.km[..., None] > 0) | (places == work)
     return Habits(
@@ -52,20 +55,22 @@ def _places(record: Record, home: int, work: int | None) -> Habits:
     )
 
 
-def _modes(record: Record, work: int | None) -> list[Habits]:
+def _modes(record: Record, at_work: Flags) -> list[Habits]:
     known_km = record.mode_km.sum(axis=2)
     done = np.minimum(record.mode_km @ _MODE_GROUPS / np.maximum(_MAIN_MODE_SHARE * known_km, TINY)[..., None], 1)
-    done = done[..., done.sum(axis=(0, 1)) >= _FEWEST_DAYS / 2]
-    if not (count := done.shape[2]):
+    is_used = done.sum(axis=(0, 1)) >= _FEWEST_DAYS / 2
+    if not is_used.any():
         return []
     could_tell = np.minimum(1.5 * known_km / np.maximum(record.km, 1), 1)
     # A trip to work that was seen is evidence even on a day with gaps; a day without one may be hiding it.
-    at_work = np.zeros(known_km.shape) if work is None else record.hours[..., work] > 0
     any_day = could_tell * np.maximum(1 - record.unseen_h / _HIDES_OUTINGS_H, at_work)
-    habits = [Habits([("mode", 0)] * count, done, any_day[..., None].repeat(count, 2))]
     commute = could_tell * at_work
-    if work is not None:
-        habits.append(Habits([("commute", 0)] * count, done, commute[..., None].repeat(count, 2)))
+
+    def by_mode(topic: Topic, weight: Floats) -> Habits:
+        names: list[tuple[Topic, int]] = [("ride" if is_ride else topic, 0) for is_ride in _IS_RIDE[is_used]]
+        return Habits(names, done[..., is_used], weight[..., None].repeat(len(names), 2))
+
+    habits = [by_mode("mode", any_day), *([by_mode("commute", commute)] if at_work.any() else [])]
     # Speed shows a new way to work even where both ways are given the same mode.
     return habits + _unusual("pace", record.log_speed, commute, _OTHER_PACE)
 
@@ -82,4 +87,4 @@ def _unusual(topic: Topic, values: Floats, weight: Floats, step: float) -> list[
     if not len(known := np.sort(values[weight > 0.9])):
         return []
     done = np.clip((values - known[len(known) // 2])[..., None] * [-2 / step, 2 / step] - 1, 0, 1)
-    return [Habits([(topic, 0), (topic, 1)], done, weight[..., None].repeat(2, 2))]
+    return [Habits([(topic, 0)] * 2, done, weight[..., None].repeat(2, 2))]

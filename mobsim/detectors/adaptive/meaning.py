@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from mobsim.compiled import Floats, Ints
+from mobsim.detectors.adaptive.anchors import WORKING_DAY_H, Anchors, find_anchors
 from mobsim.detectors.adaptive.away import Spell
-from mobsim.detectors.adaptive.record import KNOWN_MODES, WORKING_DAY_H, Record, home_and_work
+from mobsim.detectors.adaptive.record import KNOWN_MODES, Record
 from mobsim.detectors.adaptive.shift import TINY, Shift
 from mobsim.vocabulary import WEEKDAYS
 
@@ -15,7 +16,7 @@ _GONE = 0.35  # a place that keeps less of its time has been left
 _NEXT_DOOR_KM = 0.15
 _CLEAR_GAIN = 0.25  # in the share of days by one mode
 _LEAST_OFFICE_DAYS = 2.3  # a week; a place that is visited less is a routine, not a job
-_FULL_DAY_H, _LONGEST_SHIFT_H = 6, 12
+_FULL_DAY_H, _LONGEST_SHIFT_H, _NIGHT_AND_DAY_H = 6, 12, 14
 _VERBS = {
     "walk": "Walked",
     "bike": "Cycled",
@@ -46,10 +47,11 @@ class _Life:
         self.daily_h: Floats = self.hours.sum(axis=0) / recorded_days
         self.trips_a_week, self.km_a_week = (7 * sums[days].sum() / recorded_days for sums in (record.trips, record.km))
 
-    def visits(self, place: int, least_h: float = 0) -> int:
-        return int(np.count_nonzero(self.hours[:, place] > least_h))
+    def visits(self, place: int | list[int], least_h: float = 0) -> int:
+        """Days with more than `least_h` at the place, or at these places together."""
+        return int(np.count_nonzero(self.hours[:, np.atleast_1d(place)].sum(axis=1) > least_h))
 
-    def days_a_week(self, place: int, least_h: float = 0) -> float:
+    def days_a_week(self, place: int | list[int], least_h: float = 0) -> float:
         return 7 * self.visits(place, least_h) / max(1, len(self.hours))
 
     def stay_h(self, place: int) -> float:
@@ -73,41 +75,32 @@ class _Life:
 def interpret(record: Record, shift: Shift) -> Meaning:
     """A move or a new job also changes modes and distances, so the weightiest cause that fits is named."""
     before, after = _Life(record, slice(shift.onset)), _Life(record, slice(shift.onset, None))
-    home, work = home_and_work(record.hours[: shift.onset])
+    home, work, _ = anchors = find_anchors(record, shift.onset)
+    meaning = _new_home(record, before, after, home) or _new_work(record, before, after, anchors, shift)
     if not after.km_a_week:
         sentence = f"Made no trip in {len(after.hours)} days, against {before.trips_a_week:.0f} a week before"
-        stayed = _new_home(record, before, after, home) or _new_work(record, before, after, home, work, shift)
-        return Meaning(stayed.kind if stayed else "travel_volume", f"{sentence}, or left the phone behind.")
-    if meaning := _new_home(record, before, after, home) or _new_work(record, before, after, home, work, shift):
+        return Meaning(meaning.kind if meaning else "travel_volume", f"{sentence}, or left the phone behind.")
+    if meaning:
         return meaning
-    if shift.topic in ("commute", "mode", "pace"):
+    if shift.topic in ("commute", "mode", "ride", "pace"):
         return _new_mode(record, before, after, work, shift)
     if shift.topic == "hours" and work is not None:
         old, new = (life.departure(work) for life in (before, after))
         sentence = f"Set out at about {new} on days at {record.places[work].title}, against {old} before."
         return Meaning("other", sentence, "earlier" if new < old else "later")
     if shift.topic == "volume":
-        more = (after.trips_a_week > before.trips_a_week, after.km_a_week > before.km_a_week)[shift.subject]
-        lead = (("Made fewer trips", "Made more trips"), ("Travelled less far", "Travelled farther"))[shift.subject]
-        return Meaning(
-            "travel_volume",
-            f"{lead[int(more)]}: {after.trips_a_week:.0f} trips and {after.km_a_week:.0f} km "
-            f"a week, against {before.trips_a_week:.0f} trips and {before.km_a_week:.0f} km before.",
-            "more" if more else "less",
-        )
+        return _new_volume(before, after)
     if shift.topic in ("work", "place"):
         return _new_routine(record, before, after, shift.subject, work)
     gains = np.sqrt(after.daily_h) - np.sqrt(before.daily_h)
-    rose, fell = int(gains.argmax()), int(gains.argmin())
-    return Meaning(
-        "other",
-        f"Time moved between places: {_hours(record, rose, before, after)}; {_hours(record, fell, before, after)}.",
-    )
+    moved = sorted((int(gains.argmax()), int(gains.argmin())), key=lambda place: -abs(gains[place]))
+    first, second = (_hours(record, place, before, after) for place in moved)
+    return Meaning("other", f"Spent time differently: {first}; {second}.")
 
 
 def interpret_spell(record: Record, spell: Spell, settled_weeks: int, stays_on: bool) -> Meaning | None:
     """A long spell away is a holiday, unless it is a working life or goes on and on. None: next week will tell."""
-    home, work = home_and_work(record.hours[:settled_weeks])
+    home, work, _ = find_anchors(record, settled_weeks)
     hours, km = record.hours.reshape(-1, len(record.places))[spell.first : spell.last + 1], record.km_from(home)
     base = int(np.where(np.arange(len(km)) == home, 0, hours.sum(axis=0)).argmax())
     days, away = len(hours), f"{km[base]:,.0f} km from {record.places[home].title}"
@@ -138,11 +131,13 @@ def _new_home(record: Record, before: _Life, after: _Life, home: int) -> Meaning
     )
 
 
-def _new_work(record: Record, before: _Life, after: _Life, home: int, work: int | None, shift: Shift) -> Meaning | None:
+def _new_work(record: Record, before: _Life, after: _Life, anchors: Anchors, shift: Shift) -> Meaning | None:
+    home, work, workplaces = anchors
     gains = after.daily_h - before.daily_h
     home_gain, gains[home] = gains[home], 0
     new = int(gains.argmax())
-    is_job = after.stay_h(new) >= WORKING_DAY_H and before.days_a_week(new) < _GONE * after.days_a_week(new)
+    is_new = before.days_a_week(new) < _GONE * after.days_a_week(new)
+    is_job = is_new and WORKING_DAY_H <= after.stay_h(new) <= _NIGHT_AND_DAY_H
     if work is None:
         if is_job and after.days_a_week(new, _FULL_DAY_H) >= _LEAST_OFFICE_DAYS:
             return Meaning("job_change", f"{_visits(record, new, before, after)}, for {after.stay_h(new):.0f} h each.")
@@ -157,21 +152,29 @@ def _new_work(record: Record, before: _Life, after: _Life, home: int, work: int 
         )
     # Where the alarm came from elsewhere, a few days off must not take the credit.
     kept = 0.9 if shift.topic == "work" else 0.3 if shift.topic in ("commute", "pace", "hours") else 0.65
-    if new_days < kept * old_days and home_gain > -gains[work] / 3 and old_days >= _LEAST_OFFICE_DAYS:
-        return Meaning(
-            "remote_work",
-            f"Went to {record.places[work].title} on {new_days:.1f} days a week, down from {old_days:.1f}; "
-            f"{_hours(record, home, before, after)}.",
-            "fewer days",
-        )
+    if shift.topic in ("mode", "ride") and _mode_gains(before, after, work).max() >= 2 * _CLEAR_GAIN:
+        return None
+    old_days, new_days = (life.days_a_week(workplaces, 1) for life in (before, after))
+    freed_h = -gains[workplaces].sum()
+    went_home = home_gain > freed_h / 3 or (shift.topic == "work" and gains[new] < freed_h / 2)
+    if new_days < kept * old_days and went_home and old_days >= _LEAST_OFFICE_DAYS:
+        where = " or ".join(record.places[place].title for place in workplaces)
+        at_home = f"; {_hours(record, home, before, after)}" if 7 * home_gain > 1 else ""
+        sentence = f"Went to {where} on {new_days:.1f} days a week, down from {old_days:.1f}{at_home}."
+        return Meaning("remote_work", sentence, "fewer days")
     return None
+
+
+def _mode_gains(before: _Life, after: _Life, place: int | None) -> Floats:
+    old, new = before.main_modes(place), after.main_modes(place)
+    return np.asarray(new / max(1, new.sum()) - old / max(1, old.sum()))
 
 
 def _new_mode(record: Record, before: _Life, after: _Life, work: int | None, shift: Shift) -> Meaning:
     old_km, new_km = (7 * life.mode_km.mean(axis=0) for life in (before, after))
     for place in dict.fromkeys((work, None)):  # the way to work if it shows the change, or else all travel
         old, new = before.main_modes(place), after.main_modes(place)
-        gains = new / max(1, new.sum()) - old / max(1, old.sum())
+        gains = _mode_gains(before, after, place)
         if gains.max() >= _CLEAR_GAIN:
             rose, fell = int(gains.argmax()), int(gains.argmin())
             verb = _VERBS.get(KNOWN_MODES[rose], f"Took the {KNOWN_MODES[rose]}")
@@ -187,11 +190,20 @@ def _new_mode(record: Record, before: _Life, after: _Life, work: int | None, shi
             return Meaning("mode_shift", text, "faster" if new_kmh > old_kmh else "slower")
         rose, fell = int((new_km - old_km).argmax()), int((new_km - old_km).argmin())
         lead = f"{KNOWN_MODES[rose].title()} distance went from {old_km[rose]:.0f} to {new_km[rose]:.0f} km a week"
-    if not old_km[fell]:
-        return Meaning("mode_shift", f"{lead}.", f"more {KNOWN_MODES[rose]}")
-    moved = "fell" if new_km[fell] < old_km[fell] else "went"
-    rest = f"{KNOWN_MODES[fell]} distance {moved} from {old_km[fell]:.0f} to {new_km[fell]:.0f} km a week"
-    return Meaning("mode_shift", f"{lead}; {rest}.", f"less {KNOWN_MODES[fell]}")
+    if new_km[fell] < 0.9 * old_km[fell] - 1:
+        lead += f"; {KNOWN_MODES[fell]} distance fell from {old_km[fell]:.0f} to {new_km[fell]:.0f} km a week"
+    trend = f"less {KNOWN_MODES[fell]}" if old_km[fell] else f"more {KNOWN_MODES[rose]}"
+    return Meaning("mode_shift", f"{lead}.", trend)
+
+
+def _new_volume(before: _Life, after: _Life) -> Meaning:
+    trips, km = np.log1p([after.trips_a_week, after.km_a_week]) - np.log1p([before.trips_a_week, before.km_a_week])
+    if abs(km) > 2 * abs(trips):
+        lead, trend = ("Travelled farther", "more") if km > 0 else ("Travelled less far", "less")
+    else:
+        lead, trend = ("Made more trips", "more") if trips > 0 else ("Made fewer trips", "less")
+    new, old = (f"{life.trips_a_week:.0f} trips and {life.km_a_week:.0f} km" for life in (after, before))
+    return Meaning("travel_volume", f"{lead}: {new} a week, against {old} before.", trend)
 
 
 def _new_routine(record: Record, before: _Life, after: _Life, place: int, work: int | None) -> Meaning:
@@ -216,9 +228,8 @@ def _visits(record: Record, place: int, before: _Life, after: _Life) -> str:
 
 def _hours(record: Record, place: int, before: _Life, after: _Life) -> str:
     old, new = 7 * before.daily_h[place], 7 * after.daily_h[place]
-    return (
-        f"time at {record.places[place].title} {'rose' if new > old else 'fell'} from {old:.0f} to {new:.0f} h a week"
-    )
+    title = record.places[place].title if old >= 1 else _new_title(record, place)
+    return f"time at {title} {'rose' if new > old else 'fell'} from {old:.0f} to {new:.0f} h a week"
 
 
 def _new_title(record: Record, place: int) -> str:

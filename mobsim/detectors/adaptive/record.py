@@ -14,7 +14,6 @@ from mobsim.geo import to_xyz
 
 KNOWN_MODES = ("walk", "bike", "ebike", "car", "ecar", "bus", "tram", "subway", "train")
 _SUMS = ("distance_m", "speed_mps", "first_departure_s", *(f"distance_m.{mode}" for mode in KNOWN_MODES))
-WORKING_DAY_H = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,15 +66,6 @@ def read_weeks(weeks: Sequence[Week]) -> Record:
         departure_h=departure_s / 3600 * (missed_m == 0),
         mode_km=sums[..., 6:] / 1000,
     )
-
-
-def home_and_work(hours: Floats) -> tuple[int, int | None]:
-    """Where most time is spent, and where most long days besides. Purposes follow a move only weeks later."""
-    home = int(hours.sum(axis=(0, 1)).argmax())
-    long_days = (hours >= WORKING_DAY_H).sum(axis=(0, 1))
-    recorded_days, long_days[home] = np.count_nonzero(hours.any(axis=2)), 0
-    work = int(long_days.argmax())
-    return home, work if long_days[work] >= max(2, recorded_days / 5) else None
 
 
 class _Digest(NamedTuple):

@@ -1,38 +1,53 @@
-"""Has the amount of travel changed: trips or distance a day?"""
+"""Has the amount of travel changed, by more than it does from one of this person's weeks to the next?
+
+A week is the square root of its amount over the usual one, on which scale busy and quiet weeks scatter alike.
+"""
 
 import numpy as np
 
+from mobsim.detectors.adaptive.anchors import Anchors
 from mobsim.detectors.adaptive.record import Record
-from mobsim.detectors.adaptive.shift import TINY, Shift, discount_odd_weeks, splits
+from mobsim.detectors.adaptive.shift import TINY, Shift, discount_odd_weeks, first_moving_week, lacking_weeks, splits
 
 _WINDOWS = (3, 4, 6, 8)
-_HEAD_START = np.array(
-    [[-1.8], [-2.5], [-3.5], [-3.5]]
-)  # log odds by window; a likelihood ratio overstates a Bayes factor
-_USUAL_WEEKS = 6  # how firmly weeks are taken to vary as their days do
+_LOOKING_BACK = np.array([[0], [-1.2], [-3.0], [-3.0]])  # log odds by window
+# By measure: trips, kilometres, and places other than home and work. Illness and a forgotten phone only bring falls.
+_IF_ROSE, _IF_FELL = np.array([-0.6, -4.5, -0.1]), np.array([-2.5, -4.5, -2.5])
+_USUAL_SCATTER = np.array([0.17, 0.25, 0.2])  # of a week's amount, as a share of it, before the person is known
+_USUAL_WEEKS = 12  # how firmly that is assumed
+_CHANCE_SCATTER = 0.7  # the variance of a count over its mean; less than 1, as some of it is routine
+_KNOWN_WEEKS, _EACH_LACKING_WEEK = 8, 0.6  # log odds: a short baseline may itself have been the odd spell
 _FEWEST_DAYS = 14
-_LEAST_STEP = 0.3  # in the logarithm: about a third more trips or distance
 _HIDES_A_TRIP_H = 4
-_LEAST_VARIANCE = 0.02  # of a day's logarithm, so that a clockwork life does not make news of a tenth more
 
 
-def shift_of_volume(record: Record) -> list[Shift]:
+def shift_of_volume(record: Record, anchors: Anchors) -> list[Shift]:
     onsets, sides = splits(len(record.labels), _WINDOWS, least_before=4)
     weight = np.maximum(1 - record.unseen_h / _HIDES_A_TRIP_H, 0) * (record.observed_h > 0)
-    days = weight.sum(axis=1)
-    if not onsets or days.sum() < _FEWEST_DAYS:
+    if not onsets or weight.sum() < _FEWEST_DAYS:
         return []
-    amounts = np.log1p([record.trips, record.km])  # by measure, week and weekday
-    amounts -= (amounts * weight).sum(axis=1, keepdims=True) / np.maximum(weight.sum(axis=0), TINY)
-    daily_variance = (np.square(amounts) * weight).sum(axis=(1, 2)) / (days.sum() - 7)
-    sums, side_days = (amounts * weight).sum(axis=2).T, np.maximum(sides @ days, TINY)[..., None]
-    means = sides @ sums / side_days  # by side, onset and measure
-    within = (1 / np.maximum(days, TINY)) @ np.square(sums) - (np.square(means) * side_days).sum(axis=0)
-    freedom = max(int(np.count_nonzero(days)) - 2, 0) + _USUAL_WEEKS
-    variance = np.maximum((within + _USUAL_WEEKS * daily_variance) / freedom, _LEAST_VARIANCE)
-    t_squared = np.square(means[1] - means[0]) / variance / (1 / side_days).sum(axis=0)
-    evidence = freedom / 2 * np.log1p(t_squared / freedom) + _HEAD_START[: len(onsets)]
-    evidence[np.abs(means[1] - means[0]) < _LEAST_STEP] = 0
-    split, measure = divmod(int(evidence.argmax()), 2)
-    moves = (sums[:, measure] - days * means[0, split, measure])[onsets[split] :]
-    return [Shift(discount_odd_weeks(float(evidence[split, measure]), moves), onsets[split], "volume", measure)]
+    is_visited = record.hours > 0
+    outings = is_visited.sum(axis=2) - is_visited[..., [anchors.home, *anchors.workplaces]].sum(axis=2)
+    ranked_km = np.sort(record.km, axis=None)  # a rare long journey counts as a long ordinary day
+    daily = np.array([record.trips, np.minimum(record.km, ranked_km[-1 - len(ranked_km) // 10]), outings]) * weight
+
+    # What a week would have held if all of it had been seen, given the weekdays that were.
+    usual = daily.sum(axis=1) / np.maximum(weight.sum(axis=0), TINY) + TINY  # by measure and weekday
+    seen = weight @ usual.T / usual.sum(axis=1)  # by week and measure
+    side_weeks = np.maximum(sides @ seen, TINY)  # by side, onset and measure
+    amounts = daily.sum(axis=2).T / np.maximum(seen, TINY) + 1
+    level = np.maximum(sides[0] @ (amounts * seen) / side_weeks[0], 1)
+    roots = 2 * np.sqrt(amounts)
+    means = sides @ (roots * seen) / side_weeks
+    within = ((amounts * 4 * seen).sum(axis=0) - (np.square(means) * side_weeks).sum(axis=0)) / level
+    freedom = max(int(np.count_nonzero(weight.any(axis=1))) - 2, 0) + _USUAL_WEEKS
+    variance = (within + _USUAL_WEEKS * (_USUAL_SCATTER**2 + _CHANCE_SCATTER / level)) / freedom
+    step = means[1] - means[0]
+    evidence = np.square(step) / level / variance / (1 / side_weeks).sum(axis=0) / 2
+    evidence += np.where(step > 0, _IF_ROSE, _IF_FELL) + _LOOKING_BACK[: len(onsets)]
+    evidence -= _EACH_LACKING_WEEK * lacking_weeks(len(record.labels), onsets, _KNOWN_WEEKS)
+
+    split, measure = divmod(int(evidence.argmax()), len(daily))
+    moves = ((roots[:, measure] - means[0, split, measure]) * seen[:, measure])[onsets[split] :]
+    onset = onsets[split] + first_moving_week(moves)
+    return [Shift(discount_odd_weeks(float(evidence[split, measure]), moves), onset, "volume")]
