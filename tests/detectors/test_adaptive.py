@@ -156,9 +156,9 @@ def test_a_part_timer_who_often_skips_work_is_seen_to_give_up_two_weekdays():
     def week(*workdays):
         return [USUAL[0] if i in workdays else USUAL[6] for i in range(7)]
 
-    before = [week(*({0, 1, 2, 3} - {skipped})) for skipped in (0, 2, 3, 1, 2, 3)]
+    before = [week(*({0, 1, 2, 3} - {skipped})) for skipped in (None, 2, None, 1, 3)]
     (change,) = changes(before + [week(0, 1)] * 6)
-    assert change[:3] == ("2024-W09", "2024-W07", "remote_work")
+    assert change[:3] == ("2024-W08", "2024-W06", "remote_work")
 
 
 def test_days_at_either_of_two_workplaces_are_days_at_work():
