@@ -112,5 +112,7 @@ def unfamiliar_lives(seed):
                         change["duration_weeks"] = number + 1
                     elif group == "mode_shift" and life is rail_commuter:
                         change["to"] = "car"  # too far to cycle
+                    elif group == "mode_shift" and life is weekend_cabin:
+                        change["from"] = people[-1]["mode"]  # not the drive to the cabin, though it may be longer
                     changes.append(change)
     return parse_scenario({"seed": seed, "weeks": 26, "people": people, "changes": changes, "gaps": gaps})

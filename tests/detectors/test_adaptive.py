@@ -147,6 +147,11 @@ def test_twice_the_trips_are_found_in_a_life_whose_weeks_differ():
     assert change.explanation.startswith("Made more trips: 38 trips and 140 km a week, against 19 trips")
 
 
+def test_fewer_office_days_are_named_even_if_trips_multiply_at_once():
+    (change,) = changes([USUAL] * 8 + [[day(hours, trips=8) for _, hours, _ in commuting(days=2)]] * 6)
+    assert change.kind == "remote_work"
+
+
 def test_the_same_trips_three_times_as_long_are_told_as_distance():
     (change,) = changes([USUAL] * 8 + [commuting(km=60)] * 6)
     assert change.explanation == "Travelled farther: 14 trips and 304 km a week, against 14 trips and 104 km before."

@@ -3,7 +3,6 @@
 import math
 from bisect import bisect_left
 from collections.abc import Sequence
-from itertools import takewhile
 
 from pydantic import Field
 
@@ -101,7 +100,11 @@ class Adaptive:
     def _lasting_change(
         self, record: Record, shifts: Sequence[Shift], known: Sequence[Week], last: Change | None
     ) -> Change | None:
-        for shift in takewhile(lambda shift: shift.evidence > self.threshold, shifts):
+        sure = [shift for shift in shifts if shift.evidence > self.threshold]
+        # The baseline restarts after an alarm, so news of work would be lost behind one about volume.
+        if any(shift.topic in ("work", "commute") for shift in sure):
+            sure.sort(key=lambda shift: shift.topic == "volume")
+        for shift in sure:
             meaning, onset = interpret(record, shift), record.labels[shift.onset]
             could_be_flu = meaning.kind == "remote_work" and len(record.labels) - shift.onset < _SURE_AT_HOME_WEEKS
             if not (shift.topic == "whereabouts" and could_be_flu) and not _goes_on(meaning, shift, known, last):

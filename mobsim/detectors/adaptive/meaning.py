@@ -94,7 +94,9 @@ def interpret(record: Record, shift: Shift) -> Meaning:
         return _new_routine(record, before, after, shift.subject, work)
     gains = np.sqrt(after.daily_h) - np.sqrt(before.daily_h)
     moved = sorted((int(gains.argmax()), int(gains.argmin())), key=lambda place: -abs(gains[place]))
-    first, second = (_hours(record, place, before, after) for place in moved)
+    titles = [record.places[place].title if before.visits(place) else _new_title(record, place) for place in moved]
+    titles[1] = "another place" if titles[0] == titles[1] else titles[1]
+    first, second = (_hours(title, place, before, after) for title, place in zip(titles, moved, strict=True))
     return Meaning("other", f"Spent time differently: {first}; {second}.")
 
 
@@ -156,10 +158,11 @@ def _new_work(record: Record, before: _Life, after: _Life, anchors: Anchors, shi
         return None
     old_days, new_days = (life.days_a_week(workplaces, 1) for life in (before, after))
     freed_h = -gains[workplaces].sum()
-    went_home = home_gain > freed_h / 3 or (shift.topic == "work" and gains[new] < freed_h / 2)
+    went_elsewhere = gains[new] > freed_h / 2 and after.days_a_week(new) > 0.7 * (old_days - new_days)
+    went_home = home_gain > freed_h / 3 or (shift.topic == "work" and not went_elsewhere)
     if new_days < kept * old_days and went_home and old_days >= _LEAST_OFFICE_DAYS:
         where = " or ".join(record.places[place].title for place in workplaces)
-        at_home = f"; {_hours(record, home, before, after)}" if 7 * home_gain > 1 else ""
+        at_home = f"; {_hours(record.places[home].title, home, before, after)}" if 7 * home_gain > 1 else ""
         sentence = f"Went to {where} on {new_days:.1f} days a week, down from {old_days:.1f}{at_home}."
         return Meaning("remote_work", sentence, "fewer days")
     return None
@@ -226,9 +229,8 @@ def _visits(record: Record, place: int, before: _Life, after: _Life) -> str:
     )
 
 
-def _hours(record: Record, place: int, before: _Life, after: _Life) -> str:
+def _hours(title: str, place: int, before: _Life, after: _Life) -> str:
     old, new = 7 * before.daily_h[place], 7 * after.daily_h[place]
-    title = record.places[place].title if old >= 1 else _new_title(record, place)
     return f"time at {title} {'rose' if new > old else 'fell'} from {old:.0f} to {new:.0f} h a week"
 
 

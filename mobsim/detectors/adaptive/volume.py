@@ -12,7 +12,7 @@ from mobsim.detectors.adaptive.shift import TINY, Shift, discount_odd_weeks, fir
 _WINDOWS = (3, 4, 6, 8)
 _LOOKING_BACK = np.array([[0], [-1.2], [-3.0], [-3.0]])  # log odds by window
 # By measure: trips, kilometres, and places other than home and work. Illness and a forgotten phone only bring falls.
-_IF_ROSE, _IF_FELL = np.array([-0.6, -4.5, -0.1]), np.array([-2.5, -4.5, -2.5])
+_IF_ROSE, _IF_FELL = np.array([-1.4, -5.0, -0.9]), np.array([-3.0, -5.0, -3.0])
 _USUAL_SCATTER = np.array([0.17, 0.25, 0.2])  # of a week's amount, as a share of it, before the person is known
 _USUAL_WEEKS = 12  # how firmly that is assumed
 _CHANCE_SCATTER = 0.7  # the variance of a count over its mean; less than 1, as some of it is routine
