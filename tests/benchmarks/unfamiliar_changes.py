@@ -26,8 +26,10 @@ def scores_of(scenario):
 if __name__ == "__main__":
     groups = defaultdict(list)
     for seed in sys.argv[1:]:
-        for score in scores_of(unfamiliar_lives(int(seed))):
-            groups[score.user_id.split(".")[0]].append(score)
+        scenario = unfamiliar_lives(int(seed))
+        gap_of = {gap.person: gap.kind for gap in scenario.gaps}
+        for score in scores_of(scenario):
+            groups[gap_of.get(score.user_id) or score.user_id.split(".")[0]].append(score)
     for group, scores in groups.items():
         totals = total(scores)
         if totals.changes:
