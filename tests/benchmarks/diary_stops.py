@@ -51,7 +51,6 @@ if __name__ == "__main__":
         for (name,), part in [*marked.partition_by("user_id", as_dict=True).items(), (("all",), marked)]:
             stop, moving = recalls(part)
             without_waits = np.mean(recalls(part.with_columns(pl.col("in_stay") & ~pl.col("is_wait"))))
-            print(
-                f"{interval_s:6} s  {name:10} {stop:.3f}   {moving:.3f}     {(stop + moving) / 2:.3f}  {without_waits:.3f}"
-            )
+            balanced = (stop + moving) / 2
+            print(f"{interval_s:6} s  {name:10} {stop:.3f}   {moving:.3f}     {balanced:.3f}  {without_waits:.3f}")
     print(f"labelled as moving, but under 30 m in two minutes: {still_share(rows):.0%}")

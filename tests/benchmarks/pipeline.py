@@ -54,7 +54,7 @@ def compare(folder, peers_python, runs):
             shared = agreement(our_stays, theirs)[1]
             print(
                 f"  {peer:11}{cost}  stay F1 {agreement(theirs, truth)[0]:.3f}"
-                f"  {shared:.1%} of its stay time is in ours  mobsim is {cost.seconds / ours.seconds:.1f} times as fast",
+                f"  {shared:.1%} of its stay time is in ours  {cost.seconds / ours.seconds:.1f} times our time",
                 flush=True,
             )
             if shared < 0.95:
