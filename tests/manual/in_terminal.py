@@ -8,6 +8,7 @@ if __name__ == "__main__":
     with Terminal(*sys.argv[1:]) as terminal:
         if sys.argv[1:2] == ["serve"]:
             terminal.wait_for("Serving on")
+            terminal.process.terminate()
         else:
             terminal.wait_for("2024-W")
             terminal.press("q")
