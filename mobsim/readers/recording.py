@@ -9,6 +9,7 @@ from pathlib import Path, PurePath
 import polars as pl
 
 from mobsim.errors import InputError
+from mobsim.phrases import counted
 from mobsim.readers import names
 from mobsim.readers.base import File, NotARecording, Reader, UnreadPositions
 from mobsim.readers.batches import in_batches
@@ -148,7 +149,7 @@ class _Opening:
 
     def finish(self, paths: Sequence[PurePath]) -> Recording:
         if not self._fixes:
-            causes = ", ".join(f"{reason} in {_counted(count, 'row')}" for reason, count in self._dropped.items())
+            causes = ", ".join(f"{reason} in {counted(count, 'row')}" for reason, count in self._dropped.items())
             problem = f"no usable fix: {causes}" if causes else "holds no fixes"
             raise InputError(f"{_listed(paths)}: {problem}. {_NEEDS}")
         self._refuse_lost_people()
@@ -176,9 +177,9 @@ class _Opening:
                 raise InputError(f"{name}: it has positions, but none with a usable time. {_NEEDS} {_MOVE_IT}")
 
     def _notes(self) -> list[str]:
-        read = ", ".join(_counted(count, f"{title} file") for title, count in self._files_read.items())
+        read = ", ".join(counted(count, f"{title} file") for title, count in self._files_read.items())
         skipped = [
-            f"Skipped {_counted(len(files), 'file')} ({cause}): {_listed(files)}."
+            f"Skipped {counted(len(files), 'file')} ({cause}): {_listed(files)}."
             for cause, files in self._walk.skipped.items()
         ]
         return [f"Read {read}.", *skipped, *self._remarks]
@@ -191,10 +192,6 @@ def _is_bystander(name: PurePath) -> bool:
 
 def _name_of(owner: Owner) -> str:
     return names.full_name(owner) if isinstance(owner, PurePath) else owner
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _listed(paths: Sequence[PurePath | str]) -> str:

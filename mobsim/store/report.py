@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from mobsim.phrases import by_reason
 from mobsim.store.ingest import Ingested
 
 _MOST_LISTED = 10
@@ -34,7 +35,7 @@ def _facts(done: Ingested) -> Iterator[tuple[str, str]]:
         yield "Joined", ", ".join(tally.joined[:_MOST_LISTED]) + more
     yield "Fixes", f"{tally.new:,} new, {tally.repeated:,} repeated, {tally.late.total():,} late"
     if dropped := +tally.dropped:
-        yield "Dropped", ", ".join(f"{count:,} {reason}" for reason, count in dropped.most_common())
+        yield "Dropped", by_reason(dropped)
     yield "Weeks", f"{tally.weeks:,} closed, {tally.rejected_weeks:,} of them rejected"
     yield "Alarms", f"{len(tally.alarms):,}"
     for alarm in tally.alarms[:_MOST_LISTED]:

@@ -7,6 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from mobsim.output import write_file
+from mobsim.phrases import by_reason, counted
 from mobsim.sources import Source
 
 
@@ -24,7 +25,7 @@ def convert_source(source: Source, out: Path, on_people: Callable[[int], None]) 
             on_people(len(batch.user_ids))
 
     write_file(chunks(), out)
-    reasons = ", ".join(f"{count:,} {reason}" for reason, count in (+dropped).most_common())
-    people = "1 person" if written["people"] == 1 else f"{written['people']:,} people"
-    wrote = f"Wrote {written['fixes']:,} fix{'es' * (written['fixes'] != 1)} of {people} to {out}"
+    reasons = by_reason(dropped)
+    fixes, people = counted(written["fixes"], "fix", "fixes"), counted(written["people"], "person", "people")
+    wrote = f"Wrote {fixes} of {people} to {out}"
     return [*source.notes, *([f"Dropped: {reasons}."] if reasons else []), wrote]

@@ -7,6 +7,7 @@ from rich.console import Group
 from rich.table import Table
 from rich.text import Text
 
+from mobsim.phrases import by_reason
 from mobsim.study import Study
 from mobsim.study.run import Results
 
@@ -34,7 +35,7 @@ def _totals(study: Study, results: Results) -> Iterator[tuple[str, str]]:
     yield "People", f"{weeks['user_id'].n_unique():,}{without}"
     accepted = weeks["accepted"].sum()
     yield "Weeks", f"{accepted:,} of {weeks.height:,} accepted ({accepted / max(1, weeks.height):.0%})"
-    reasons = ", ".join(f"{count:,} {reason}" for reason, count in results.dropped.most_common())
+    reasons = by_reason(results.dropped)
     yield "Fixes", f"{weeks['fixes'].sum():,} used, {results.dropped.total():,} dropped{': ' * bool(reasons)}{reasons}"
     unknown_km = float(legs.filter(pl.col("co2_kg").is_null())["distance_m"].sum()) / 1000
     apart = f" (none counted for {unknown_km:,.0f} km whose mode is unknown or has no factor)" if unknown_km else ""

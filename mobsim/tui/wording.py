@@ -112,10 +112,6 @@ def against(value: float, limit: float) -> str:
     return f"{shown[0]} {'>' if value > limit else '≤'} {shown[1]}"
 
 
-def counted(count: int, noun: str, plural: str | None = None) -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
-
-
 def distance(metres: float) -> str:
     return f"{metres:.0f} m" if metres < 999.5 else f"{metres / 1000:,.{int(metres < 99_950)}f} km"
 

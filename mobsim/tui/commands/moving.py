@@ -4,7 +4,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from mobsim.errors import InputError
-from mobsim.tui import wording
+from mobsim.phrases import counted
 from mobsim.tui.dialogs.picker import Choice, Picker, matching
 from mobsim.tui.dialogs.prompt import Prompt
 from mobsim.tui.player import find_week
@@ -57,7 +57,7 @@ def choose_person(screen: "ReplayScreen") -> None:
             screen.session.attend()
 
     def detail(user_id: str) -> str:
-        return wording.counted(len(person.frames), "week") if (person := replay.people.get(user_id)) else "loading…"
+        return counted(len(person.frames), "week") if (person := replay.people.get(user_id)) else "loading…"
 
     choices = [Choice(name, detail(user_id), partial(take, user_id)) for user_id, name in names.items()]
     screen.app.push_screen(Picker("Person", "Type to filter", partial(matching, choices)))

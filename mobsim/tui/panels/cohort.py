@@ -7,7 +7,7 @@ from typing import ClassVar, NamedTuple
 from textual.binding import Binding, BindingType
 
 from mobsim.frames.routines import week_index
-from mobsim.tui import wording
+from mobsim.phrases import counted
 from mobsim.tui.drawing.axis import WeekAxis
 from mobsim.tui.drawing.canvas import Canvas, Span, fit
 from mobsim.tui.panels.base import ListPanel
@@ -45,7 +45,7 @@ class Cohort(ListPanel[Member]):
     def title(self, scene: Scene) -> str:
         search = f" with “{scene.search}”" if scene.search else ""
         order = "" if self.order == _ORDERS[0] else f", by {self.order}"
-        return f"{wording.counted(len(self._matching(scene)), 'person', 'people')}{search}{order}"
+        return f"{counted(len(self._matching(scene)), 'person', 'people')}{search}{order}"
 
     def caption(self, scene: Scene) -> Sequence[Span]:
         key = self.host.key_for

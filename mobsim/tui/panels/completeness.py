@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from mobsim.frames import Diary
 from mobsim.frames.week import Day
+from mobsim.phrases import counted
 from mobsim.tui import wording
 from mobsim.tui.drawing.canvas import Canvas, Span
 from mobsim.tui.drawing.plots import gauge
@@ -26,7 +27,7 @@ class Completeness(Panel):
     def caption(self, scene: Scene) -> Sequence[Span]:
         diary = scene.frame.diary
         dropped = f" · {sum(diary.dropped.values()):,} dropped"
-        return [Span(wording.counted(diary.fixes, "fix", "fixes"), "dim"), Span(dropped, "dim")]
+        return [Span(counted(diary.fixes, "fix", "fixes"), "dim"), Span(dropped, "dim")]
 
     def draw(self, canvas: Canvas, scene: Scene) -> None:
         week, diary, limits = scene.frame.week, scene.frame.diary, scene.replay.settings.completeness
@@ -62,4 +63,4 @@ def _gaps(diary: Diary) -> str:
     if not diary.gaps:
         return f"No gap {limit}."
     lost_s = sum(gap.finished_at - gap.started_at for gap in diary.gaps)
-    return f"{wording.counted(len(diary.gaps), 'gap')} {limit}, {wording.duration(lost_s)} in all."
+    return f"{counted(len(diary.gaps), 'gap')} {limit}, {wording.duration(lost_s)} in all."

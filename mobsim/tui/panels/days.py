@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from mobsim.frames import WeekFrame
 from mobsim.frames.spans import Gap, Trip
+from mobsim.phrases import counted
 from mobsim.tui import wording
 from mobsim.tui.drawing.canvas import Canvas, Span, fit
 from mobsim.tui.panels.base import ListPanel, Panel
@@ -88,9 +89,9 @@ class Diary(ListPanel[Trip | Gap]):
     def caption(self, scene: Scene) -> Sequence[Span]:
         diary = scene.frame.diary
         return [
-            Span(wording.counted(len(diary.trips), "trip"), "dim"),
-            Span(f" · {wording.counted(len(diary.legs), 'leg')}", "dim"),
-            Span(f" · {wording.counted(len(diary.stays), 'stay')}", "dim"),
+            Span(counted(len(diary.trips), "trip"), "dim"),
+            Span(f" · {counted(len(diary.legs), 'leg')}", "dim"),
+            Span(f" · {counted(len(diary.stays), 'stay')}", "dim"),
         ]
 
     def draw_row(self, row: Canvas, item: Trip | Gap, scene: Scene) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from mobsim.frames.routines import LIKELY, Routines
 from mobsim.frames.verdict import Anomaly, Score
+from mobsim.phrases import counted
 from mobsim.tui import wording
 from mobsim.tui.drawing.canvas import Canvas, Span, fit, width_of
 from mobsim.tui.panels.base import Panel
@@ -40,7 +41,7 @@ class Summary(Panel):
 
 def _travel(totals: Mapping[str, float]) -> str:
     """Travel of unknown mode adds no CO2, so the sum is then a lower bound."""
-    text = f"{wording.counted(round(totals.get('trips', 0)), 'trip')}, {wording.distance(totals.get('distance_m', 0))}"
+    text = f"{counted(round(totals.get('trips', 0)), 'trip')}, {wording.distance(totals.get('distance_m', 0))}"
     co2_kg, is_partial = totals.get("co2_kg", 0), totals.get("distance_m.unknown", 0) > 0
     return text if is_partial and not co2_kg else f"{text}, {'≥' * is_partial}{wording.number(co2_kg)} kg CO2"
 
@@ -55,7 +56,7 @@ def draw_verdict(canvas: Canvas, scene: Scene, judgement: Judgement) -> int:
         y = canvas.paragraph(1, change.explanation)
     else:
         count = len(verdict.anomalies)
-        stood_out = f"; {wording.counted(count, 'feature')} stood out" if count else ""
+        stood_out = f"; {counted(count, 'feature')} stood out" if count else ""
         canvas.line(0, 0, Span("No alarm", "good"), Span(stood_out, "dim"))
         y = 1
     for true in judgement.truth or ():

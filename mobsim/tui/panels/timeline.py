@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from mobsim.frames import WeekFrame
+from mobsim.phrases import counted
 from mobsim.tui import wording
 from mobsim.tui.drawing.axis import WeekAxis
 from mobsim.tui.drawing.canvas import Canvas, Span, fit, width_of
@@ -66,7 +67,7 @@ class Timeline(Bar):
 def running_score(judgement: Judgement, week: int) -> list[Span]:
     found, missed, false = judgement.tally(week)
     if judgement.truth is None:
-        return [Span(f"{wording.counted(false, 'alarm')} so far", "dim")]
+        return [Span(f"{counted(false, 'alarm')} so far", "dim")]
     return [
         Span(f"{found} found", "good" if found else "dim"),
         Span(f" · {missed} missed", "bad" if missed else "dim"),
