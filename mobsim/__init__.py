@@ -3,11 +3,11 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from mobsim.errors import InputError
+from mobsim.support.errors import InputError
 
 if TYPE_CHECKING:
     from mobsim.api import read_fixes, replay, run, to_tables
-    from mobsim.frames import WeekFrame
+    from mobsim.model.frames import WeekFrame
     from mobsim.settings import Settings
 
 __all__ = ["InputError", "Settings", "WeekFrame", "read_fixes", "replay", "run", "to_tables"]

@@ -7,13 +7,13 @@ from typing import Any
 
 import polars as pl
 
-from mobsim.frames import WeekFrame
-from mobsim.frames.tabulate import tabulate
+from mobsim.model.frames import WeekFrame
+from mobsim.model.frames.tabulate import tabulate
+from mobsim.model.tables import Tables
 from mobsim.readers import open_table
 from mobsim.settings import Settings
 from mobsim.study import Study, open_study
 from mobsim.study.run import frames_of, run_study
-from mobsim.tables import Tables
 
 Location = str | PathLike[str]
 AnySource = Location | Iterable[Location] | pl.DataFrame

@@ -23,7 +23,7 @@ from mobsim.cli.serve import serve
 from mobsim.cli.settings import settings
 from mobsim.cli.simulate import simulate
 from mobsim.cli.test import test
-from mobsim.errors import InputError
+from mobsim.support.errors import InputError
 
 app = typer.Typer(
     help="Replay GPS trajectories week by week. With no command, plays the demo.",

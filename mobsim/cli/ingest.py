@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 from mobsim.cli import options
 from mobsim.cli.progress import progress_bar
-from mobsim.errors import InputError
+from mobsim.support.errors import InputError
 
 
 def ingest(

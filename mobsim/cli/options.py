@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from mobsim.errors import InputError
+from mobsim.support.errors import InputError
 
 if TYPE_CHECKING:
     from mobsim.settings import Settings

@@ -8,7 +8,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from mobsim.cli import options
-from mobsim.errors import InputError
+from mobsim.support.errors import InputError
 
 _APP = "App"
 
@@ -69,7 +69,7 @@ def replay(
 
 
 def play_demo() -> None:
-    from mobsim.bundled import bundled_scenarios
+    from mobsim.support.bundled import bundled_scenarios
 
     replay([bundled_scenarios()["demo"]], play=True)
 

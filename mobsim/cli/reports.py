@@ -5,8 +5,8 @@ from pathlib import Path
 
 from rich.console import Console
 
-from mobsim.errors import InputError
 from mobsim.output import check_destination
+from mobsim.support.errors import InputError
 
 
 class LastingConsole(Console):

@@ -15,8 +15,8 @@ def scenarios(
     from rich.table import Table
     from rich.text import Text
 
-    from mobsim.bundled import bundled_scenarios, copy_scenario
     from mobsim.settings import read_toml
+    from mobsim.support.bundled import bundled_scenarios, copy_scenario
 
     if name:
         print(f"Wrote {copy_scenario(name, out)}")

@@ -13,7 +13,7 @@ from typer import Option
 
 from mobsim.cli import options
 from mobsim.cli.replay import replay
-from mobsim.errors import InputError
+from mobsim.support.errors import InputError
 
 
 def serve(
@@ -24,7 +24,7 @@ def serve(
     """Show the app in a browser. Sources and other options are those of `replay`; with none, it plays the demo."""
     if not find_spec("textual_serve"):
         raise InputError("`mobsim serve` needs the extra `serve`. Install it.")
-    from mobsim.bundled import bundled_scenarios, scenario_or_path
+    from mobsim.support.bundled import bundled_scenarios, scenario_or_path
     from mobsim.tui.web import serve as serve_app
 
     parser = typer.Typer(add_completion=False)

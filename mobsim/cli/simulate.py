@@ -30,9 +30,9 @@ def simulate(
     seed: options.Seed = None,
 ) -> None:
     """Write a scenario's fixes and its ground truth."""
-    from mobsim.bundled import scenario_or_path
     from mobsim.simulate import load_scenario
     from mobsim.study.simulation import write_simulation
+    from mobsim.support.bundled import scenario_or_path
 
     scenario = load_scenario(scenario_or_path(path), seed)
     people = len(scenario.names)

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from mobsim.cli import options
-from mobsim.errors import InputError
+from mobsim.support.errors import InputError
 
 SHIPPED_PEOPLE = 1500
 

@@ -3,8 +3,8 @@
 from mobsim.detectors.guard import DetectorError, ask
 from mobsim.detectors.loading import DetectorSetting, list_settings, load_detector, sensitivity_of
 from mobsim.detectors.protocol import HISTORY_WEEKS, Detector, History
-from mobsim.frames.verdict import Anomaly, Band, Change, Score, Verdict
-from mobsim.frames.week import Day, Week
+from mobsim.model.frames.verdict import Anomaly, Band, Change, Score, Verdict
+from mobsim.model.frames.week import Day, Week
 from mobsim.settings.section import Section
 
 __all__ = [

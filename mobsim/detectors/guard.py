@@ -9,9 +9,9 @@ from contextlib import contextmanager
 from typing import Any
 
 from mobsim.detectors.protocol import Detector, History
-from mobsim.errors import InputError, suggest
-from mobsim.frames.verdict import Anomaly, Band, Change, Score, Verdict
-from mobsim.vocabulary import CHANGE_KINDS
+from mobsim.model.frames.verdict import Anomaly, Band, Change, Score, Verdict
+from mobsim.model.vocabulary import CHANGE_KINDS
+from mobsim.support.errors import InputError, suggest
 
 _WEEK_LABEL = re.compile(r"\d{4}-W(0[1-9]|[1-4]\d|5[0-3])")
 

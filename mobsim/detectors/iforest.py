@@ -5,9 +5,9 @@ import math
 import numpy as np
 from pydantic import Field
 
-from mobsim.compiled import Floats
 from mobsim.detectors import History, Score, Section, Verdict
 from mobsim.detectors.weekly import read_series
+from mobsim.support.compiled import Floats
 
 
 class IsolationForest:

@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
-from mobsim import plugins
 from mobsim.detectors.guard import DetectorError, blaming
 from mobsim.detectors.protocol import Detector
-from mobsim.errors import InputError, suggest
 from mobsim.settings.engine import Detector as Choice
 from mobsim.settings.section import Section, validate
+from mobsim.support import plugins
+from mobsim.support.errors import InputError, suggest
 
 _SWEEP_FACTORS = (0.25, 0.5, 1, 2, 4)
 

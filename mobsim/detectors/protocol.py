@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Protocol
 
-from mobsim.frames.verdict import Change, Verdict
-from mobsim.frames.week import Week
+from mobsim.model.frames.verdict import Change, Verdict
+from mobsim.model.frames.week import Week
 
 HISTORY_WEEKS = 26
 

@@ -4,7 +4,7 @@ from pydantic import Field
 
 from mobsim.detectors import History, Section, Verdict
 from mobsim.detectors.weekly import read_series, spread
-from mobsim.errors import InputError
+from mobsim.support.errors import InputError
 
 
 class Ruptures:

@@ -5,7 +5,7 @@ import re
 from importlib.resources import files
 from pathlib import Path
 
-from mobsim.errors import InputError
+from mobsim.support.errors import InputError
 
 
 def write_detector(path: Path) -> str:

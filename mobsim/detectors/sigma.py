@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from mobsim.frames.week import Week
+from mobsim.model.frames.week import Week
 
 _ROUNDING = 1e-9  # relative differences this small come from arithmetic, not from travel
 

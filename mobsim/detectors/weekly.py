@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mobsim.compiled import Floats
 from mobsim.detectors.protocol import History
-from mobsim.frames.verdict import Change
+from mobsim.model.frames.verdict import Change
+from mobsim.support.compiled import Floats
 
 FEWEST_WEEKS = 6  # five to compare with, as in the paper's rule
 # Each with a weekly amount too small to matter. Of the sets tried, this served all three baselines best:

@@ -8,20 +8,20 @@ import numpy as np
 import polars as pl
 
 from mobsim.detectors import load_detector
-from mobsim.engine.accumulate import accumulate
+from mobsim.engine.diary.labels import labels_in
+from mobsim.engine.diary.legs import find_legs
+from mobsim.engine.diary.moves import Moves, joined
+from mobsim.engine.diary.noise import RawFixes
+from mobsim.engine.diary.segment import BatchFixes, Segments, segment
 from mobsim.engine.judge import judge, rejudge
-from mobsim.engine.labels import labels_in
-from mobsim.engine.legs import find_legs
-from mobsim.engine.moves import Moves, joined
-from mobsim.engine.noise import RawFixes
-from mobsim.engine.segment import BatchFixes, Segments, segment
+from mobsim.engine.measures.accumulate import accumulate
+from mobsim.engine.routines import follow
 from mobsim.engine.state import PersonState
-from mobsim.errors import InputError
-from mobsim.frames import WeekFrame
-from mobsim.geo import zone_at
-from mobsim.routines import follow
+from mobsim.model.frames import WeekFrame
+from mobsim.model.geodesy import zone_at
+from mobsim.model.weeks import week_at, week_from
 from mobsim.settings import Settings
-from mobsim.weeks import week_at, week_from
+from mobsim.support.errors import InputError
 
 __all__ = ["HAS_POSITION", "PersonState", "Progress", "advance", "find_paths", "first_state", "rejudge"]
 

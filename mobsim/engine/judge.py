@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from mobsim.detectors import HISTORY_WEEKS, Detector, History, ask, load_detector
 from mobsim.detectors.sigma import count_place_anomalies
-from mobsim.engine.gate import rejection
+from mobsim.engine.measures.gate import rejection
 from mobsim.engine.state import JudgeState
-from mobsim.frames import WeekFrame
-from mobsim.frames.verdict import Verdict
-from mobsim.frames.week import Week
+from mobsim.model.frames import WeekFrame
+from mobsim.model.frames.verdict import Verdict
+from mobsim.model.frames.week import Week
 from mobsim.settings import Settings
 
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from mobsim.errors import InputError
 from mobsim.evaluation.report import CaseReport, Report, SeedReport
+from mobsim.support.errors import InputError
 
 _MOST_LISTED = 5
 

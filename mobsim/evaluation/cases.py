@@ -5,9 +5,9 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
 
-from mobsim.bundled import scenario_or_path
-from mobsim.errors import InputError
 from mobsim.simulate import Scenario, load_scenario
+from mobsim.support.bundled import scenario_or_path
+from mobsim.support.errors import InputError
 
 
 class Case(NamedTuple):

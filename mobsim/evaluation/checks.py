@@ -6,7 +6,7 @@ from typing import NamedTuple
 from mobsim.evaluation.observe import Observed
 from mobsim.evaluation.routine_scores import Recovered
 from mobsim.evaluation.scores import FIRST_SCORED_WEEK, Alarm, Finding, Totals, total
-from mobsim.frames.routines import RunningScore
+from mobsim.model.frames.routines import RunningScore
 
 
 class Evidence(NamedTuple):

@@ -8,7 +8,6 @@ from mobsim.detectors import list_settings, load_detector, sensitivity_of
 from mobsim.engine import advance
 from mobsim.engine.judge import judge
 from mobsim.engine.state import JudgeState
-from mobsim.errors import InputError
 from mobsim.evaluation.cases import Case
 from mobsim.evaluation.observe import Job
 from mobsim.evaluation.scores import Alarm, PersonScore, alarms_in, score_person, true_changes
@@ -17,6 +16,7 @@ from mobsim.settings import Settings
 from mobsim.settings.engine import Detector
 from mobsim.study import study_of
 from mobsim.study.parallel import Workers, spread
+from mobsim.support.errors import InputError
 
 
 class Entrant(NamedTuple):

@@ -10,8 +10,8 @@ from mobsim.evaluation.commands import replay_command
 from mobsim.evaluation.compare import Entrant, Run
 from mobsim.evaluation.compare_intervals import Estimate, mean, share
 from mobsim.evaluation.scores import PersonScore, total
+from mobsim.model.weeks import week_label
 from mobsim.simulate import CHANGES
-from mobsim.weeks import week_label
 
 
 class Scores(BaseModel):

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from mobsim.errors import InputError, suggest
 from mobsim.evaluation.scores import Alarm, PersonScore, score_person, total, true_changes, week_number
 from mobsim.readers.sheets import read_sheet
 from mobsim.simulate import CHANGES, Scenario
 from mobsim.simulate.fields import chosen
+from mobsim.support.errors import InputError, suggest
 
 _WEEK = re.compile(r"(?P<year>\d{4})-?W(?P<iso>\d\d?)|(?:week|w)? ?(?P<number>\d{1,4})(?:[.,]0+)?", re.IGNORECASE)
 

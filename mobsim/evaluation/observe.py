@@ -11,11 +11,11 @@ from mobsim.detectors import DetectorError
 from mobsim.engine import advance
 from mobsim.evaluation.routine_scores import ROUTINE_CHECKS, Recovered, recovered_routines
 from mobsim.evaluation.scores import PersonScore, alarms_in, score_person, true_changes, week_number
-from mobsim.frames import WeekFrame
-from mobsim.frames.routines import RunningScore
+from mobsim.model.frames import WeekFrame
+from mobsim.model.frames.routines import RunningScore
+from mobsim.model.sources import Batch
 from mobsim.settings import Settings
 from mobsim.simulate import Scenario, truth_of
-from mobsim.sources import Batch
 
 
 class Job(NamedTuple):

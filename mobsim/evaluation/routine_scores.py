@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from mobsim.engine.clusters import distances_m
-from mobsim.frames import WeekFrame
-from mobsim.frames.spans import Place
-from mobsim.geo import to_xyz
-from mobsim.tables import Tables
+from mobsim.engine.measures.clusters import distances_m
+from mobsim.model.frames import WeekFrame
+from mobsim.model.frames.spans import Place
+from mobsim.model.geodesy import to_xyz
+from mobsim.model.tables import Tables
 
 MATCH_M = 300
 ROUTINE_CHECKS = frozenset({"min_place_recall", "min_timeslot_recall"})

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import NamedTuple
 
-from mobsim.frames.verdict import Change
+from mobsim.model.frames.verdict import Change
 from mobsim.simulate import Scenario
 from mobsim.simulate.cast import cast_of
 

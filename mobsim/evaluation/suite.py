@@ -7,13 +7,13 @@ from itertools import islice
 from typing import Literal
 
 from mobsim.detectors import load_detector
-from mobsim.errors import InputError
 from mobsim.evaluation.cases import Case
 from mobsim.evaluation.observe import Job, Observed, observe
 from mobsim.evaluation.verdicts import CheckResult, expectations_of, judge_checks
 from mobsim.settings import Settings
 from mobsim.study import study_of
 from mobsim.study.parallel import Workers, spread
+from mobsim.support.errors import InputError
 
 Status = Literal["passed", "failed", "crashed", "expected failure", "unexpected pass"]
 

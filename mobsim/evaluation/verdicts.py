@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from mobsim.errors import InputError
 from mobsim.evaluation.cases import Case
 from mobsim.evaluation.checks import MEASURES, Evidence, People, wrong_rejections
 from mobsim.evaluation.routine_scores import ROUTINE_CHECKS
 from mobsim.evaluation.scores import FIRST_SCORED_WEEK, true_changes
 from mobsim.simulate import Scenario
 from mobsim.simulate.expectations import Expectations
+from mobsim.support.errors import InputError
 
 _ROUNDING = 1e-9
 _MOST_VALUES = 4

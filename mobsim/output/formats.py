@@ -6,10 +6,10 @@ from pathlib import Path, PurePath
 
 import polars as pl
 
-from mobsim.errors import InputError, suggest
 from mobsim.output import geojson, trackintel
 from mobsim.output.staging import staged
 from mobsim.output.tabular import TABLE_FORMATS, check_target, write_table
+from mobsim.support.errors import InputError, suggest
 
 GEOMETRY_FORMATS = ("geojson", "trackintel")
 

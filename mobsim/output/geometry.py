@@ -5,8 +5,8 @@ from collections.abc import Iterable
 import numpy as np
 import polars as pl
 
-from mobsim.frames import WeekFrame
-from mobsim.tables import Tables
+from mobsim.model.frames import WeekFrame
+from mobsim.model.tables import Tables
 
 DECIMALS = 7  # about a centimetre
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import polars as pl
 
-from mobsim.errors import InputError
+from mobsim.support.errors import InputError
 
 
 def check_destination(folder: Path) -> None:

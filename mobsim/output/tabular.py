@@ -7,9 +7,9 @@ from typing import Literal
 
 import polars as pl
 
-from mobsim.errors import InputError
+from mobsim.model.tables import FIXES, FORMULA_START
 from mobsim.output.staging import check_destination, staged
-from mobsim.tables import FIXES, FORMULA_START
+from mobsim.support.errors import InputError
 
 INSTANT_FORMAT = "%Y-%m-%dT%H:%M:%S%.6fZ"  # always six decimals: pandas refuses a column that mixes spellings
 TABLE_FORMATS = ("parquet", "csv")

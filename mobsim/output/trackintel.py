@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import polars as pl
 
+from mobsim.model.tables import Tables
 from mobsim.output.geometry import DECIMALS
-from mobsim.tables import Tables
 
 _POINT = pl.format("POINT ({} {})", pl.col("longitude").round(DECIMALS), pl.col("latitude").round(DECIMALS))
 _CORNERS = pl.col("geometry").cast(pl.List(pl.List(pl.String))).list.eval(pl.element().list.join(" "))

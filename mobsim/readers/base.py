@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from mobsim.errors import InputError
 from mobsim.readers.names import folder_person
 from mobsim.settings.reading import Reading
+from mobsim.support.errors import InputError
 
 HEAD_BYTES = 65_536
 MAX_LINE_BYTES = 1_000_000

@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from mobsim.model.sources import BATCH_FIXES, Loaded
+from mobsim.model.tables import FIXES, INSTANT, LABEL_COLUMNS
 from mobsim.readers.shelf import Run, Store
 from mobsim.readers.timeline import timeline
 from mobsim.settings import Settings
-from mobsim.sources import BATCH_FIXES, Loaded
-from mobsim.tables import FIXES, INSTANT, LABEL_COLUMNS
 
 _BATCH_PEOPLE = 50  # small people cost by the week, not by the fix
 

@@ -6,9 +6,9 @@ from functools import lru_cache
 
 import polars as pl
 
-from mobsim.errors import suggest
 from mobsim.readers.base import File, NotARecording, UnreadPositions
 from mobsim.settings.reading import Reading
+from mobsim.support.errors import suggest
 
 # For each setting `reading.<role>_column`: the usual names, best first, as `plain` spells them.
 _USUAL = {

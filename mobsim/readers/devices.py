@@ -10,11 +10,11 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from mobsim.compiled import Flags, Floats, Ints
-from mobsim.errors import InputError
+from mobsim.model.weeks import week_at
 from mobsim.readers.zones import IS_NULL_ISLAND, zone_at_start
 from mobsim.settings import Settings
-from mobsim.weeks import week_at
+from mobsim.support.compiled import Flags, Floats, Ints
+from mobsim.support.errors import InputError
 
 _DAY_US = 86_400_000_000
 _IN_USE_US = 14 * _DAY_US  # a device that is silent for less has not been replaced

@@ -4,7 +4,7 @@ import re
 
 import polars as pl
 
-from mobsim.tables import LABEL_COLUMNS
+from mobsim.model.tables import LABEL_COLUMNS
 
 
 def _by_synonym(words: dict[str | None, str]) -> dict[str, str | None]:

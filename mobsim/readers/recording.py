@@ -8,8 +8,7 @@ from pathlib import Path, PurePath
 
 import polars as pl
 
-from mobsim.errors import InputError
-from mobsim.phrases import counted
+from mobsim.model.sources import Batch, Source
 from mobsim.readers import names
 from mobsim.readers.base import File, NotARecording, Reader, UnreadPositions
 from mobsim.readers.batches import in_batches
@@ -19,7 +18,8 @@ from mobsim.readers.shelf import Owner, Run, Scratch, Shelf, cut
 from mobsim.readers.values import IMPOSSIBLE_DATE, NO_TIME, Parser, as_names
 from mobsim.readers.walk import UNKNOWN, Walk, readers
 from mobsim.settings import Settings
-from mobsim.sources import Batch, Source
+from mobsim.support.errors import InputError
+from mobsim.support.phrases import counted
 
 _RESULTS_WITH_POSITIONS = re.compile(r"staypoints|triplegs|places|trackintel_.*")
 _NEEDS = "A fix needs a position, and a time from 1985 to 2099."

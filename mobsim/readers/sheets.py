@@ -7,9 +7,9 @@ from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
-from mobsim.errors import InputError
+from mobsim.model.tables import FORMULA_START
 from mobsim.readers.columns import plain
-from mobsim.tables import FORMULA_START
+from mobsim.support.errors import InputError
 
 MAX_BYTES = 20_000_000
 _TITLE_LINES = 100

@@ -13,7 +13,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 import polars as pl
 
-from mobsim.errors import InputError
+from mobsim.support.errors import InputError
 
 _HELD_ROWS = 2_000_000
 _BLOCK_ROWS = 16_384

@@ -6,12 +6,12 @@ from collections import Counter
 import numpy as np
 import polars as pl
 
-from mobsim.compiled import Flags, Ints
-from mobsim.errors import InputError
+from mobsim.model.tables import LABEL_COLUMNS
 from mobsim.readers import devices, labels, zones
 from mobsim.readers.values import IMPOSSIBLE_DATE
 from mobsim.settings import Settings
-from mobsim.tables import LABEL_COLUMNS
+from mobsim.support.compiled import Flags, Ints
+from mobsim.support.errors import InputError
 
 _WEEK_US = 7 * 86_400_000_000
 _YEAR_US = 52 * _WEEK_US

@@ -6,12 +6,12 @@ from functools import cached_property
 
 import polars as pl
 
-from mobsim.errors import InputError
+from mobsim.model.tables import LABEL_COLUMNS
 from mobsim.readers import labels, times
 from mobsim.readers.base import File, Reader
 from mobsim.readers.columns import UNCLEAR_ID
 from mobsim.settings.reading import Reading
-from mobsim.tables import LABEL_COLUMNS
+from mobsim.support.errors import InputError
 
 IMPOSSIBLE_DATE, NO_TIME = "impossible date", "no time"
 _EARLIEST_US, _LATEST_US = 473_385_600 * 10**6, 4_102_444_800 * 10**6  # 1985 and 2100

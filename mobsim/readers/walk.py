@@ -16,10 +16,10 @@ from functools import cache
 from pathlib import Path, PurePath
 from typing import IO, Any
 
-from mobsim import plugins
-from mobsim.errors import InputError
 from mobsim.readers.base import HEAD_BYTES, File, Reader
 from mobsim.settings.reading import Reading
+from mobsim.support import plugins
+from mobsim.support.errors import InputError
 
 MAX_ARCHIVE_DEPTH = 5
 MAX_ARCHIVE_MEMBERS = 1_000_000

@@ -5,8 +5,8 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from mobsim.compiled import Flags, Ints
-from mobsim.geo import zone_at
+from mobsim.model.geodesy import zone_at
+from mobsim.support.compiled import Flags, Ints
 
 IS_NULL_ISLAND = (pl.col("latitude") == 0) & (pl.col("longitude") == 0)
 _HOUR_US = 3_600_000_000

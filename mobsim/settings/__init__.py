@@ -8,13 +8,13 @@ from typing import Any
 
 from pydantic import Field
 
-from mobsim.errors import InputError, without_urls
 from mobsim.settings.engine import Co2, Completeness, Detector, Filter, Gaps, Legs, Places, Purposes, Stays, Time
 from mobsim.settings.reading import Reading
 from mobsim.settings.routines import Routines
 from mobsim.settings.section import Section, validate
 from mobsim.settings.store import Reaction, Store
 from mobsim.settings.travel import Modes, Roads
+from mobsim.support.errors import InputError, without_urls
 
 
 class Settings(Section):

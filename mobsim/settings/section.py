@@ -6,7 +6,7 @@ from typing import Any, TypeVar, get_args
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
-from mobsim.errors import InputError, suggest
+from mobsim.support.errors import InputError, suggest
 
 Model = TypeVar("Model", bound=BaseModel)
 

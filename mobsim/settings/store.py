@@ -6,9 +6,9 @@ from typing import Literal, Self
 
 from pydantic import Field, SecretStr, field_validator, model_validator
 
-from mobsim.errors import suggest
+from mobsim.model.vocabulary import CHANGE_KINDS
 from mobsim.settings.section import Section
-from mobsim.vocabulary import CHANGE_KINDS
+from mobsim.support.errors import suggest
 
 MESSAGE_FIELDS = ("person", "week", "reason", "kind", "onset_week", "explanation", "co2")
 

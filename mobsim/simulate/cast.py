@@ -6,7 +6,7 @@ from itertools import accumulate
 from random import Random
 from typing import NamedTuple
 
-from mobsim.errors import InputError, suggest
+from mobsim.model.vocabulary import PURPOSES
 from mobsim.settings.reading import Reading
 from mobsim.simulate.chance import bounds, stream
 from mobsim.simulate.changes import Change
@@ -18,7 +18,7 @@ from mobsim.simulate.loggers import Logger
 from mobsim.simulate.people import Person, Population, Traits
 from mobsim.simulate.profiles import PROFILES, draw_life, with_routines
 from mobsim.simulate.scenario import Scenario
-from mobsim.vocabulary import PURPOSES
+from mobsim.support.errors import InputError, suggest
 
 _ATTEMPTS = 200
 _GOLDEN = 0.6180339887498949

@@ -9,14 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mobsim.compiled import Floats
+from mobsim.model.weeks import DAY_S
 from mobsim.simulate.agenda import Mood, Visit, draw_mood, plan_day
 from mobsim.simulate.chance import stream
 from mobsim.simulate.ground import HOUR_S, Calendar
 from mobsim.simulate.life import REACH_M, Life, Place
 from mobsim.simulate.motion import EAST, NORTH, TIME
 from mobsim.simulate.travel import Town
-from mobsim.weeks import DAY_S
+from mobsim.support.compiled import Floats
 
 _JOURNEY_M = 100_000  # a move this far takes the day
 _MIN_HOME_STOP_S = 2400  # with less time at home between two visits, people go straight on

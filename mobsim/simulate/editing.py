@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mobsim.compiled import Flags, Floats, Ints
-from mobsim.geo import MEAN_RADIUS_M
+from mobsim.model.geodesy import MEAN_RADIUS_M
+from mobsim.model.weeks import DAY_S
 from mobsim.settings.reading import Reading
 from mobsim.simulate.chance import array_stream
 from mobsim.simulate.diary import live
@@ -19,7 +19,7 @@ from mobsim.simulate.gaps import Movements
 from mobsim.simulate.ground import HOUR_S, Calendar, wrapped
 from mobsim.simulate.life import DoesNotFit, Life, Place
 from mobsim.simulate.loggers import Fixes, Logger, record
-from mobsim.weeks import DAY_S
+from mobsim.support.compiled import Flags, Floats, Ints
 
 _DEGREE_M = math.radians(MEAN_RADIUS_M)
 _STILL_S = 600

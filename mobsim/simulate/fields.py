@@ -7,8 +7,8 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
 
-from mobsim.errors import suggest
-from mobsim.vocabulary import PURPOSES, WEEKDAYS
+from mobsim.model.vocabulary import PURPOSES, WEEKDAYS
+from mobsim.support.errors import suggest
 
 TRANSIT_MODES = ("bus", "tram", "train")
 DAILY_MODES = ("walk", "bike", "car", *TRANSIT_MODES)

@@ -9,11 +9,11 @@ from typing import Annotated, ClassVar, Literal, NamedTuple
 
 from pydantic import Field
 
+from mobsim.model.vocabulary import WEEKDAYS
 from mobsim.settings.section import Section
 from mobsim.simulate.chance import bounds, draw, stream
 from mobsim.simulate.fields import RANGE, Clock, Name, Share, Weekday, WeekOrRange
 from mobsim.simulate.ground import HOUR_S, Calendar
-from mobsim.vocabulary import WEEKDAYS
 
 Span = tuple[float, float]
 _Days = Annotated[float, Field(gt=0, le=3700)]

@@ -9,9 +9,9 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from mobsim.compiled import Floats
-from mobsim.geo import ECCENTRICITY_SQUARED, EQUATOR_RADIUS_M, MEAN_RADIUS_M, to_degrees
-from mobsim.weeks import week_label
+from mobsim.model.geodesy import ECCENTRICITY_SQUARED, EQUATOR_RADIUS_M, MEAN_RADIUS_M, to_degrees
+from mobsim.model.weeks import week_label
+from mobsim.support.compiled import Floats
 
 HOUR_S = 3600.0
 

@@ -8,8 +8,6 @@ from typing import Any
 import tomli_w
 from pydantic import BaseModel, ValidationError
 
-from mobsim.errors import InputError, suggest
-from mobsim.plugins import installed
 from mobsim.settings import Settings, read_toml
 from mobsim.settings.section import cause_of, model_in
 from mobsim.simulate.cast import cast_of
@@ -18,6 +16,8 @@ from mobsim.simulate.changes import Change
 from mobsim.simulate.people import MAX_PEOPLE, Person, Population
 from mobsim.simulate.recorded import Recorded
 from mobsim.simulate.scenario import CHANGES, GAPS, Scenario
+from mobsim.support.errors import InputError, suggest
+from mobsim.support.plugins import installed
 
 MAX_FILE_BYTES = 2_000_000
 MAX_PERSON_WEEKS = 300_000

@@ -7,13 +7,13 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
-from mobsim.compiled import Floats, kernel
+from mobsim.model.weeks import DAY_S
 from mobsim.settings.section import Section
 from mobsim.simulate.diary import Stay
 from mobsim.simulate.fields import Share, chosen, listed, or_text
 from mobsim.simulate.ground import on_earth
 from mobsim.simulate.motion import EAST, NORTH, SPEED, TIME
-from mobsim.weeks import DAY_S
+from mobsim.support.compiled import Floats, kernel
 
 PRESETS: dict[str, dict[str, float]] = {
     "standard": {},

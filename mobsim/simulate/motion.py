@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from mobsim.compiled import Floats, kernel
 from mobsim.simulate.life import Place
 from mobsim.simulate.vehicles import Vehicle
+from mobsim.support.compiled import Floats, kernel
 
 # A track is rows of these. From one row to the next, movement is straight and evenly accelerated.
 TIME, EAST, NORTH, SPEED = range(4)

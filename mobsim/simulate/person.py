@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from mobsim.compiled import Flags, Floats
+from mobsim.model.tables import FIXES, INSTANT
 from mobsim.simulate.cast import Character
 from mobsim.simulate.chance import array_stream
 from mobsim.simulate.diary import Diary, Stay, live
@@ -14,7 +14,7 @@ from mobsim.simulate.gaps import Gap, Movements, Span
 from mobsim.simulate.ground import on_earth
 from mobsim.simulate.loggers import Fixes, record
 from mobsim.simulate.motion import EAST, NORTH, TIME
-from mobsim.tables import FIXES, INSTANT
+from mobsim.support.compiled import Flags, Floats
 
 
 class Outage(NamedTuple):

@@ -2,8 +2,6 @@
 
 import numpy as np
 
-from mobsim.compiled import Floats
-from mobsim.errors import InputError
 from mobsim.simulate.cast import Character
 from mobsim.simulate.chance import array_stream, stream
 from mobsim.simulate.editing import Editor
@@ -12,6 +10,8 @@ from mobsim.simulate.loggers import Fixes
 from mobsim.simulate.people import Person
 from mobsim.simulate.person import during, outages_of
 from mobsim.simulate.recordings import read_weeks
+from mobsim.support.compiled import Floats
+from mobsim.support.errors import InputError
 
 
 class Recorded:

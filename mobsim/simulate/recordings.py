@@ -8,14 +8,14 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from mobsim.errors import InputError, suggest
+from mobsim.model.sources import Batch
 from mobsim.readers import open_recording
 from mobsim.readers.zones import IS_NULL_ISLAND, zone_at_start
 from mobsim.settings import Settings
 from mobsim.settings.reading import Reading
 from mobsim.simulate.ground import Calendar
 from mobsim.simulate.loggers import Fixes
-from mobsim.sources import Batch
+from mobsim.support.errors import InputError, suggest
 
 
 @lru_cache(maxsize=32)

@@ -5,6 +5,7 @@ from typing import Annotated, Any, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
+from mobsim.model.vocabulary import VIEW_NAMES
 from mobsim.settings import Settings
 from mobsim.settings.engine import known_zone
 from mobsim.settings.section import Section
@@ -15,7 +16,6 @@ from mobsim.simulate.gaps import AnyGap
 from mobsim.simulate.ground import Calendar
 from mobsim.simulate.loggers import Logger, LoggerOrPreset
 from mobsim.simulate.people import MAX_PEOPLE, Person, Population
-from mobsim.vocabulary import VIEW_NAMES
 
 MAX_WEEKS = 530
 MAX_EVENTS = 2_000

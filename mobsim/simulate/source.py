@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import polars as pl
 
+from mobsim.model.sources import BATCH_FIXES, Loaded, Source
+from mobsim.model.tables import Tables
 from mobsim.simulate.cast import Character, cast_of
 from mobsim.simulate.person import Simulated, fixes_table
 from mobsim.simulate.recorded import Recorded
 from mobsim.simulate.scenario import Scenario
 from mobsim.simulate.truth import joined, truth_tables
-from mobsim.sources import BATCH_FIXES, Loaded, Source
-from mobsim.tables import Tables
 
 _BATCH_PERSON_WEEKS = 250  # with few fixes, living the weeks is the work to share between processes
 

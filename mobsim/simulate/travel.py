@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mobsim.compiled import Floats
 from mobsim.simulate.chance import array_stream, stream
 from mobsim.simulate.fields import TRANSIT_MODES
 from mobsim.simulate.life import Place
 from mobsim.simulate.motion import DICE, DICE_PER_USE, TIME, lay_route, ride
 from mobsim.simulate.vehicles import draw_vehicles
+from mobsim.support.compiled import Floats
 
 _OTHER_ROUTE_SHARE = 0.15
 _STOP_WALK_M = {"bus": (90, 400), "tram": (120, 500), "train": (250, 850)}

@@ -8,16 +8,16 @@ from typing import Any, Protocol
 import numpy as np
 import polars as pl
 
-from mobsim.compiled import Floats
-from mobsim.geo import between_m, to_xyz
+from mobsim.model.geodesy import between_m, to_xyz
+from mobsim.model.tables import INSTANT, RESULTS, Tables
+from mobsim.model.vocabulary import WEEKDAYS
 from mobsim.settings.engine import Co2, Gaps
 from mobsim.simulate.cast import Character
 from mobsim.simulate.ground import map_scale, on_earth
 from mobsim.simulate.life import Place
 from mobsim.simulate.motion import EAST, NORTH
 from mobsim.simulate.person import Outage, Simulated
-from mobsim.tables import INSTANT, RESULTS, Tables
-from mobsim.vocabulary import WEEKDAYS
+from mobsim.support.compiled import Floats
 
 _TEXT, _INT, _REAL, _FLAG = pl.String(), pl.Int64(), pl.Float64(), pl.Boolean()
 

@@ -4,15 +4,15 @@ from pathlib import Path
 
 from sqlalchemy import Connection, select
 
-from mobsim.errors import InputError
-from mobsim.frames import WeekFrame
+from mobsim.model.frames import WeekFrame
+from mobsim.model.tables import Tables
 from mobsim.output import with_geometry
 from mobsim.settings import Settings
 from mobsim.store import codec, recorded, rows, schema
 from mobsim.store.address import parse_address
 from mobsim.store.database import Database
 from mobsim.store.versions import holds_store
-from mobsim.tables import Tables
+from mobsim.support.errors import InputError
 
 __all__ = ["Store", "open_store"]
 

@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING
 
 from pydantic import SecretStr
 
-from mobsim import plugins
-from mobsim.errors import InputError, without_urls
 from mobsim.settings.store import Reaction
 from mobsim.store.events import Message
+from mobsim.support import plugins
+from mobsim.support.errors import InputError, without_urls
 
 if TYPE_CHECKING:
     from apprise import Apprise

@@ -8,7 +8,7 @@ from urllib.parse import quote
 from sqlalchemy import URL, make_url
 from sqlalchemy.exc import ArgumentError
 
-from mobsim.errors import InputError
+from mobsim.support.errors import InputError
 
 _EXAMPLE = "postgresql://user:password@host/database"
 _NO_FILE_NAME = re.compile(r"^[\w+]{2,}:/|^postgres\w*:|:[^/\\]*@|\b(password|dbname|host)\s*=", re.I)

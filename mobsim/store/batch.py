@@ -9,21 +9,21 @@ import polars as pl
 from sqlalchemy import select
 
 from mobsim.engine import Progress, advance
-from mobsim.frames import WeekFrame
-from mobsim.frames.tabulate import tabulate
-from mobsim.garbage import without_cycle_search
+from mobsim.model.frames import WeekFrame
+from mobsim.model.frames.tabulate import tabulate
+from mobsim.model.sources import Batch
 from mobsim.readers.batches import RecordedBatch
 from mobsim.readers.devices import NO_PAST, on_person
 from mobsim.readers.timeline import in_order
 from mobsim.settings import Settings
 from mobsim.settings.store import Trigger
-from mobsim.sources import Batch
 from mobsim.store import outbox, people, rows, schema
 from mobsim.store.address import Address
 from mobsim.store.closing import Orders
 from mobsim.store.database import Database
 from mobsim.store.events import Message, messages_for
 from mobsim.store.people import NO_FIXES, Update
+from mobsim.support.gc_pause import without_cycle_search
 
 
 class Job(NamedTuple):

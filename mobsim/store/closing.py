@@ -11,13 +11,13 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import polars as pl
 
-from mobsim.compiled import Floats, Ints
 from mobsim.engine import PersonState, first_state
+from mobsim.model.weeks import LocalWeek, week_at, week_from
 from mobsim.readers.devices import Past, Use, on_person
 from mobsim.readers.timeline import has_believable_date, settled
 from mobsim.settings import Settings
 from mobsim.settings.store import Store as StoreSettings
-from mobsim.weeks import LocalWeek, week_at, week_from
+from mobsim.support.compiled import Floats, Ints
 
 
 class Orders(NamedTuple):

@@ -14,12 +14,12 @@ import polars as pl
 from pydantic import ConfigDict, TypeAdapter
 from pydantic_core import SchemaSerializer, SchemaValidator, core_schema
 
-from mobsim.compiled import Ints
 from mobsim.engine import PersonState
-from mobsim.errors import InputError
-from mobsim.frames import WeekFrame
-from mobsim.frames.week import Week
+from mobsim.model.frames import WeekFrame
+from mobsim.model.frames.week import Week
 from mobsim.readers.devices import Use
+from mobsim.support.compiled import Ints
+from mobsim.support.errors import InputError
 
 Value = TypeVar("Value")
 

@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from sqlalchemy import Connection, Engine, NullPool, create_engine
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
-from mobsim.errors import InputError
 from mobsim.store.address import Address
+from mobsim.support.errors import InputError
 
 SQLITE_PAGE_BYTES = 4096
 _WAIT_S = 120  # for another writer, which holds the lock only while it saves one batch

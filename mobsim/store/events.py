@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from hashlib import sha256
 from typing import NamedTuple
 
-from mobsim.frames import WeekFrame
-from mobsim.frames.week import Week
+from mobsim.model.frames import WeekFrame
+from mobsim.model.frames.week import Week
 from mobsim.settings.store import MESSAGE_FIELDS, Store, Trigger
 
 _BASELINE_WEEKS = 8

@@ -2,8 +2,8 @@
 
 from sqlalchemy import select
 
-from mobsim.errors import InputError, suggest
 from mobsim.store import Store, schema
+from mobsim.support.errors import InputError, suggest
 
 
 def forget(store: Store, user_id: str) -> int:

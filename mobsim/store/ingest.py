@@ -10,10 +10,9 @@ from pathlib import Path
 
 from sqlalchemy import func, select
 
-from mobsim.errors import InputError
+from mobsim.model.sources import BATCH_FIXES, Source
 from mobsim.readers.recording import Recording
 from mobsim.settings import Settings
-from mobsim.sources import BATCH_FIXES, Source
 from mobsim.store import names, open_store, recorded, schema
 from mobsim.store.actions import action_of
 from mobsim.store.address import parse_address
@@ -25,6 +24,7 @@ from mobsim.store.versions import create_if_empty, holds_store
 from mobsim.study import open_study
 from mobsim.study.parallel import spread
 from mobsim.study.run import check_settings
+from mobsim.support.errors import InputError
 
 _GROUP_PEOPLE = 200
 _FEWEST_FIXES_FOR_WORKERS = 8_000_000  # fewer are done before new processes have paid for their start

@@ -11,14 +11,14 @@ import polars as pl
 from sqlalchemy import Connection, Table, select
 
 from mobsim.engine import HAS_POSITION, PersonState
-from mobsim.frames import WeekFrame
+from mobsim.model.frames import WeekFrame
+from mobsim.model.tables import FIXES, INSTANT
+from mobsim.model.weeks import week_from
 from mobsim.readers.devices import NO_PAST, Past
 from mobsim.settings import Settings
 from mobsim.store import codec, rows, schema, seen
 from mobsim.store.closing import Closing, Orders, close
 from mobsim.store.database import SQLITE_PAGE_BYTES
-from mobsim.tables import FIXES, INSTANT
-from mobsim.weeks import week_from
 
 # Inside an ingest a person's fixes have these columns, and any labels and device. Times are microseconds.
 NO_FIXES = pl.DataFrame(schema=FIXES).drop("user_id").cast({"tracked_at": pl.Int64})

@@ -9,10 +9,10 @@ from pydantic import TypeAdapter
 from pydantic_core import to_jsonable_python
 
 from mobsim.detectors import list_settings
-from mobsim.errors import InputError
 from mobsim.settings import Settings
 from mobsim.settings.section import validate
 from mobsim.settings.store import Trigger
+from mobsim.support.errors import InputError
 
 # Reading options describe one command's files. Actions hold secrets, and a store must never name code to run.
 _NOT_RECORDED = {"reading", "reactions"}

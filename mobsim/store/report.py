@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from mobsim.phrases import by_reason
 from mobsim.store.ingest import Ingested
+from mobsim.support.phrases import by_reason
 
 _MOST_LISTED = 10
 

@@ -5,8 +5,8 @@ from collections.abc import Collection
 import polars as pl
 from sqlalchemy import Connection, Table, bindparam, select
 
+from mobsim.model.tables import Tables
 from mobsim.store import schema
-from mobsim.tables import Tables
 
 _CHUNK_ROWS = 50_000
 _AS_OF_LATEST_WEEK = ("places", "timeslots")

@@ -20,7 +20,7 @@ from sqlalchemy import (
     Time,
 )
 
-from mobsim.tables import FIXES, INSTANT, LABEL_COLUMNS, RESULTS
+from mobsim.model.tables import FIXES, INSTANT, LABEL_COLUMNS, RESULTS
 
 RAW_FIXES = pl.Schema({**FIXES, **dict.fromkeys((*LABEL_COLUMNS, "device"), pl.String())})
 

@@ -3,8 +3,8 @@
 import numpy as np
 from sqlalchemy import Connection, select
 
-from mobsim.compiled import Ints
 from mobsim.store import codec, schema
+from mobsim.support.compiled import Ints
 
 _PERIOD_US = 7 * 86_400_000_000  # a row for each, so that no more is read than the new fixes span
 

@@ -5,9 +5,9 @@ from uuid import uuid4
 
 from sqlalchemy import Connection, inspect, select
 
-from mobsim.errors import InputError
 from mobsim.store import schema
 from mobsim.store.database import Database
+from mobsim.support.errors import InputError
 
 FORMAT_VERSION = 1
 

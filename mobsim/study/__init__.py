@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from mobsim.bundled import scenario_or_path
-from mobsim.errors import InputError
+from mobsim.model.sources import Source
 from mobsim.settings import Settings
-from mobsim.sources import Source
+from mobsim.support.bundled import scenario_or_path
+from mobsim.support.errors import InputError
 
 if TYPE_CHECKING:
     from mobsim.simulate import Scenario

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import polars as pl
 
+from mobsim.model.sources import Source
 from mobsim.output import write_file
-from mobsim.phrases import by_reason, counted
-from mobsim.sources import Source
+from mobsim.support.phrases import by_reason, counted
 
 
 def convert_source(source: Source, out: Path, on_people: Callable[[int], None]) -> list[str]:

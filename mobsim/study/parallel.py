@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple, TypeVar
 
-from mobsim.errors import InputError
+from mobsim.support.errors import InputError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

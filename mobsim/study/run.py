@@ -7,15 +7,15 @@ from functools import partial
 
 from mobsim.detectors import load_detector
 from mobsim.engine import advance
-from mobsim.frames import WeekFrame
-from mobsim.frames.tabulate import concatenate, tabulate
-from mobsim.garbage import without_cycle_search
+from mobsim.model.frames import WeekFrame
+from mobsim.model.frames.tabulate import concatenate, tabulate
+from mobsim.model.sources import Batch
+from mobsim.model.tables import Tables
 from mobsim.output import with_geometry
 from mobsim.settings import Settings
-from mobsim.sources import Batch
 from mobsim.study import Study
 from mobsim.study.parallel import Workers, spread
-from mobsim.tables import Tables
+from mobsim.support.gc_pause import without_cycle_search
 
 _FEWEST_FIXES_FOR_WORKERS = 8_000_000  # fewer are done before new processes have paid for their start
 
@@ -67,7 +67,7 @@ def check_settings(settings: Settings) -> None:
     """Refuse a wrong detector or a bad network before any work. Workers then find the network cached."""
     load_detector(settings.detector)
     if settings.roads.network:
-        from mobsim.roads import load_network
+        from mobsim.engine.diary.roads import load_network
 
         load_network(settings.roads.network)
 

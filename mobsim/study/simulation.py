@@ -11,13 +11,13 @@ from queue import SimpleQueue
 import polars as pl
 from polars.io.plugins import register_io_source
 
-from mobsim.errors import InputError
+from mobsim.model.tables import FIXES
 from mobsim.output import staged
 from mobsim.output.tabular import write_table
 from mobsim.simulate import TRUTH, Scenario
 from mobsim.simulate.source import Troupe, troupes_of
 from mobsim.study.parallel import spread
-from mobsim.tables import FIXES
+from mobsim.support.errors import InputError
 
 _FEWEST_TROUPES_FOR_WORKERS = 5  # fewer are done before new processes have paid for their start
 

@@ -7,9 +7,9 @@ from rich.console import Group
 from rich.table import Table
 from rich.text import Text
 
-from mobsim.phrases import by_reason
 from mobsim.study import Study
 from mobsim.study.run import Results
+from mobsim.support.phrases import by_reason
 
 _MOST_PEOPLE = 20
 _MOST_ALARMS = 10

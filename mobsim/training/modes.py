@@ -9,14 +9,14 @@ import numpy as np
 import polars as pl
 from numpy.random import Generator
 
-from mobsim import boosting
 from mobsim.engine import HAS_POSITION
-from mobsim.errors import InputError
-from mobsim.modes import selected_model
-from mobsim.modes.features import FEATURES
-from mobsim.modes.sequence import CLASSES
+from mobsim.engine.diary.modes import selected_model
+from mobsim.engine.diary.modes.features import FEATURES
+from mobsim.engine.diary.modes.sequence import CLASSES
+from mobsim.model.sources import Source
 from mobsim.settings import Settings
-from mobsim.sources import Source
+from mobsim.support import boosting
+from mobsim.support.errors import InputError
 from mobsim.training.modes_examples import CLASS_OF, Examples, examples_in, joined, travel_in
 from mobsim.training.modes_score import outcomes
 from mobsim.training.modes_trips import TRIPS_PER_PERSON, degraded, made_up_person, simulated_person

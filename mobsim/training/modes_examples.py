@@ -6,14 +6,14 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from mobsim.compiled import Floats, Ints
 from mobsim.engine import find_paths
-from mobsim.modes.features import FEATURES, describe
-from mobsim.modes.knots import Knots, thin
-from mobsim.modes.pieces import Spans, cut_pieces
-from mobsim.modes.sequence import CLASSES
-from mobsim.paths import Paths
+from mobsim.engine.diary.modes.features import FEATURES, describe
+from mobsim.engine.diary.modes.knots import Knots, thin
+from mobsim.engine.diary.modes.pieces import Spans, cut_pieces
+from mobsim.engine.diary.modes.sequence import CLASSES
+from mobsim.engine.diary.paths import Paths
 from mobsim.settings import Settings
+from mobsim.support.compiled import Floats, Ints
 
 # Other labels, such as a boat, are neither learnt nor scored.
 _KINDRED = {"ebike": "bike", "ecar": "car", "subway": "train"}

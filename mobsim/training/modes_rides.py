@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from mobsim.compiled import Floats, Ints
+from mobsim.support.compiled import Floats, Ints
 
 Positions = NDArray[np.complex128]  # east and north in metres, one for each second
 Range = tuple[float, float]

@@ -3,10 +3,10 @@
 import polars as pl
 
 from mobsim.engine import advance
-from mobsim.frames.tabulate import tabulate
-from mobsim.modes.sequence import CLASSES
+from mobsim.engine.diary.modes.sequence import CLASSES
+from mobsim.model.frames.tabulate import tabulate
+from mobsim.model.tables import LABEL_COLUMNS
 from mobsim.settings import Settings
-from mobsim.tables import LABEL_COLUMNS
 from mobsim.training.modes_examples import CLASS_OF
 
 SCORED = ("walk", "bike", "bus", "car", "rail")

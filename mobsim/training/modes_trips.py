@@ -7,12 +7,12 @@ import numpy as np
 import polars as pl
 from numpy.random import Generator
 
-from mobsim.compiled import Flags, Floats, Ints
-from mobsim.geo import MEAN_RADIUS_M
+from mobsim.model.geodesy import MEAN_RADIUS_M
 from mobsim.simulate import Logger, sample_travel
 from mobsim.simulate.ground import on_earth
 from mobsim.simulate.loggers import Fixes
 from mobsim.simulate.person import fixes_table
+from mobsim.support.compiled import Flags, Floats, Ints
 from mobsim.training.modes_rides import PLAIN, REAL, RUN, Positions, draw, ride, wander
 
 TRIPS_PER_PERSON = 8

@@ -5,17 +5,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mobsim import boosting
-from mobsim.compiled import Flags, Floats, Ints
-from mobsim.routines import bayes, paper
-from mobsim.routines.calendars import Calendars, Sheet, revisited_calendars, sheet_of
-from mobsim.routines.candidates import Finding
-from mobsim.routines.forecast import features_of
-from mobsim.routines.memory import remember
-from mobsim.routines.models import PAPER_REGULARITY, REGULARITY, VISITS, Model
-from mobsim.routines.periods import weigh
-from mobsim.routines.state import WINDOW_WEEKS, LongMemory
+from mobsim.engine.routines import bayes, paper
+from mobsim.engine.routines.calendars import Calendars, Sheet, revisited_calendars, sheet_of
+from mobsim.engine.routines.candidates import Finding
+from mobsim.engine.routines.forecast import features_of
+from mobsim.engine.routines.memory import remember
+from mobsim.engine.routines.models import PAPER_REGULARITY, REGULARITY, VISITS, Model
+from mobsim.engine.routines.periods import weigh
+from mobsim.engine.routines.state import WINDOW_WEEKS, LongMemory
 from mobsim.settings.routines import Routines
+from mobsim.support import boosting
+from mobsim.support.compiled import Flags, Floats, Ints
 from mobsim.training.timeslots_lives import Labelled, live
 
 Examples = tuple[Floats, Flags]

@@ -9,16 +9,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mobsim.compiled import Ints
-from mobsim.engine.clusters import distances_m
-from mobsim.errors import InputError, suggest
-from mobsim.frames import WeekFrame
-from mobsim.geo import to_xyz
+from mobsim.engine.measures.clusters import distances_m
+from mobsim.engine.routines.models import SHIPPED, VISITS
+from mobsim.engine.routines.records import record_of
+from mobsim.model.frames import WeekFrame
+from mobsim.model.geodesy import to_xyz
 from mobsim.readers.sheets import read_sheet
-from mobsim.routines.models import SHIPPED, VISITS
-from mobsim.routines.records import record_of
 from mobsim.study import Study
 from mobsim.study.run import frames_of
+from mobsim.support.compiled import Ints
+from mobsim.support.errors import InputError, suggest
 from mobsim.training.timeslots import Size, fit, regularity_examples
 from mobsim.training.timeslots_lives import Labelled
 

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from mobsim.compiled import Flags, Floats, Ints
-from mobsim.routines.state import Visit, WeekRecord
+from mobsim.engine.routines.state import Visit, WeekRecord
+from mobsim.support.compiled import Flags, Floats, Ints
 
 _FIRST_WEEK = 105_000
 _HOUR_S = 3600

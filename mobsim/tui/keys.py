@@ -7,8 +7,8 @@ from platformdirs import user_config_path
 from textual.binding import Binding
 from textual.keys import Keys, format_key
 
-from mobsim.errors import InputError, suggest
 from mobsim.settings import read_toml
+from mobsim.support.errors import InputError, suggest
 from mobsim.tui.commands.table import BY_ID
 from mobsim.tui.panels.base import Bar
 from mobsim.tui.views import every_panel

@@ -8,7 +8,7 @@ from typing import Any
 from textual.message_pump import MessagePump
 from textual.timer import Timer
 
-from mobsim.errors import InputError, suggest
+from mobsim.support.errors import InputError, suggest
 from mobsim.tui.scene import Banner, Person, Replay, Scene
 
 SPEEDS = (0.25, 0.5, 1, 2, 4, 8)  # weeks a second

@@ -6,15 +6,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from mobsim.frames import WeekFrame
-from mobsim.frames.spans import Place
-from mobsim.frames.verdict import Verdict
+from mobsim.model.frames import WeekFrame
+from mobsim.model.frames.spans import Place
+from mobsim.model.frames.verdict import Verdict
 from mobsim.settings import Settings
 from mobsim.settings.engine import Detector
 
 if TYPE_CHECKING:
     from mobsim.detectors import DetectorSetting
-    from mobsim.roads import Network
+    from mobsim.engine.diary.roads import Network
     from mobsim.simulate import Scenario
     from mobsim.simulate.scenario import Note
 

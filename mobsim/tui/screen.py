@@ -14,7 +14,7 @@ from textual.screen import Screen
 from textual.theme import Theme
 from textual.widget import Widget
 
-from mobsim.errors import InputError
+from mobsim.support.errors import InputError
 from mobsim.tui.commands.table import BY_ID, COMMANDS
 from mobsim.tui.dialogs.help import Help, Topic
 from mobsim.tui.drawing.canvas import Action

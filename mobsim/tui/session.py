@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 
 from textual.message_pump import MessagePump
 
-from mobsim.bundled import scenario_or_path
-from mobsim.errors import InputError
+from mobsim.model.weeks import week_label
+from mobsim.support.bundled import scenario_or_path
+from mobsim.support.errors import InputError
 from mobsim.tui.loading.worker import Worker
 from mobsim.tui.player import Player, find_person, find_week
 from mobsim.tui.scene import Banner, Replay, Request
-from mobsim.weeks import week_label
 
 _WATCH_EVERY_S = 0.4
 _RETRY_AFTER_S = 5

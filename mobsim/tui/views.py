@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from mobsim.errors import InputError, suggest
 from mobsim.settings.engine import Detector
+from mobsim.support.errors import InputError, suggest
 from mobsim.tui.layout import Node, across, down, panels_in
 from mobsim.tui.panels.agenda import Agenda
 from mobsim.tui.panels.arithmetic import Arithmetic

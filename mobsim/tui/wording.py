@@ -5,8 +5,8 @@ import math
 from functools import cache
 from typing import NamedTuple
 
-from mobsim.vocabulary import PURPOSES
-from mobsim.weeks import DAY_S
+from mobsim.model.vocabulary import PURPOSES
+from mobsim.model.weeks import DAY_S
 
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 

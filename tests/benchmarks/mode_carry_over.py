@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from mobsim.geo import to_xyz
+from mobsim.model.geodesy import to_xyz
 from mobsim.readers import open_recording
 from mobsim.settings import Settings
 from mobsim.training.modes import Recipe, train_modes

@@ -5,7 +5,7 @@ import time
 import polars as pl
 
 from mobsim.engine import find_paths
-from mobsim.modes import split_by_mode
+from mobsim.engine.diary.modes import split_by_mode
 from mobsim.settings import Settings
 from mobsim.simulate import parse_scenario
 from mobsim.simulate.source import troupes_of

@@ -3,7 +3,7 @@
 import polars as pl
 
 from mobsim.engine import advance
-from mobsim.frames.tabulate import tabulate
+from mobsim.model.frames.tabulate import tabulate
 from mobsim.settings import Settings
 from mobsim.simulate import parse_scenario
 from mobsim.simulate.source import troupes_of

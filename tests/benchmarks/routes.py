@@ -22,11 +22,11 @@ import polars as pl
 from pyproj import Geod, Proj
 
 from mobsim.cli import main as mobsim
-from mobsim.geo import to_xyz
-from mobsim.paths import LegSpans, Paths
-from mobsim.roads import load_network, match_legs
+from mobsim.engine.diary.paths import LegSpans, Paths
+from mobsim.engine.diary.roads import load_network, match_legs
+from mobsim.model.geodesy import to_xyz
+from mobsim.model.vocabulary import MODES
 from mobsim.settings.travel import Roads
-from mobsim.vocabulary import MODES
 
 GEOD = Geod(ellps="WGS84")
 
@@ -188,7 +188,7 @@ def main():
     for variant in VARIANTS:
         show(f"mobsim, {variant}", error(drives, Drive.run, variant))
     with tempfile.TemporaryDirectory() as folder:
-        with patch("mobsim.roads.cache.user_cache_path", lambda name: Path(folder, name)):
+        with patch("mobsim.engine.diary.roads.cache.user_cache_path", lambda name: Path(folder, name)):
             holed = [drive.with_holes(Path(folder, f"{i}.osm.pbf")) for i, drive in enumerate(drives)]
             for variant in ("1 s", "30 s"):
                 show(f"mobsim, {variant}, 3 holes in the map", error(holed, Drive.run, variant))

@@ -6,7 +6,7 @@ from random import Random
 
 import numpy as np
 
-from mobsim.vocabulary import WEEKDAYS
+from mobsim.model.vocabulary import WEEKDAYS
 from tests.routines.calendars import HOME, days_of, routines_of
 from tests.routines.scoring import HISTORY_WEEKS, score_timeslots, scores_of
 

@@ -6,13 +6,13 @@ from unittest.mock import patch
 
 import numpy as np
 
-from mobsim import boosting, engine
-from mobsim.frames.routines import Routines
-from mobsim.routines import follow
-from mobsim.routines.state import RoutineState
+from mobsim.engine.routines import follow
+from mobsim.engine.routines.state import RoutineState
+from mobsim.model.frames.routines import Routines
 from mobsim.settings import Settings
 from mobsim.study import study_of
 from mobsim.study.run import run_study
+from mobsim.support import boosting, engine
 from mobsim.training.timeslots import PAPER_SIZE, SIZES, Size, fit, regularity_examples
 from mobsim.training.timeslots_lives import live
 from tests.routines.scoring import population

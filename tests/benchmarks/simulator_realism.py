@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from mobsim.geo import to_xyz
+from mobsim.model.geodesy import to_xyz
 from mobsim.settings import Settings
 from mobsim.simulate import Logger, open_scenario, parse_scenario, sample_travel
 from mobsim.study import Study, open_study

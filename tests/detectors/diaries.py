@@ -6,9 +6,9 @@ from datetime import date, timedelta
 from mobsim.detectors import Day, Week, load_detector
 from mobsim.engine.judge import judge
 from mobsim.engine.state import JudgeState
-from mobsim.frames.features import ZERO_SUMS
-from mobsim.frames.spans import Place
-from mobsim.frames.week import PlaceWeek
+from mobsim.model.frames.features import ZERO_SUMS
+from mobsim.model.frames.spans import Place
+from mobsim.model.frames.week import PlaceWeek
 from mobsim.settings import Settings
 
 HOME, WORK, GYM, NEW_HOME, NEW_WORK, HOTEL, FAR_WORK, SHOP = range(8)

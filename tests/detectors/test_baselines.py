@@ -5,7 +5,7 @@ import pytest
 from sklearn.ensemble import IsolationForest
 
 from mobsim.detectors.iforest import isolation_score
-from mobsim.errors import InputError
+from mobsim.support.errors import InputError
 from tests.detectors.diaries import UNSEEN, changes, commuting, verdicts
 
 DRIVING = [commuting(km=km) for km in (19, 21, 20, 22, 18, 20, 21, 19)]

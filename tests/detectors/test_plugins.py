@@ -3,11 +3,11 @@ from pathlib import Path
 
 import pytest
 
-from mobsim import plugins
 from mobsim.detectors import Score, Verdict, list_settings, sensitivity_of
-from mobsim.errors import InputError
 from mobsim.evaluation.detector_check import check_detector, run_checks
 from mobsim.settings import Settings
+from mobsim.support import plugins
+from mobsim.support.errors import InputError
 from tests.detectors.diaries import changes, commuting, verdicts
 
 SCENARIO = 'weeks = 3\nlogger = "sparse"\n{}\n[[populations]]\ncount = 2\n'

@@ -8,7 +8,7 @@ from polars.testing import assert_frame_equal
 from pydantic import TypeAdapter
 
 from mobsim.engine import PersonState, advance
-from mobsim.frames.tabulate import tabulate
+from mobsim.model.frames.tabulate import tabulate
 from mobsim.settings import Settings
 from tests.engine.tracks import DAY, HOUR, MINUTE, MONDAY, WEEK, Life, fixes_at, seconds, tables_of, wanderer
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 from pytest import approx
 
 from mobsim.engine.judge import rejudge
-from mobsim.frames.spans import Place
-from mobsim.frames.week import PlaceWeek
+from mobsim.model.frames.spans import Place
+from mobsim.model.frames.week import PlaceWeek
 from tests.engine.tracks import DAY, HOUR, WEEK, commuter, frames_of, settings_of, tables_of
 
 

@@ -7,7 +7,7 @@ import polars as pl
 from pyproj import Geod
 
 from mobsim.engine import advance
-from mobsim.frames.tabulate import tabulate
+from mobsim.model.frames.tabulate import tabulate
 from mobsim.settings import Settings
 
 MONDAY = datetime(2024, 1, 8, tzinfo=UTC).timestamp()  # 2024-W02

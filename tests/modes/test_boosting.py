@@ -3,8 +3,8 @@ import json
 import numpy as np
 import pytest
 
-from mobsim import boosting
-from mobsim.errors import InputError
+from mobsim.support import boosting
+from mobsim.support.errors import InputError
 
 FEATURES = ("a", "b", "c")
 

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 from mobsim.engine import advance
-from mobsim.frames.tabulate import tabulate
+from mobsim.model.frames.tabulate import tabulate
 from tests.engine.tracks import DAY, HOUR, WEEK, Life, seconds, settings_of, tables_of
 
 

@@ -9,8 +9,8 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
-from mobsim.errors import InputError
 from mobsim.output import check_destination, write_file, write_tables
+from mobsim.support.errors import InputError
 from tests.engine.tracks import commuter
 
 OLD, NEW = pl.DataFrame({"n": [1]}), pl.DataFrame({"n": [2]})

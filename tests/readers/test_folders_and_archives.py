@@ -12,9 +12,9 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
-from mobsim.errors import InputError
 from mobsim.readers import open_recording
 from mobsim.settings import Settings
+from mobsim.support.errors import InputError
 from tests.readers import writers
 from tests.readers.reading import read
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from mobsim.errors import InputError
+from mobsim.support.errors import InputError
 from tests.readers import writers
 from tests.readers.reading import read, utc
 

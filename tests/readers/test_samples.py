@@ -12,7 +12,7 @@ from zoneinfo import ZoneInfo
 import gpxpy
 import pytest
 
-from mobsim.errors import InputError
+from mobsim.support.errors import InputError
 from tests.readers.reading import read
 
 REFUSED = {"Mojstrovka.gpx": "impossible date", "route.gpx": "no time", "semantic_history.json": "no time"}

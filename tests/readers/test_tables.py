@@ -5,7 +5,7 @@ from datetime import date, time
 import polars as pl
 import pytest
 
-from mobsim.errors import InputError
+from mobsim.support.errors import InputError
 from tests.readers import writers
 from tests.readers.reading import read, utc
 

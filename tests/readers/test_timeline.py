@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mobsim.errors import InputError
+from mobsim.support.errors import InputError
 from tests.readers import writers
 from tests.readers.reading import read, utc
 

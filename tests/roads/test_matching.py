@@ -3,8 +3,8 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from mobsim.paths import Paths
-from mobsim.roads import match_legs, transit_shares
+from mobsim.engine.diary.paths import Paths
+from mobsim.engine.diary.roads import match_legs, transit_shares
 from mobsim.settings.travel import Roads
 from tests.engine.tracks import GEOD
 from tests.roads.towns import Town, along, blocks, spans

@@ -8,8 +8,8 @@ import numpy as np
 import osmium
 import pytest
 
-from mobsim.errors import InputError
-from mobsim.roads import cache, load_network
+from mobsim.engine.diary.roads import cache, load_network
+from mobsim.support.errors import InputError
 from tests.roads.towns import Town, blocks, document
 
 WORLD = (-90, -180, 90, 180)

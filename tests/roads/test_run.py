@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 import pytest
 
-from mobsim.geo import to_xyz
-from mobsim.paths import Paths
-from mobsim.roads import load_network, match_legs, transit_shares
+from mobsim.engine.diary.paths import Paths
+from mobsim.engine.diary.roads import load_network, match_legs, transit_shares
+from mobsim.model.geodesy import to_xyz
 from mobsim.settings.travel import Roads
 from tests.benchmarks.routes import Drive, error
 from tests.engine.tracks import GEOD, HOUR, MINUTE, Life

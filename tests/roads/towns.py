@@ -4,11 +4,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from mobsim.geo import to_xyz
-from mobsim.paths import LegSpans, Paths
-from mobsim.roads import load_network, match_legs
+from mobsim.engine.diary.paths import LegSpans, Paths
+from mobsim.engine.diary.roads import load_network, match_legs
+from mobsim.model.geodesy import to_xyz
+from mobsim.model.vocabulary import MODES
 from mobsim.settings.travel import Roads
-from mobsim.vocabulary import MODES
 from tests.engine.tracks import Life
 
 

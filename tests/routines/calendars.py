@@ -2,12 +2,12 @@
 
 from datetime import date, timedelta
 
-from mobsim.frames.spans import Place
-from mobsim.frames.week import Arrival, Day, PlaceWeek, Week
-from mobsim.routines import follow
-from mobsim.routines.state import RoutineState
+from mobsim.engine.routines import follow
+from mobsim.engine.routines.state import RoutineState
+from mobsim.model.frames.spans import Place
+from mobsim.model.frames.week import Arrival, Day, PlaceWeek, Week
+from mobsim.model.weeks import week_label
 from mobsim.settings import Settings
-from mobsim.weeks import week_label
 
 FIRST_MONDAY = date(2024, 1, 1)
 HOME = 0

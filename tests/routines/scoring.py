@@ -6,9 +6,9 @@ from datetime import timedelta
 
 import numpy as np
 
+from mobsim.engine.routines import follow
+from mobsim.engine.routines.state import RoutineState
 from mobsim.evaluation.routine_scores import match_places
-from mobsim.routines import follow
-from mobsim.routines.state import RoutineState
 from mobsim.simulate import parse_scenario
 
 PAPER_CHAIN = {

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from pydantic import TypeAdapter
 
 from mobsim.engine import advance
-from mobsim.routines import follow_records
-from mobsim.routines.state import RoutineState
+from mobsim.engine.routines import follow_records
+from mobsim.engine.routines.state import RoutineState
 from mobsim.settings import Settings
 from mobsim.settings.routines import Routines
 from mobsim.simulate import simulate_person

@@ -4,8 +4,8 @@ from random import Random
 import numpy as np
 import pytest
 
-from mobsim.frames.routines import calendar
-from mobsim.routines.measures import c_dpw, cv_vpd
+from mobsim.engine.routines.measures import c_dpw, cv_vpd
+from mobsim.model.frames.routines import calendar
 from tests.routines.calendars import FRI, HOME, MON, SAT, SUN, THU, TUE, WED, days_of, likely_at, routines_of, slots_at
 
 GYM = 1

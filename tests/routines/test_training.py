@@ -3,9 +3,9 @@ import shutil
 
 import pytest
 
-from mobsim.errors import InputError
-from mobsim.routines.models import SHIPPED
+from mobsim.engine.routines.models import SHIPPED
 from mobsim.simulate import load_scenario, truth_of
+from mobsim.support.errors import InputError
 from mobsim.training.timeslots_labels import Label, read_labels
 from tests.routines.calendars import THU, TUE, days_of, routines_of, slots_at
 

@@ -4,9 +4,9 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
-from mobsim.errors import InputError
+from mobsim.model.vocabulary import CHANGE_KINDS
 from mobsim.simulate import CHANGES, parse_scenario, truth_of
-from mobsim.vocabulary import CHANGE_KINDS
+from mobsim.support.errors import InputError
 from tests.simulate.helpers import LOCAL, WEEK, ann, metres, scenario, visits
 
 AFTER = pl.col("week") >= 5

@@ -9,8 +9,6 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
-from mobsim.bundled import bundled_scenarios
-from mobsim.errors import InputError
 from mobsim.simulate import (
     CHANGES,
     GAPS,
@@ -22,6 +20,8 @@ from mobsim.simulate import (
     simulate_person,
     truth_of,
 )
+from mobsim.support.bundled import bundled_scenarios
+from mobsim.support.errors import InputError
 
 ROOT = Path(__file__).parents[2]
 SCHEMA = ROOT / "docs" / "scenario.schema.json"

@@ -7,9 +7,9 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
-from mobsim.geo import zone_at
+from mobsim.model.geodesy import zone_at
+from mobsim.model.tables import FIXES
 from mobsim.simulate import PROFILES, TRUTH, open_scenario, parse_scenario, simulate_person, truth_of
-from mobsim.tables import FIXES
 from tests.simulate.helpers import EXACT, LOCAL, SECONDS, WEEK, ann, metres, scenario, steps_m, visits, within
 
 

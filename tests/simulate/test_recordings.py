@@ -6,8 +6,8 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
-from mobsim.errors import InputError
 from mobsim.simulate import load_scenario, parse_scenario, simulate_person
+from mobsim.support.errors import InputError
 from tests.simulate.helpers import ann, metres, steps_m
 
 AT = pl.col("tracked_at").dt.convert_time_zone("Europe/Zurich")

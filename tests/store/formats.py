@@ -17,7 +17,7 @@ import polars as pl
 from sqlalchemy.dialects import postgresql
 from sqlalchemy.schema import CreateIndex, CreateTable
 
-from mobsim.frames import WeekFrame
+from mobsim.model.frames import WeekFrame
 from mobsim.settings import Settings
 from mobsim.store import schema
 from mobsim.store.codec import SavedDevices, SavedState

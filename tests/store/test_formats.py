@@ -7,9 +7,9 @@ from contextlib import closing
 import polars as pl
 import pytest
 
+from mobsim.model.tables import RESULTS
 from mobsim.store import open_store
 from mobsim.store.versions import FORMAT_VERSION
-from mobsim.tables import RESULTS
 from tests.store.formats import SPECIMENS, shape
 from tests.store.studies import query
 

@@ -6,14 +6,14 @@ from statistics import mean, stdev
 import numpy as np
 
 from mobsim.detectors import DetectorSetting
-from mobsim.frames import Diary, WeekFrame
-from mobsim.frames.routines import Outcome, Prediction, Routines, RunningScore, Timeslot
-from mobsim.frames.spans import Gap, Leg, Place, Stay, Trip
-from mobsim.frames.verdict import Anomaly, Band, Change, Score, Verdict
-from mobsim.frames.week import Day, PlaceWeek, Week
+from mobsim.model.frames import Diary, WeekFrame
+from mobsim.model.frames.routines import Outcome, Prediction, Routines, RunningScore, Timeslot
+from mobsim.model.frames.spans import Gap, Leg, Place, Stay, Trip
+from mobsim.model.frames.verdict import Anomaly, Band, Change, Score, Verdict
+from mobsim.model.frames.week import Day, PlaceWeek, Week
+from mobsim.model.weeks import week_from
 from mobsim.settings import Settings
 from mobsim.tui.scene import Judgement, Person, Replay, TrueChange
-from mobsim.weeks import week_from
 
 SETTINGS = Settings().updated({"detector": {"name": "zscore"}, "completeness": {"max_gdur": 0.25, "max_gdist": 0.25}})
 MONDAY = date(2024, 1, 1)

@@ -1,7 +1,7 @@
 import pytest
 from rich.style import Style
 
-from mobsim.frames.verdict import Anomaly
+from mobsim.model.frames.verdict import Anomaly
 from mobsim.tui import wording
 from mobsim.tui.drawing.canvas import Canvas
 from mobsim.tui.drawing.plots import Point, chart

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from mobsim.errors import InputError
+from mobsim.model.vocabulary import VIEW_NAMES
+from mobsim.support.errors import InputError
 from mobsim.tui.keys import read_keys
 from mobsim.tui.views import VIEWS
-from mobsim.vocabulary import VIEW_NAMES
 from tests.tui.driver import LARGE, launched, piloted
 from tests.tui.terminal import Terminal
 

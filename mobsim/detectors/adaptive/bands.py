@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from mobsim.detectors.sigma import standard_score
-from mobsim.frames.features import value_of
-from mobsim.frames.verdict import Anomaly, Band
-from mobsim.frames.week import Week
+from mobsim.model.frames.features import value_of
+from mobsim.model.frames.verdict import Anomaly, Band
+from mobsim.model.frames.week import Week
 
 _FEWEST_WEEKS, _MOST_WEEKS = 3, 12
 _LEAST_DEVIATION = 0.03  # of the mean: about what GPS noise alone does to a week

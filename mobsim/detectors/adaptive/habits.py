@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mobsim.compiled import Flags, Floats
 from mobsim.detectors.adaptive.anchors import Anchors
 from mobsim.detectors.adaptive.record import KNOWN_MODES, Record
 from mobsim.detectors.adaptive.shift import TINY, Topic
-from mobsim.vocabulary import PUBLIC_MODES
+from mobsim.model.vocabulary import PUBLIC_MODES
+from mobsim.support.compiled import Flags, Floats
 
 _MOST_PLACES = 10
 _FEWEST_DAYS = 4

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mobsim.compiled import Floats, Ints
 from mobsim.detectors.adaptive.anchors import WORKING_DAY_H, Anchors, find_anchors
 from mobsim.detectors.adaptive.away import Spell
 from mobsim.detectors.adaptive.record import KNOWN_MODES, Record
 from mobsim.detectors.adaptive.shift import TINY, Shift
-from mobsim.vocabulary import WEEKDAYS
+from mobsim.model.vocabulary import WEEKDAYS
+from mobsim.support.compiled import Floats, Ints
 
 _WELL_OBSERVED_H = 6  # the most that a day may lack, to be counted in a sentence
 _GONE = 0.35  # a place that keeps less of its time has been left

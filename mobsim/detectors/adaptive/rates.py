@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mobsim.compiled import Flags, Floats
 from mobsim.detectors.adaptive.habits import Habits
 from mobsim.detectors.adaptive.shift import (
     ODD_WEEK,
@@ -18,6 +17,7 @@ from mobsim.detectors.adaptive.shift import (
     splits,
 )
 from mobsim.detectors.protocol import HISTORY_WEEKS
+from mobsim.support.compiled import Flags, Floats
 
 
 class _Expectation(NamedTuple):

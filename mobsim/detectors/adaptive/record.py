@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mobsim.compiled import Floats
-from mobsim.frames.spans import Place
-from mobsim.frames.week import Day, Week
-from mobsim.geo import to_xyz
+from mobsim.model.frames.spans import Place
+from mobsim.model.frames.week import Day, Week
+from mobsim.model.geodesy import to_xyz
+from mobsim.support.compiled import Floats
 
 KNOWN_MODES = ("walk", "bike", "ebike", "car", "ecar", "bus", "tram", "subway", "train")
 _SUMS = ("distance_m", "speed_mps", "first_departure_s", *(f"distance_m.{mode}" for mode in KNOWN_MODES))

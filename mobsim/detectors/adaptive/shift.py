@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from mobsim.compiled import Floats
+from mobsim.support.compiled import Floats
 
 Topic = Literal["whereabouts", "work", "place", "commute", "mode", "ride", "pace", "hours", "volume"]
 

@@ -5,9 +5,9 @@ A week is the square roots of its shares of time, so distances are Hellinger's a
 
 import numpy as np
 
-from mobsim.compiled import Floats
 from mobsim.detectors.adaptive.record import Record
 from mobsim.detectors.adaptive.shift import TINY, Shift, splits
+from mobsim.support.compiled import Floats
 
 _WINDOWS = (1, 2, 3, 4)
 _LONG_VISIT_H = 3  # longer counts no more, or home would drown the places that tell two lives apart

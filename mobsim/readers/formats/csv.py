@@ -10,12 +10,12 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from mobsim.errors import InputError
+from mobsim.model.tables import FORMULA_START
 from mobsim.readers import columns
 from mobsim.readers.base import HEAD_BYTES, LINE_TOO_LONG, MAX_LINE_BYTES, File, NotARecording, Reader
 from mobsim.readers.names import file_person
 from mobsim.settings.reading import Reading
-from mobsim.tables import FORMULA_START
+from mobsim.support.errors import InputError
 
 _TITLE_LINES = 100
 _COMPARED_LINES = 200

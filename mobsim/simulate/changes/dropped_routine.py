@@ -2,11 +2,11 @@ from dataclasses import replace
 from random import Random
 from typing import Literal
 
-from mobsim.errors import suggest
 from mobsim.simulate.changes.base import Change, size_field
 from mobsim.simulate.editing import Editor
 from mobsim.simulate.fields import Name
 from mobsim.simulate.life import DoesNotFit, Life
+from mobsim.support.errors import suggest
 
 
 class DroppedRoutine(Change):

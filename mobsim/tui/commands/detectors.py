@@ -28,7 +28,7 @@ def choose_rival(screen: "ReplayScreen") -> None:
 
 
 def _pick(screen: "ReplayScreen", title: str, take: Callable[[str], None], more: list[Choice]) -> None:
-    from mobsim.plugins import installed
+    from mobsim.support.plugins import installed
 
     replay = screen.player.scene.replay
     in_use = [detector for detector in (replay.settings.detector, replay.request.rival) if detector]

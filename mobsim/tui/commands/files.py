@@ -10,9 +10,9 @@ from itertools import count, islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from mobsim.bundled import bundled_scenarios
-from mobsim.errors import InputError
 from mobsim.settings import read_toml
+from mobsim.support.bundled import bundled_scenarios
+from mobsim.support.errors import InputError
 from mobsim.tui.dialogs.picker import Choice, Picker, matching
 from mobsim.tui.dialogs.prompt import Prompt
 from mobsim.tui.scene import Replay
@@ -124,7 +124,7 @@ def export_tables(screen: "ReplayScreen", format: str) -> None:
 
 
 def _write_tables(replay: Replay, folder: Path, format: str) -> None:
-    from mobsim.frames.tabulate import tabulate
+    from mobsim.model.frames.tabulate import tabulate
     from mobsim.output import write_tables
 
     write_tables(tabulate(frame for name in replay.user_ids for frame in replay.people[name].frames), folder, format)

@@ -4,7 +4,7 @@ import inspect
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from mobsim.errors import InputError
+from mobsim.support.errors import InputError
 from mobsim.tui.dialogs.picker import Choice, Picker, matching
 from mobsim.tui.scene import Injection, Scene
 from mobsim.tui.wording import sentence_case

@@ -3,8 +3,8 @@
 from functools import partial
 from typing import TYPE_CHECKING
 
-from mobsim.errors import InputError
-from mobsim.phrases import counted
+from mobsim.support.errors import InputError
+from mobsim.support.phrases import counted
 from mobsim.tui.dialogs.picker import Choice, Picker, matching
 from mobsim.tui.dialogs.prompt import Prompt
 from mobsim.tui.player import find_week

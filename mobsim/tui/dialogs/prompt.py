@@ -6,7 +6,7 @@ from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.widgets import Input, Static
 
-from mobsim.errors import InputError
+from mobsim.support.errors import InputError
 from mobsim.tui.dialogs.base import Dialog, plain
 
 

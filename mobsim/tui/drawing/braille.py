@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mobsim.compiled import Floats
+from mobsim.support.compiled import Floats
 from mobsim.tui.drawing.canvas import Canvas
 
 _BITS = np.array([[0x01, 0x08], [0x02, 0x10], [0x04, 0x20], [0x40, 0x80]], np.uint8)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mobsim.compiled import Floats
+from mobsim.support.compiled import Floats
 
 _M_PER_DEGREE = 111_195.0
 _CLOSEST_M_PER_DOT, _FARTHEST_M_PER_DOT = 0.5, 500_000.0

@@ -10,8 +10,8 @@ from dataclasses import replace
 from typing import Any
 
 from mobsim.detectors import DetectorSetting, list_settings
-from mobsim.plugins import installed
 from mobsim.study import Study, open_study
+from mobsim.support.plugins import installed
 from mobsim.tui.loading.judging import Judge, Known
 from mobsim.tui.loading.supplies import JUDGING, Lived, Supply, Task, from_store, from_study
 from mobsim.tui.scene import Replay, Request
@@ -107,7 +107,7 @@ def _give_way() -> None:
 def _empty_replay(request: Request, supply: Supply) -> Replay:
     settings, network = supply.settings, None
     if settings.roads.network:
-        from mobsim.roads import load_network
+        from mobsim.engine.diary.roads import load_network
 
         network = load_network(settings.roads.network)
     knobs = (_settings_of(supply), *([tuple(list_settings(request.rival))] if request.rival else []))

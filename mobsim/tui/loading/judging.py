@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from mobsim.engine import rejudge
 from mobsim.evaluation import scores
-from mobsim.frames import WeekFrame
+from mobsim.model.frames import WeekFrame
 from mobsim.settings import Settings
 from mobsim.settings.engine import Detector
 from mobsim.simulate import Scenario

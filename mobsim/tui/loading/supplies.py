@@ -5,16 +5,16 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from mobsim.errors import InputError
-from mobsim.frames import WeekFrame
+from mobsim.model.frames import WeekFrame
+from mobsim.model.sources import Batch
+from mobsim.model.weeks import week_at
 from mobsim.settings import Settings
 from mobsim.simulate import Scenario, open_scenario, parse_scenario, scenario_values, truth_of
 from mobsim.simulate.cast import cast_of
-from mobsim.sources import Batch
 from mobsim.study import Study, study_of
 from mobsim.study.run import jobs_for, replay_batch
+from mobsim.support.errors import InputError
 from mobsim.tui.scene import Injection, Request
-from mobsim.weeks import week_at
 
 JUDGING = {"detector", "completeness"}  # the sections that `rejudge` covers
 

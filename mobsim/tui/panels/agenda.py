@@ -2,12 +2,12 @@
 
 from functools import partial
 
-from mobsim.frames.routines import LIKELY, Prediction, Timeslot
+from mobsim.model.frames.routines import LIKELY, Prediction, Timeslot
+from mobsim.model.vocabulary import WEEKDAYS
 from mobsim.tui import wording
 from mobsim.tui.drawing.canvas import Canvas, fit
 from mobsim.tui.panels.routines import Predictions, chance, worth_showing
 from mobsim.tui.scene import Scene
-from mobsim.vocabulary import WEEKDAYS
 
 _FIRST_HOUR = 6
 _MARGIN = 6

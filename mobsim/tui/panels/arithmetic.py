@@ -3,10 +3,10 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from mobsim.frames import WeekFrame
-from mobsim.frames.features import value_of
-from mobsim.frames.spans import Gap
-from mobsim.frames.verdict import Anomaly
+from mobsim.model.frames import WeekFrame
+from mobsim.model.frames.features import value_of
+from mobsim.model.frames.spans import Gap
+from mobsim.model.frames.verdict import Anomaly
 from mobsim.tui import wording
 from mobsim.tui.drawing.canvas import Canvas
 from mobsim.tui.panels.base import Panel

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from mobsim.phrases import counted
+from mobsim.support.phrases import counted
 from mobsim.tui.drawing.canvas import Canvas, Span, fit, width_of, wrap
 from mobsim.tui.panels.base import Bar, frame
 from mobsim.tui.scene import Banner, Scene

@@ -6,8 +6,8 @@ from typing import ClassVar, NamedTuple
 
 from textual.binding import Binding, BindingType
 
-from mobsim.frames.routines import week_index
-from mobsim.phrases import counted
+from mobsim.model.frames.routines import week_index
+from mobsim.support.phrases import counted
 from mobsim.tui.drawing.axis import WeekAxis
 from mobsim.tui.drawing.canvas import Canvas, Span, fit
 from mobsim.tui.panels.base import ListPanel

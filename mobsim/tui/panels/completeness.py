@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 
-from mobsim.frames import Diary
-from mobsim.frames.week import Day
-from mobsim.phrases import counted
+from mobsim.model.frames import Diary
+from mobsim.model.frames.week import Day
+from mobsim.model.vocabulary import WEEKDAYS
+from mobsim.support.phrases import counted
 from mobsim.tui import wording
 from mobsim.tui.drawing.canvas import Canvas, Span
 from mobsim.tui.drawing.plots import gauge
 from mobsim.tui.panels.base import Panel
 from mobsim.tui.scene import Scene
-from mobsim.vocabulary import WEEKDAYS
 
 
 class Completeness(Panel):

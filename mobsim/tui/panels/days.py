@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 
-from mobsim.frames import WeekFrame
-from mobsim.frames.spans import Gap, Trip
-from mobsim.phrases import counted
+from mobsim.model.frames import WeekFrame
+from mobsim.model.frames.spans import Gap, Trip
+from mobsim.model.vocabulary import WEEKDAYS
+from mobsim.model.weeks import DAY_S, week_from
+from mobsim.support.phrases import counted
 from mobsim.tui import wording
 from mobsim.tui.drawing.canvas import Canvas, Span, fit
 from mobsim.tui.panels.base import ListPanel, Panel
 from mobsim.tui.scene import Scene
-from mobsim.vocabulary import WEEKDAYS
-from mobsim.weeks import DAY_S, week_from
 
 
 def local(frame: WeekFrame, instant: float) -> tuple[int, float]:

@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 
-from mobsim.frames import WeekFrame
-from mobsim.frames.features import value_of
+from mobsim.model.frames import WeekFrame
+from mobsim.model.frames.features import value_of
+from mobsim.model.vocabulary import MODES
 from mobsim.tui import wording
 from mobsim.tui.drawing.axis import WeekAxis
 from mobsim.tui.drawing.canvas import Canvas, Span, fit
 from mobsim.tui.drawing.plots import Point, chart, sparkline
 from mobsim.tui.panels.base import ListPanel, Panel
 from mobsim.tui.scene import Scene
-from mobsim.vocabulary import MODES
 
 _FIRST = (
     "trips",

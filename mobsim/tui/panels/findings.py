@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from mobsim.frames.verdict import Anomaly, Change
+from mobsim.model.frames.verdict import Anomaly, Change
 from mobsim.tui.drawing.canvas import Canvas, Span
 from mobsim.tui.panels.base import ListPanel
 from mobsim.tui.panels.summary import anomaly_spans, grade, kind_title

@@ -10,8 +10,8 @@ from textual import events
 from textual.binding import Binding, BindingType
 from textual.geometry import Region
 
-from mobsim.compiled import Floats
-from mobsim.frames.spans import Leg, Place, Trip
+from mobsim.model.frames.spans import Leg, Place, Trip
+from mobsim.support.compiled import Floats
 from mobsim.tui import wording
 from mobsim.tui.drawing.braille import draw_lines, joined
 from mobsim.tui.drawing.canvas import Canvas, Span, fit

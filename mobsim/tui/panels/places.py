@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
+from mobsim.model.vocabulary import WEEKDAYS
 from mobsim.tui import wording
 from mobsim.tui.drawing.canvas import Canvas, Span, fit
 from mobsim.tui.panels.base import ListPanel, Panel
 from mobsim.tui.panels.routines import when
 from mobsim.tui.scene import Scene
 from mobsim.tui.wording import Look
-from mobsim.vocabulary import WEEKDAYS
 
 _CALENDAR_WIDTH = 26
 

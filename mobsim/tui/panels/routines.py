@@ -4,14 +4,14 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import partial
 
-from mobsim.frames.routines import LIKELY, Prediction, Timeslot
+from mobsim.model.frames.routines import LIKELY, Prediction, Timeslot
+from mobsim.model.vocabulary import WEEKDAYS
 from mobsim.tui import wording
 from mobsim.tui.drawing.canvas import Canvas, Span, fit
 from mobsim.tui.panels.base import ListPanel, Panel
 from mobsim.tui.panels.summary import outcome_summary
 from mobsim.tui.scene import Scene
 from mobsim.tui.wording import Look
-from mobsim.vocabulary import WEEKDAYS
 
 _RESULTS = {"kept": Look("✓", "good bold"), "missed": Look("✗", "bad bold"), "unobserved": Look("?", "dim")}
 _LEAST_SHOWN = 0.25  # less likely visits are left off the calendar

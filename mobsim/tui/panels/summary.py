@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Mapping
 
-from mobsim.frames.routines import LIKELY, Routines
-from mobsim.frames.verdict import Anomaly, Score
-from mobsim.phrases import counted
+from mobsim.model.frames.routines import LIKELY, Routines
+from mobsim.model.frames.verdict import Anomaly, Score
+from mobsim.support.phrases import counted
 from mobsim.tui import wording
 from mobsim.tui.drawing.canvas import Canvas, Span, fit, width_of
 from mobsim.tui.panels.base import Panel

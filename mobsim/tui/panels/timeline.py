@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterator
 
-from mobsim.frames import WeekFrame
-from mobsim.phrases import counted
+from mobsim.model.frames import WeekFrame
+from mobsim.support.phrases import counted
 from mobsim.tui import wording
 from mobsim.tui.drawing.axis import WeekAxis
 from mobsim.tui.drawing.canvas import Canvas, Span, fit, width_of

@@ -12,7 +12,7 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 from textual_serve.server import Server
 
-from mobsim.errors import InputError
+from mobsim.support.errors import InputError
 
 MAX_SESSIONS = 40
 _LOCAL_NAMES = ("localhost", "127.0.0.1", "::1")

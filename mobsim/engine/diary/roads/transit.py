@@ -1,0 +1,62 @@
+"""How closely legs follow rails and bus routes: evidence for their mode."""
+
+import numpy as np
+
+from mobsim.engine.diary.roads.access import TRANSIT
+from mobsim.engine.diary.roads.grid import Grid, nearest_on, segments_near
+from mobsim.engine.diary.roads.network import Graph, Network
+from mobsim.model.geodesy import between_m
+from mobsim.settings.travel import Roads
+from mobsim.support.compiled import Flags, Floats, Ints, kernel
+
+
+def transit_shares(network: Network, xyz: Floats, first: Ints, last: Ints, settings: Roads) -> Floats:
+    """For rows `first[k]` to `last[k]`, the share of the length near train rails, tram rails and bus routes.
+
+    An (n, 3) array in the order of `TRANSIT`. It is NaN where the file cannot tell: it holds no way of that
+    kind at all, or most of the leg lies outside it.
+    """
+    near_m, covered_m, total_m = np.zeros((len(first), len(TRANSIT))), np.zeros(len(first)), np.zeros(len(first))
+    known = network.transit.any(axis=0)
+    if known.any():
+        where = network.graph, network.grid, network.transit
+        _measure(*where, xyz, first, last, settings.transit_radius_m, near_m, covered_m, total_m)
+    told = (covered_m > total_m / 2)[:, None] & known
+    shares: Floats = np.divide(near_m, covered_m[:, None], out=np.full_like(near_m, np.nan), where=told)
+    return shares
+
+
+@kernel
+def _measure(
+    graph: Graph,
+    grid: Grid,
+    transit: Flags,
+    points: Floats,
+    first: Ints,
+    last: Ints,
+    radius_m: float,
+    near_m: Floats,
+    covered_m: Floats,
+    total_m: Floats,
+) -> None:
+    xyz, tail, length_m = graph.xyz, graph.tail, graph.length_m
+    found = np.empty(8192, np.int64)
+    for leg in range(len(first)):
+        previous = first[leg]
+        for i in range(first[leg] + 1, last[leg] + 1):
+            step_m = between_m(points, previous, points, i)
+            if step_m < radius_m and i < last[leg]:  # so that jitter at a halt adds no length
+                continue
+            previous = i
+            x, y, z = points[i, 0], points[i, 1], points[i, 2]
+            count = segments_near(grid, x, y, z, radius_m, found)
+            total_m[leg] += step_m
+            covered_m[leg] += step_m if count else 0.0
+            for kind in range(transit.shape[1]):
+                for k in range(count):
+                    s = found[k]
+                    if not transit[s, kind]:
+                        continue
+                    if nearest_on(xyz, tail[2 * s], tail[2 * s + 1], length_m[s], 0.0, x, y, z)[1] <= radius_m:
+                        near_m[leg, kind] += step_m
+                        break

@@ -1,0 +1,1 @@
+"""Step 2: from the diary to places, trips, completeness and features."""

@@ -1,0 +1,1 @@
+"""What every part speaks of: table schemas, week frames, weeks and geodesy."""

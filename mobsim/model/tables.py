@@ -1,0 +1,88 @@
+"""The schema of every table."""
+
+from collections.abc import Sequence
+from itertools import repeat
+from typing import Any
+
+import polars as pl
+
+Tables = dict[str, pl.DataFrame]
+
+INSTANT = pl.Datetime("us", "UTC")
+_TEXT, _INT, _REAL, _FLAG = pl.String(), pl.Int64(), pl.Float64(), pl.Boolean()
+
+
+def _table(**columns: pl.DataType) -> pl.Schema:
+    return pl.Schema({"user_id": _TEXT, **columns})
+
+
+FIXES = _table(tracked_at=INSTANT, latitude=_REAL, longitude=_REAL, accuracy_m=_REAL)
+
+# Text columns that a source may add to its fixes. They win over what the engine would infer.
+LABEL_COLUMNS = ("mode", "purpose", "place_name")
+
+# A pattern for the start of text that a spreadsheet would run. In CSV, such text gets an apostrophe in front.
+FORMULA_START = r"'*[=+\-@\s]"
+
+RESULTS = {
+    "staypoints": _table(
+        id=_INT,
+        started_at=INSTANT,
+        finished_at=INSTANT,
+        latitude=_REAL,
+        longitude=_REAL,
+        is_activity=_FLAG,
+        purpose=_TEXT,
+        place_id=_INT,
+        is_wait=_FLAG,
+    ),
+    "triplegs": _table(
+        id=_INT,
+        trip_id=_INT,
+        started_at=INSTANT,
+        finished_at=INSTANT,
+        mode=_TEXT,
+        distance_m=_REAL,
+        co2_kg=_REAL,
+        is_matched=_FLAG,
+    ),
+    "routes": _table(tripleg_id=_INT, seq=_INT, from_node=_INT, to_node=_INT),
+    "trips": _table(id=_INT, started_at=INSTANT, finished_at=INSTANT, purpose=_TEXT, distance_m=_REAL),
+    "gaps": _table(started_at=INSTANT, finished_at=INSTANT, kind=_TEXT, distance_m=_REAL),
+    "weeks": _table(week=_TEXT, fixes=_INT, gdur=_REAL, gdist=_REAL, accepted=_FLAG, reason=_TEXT),
+    "features": _table(week=_TEXT, feature=_TEXT, value=_REAL),
+    "days": _table(date=pl.Date(), feature=_TEXT, value=_REAL),
+    "places": _table(id=_INT, latitude=_REAL, longitude=_REAL, purpose=_TEXT, first_week=_TEXT, name=_TEXT),
+    "place_weeks": _table(week=_TEXT, place_id=_INT, visits=_INT, duration_s=_REAL, is_frequent=_FLAG),
+    "anomalies": _table(week=_TEXT, feature=_TEXT, value=_REAL, expected=_REAL, score=_REAL),
+    "changes": _table(week=_TEXT, onset_week=_TEXT, kind=_TEXT, explanation=_TEXT),
+    "timeslots": _table(
+        place_id=_INT,
+        pattern=_TEXT,
+        weekdays=_TEXT,
+        period_weeks=_INT,
+        probability=_REAL,
+        next_date=pl.Date(),
+        arrival=pl.Time(),
+        dwell_s=_REAL,
+        regularity=_REAL,
+        cv_vpd=_REAL,
+        c_dpw=_REAL,
+    ),
+    "predictions": _table(week=_TEXT, place_id=_INT, date=pl.Date(), arrival=pl.Time(), probability=_REAL),
+    "outcomes": _table(week=_TEXT, place_id=_INT, date=pl.Date(), arrival=pl.Time(), probability=_REAL, outcome=_TEXT),
+}
+
+
+def table_of(schema: pl.Schema, rows: Sequence[Sequence[Any]]) -> pl.DataFrame:
+    """A table from rows in which instants are seconds since 1970, and times of day are seconds since midnight."""
+    columns = zip(*rows, strict=True) if rows else repeat(())
+    return pl.DataFrame([_column(*field, values) for field, values in zip(schema.items(), columns, strict=False)])
+
+
+def _column(name: str, dtype: pl.DataType, values: Sequence[Any]) -> pl.Series:
+    if dtype == INSTANT:
+        return (pl.Series(name, values, pl.Float64) * 1e6).round().cast(pl.Int64).cast(INSTANT)
+    if dtype == pl.Time:
+        return (pl.Series(name, values, pl.Float64).cast(pl.Int64) * 1_000_000_000).cast(pl.Time)
+    return pl.Series(name, values, dtype)

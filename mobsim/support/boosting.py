@@ -1,0 +1,156 @@
+"""Boosted trees in XGBoost's JSON format: fitting, loading and evaluating them.
+
+Importing xgboost takes over a second in every process, so only fitting does it. Saved trees are walked here.
+"""
+
+import json
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mobsim.support.compiled import Floats, Ints, kernel
+from mobsim.support.errors import InputError
+
+MAX_MODEL_BYTES = 200_000_000
+_NODE_KEYS = ("left_children", "right_children", "split_indices", "default_left", "split_type", "split_conditions")
+_BLOCK_ROWS = 128  # walk each tree for this many rows in step, which the processor can overlap
+
+
+class _Trees(NamedTuple):
+    root: NDArray[np.uint32]
+    depth: Ints
+    output: Ints
+    column: NDArray[np.uint32]  # each feature has two: one where missing is lowest, and one where it is highest
+    threshold: NDArray[np.float32]  # a leaf's value
+    children: NDArray[np.uint32]  # left and right of each node; a leaf is its own child
+
+
+class Classifier(NamedTuple):
+    features: tuple[str, ...]
+    classes: tuple[str, ...]
+    base_margin: Floats
+    trees: _Trees
+
+    def probabilities(self, rows: NDArray[np.floating[Any]]) -> Floats:
+        """An (n, classes) array from an (n, features) one, in which NaN is missing."""
+        if rows.shape[1:] != (len(self.features),):
+            raise ValueError(f"expected rows of {len(self.features)} features, not the shape {rows.shape}")
+        values = np.clip(rows, -1e38, 1e38).astype(np.float32, order="C")
+        values = np.hstack([np.fmax(values, -np.inf), np.fmin(values, np.inf)])
+        margins = np.repeat(self.base_margin[:, None], len(rows), axis=1)
+        _add_leaves(*self.trees, values, np.empty(_BLOCK_ROWS, np.uint32), margins)
+        odds = np.exp(margins - margins.max(axis=0))
+        return np.ascontiguousarray((odds / sum(odds)).T)  # summed in one order, however many rows there are
+
+
+def fit(
+    rows: NDArray[np.floating[Any]],
+    labels: Ints,
+    features: Sequence[str],
+    classes: Sequence[str],
+    rounds: int,
+    parameters: Mapping[str, Any],
+    weights: Floats | None = None,
+) -> bytes:
+    """The content of a model file. `labels` index `classes`; `parameters` are XGBoost's."""
+    import xgboost
+
+    objective: dict[str, Any] = {"objective": "binary:logistic"}
+    if len(classes) > 2:
+        objective = {"objective": "multi:softprob", "num_class": len(classes)}
+    data = xgboost.DMatrix(rows, labels, weight=weights, feature_names=list(features))
+    booster = xgboost.train({"nthread": 1, **objective, **parameters}, data, rounds)
+    booster.set_attr(classes=" ".join(classes))
+    return bytes(booster.save_raw("json"))
+
+
+@lru_cache(maxsize=8)
+def load(path: Path, features: tuple[str, ...], classes: tuple[str, ...]) -> Classifier:
+    """The model in a file, if it was fitted for just these features and classes. Read once per process."""
+    advice = "Give a file that `mobsim train` wrote for this job, with this version of mobsim."
+    try:
+        if path.stat().st_size > MAX_MODEL_BYTES:
+            raise InputError(f"{path}: larger than {MAX_MODEL_BYTES // 10**6} MB, the limit for a model. {advice}")
+        model = parse(path.read_bytes())
+    except OSError as error:
+        raise InputError(f"{path}: cannot read the model: {error.strerror}. {advice}") from None
+    except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError):
+        raise InputError(f"{path}: not a mobsim model in XGBoost's JSON format. {advice}") from None
+    if (model.features, model.classes) != (features, classes):
+        raise InputError(f"{path}: the model was fitted for other features or classes. {advice}")
+    return model
+
+
+def parse(content: bytes) -> Classifier:
+    """The model that `fit` returned."""
+    learner = json.loads(content)["learner"]
+    features, classes = tuple(learner["feature_names"]), tuple(learner["attributes"]["classes"].split())
+    base = np.array(json.loads(learner["learner_model_param"]["base_score"]), float, ndmin=1)
+    forest = learner["gradient_booster"]["model"]
+    output = np.array(forest["tree_info"], np.int64)
+    if learner["objective"]["name"] == "binary:logistic":  # one output, the second class against the first
+        base, output = np.log([1 - base[0], base[0]]), output + 1
+    elif learner["objective"]["name"] != "multi:softprob":
+        raise ValueError("not a classifier")
+    if output.shape != (len(forest["trees"]),) or not 0 <= output.min() <= output.max() < len(classes):
+        raise ValueError("trees without a class")
+    trees = _flatten(forest["trees"], output, len(features))
+    return Classifier(features, classes, np.broadcast_to(base, len(classes)), trees)
+
+
+def _flatten(trees: list[dict[str, Any]], output: Ints, features: int) -> _Trees:
+    """All nodes in one array. Every index is checked here, as the kernel checks none."""
+    sizes = [len(tree["left_children"]) for tree in trees]
+    root = np.cumsum([0, *sizes[:-1]])
+    left, right, feature, missing_goes_left, categorical, threshold = np.array(
+        [[value for tree in trees for value in tree[key]] for key in _NODE_KEYS], float
+    )
+    node, start = np.arange(len(left)), np.repeat(root, sizes)
+    is_leaf = left < 0
+    children = np.where(is_leaf, node, start + np.array([left, right])).astype(np.int64)
+    feature = np.where(is_leaf, 0, feature)
+    descends = (children > node) & (children < start + np.repeat(sizes, sizes))
+    plain = (feature >= 0) & (feature < features) & (categorical == 0) & np.isfinite(threshold)
+    if min(sizes) == 0 or not ((descends | is_leaf) & plain).all():
+        raise ValueError("broken trees")
+
+    level, reached = np.zeros(len(node), np.int64), root
+    while len(reached := np.unique(children[:, reached[~is_leaf[reached]]])):
+        level[reached] = level.max() + 1
+    return _Trees(
+        root.astype(np.uint32),
+        np.maximum.reduceat(level, root),
+        output,
+        (feature + features * (missing_goes_left == 0)).astype(np.uint32),
+        threshold.astype(np.float32),
+        children.T.astype(np.uint32, order="C"),
+    )
+
+
+@kernel
+def _add_leaves(
+    root: NDArray[np.uint32],
+    depth: Ints,
+    output: Ints,
+    column: NDArray[np.uint32],
+    threshold: NDArray[np.float32],
+    children: NDArray[np.uint32],
+    values: NDArray[np.float32],
+    at: NDArray[np.uint32],
+    margins: Floats,
+) -> None:
+    for start in range(0, len(values), _BLOCK_ROWS):
+        block = values[start : start + _BLOCK_ROWS]
+        for tree in range(len(root)):
+            for row in range(len(block)):
+                at[row] = root[tree]
+            for _ in range(depth[tree]):
+                for row in range(len(block)):
+                    node = at[row]
+                    at[row] = children[node, np.uint32(block[row, column[node]] >= threshold[node])]
+            for row in range(len(block)):
+                margins[output[tree], start + row] += threshold[at[row]]
