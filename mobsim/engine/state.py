@@ -51,7 +51,7 @@ class PersonState:
     zone: str
     next_monday: date  # of the first week that is not processed yet
     weeks: int = 0
-    track: TrackState = TrackState()
+    track: TrackState = field(default_factory=TrackState)
     diary: DiaryState = field(default_factory=DiaryState)
     rides: RideMemory = field(default_factory=dict)
     judge: JudgeState = JudgeState()

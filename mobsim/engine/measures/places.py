@@ -7,8 +7,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from mobsim.engine import purposes
 from mobsim.engine.diary.segment import FoundStay
+from mobsim.engine.measures import purposes
 from mobsim.engine.measures.clusters import cluster, distances_m
 from mobsim.engine.state import DiaryState, KnownPlace
 from mobsim.model.frames.spans import Place
