@@ -1,7 +1,7 @@
 """Scenarios: simulated lives with injected changes and gaps, and their truth."""
 
 from mobsim.simulate.loading import json_schema, load_scenario, parse_scenario, scenario_to_toml, scenario_values
-from mobsim.simulate.loggers import Logger
+from mobsim.simulate.loggers import PRESETS, Logger
 from mobsim.simulate.profiles import PROFILES
 from mobsim.simulate.samples import sample_travel
 from mobsim.simulate.scenario import CHANGES, GAPS, Scenario
@@ -11,6 +11,7 @@ from mobsim.simulate.truth import TRUTH
 __all__ = [
     "CHANGES",
     "GAPS",
+    "PRESETS",
     "PROFILES",
     "TRUTH",
     "Logger",

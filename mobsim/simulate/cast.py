@@ -6,7 +6,7 @@ from itertools import accumulate
 from random import Random
 from typing import NamedTuple
 
-from mobsim.model.vocabulary import PURPOSES
+from mobsim.model.vocabulary import PURPOSES, WEEKDAYS
 from mobsim.settings.reading import Reading
 from mobsim.simulate.chance import bounds, stream
 from mobsim.simulate.changes import Change
@@ -46,6 +46,13 @@ class Onset(NamedTuple):
         return text if text.endswith((".", "?")) else f"{text}. Choose another person or change."
 
 
+class CarriedPhone(NamedTuple):
+    """A logger, and when it takes over."""
+
+    started_at: float
+    logger: Logger
+
+
 class Biography(NamedTuple):
     profile: str | None
     first_life: Life
@@ -62,7 +69,7 @@ class Character:
     spec: Person | Population
     calendar: Calendar
     centre: tuple[float, float]
-    logger: Logger
+    phones: tuple[CarriedPhone, ...]  # in order of time
     reading: Reading
     reliability: float | None
     onsets: tuple[Onset, ...]  # in order of time
@@ -201,13 +208,22 @@ def cast_of(scenario: Scenario, names: Sequence[str] | None = None) -> list[Char
                 calendar=calendar,
                 centre=spec.location or scenario.location or town_of(scenario.timezone),
                 reading=reading,
-                logger=spec.logger or scenario.logger,
+                phones=_phones(scenario, calendar, name, spec),
                 reliability=scenario.reliability if spec.reliability is None else spec.reliability,
                 onsets=tuple(sorted(onsets, key=lambda onset: onset.week)),
                 gaps=tuple(gap for gap in scenario.gaps if gap.person in called),
             )
         )
     return cast
+
+
+def _phones(scenario: Scenario, calendar: Calendar, name: str, spec: Person | Population) -> tuple[CarriedPhone, ...]:
+    phones = [CarriedPhone(calendar.instant(0), spec.logger or scenario.logger)]
+    for change in scenario.phone_changes:
+        if change.person in (None, name, spec.name):
+            week = stream(scenario.seed, name, "phone", len(phones)).randint(*map(int, bounds(change.week)))
+            phones.append(CarriedPhone(calendar.instant(7 * (week - 1) + WEEKDAYS.index(change.day)), change.logger))
+    return tuple(sorted(phones, key=lambda phone: phone.started_at))
 
 
 def _roles(scenario: Scenario) -> Iterator[tuple[str, Person | Population, int]]:

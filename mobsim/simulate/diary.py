@@ -40,6 +40,11 @@ class Leg(NamedTuple):
     length_m: float
     track: Floats  # its time starts at 0
 
+    @property
+    def is_ride(self) -> bool:
+        """Whether it is in a vehicle on the ground."""
+        return self.mode not in ("walk", "bike", "plane")
+
 
 class Trip(NamedTuple):
     started_at: float

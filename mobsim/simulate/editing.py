@@ -15,10 +15,11 @@ from mobsim.model.weeks import DAY_S
 from mobsim.settings.reading import Reading
 from mobsim.simulate.chance import array_stream
 from mobsim.simulate.diary import live
+from mobsim.simulate.fixes import Fixes, record
 from mobsim.simulate.gaps import Movements
 from mobsim.simulate.ground import HOUR_S, Calendar, wrapped
 from mobsim.simulate.life import DoesNotFit, Life, Place
-from mobsim.simulate.loggers import Fixes, Logger, record
+from mobsim.simulate.loggers import Logger
 from mobsim.support.compiled import Flags, Floats, Ints
 
 _DEGREE_M = math.radians(MEAN_RADIUS_M)
@@ -152,7 +153,7 @@ class Editor:
         moving_s, still_s = np.quantile(np.diff(self.fixes.time_s), [0.25, 0.75]).clip(1, DAY_S / 24).tolist()
         logger = Logger(moving_interval_s=moving_s, still_interval_s=still_s)
         centre, end = (latitude[0], longitude[0]), self.calendar.instant(max(days) + 2)
-        fixes = record(logger, diary.track, diary.activities, end, centre, array_stream(rng.random()))
+        fixes = record(logger, diary.track, diary.activities, diary.legs, end, centre, array_stream(rng.random()))
         self.splice(fixes, {*days, max(days) + 1})
 
     def movements(self) -> Movements:

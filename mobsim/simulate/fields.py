@@ -1,7 +1,7 @@
 """Kinds of value that several parts of a scenario share."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from datetime import time
 from typing import Annotated, Any
 
@@ -62,11 +62,6 @@ def _rising(value: Any) -> Any:
     if isinstance(value, tuple) and value[0] > value[1]:
         raise ValueError("write a range as [lowest, highest]")
     return value
-
-
-def or_text(key: str) -> Callable[[object], object]:
-    """Lets a table be written as the text of its main key alone."""
-    return lambda given: {key: given} if isinstance(given, str) else given
 
 
 # A number, or [lowest, highest] to draw it for each person.

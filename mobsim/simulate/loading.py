@@ -24,6 +24,7 @@ MAX_PERSON_WEEKS = 300_000
 MAX_FIXES = 2_000_000_000
 MAX_FIXES_PER_PERSON = 20_000_000
 MAX_EVENTS_PER_PERSON = 100
+_EVENTS = ("changes", "gaps", "phone_changes", "notes")  # lists whose entries have a `person` and a `week`
 
 # Sections that only steer the analysis. Any other could write, send or run something, so it is the user's to set.
 ALLOWED_SECTIONS = (
@@ -82,7 +83,7 @@ def scenario_values(scenario: Scenario) -> dict[str, Any]:
 
 def scenario_to_toml(scenario: Scenario) -> str:
     values = scenario_values(scenario)
-    lists = {key: values.pop(key) for key in ("people", "populations", "changes", "gaps", "notes") if key in values}
+    lists = {key: values.pop(key) for key in ("people", "populations", *_EVENTS) if key in values}
     expect = {"expect": values.pop("expect")} if "expect" in values else {}
     parts = [tomli_w.dumps(values)]
     for key, entries in lists.items():
@@ -150,7 +151,8 @@ def _check_size(scenario: Scenario) -> None:
     if not groups:
         raise InputError("the scenario has nobody in it. Add [[people]] or [[populations]].")
     people = sum(count for count, _ in groups)
-    each = [(count, scenario.weeks * (logger or scenario.logger).fixes_per_week) for count, logger in groups]
+    later = max((change.logger.fixes_per_week for change in scenario.phone_changes), default=0)
+    each = [(count, scenario.weeks * max(later, (own or scenario.logger).fixes_per_week)) for count, own in groups]
     for amount, limit, what in (
         (people, MAX_PEOPLE, "people"),
         (people * scenario.weeks, MAX_PERSON_WEEKS, "person-weeks"),
@@ -169,7 +171,7 @@ def _check_names(scenario: Scenario) -> None:
     name, count = names.most_common(1)[0]
     if count > 1:
         raise InputError(f"the name {name!r} is used twice. Give each person and population its own.")
-    for key in ("changes", "gaps", "notes"):
+    for key in _EVENTS:
         for number, entry in enumerate(getattr(scenario, key), 1):
             if entry.person is not None and entry.person not in names:
                 raise InputError(
@@ -194,7 +196,7 @@ def _check_names(scenario: Scenario) -> None:
 
 
 def _check_weeks(scenario: Scenario) -> None:
-    for key in ("changes", "gaps", "notes"):
+    for key in _EVENTS:
         for number, entry in enumerate(getattr(scenario, key), 1):
             first, last = bounds(entry.week or 1)
             if last > scenario.weeks:
@@ -225,11 +227,13 @@ def _check_settings(scenario: Scenario) -> None:
 
 def _check_people(scenario: Scenario) -> None:
     for character in cast_of(scenario):
-        if len(character.onsets) + len(character.gaps) > MAX_EVENTS_PER_PERSON:
+        if len(character.onsets) + len(character.gaps) + len(character.phones) - 1 > MAX_EVENTS_PER_PERSON:
             raise InputError(
                 f"{character.name!r} has over {MAX_EVENTS_PER_PERSON} changes and gaps. Use a gap's weekly_chance."
             )
         if character.recording:
+            if any(change.person == character.name for change in scenario.phone_changes):
+                raise InputError(f"phone_changes: {character.name!r} is a recording, which keeps its phone. Remove it.")
             Recorded(character)
         elif character.onsets:
             character.biography()

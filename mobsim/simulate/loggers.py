@@ -1,38 +1,44 @@
-"""Loggers: when they take a fix, and how wrong it is."""
+"""How a scenario describes a phone: named presets, and the keys that they set."""
 
-import math
-from statistics import NormalDist
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any
 
-import numpy as np
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, WithJsonSchema, model_validator
 
 from mobsim.model.weeks import DAY_S
 from mobsim.settings.section import Section
-from mobsim.simulate.diary import Stay
-from mobsim.simulate.fields import Share, chosen, listed, or_text
-from mobsim.simulate.ground import on_earth
-from mobsim.simulate.motion import EAST, NORTH, SPEED, TIME
-from mobsim.support.compiled import Floats, kernel
+from mobsim.simulate.fields import Mode, Name, Purpose, Share, Weekday, WeekOrRange, chosen
 
-PRESETS: dict[str, dict[str, float]] = {
+PRESETS: dict[str, dict[str, Any]] = {
     "standard": {},
     "dense": {"moving_interval_s": 3, "still_interval_s": 30},
     "sleeping": {"sleep_after_s": 180, "still_interval_s": 60},
     "sparse": {"moving_interval_s": 900, "still_interval_s": 900, "noise_m": 12, "indoor_noise_m": 20},
     "noisy": {"noise_m": 15, "indoor_noise_m": 35, "spike_share": 0.01},
+    "reports_on_movement": {"sleep_after_s": 0, "movement_m": 500, "noise_m": 20, "indoor_noise_m": 20},
+    "travel_only": {"moving_interval_s": 5, "still_interval_s": 5, "sleep_after_s": 30, "wake_delay_s": 120},
+    "dozes": {"sleep_after_s": 600, "doze_interval_s": 10_800, "wake_delay_s": 180},
+    "silent_indoors": {"silent_at": ("work", "errand")},
+    "scatters_indoors": {"scatter_share": 0.4, "reports_accuracy": False},
+    "masts": {"masts_per_day": 4},
+    "underground": {"silent_modes": ("bus", "tram", "train")},
+    "freezes": {"freeze_share": 0.5},
+    "duty_cycle": {"moving_interval_s": 5, "still_interval_s": 10, "off_s": 600},
 }
-_JITTER = 0.2  # of an interval
-_WHITE_SHARE = 0.25  # error that is new with each fix, relative to the error that drifts
 _MOVING_SHARE = 0.055  # of a usual day
-_CACHED_ROWS = 8192  # arrays this short stay in the processor's cache
-# Looking up a quantile is several times as fast as drawing a normal number.
-_NORMAL = np.array([NormalDist().inv_cdf((rank + 0.5) / 4096) for rank in range(4096)])
+_STAYS_PER_DAY = 4
+
+_PRESET_NAME = {"enum": list(PRESETS)}
+_PRESET_NAMES = {
+    "anyOf": [_PRESET_NAME, {"type": "string", "pattern": r"\+"}, {"type": "array", "items": _PRESET_NAME}]
+}
+_Presets = Annotated[str, WithJsonSchema(_PRESET_NAMES)]
 
 
 class Logger(Section):
-    preset: Annotated[str, listed(PRESETS)] = "standard"
-    """Gives the keys that are left out."""
+    """When a phone takes a fix, and how wrong the fix is."""
+
+    preset: _Presets = "standard"
+    """Gives the keys that are left out. Combine several as `"dozes+masts"` or a list; later ones win."""
     moving_interval_s: float = Field(10, ge=0.2, le=DAY_S)
     """Time between fixes during a trip."""
     still_interval_s: float = Field(120, ge=0.2, le=DAY_S)
@@ -51,120 +57,77 @@ class Logger(Section):
     """Share of fixes that are far off. Half of them admit it in their accuracy."""
     spike_m: float = Field(500, ge=0, le=100_000)
     """Median length of a spike."""
+    doze_interval_s: float | None = Field(None, ge=60, le=DAY_S)
+    """A sleeping logger still reports, at intervals that double up to about this one."""
+    movement_m: float | None = Field(None, gt=0, le=100_000)
+    """It reports once on arrival, and otherwise only this far from its last report."""
+    movement_s: float = Field(300, ge=0, le=DAY_S)
+    """With `movement_m`: the shortest time between reports on a trip."""
+    off_s: float = Field(0, ge=0, le=DAY_S)
+    """It is switched off for this long after each `on_s`."""
+    on_s: float = Field(60, ge=1, le=DAY_S)
+    """With `off_s`: how long it is on at a time."""
+    silent_at: tuple[Purpose, ...] = ()
+    """It has no signal at places with these purposes."""
+    silent_modes: tuple[Mode, ...] = ()
+    """It has no signal from boarding these modes to alighting."""
+    scatter_share: Share = 0
+    """Share of buildings in which the error is `scatter_m`."""
+    scatter_m: float = Field(50, ge=0, le=1000)
+    """Standard deviation of the error in those buildings, along each axis."""
+    reports_accuracy: bool = True
+    """If false, `accuracy_m` is null."""
+    masts_per_day: float = Field(0, ge=0, le=100)
+    """How often, in a day at rest, the position jumps to one of two masts. The accuracy does not show it."""
+    mast_s: float = Field(360, ge=1, le=DAY_S)
+    """Median time on a mast."""
+    mast_m: float = Field(2000, gt=0, le=100_000)
+    """Median distance from a place to its masts."""
+    freeze_share: Share = 0
+    """Share of rides during which it repeats its last position."""
+    freeze_part: Share = 0.6
+    """How much of such a ride is frozen, on average."""
 
     @model_validator(mode="before")
     @classmethod
-    def _from_preset(cls, given: Any) -> Any:
-        if isinstance(given, dict) and "preset" in given:
-            preset = chosen(given["preset"], PRESETS)
-            return {**PRESETS[preset], **given, "preset": preset}
-        return given
+    def _from_presets(cls, given: Any) -> Any:
+        if not (isinstance(given, dict) and "preset" in given):
+            return given
+        words = given["preset"] if isinstance(given["preset"], list | tuple) else str(given["preset"]).split("+")
+        names = [chosen(word, PRESETS) for word in words or ["standard"]]
+        keys = {key: value for name in names for key, value in PRESETS[name].items()}
+        return {**keys, **given, "preset": "+".join(names)}
+
+    @model_validator(mode="after")
+    def _sleeps_to_doze(self) -> "Logger":
+        if self.doze_interval_s and self.sleep_after_s is None:
+            raise ValueError("doze_interval_s needs sleep_after_s, the time at a place after which it dozes")
+        return self
 
     @property
     def fixes_per_week(self) -> float:
-        """Roughly."""
-        still_share = 1 - _MOVING_SHARE if self.sleep_after_s is None else min(1.0, 4 * self.sleep_after_s / DAY_S)
+        """Roughly how many fixes are made, before any are lost to silences."""
+        still_share = 1 - _MOVING_SHARE
+        if self.sleep_after_s is not None:
+            still_share = min(1.0, _STAYS_PER_DAY * self.sleep_after_s / DAY_S)
         return 7 * DAY_S * (_MOVING_SHARE / self.moving_interval_s + still_share / self.still_interval_s)
 
 
-LoggerOrPreset = Annotated[
-    Logger, BeforeValidator(or_text("preset"), json_schema_input_type=Logger | Annotated[str, listed(PRESETS)])
-]
+def _as_table(given: object) -> object:
+    return {"preset": given} if isinstance(given, str | list | tuple) else given
 
 
-class Fixes(NamedTuple):
-    time_s: Floats
-    latitude: Floats
-    longitude: Floats
-    accuracy_m: Floats
-
-    def take(self, rows: Any) -> "Fixes":
-        return Fixes(*(column[rows] for column in self))
-
-    def joined(self, *others: "Fixes") -> "Fixes":
-        """All the fixes, in order of time."""
-        fixes = Fixes(*map(np.concatenate, zip(self, *others, strict=True)))
-        return fixes.take(np.unique(fixes.time_s, return_index=True)[1])
+LoggerOrPreset = Annotated[Logger, BeforeValidator(_as_table, json_schema_input_type=Logger | _Presets)]
 
 
-def record(
-    logger: Logger, track: Floats, stays: list[Stay], end: float, centre: tuple[float, float], rng: np.random.Generator
-) -> Fixes:
-    """What a logger makes of a track until `end`. It is indoors during `stays`."""
-    # Separate streams, so that a change in one week leaves the fixes of earlier weeks as they were.
-    waking, jitter, errors, spikes = rng.spawn(4)
-    indoors = np.array([stay[:2] for stay in stays]).reshape(-1, 2)
-    time_s = _fix_times(logger, track[0, TIME], end, indoors, waking, jitter)
-    building = np.array([math.exp(0.5 * math.sin(stay.east_m + 3 * stay.north_m)) for stay in stays])
-    east_m, north_m, accuracy_m = seen = np.empty((3, len(time_s)))
-    dice = errors.integers(0, len(_NORMAL), (len(time_s), 5), np.uint16)
-    indoor_m = logger.indoor_noise_m * building
-    _observe(time_s, track, indoors, indoor_m, logger.noise_m, logger.noise_memory_s, _NORMAL, dice, seen)
+class PhoneChange(Section):
+    """Another phone, or other habits of the same one. The life goes on as before, so an alarm about it is false."""
 
-    luck = spikes.random(len(time_s))
-    rows = np.flatnonzero(luck < logger.spike_share)
-    luck = luck[rows] / (logger.spike_share or 1)
-    length_m, bearing = logger.spike_m * np.exp(0.7 * _NORMAL[dice[rows, 4]]), 1000 * luck
-    east_m[rows] += length_m * np.sin(bearing)
-    north_m[rows] += length_m * np.cos(bearing)
-    accuracy_m[rows] += length_m * (luck < 0.5)
-    for first in range(0, len(time_s), _CACHED_ROWS):  # metres become degrees in place
-        part = seen[:2, first : first + _CACHED_ROWS]
-        part[:] = on_earth(centre, *part).T
-    return Fixes(time_s, seen[0], seen[1], accuracy_m.round(1))
-
-
-def _fix_times(
-    logger: Logger, start: float, end: float, indoors: Floats, waking: np.random.Generator, jitter: np.random.Generator
-) -> Floats:
-    """A clock ticks once for each fix, at a rate that depends on what the person is doing."""
-    arrivals, departures = indoors.T
-    asleep = awake = departures
-    if logger.sleep_after_s is not None:
-        asleep = np.minimum(arrivals + logger.sleep_after_s, departures)
-        awake = departures + (asleep < departures) * waking.uniform(0, 2 * logger.wake_delay_s, len(departures))
-    edges = np.concatenate([[start], np.column_stack([arrivals, asleep, awake]).ravel(), [end]])
-    edges = np.minimum(np.maximum.accumulate(edges), end)
-    rates = np.resize([1 / logger.moving_interval_s, 1 / logger.still_interval_s, 0], len(edges) - 1)
-    ticks = np.concatenate([[0], np.cumsum(rates * np.diff(edges))])
-    count = math.ceil(ticks[-1])
-    time_s: Floats = np.interp(np.arange(count) + _JITTER * jitter.random(count), ticks, edges).round(3)
-    return time_s[: np.searchsorted(time_s, end)]
-
-
-@kernel
-def _observe(
-    time_s: Floats,
-    track: Floats,
-    indoors: Floats,
-    indoor_m: Floats,
-    outdoor_m: float,
-    memory_s: float,
-    normal: Floats,
-    dice: Any,
-    seen: Floats,
-) -> None:
-    row, stay, before, drift_east, drift_north, quality = 0, 0, -1e18, 0.0, 0.0, 0.0
-    for i in range(len(time_s)):
-        now = time_s[i]
-        while row < len(track) - 2 and track[row + 1, TIME] <= now:
-            row += 1
-        while stay < len(indoors) and indoors[stay, 1] <= now:
-            stay += 1
-        part = (now - track[row, TIME]) / (track[row + 1, TIME] - track[row, TIME] + 1e-9)
-        entry, leave = track[row, SPEED] + 1e-9, track[row + 1, SPEED] + 1e-9
-        part *= (2 * entry + (leave - entry) * part) / (entry + leave)
-
-        kept = math.exp((before - now) / memory_s)
-        fresh = math.sqrt(1 - kept * kept)
-        before = now
-        drift_east = kept * drift_east + fresh * normal[dice[i, 0]]
-        drift_north = kept * drift_north + fresh * normal[dice[i, 1]]
-        quality = kept * quality + fresh * normal[dice[i, 4]]  # reception comes and goes, which fattens the tails
-        is_indoors = stay < len(indoors) and indoors[stay, 0] <= now
-        sigma_m = (indoor_m[stay] if is_indoors else outdoor_m) * math.exp(0.35 * quality - 0.15)
-        east = track[row, EAST] + part * (track[row + 1, EAST] - track[row, EAST])
-        north = track[row, NORTH] + part * (track[row + 1, NORTH] - track[row, NORTH])
-        seen[0, i] = east + sigma_m * (drift_east + _WHITE_SHARE * normal[dice[i, 2]])
-        seen[1, i] = north + sigma_m * (drift_north + _WHITE_SHARE * normal[dice[i, 3]])
-        seen[2, i] = 1 + 1.5 * sigma_m  # phones report the radius that holds two fixes in three
+    person: Name | None = None
+    """A person or a population; everyone who is simulated if left out."""
+    week: WeekOrRange
+    """When the new logger takes over, or `[first, last]` to draw it for each person."""
+    day: Weekday = "Mon"
+    """It takes over at the start of this day."""
+    logger: LoggerOrPreset
+    """Presets, or a table."""

@@ -10,9 +10,11 @@ from mobsim.model.tables import FIXES, INSTANT
 from mobsim.simulate.cast import Character
 from mobsim.simulate.chance import array_stream
 from mobsim.simulate.diary import Diary, Stay, live
+from mobsim.simulate.fix_times import within
+from mobsim.simulate.fixes import Fixes, record
 from mobsim.simulate.gaps import Gap, Movements, Span
 from mobsim.simulate.ground import on_earth
-from mobsim.simulate.loggers import Fixes, record
+from mobsim.simulate.loggers import Logger
 from mobsim.simulate.motion import EAST, NORTH, TIME
 from mobsim.support.compiled import Flags, Floats
 
@@ -34,10 +36,7 @@ def outages_of(character: Character, movements: Movements) -> list[Outage]:
 
 
 def during(time_s: Floats, outages: list[Outage]) -> Flags:
-    flags = np.zeros(len(time_s), bool)
-    for first, last in np.searchsorted(time_s, [outage[:2] for outage in outages]).reshape(-1, 2).tolist():
-        flags[first:last] = True
-    return flags
+    return within(time_s, np.array([(outage.started_at, outage.finished_at) for outage in outages]))
 
 
 def instants(time_s: Floats) -> pl.Series:
@@ -70,7 +69,7 @@ class Simulated:
                 absences.append((left_at, trip.finished_at))
         movements = Movements(
             trips=[trip[:2] for trip in diary.trips],
-            rides=[leg[:2] for leg in diary.legs if leg.mode not in ("walk", "bike", "plane")],
+            rides=[leg[:2] for leg in diary.legs if leg.is_ride],
             flights=[leg[:2] for leg in diary.legs if leg.mode == "plane"],
             absences=absences,
         )
@@ -85,23 +84,32 @@ class Simulated:
         return on_earth(self.character.centre, *self._on_map(time_s))
 
     def fixes(self) -> Fixes:
+        """What each of the person's phones records while it is carried."""
+        phones = self.character.phones
+        ends = [*(phone.started_at for phone in phones[1:]), float(self.character.calendar.week_starts[-1])]
+        parts = []
+        for number, (phone, end) in enumerate(zip(phones, ends, strict=True)):
+            fixes = self._recording(phone.logger, end, array_stream(*self.character.key, "logger", *range(number)))
+            parts.append(
+                fixes if len(phones) == 1 else fixes.take((phone.started_at <= fixes.time_s) & (fixes.time_s < end))
+            )
+        return Fixes(*map(np.concatenate, zip(*parts, strict=True))) if len(parts) > 1 else parts[0]
+
+    def _recording(self, logger: Logger, end: float, rng: np.random.Generator) -> Fixes:
         """Gaps are cut out of the whole recording, so the fixes around them are the same as without them."""
-        who = self.character
-        end = who.calendar.week_starts[-1]
-        fixes = record(
-            who.logger, self.diary.track, self.diary.activities, end, who.centre, array_stream(*who.key, "logger")
-        )
+        diary = self.diary
+        fixes = record(logger, diary.track, diary.activities, diary.legs, end, self.character.centre, rng)
         if left := [outage for outage in self.outages if not outage.gap.is_silent]:
             fixes = fixes.take(~during(fixes.time_s, left))
-            if who.logger.sleep_after_s is None:
-                spots = np.column_stack(self._on_map(np.array([outage.started_at for outage in left])))
-                fixes = fixes.joined(*(self._lying(one, *spot) for one, spot in zip(left, spots.tolist(), strict=True)))
+            if logger.sleep_after_s is None or logger.doze_interval_s:
+                fixes = fixes.joined(*(self._left_behind(logger, outage) for outage in left))
         if silent := [outage for outage in self.outages if outage.gap.is_silent]:
             fixes = fixes.take(~during(fixes.time_s, silent))
         return fixes
 
-    def _lying(self, outage: Outage, east_m: float, north_m: float) -> Fixes:
+    def _left_behind(self, logger: Logger, outage: Outage) -> Fixes:
         who, (start, end, _) = self.character, outage
+        east_m, north_m = (axis.item() for axis in self._on_map(np.array([start])))
         track = np.array([[start, east_m, north_m, 0], [end, east_m, north_m, 0]])
         stay = Stay(start, end, east_m, north_m, None)
-        return record(who.logger, track, [stay], end, who.centre, array_stream(*who.key, "left", int(start)))
+        return record(logger, track, [stay], [], end, who.centre, array_stream(*who.key, "left", int(start)))

@@ -5,8 +5,8 @@ import numpy as np
 from mobsim.simulate.cast import Character
 from mobsim.simulate.chance import array_stream, stream
 from mobsim.simulate.editing import Editor
+from mobsim.simulate.fixes import Fixes
 from mobsim.simulate.life import DoesNotFit
-from mobsim.simulate.loggers import Fixes
 from mobsim.simulate.people import Person
 from mobsim.simulate.person import during, outages_of
 from mobsim.simulate.recordings import read_weeks

@@ -4,8 +4,10 @@ import numpy as np
 import polars as pl
 
 from mobsim.simulate.chance import array_stream, stream
+from mobsim.simulate.diary import Leg
+from mobsim.simulate.fixes import record
 from mobsim.simulate.life import Place
-from mobsim.simulate.loggers import Logger, record
+from mobsim.simulate.loggers import Logger
 from mobsim.simulate.motion import TIME
 from mobsim.simulate.person import fixes_table
 from mobsim.simulate.travel import Town
@@ -25,14 +27,15 @@ def sample_travel(
     origin = Place(rng.uniform(-5000, 5000), rng.uniform(-5000, 5000), "other")
     journey = (origin, origin.towards(rng.uniform(0, 2 * np.pi), length_m), mode, rng.uniform(6, 22), rng)
     stages = town.trip(*journey) if door_to_door else [town.leg(*journey)]
-    now, edges, modes = _START_S, [], []
+    now, legs, edges, modes = _START_S, [], [], []
     for stage in stages:
         start = now + stage.wait_s
         now = start + stage.duration_s
         stage.track[:, TIME] += start
+        legs.append(Leg(start, now, 0, stage.mode, stage.length_m, stage.track))
         edges += [start, now]
         modes += [None, stage.mode]
     track = np.concatenate([stage.track for stage in stages])
-    fixes = record(logger or Logger(), track, [], now, _CENTRE, array_stream(seed, mode, "sample"))
+    fixes = record(logger or Logger(), track, [], legs, now, _CENTRE, array_stream(seed, mode, "sample"))
     labels = pl.Series("mode", modes, pl.String).gather(np.searchsorted(edges, fixes.time_s, "right"))
     return fixes_table(f"{mode}-{seed}", fixes).with_columns(labels)

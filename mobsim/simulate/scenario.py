@@ -14,7 +14,7 @@ from mobsim.simulate.expectations import Expectations
 from mobsim.simulate.fields import Name, Position, Share, Week, chosen, listed, one_of
 from mobsim.simulate.gaps import AnyGap
 from mobsim.simulate.ground import Calendar
-from mobsim.simulate.loggers import Logger, LoggerOrPreset
+from mobsim.simulate.loggers import Logger, LoggerOrPreset, PhoneChange
 from mobsim.simulate.people import MAX_PEOPLE, Person, Population
 
 MAX_WEEKS = 530
@@ -79,7 +79,7 @@ class Scenario(Section):
     reliability: Share | None = None
     """Share of routine visits that are made. If left out, about 0.95 for work and 0.72 to 0.93 for pastimes."""
     logger: LoggerOrPreset = Field(default_factory=Logger)
-    """A preset's name, or a table."""
+    """Presets, such as `"sparse"` or `"dozes+masts"`, or a table."""
     detector: Name | None = None
     """The name of an installed detector."""
     settings: dict[str, dict[str, Any]] = Field(default_factory=dict)
@@ -92,6 +92,7 @@ class Scenario(Section):
     gaps: tuple[Annotated[AnyGap, Field(discriminator="kind"), _known_kind(GAPS)], ...] = Field(
         (), max_length=MAX_EVENTS
     )
+    phone_changes: tuple[PhoneChange, ...] = Field((), max_length=MAX_EVENTS)
     notes: tuple[Note, ...] = Field((), max_length=MAX_EVENTS)
     expect: Expectations | None = None
     """What `mobsim test` checks."""

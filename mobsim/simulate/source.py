@@ -27,7 +27,7 @@ def _play(character: Character) -> Simulated | Recorded:
 
 
 def _estimated_fixes(character: Character) -> int:
-    return round(character.logger.fixes_per_week * character.calendar.weeks)
+    return round(max(phone.logger.fixes_per_week for phone in character.phones) * character.calendar.weeks)
 
 
 @dataclass(frozen=True)

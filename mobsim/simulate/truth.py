@@ -37,6 +37,7 @@ TRUTH = {
         week=_TEXT, date=pl.Date(), place_id=_INT, pattern=_TEXT, probability=_REAL, visited=_FLAG
     ),
     "gaps": _table("gaps", cause=_TEXT, is_silent=_FLAG),
+    "phones": _table(started_at=INSTANT, logger=_TEXT),
     "changes": _table(
         week=_TEXT, week_number=_INT, kind=_TEXT, size=_REAL, size_key=_TEXT, ramp_weeks=_INT, duration_weeks=_INT
     ),
@@ -65,6 +66,7 @@ def truth_tables(subject: Subject) -> Tables:
     if isinstance(subject, Simulated):
         person |= {"profile": subject.profile, "mode": subject.lives[0].mode}
         rows |= _diary(subject)
+        rows["phones"] = [{"started_at": start, "logger": logger.preset} for start, logger in who.phones]
     rows["people"] = [person]
     return {name: _frame(who.name, schema, rows.get(name, [])) for name, schema in TRUTH.items()}
 

@@ -9,8 +9,8 @@ from numpy.random import Generator
 
 from mobsim.model.geodesy import MEAN_RADIUS_M
 from mobsim.simulate import Logger, sample_travel
+from mobsim.simulate.fixes import Fixes
 from mobsim.simulate.ground import on_earth
-from mobsim.simulate.loggers import Fixes
 from mobsim.simulate.person import fixes_table
 from mobsim.support.compiled import Flags, Floats, Ints
 from mobsim.training.modes_rides import PLAIN, REAL, RUN, Positions, draw, ride, wander
