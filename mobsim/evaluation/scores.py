@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from mobsim.model.frames.verdict import Change
 from mobsim.simulate import Scenario
-from mobsim.simulate.cast import cast_of
+from mobsim.simulate.participants import participants_of
 
 WINDOW_WEEKS = 2
 FIRST_SCORED_WEEK = 6  # of the false-alarm rate
@@ -80,7 +80,7 @@ def true_changes(scenario: Scenario, names: Sequence[str] | None = None) -> dict
     window = scenario.expect.window_weeks if scenario.expect else WINDOW_WEEKS
     return {
         who.name: [true_change(one.week, one.change.kind, one.change.ramp_weeks, window) for one in who.onsets]
-        for who in cast_of(scenario, names)
+        for who in participants_of(scenario, names)
     }
 
 

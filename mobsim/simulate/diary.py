@@ -10,11 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from mobsim.model.weeks import DAY_S
-from mobsim.simulate.agenda import Mood, Visit, draw_mood, plan_day
-from mobsim.simulate.chance import stream
-from mobsim.simulate.ground import HOUR_S, Calendar
-from mobsim.simulate.life import REACH_M, Life, Place
+from mobsim.simulate.agenda import PlannedVisit, WeekConditions, draw_conditions, plan_day
+from mobsim.simulate.calendar import HOUR_S, Calendar
+from mobsim.simulate.life import REACH_M, Life, Site
 from mobsim.simulate.motion import EAST, NORTH, TIME
+from mobsim.simulate.randomness import stream
 from mobsim.simulate.travel import Town
 from mobsim.support.compiled import Floats
 
@@ -24,15 +24,15 @@ _MIN_STAY_S = 1080
 _DOOR_TO_DOOR_SPEED = {"walk": 1.05, "bike": 3.2, "car": 6.5, "bus": 3.0, "tram": 3.3, "train": 6.0}
 
 
-class Stay(NamedTuple):
+class LivedStay(NamedTuple):
     started_at: float
     finished_at: float
     east_m: float
     north_m: float
-    place: Place | None  # None for a wait within a trip
+    place: Site | None  # None for a wait within a trip
 
 
-class Leg(NamedTuple):
+class LivedLeg(NamedTuple):
     started_at: float
     finished_at: float
     trip: int
@@ -46,23 +46,23 @@ class Leg(NamedTuple):
         return self.mode not in ("walk", "bike", "plane")
 
 
-class Trip(NamedTuple):
+class LivedTrip(NamedTuple):
     started_at: float
     finished_at: float
-    origin: Place
-    destination: Place
+    origin: Site
+    destination: Site
 
 
 @dataclass
-class Diary:
+class LivedDiary:
     """In order of time. The last stay reaches the calendar's end, and a late trip may pass it."""
 
-    stays: list[Stay] = field(default_factory=list)
-    legs: list[Leg] = field(default_factory=list)
-    trips: list[Trip] = field(default_factory=list)
+    stays: list[LivedStay] = field(default_factory=list)
+    legs: list[LivedLeg] = field(default_factory=list)
+    trips: list[LivedTrip] = field(default_factory=list)
 
     @property
-    def activities(self) -> list[Stay]:
+    def activities(self) -> list[LivedStay]:
         return [stay for stay in self.stays if stay.place]
 
     @cached_property
@@ -79,28 +79,28 @@ class Diary:
         return track
 
 
-def live(lives: Sequence[Life], calendar: Calendar, *key: object) -> Diary:
+def live(lives: Sequence[Life], calendar: Calendar, *key: object) -> LivedDiary:
     """The diary of someone who leads `lives[day]` on each day."""
-    person = _Person(Town(*key), lives[0].home, calendar.instant(0))
+    person = _Traveller(Town(*key), lives[0].home, calendar.instant(0))
     for week in range(calendar.weeks):
         rng = stream(*key, "week", week)
-        mood = draw_mood(lives[7 * week], rng)
+        conditions = draw_conditions(lives[7 * week], rng)
         for day in range(7 * week, 7 * week + 7):
             # Counted back from noon, hours are right on the day that the clocks change.
-            person.spend_day(lives[day], day, calendar.instant(day + 0.5) - 12 * HOUR_S, mood, rng)
+            person.spend_day(lives[day], day, calendar.instant(day + 0.5) - 12 * HOUR_S, conditions, rng)
     person.leave(max(calendar.week_starts[-1], person.arrived_at + 1))
     return person.diary
 
 
-class _Person:
-    def __init__(self, town: Town, home: Place, now: float) -> None:
-        self.diary = Diary()
+class _Traveller:
+    def __init__(self, town: Town, home: Site, now: float) -> None:
+        self.diary = LivedDiary()
         self.town = town
         self.place = home
         self.arrived_at = self.free_at = now
         self.journey_mode = "train"
 
-    def spend_day(self, life: Life, day: int, midnight: float, mood: Mood, rng: Random) -> None:
+    def spend_day(self, life: Life, day: int, midnight: float, conditions: WeekConditions, rng: Random) -> None:
         if self.place.distance_m(life.home) > _JOURNEY_M:
             self.journey_mode = life.journey_mode or self.journey_mode
             self.free_at = max(self.free_at, midnight + rng.uniform(7, 10) * HOUR_S)
@@ -108,45 +108,45 @@ class _Person:
             return
         awake_h = (self.arrived_at - midnight) / HOUR_S + 7 if self.arrived_at > midnight else 0.0
         mode: str | None = None  # of the tour under way: whoever left by car comes back by car
-        for visit in plan_day(life, day, mood, awake_h, rng):
+        for visit in plan_day(life, day, conditions, awake_h, rng):
             due = midnight + visit.arrival_h * HOUR_S
             if self.free_at > midnight + DAY_S:
                 break
             if mode and self._has_time_for_home(life, visit, due, mode):
-                self._go(life.home, self._onward(life, life.home, mode, mood, rng), midnight, rng)
+                self._go(life.home, self._onward(life, life.home, mode, conditions, rng), midnight, rng)
                 mode = None
             if self._is_at(visit.place):
                 self.free_at = max(self.free_at, due + visit.dwell_h * HOUR_S)
                 continue
             if mode is None:
-                leg_mode = mode = _choose_mode(life, visit, self.place.distance_m(visit.place), mood, rng)
+                leg_mode = mode = _choose_mode(life, visit, self.place.distance_m(visit.place), conditions, rng)
                 self._go(visit.place, leg_mode, midnight, rng, due)
             else:
-                leg_mode = self._onward(life, visit.place, mode, mood, rng)
+                leg_mode = self._onward(life, visit.place, mode, conditions, rng)
                 mode = mode if leg_mode == "walk" else leg_mode
                 self._go(visit.place, leg_mode, midnight, rng, due if visit.is_punctual else None)
             self.free_at = self.arrived_at + visit.dwell_h * HOUR_S
         if not self._is_at(life.home):
             self.free_at = max(self.free_at, midnight + (0 if mode else rng.uniform(10, 16)) * HOUR_S)
-            self._go(life.home, self._onward(life, life.home, mode or "car", mood, rng), midnight, rng)
+            self._go(life.home, self._onward(life, life.home, mode or "car", conditions, rng), midnight, rng)
 
-    def _is_at(self, place: Place) -> bool:
+    def _is_at(self, place: Site) -> bool:
         return self.place.distance_m(place) < 1
 
-    def _has_time_for_home(self, life: Life, visit: Visit, due: float, mode: str) -> bool:
+    def _has_time_for_home(self, life: Life, visit: PlannedVisit, due: float, mode: str) -> bool:
         detour_m = self.place.distance_m(life.home) + life.home.distance_m(visit.place)
         spare_s = due - self.free_at - detour_m / _DOOR_TO_DOOR_SPEED[mode]
         return spare_s > _MIN_HOME_STOP_S and not self._is_at(life.home)
 
-    def _onward(self, life: Life, place: Place, mode: str, mood: Mood, rng: Random) -> str:
+    def _onward(self, life: Life, place: Site, mode: str, conditions: WeekConditions, rng: Random) -> str:
         distance_m = self.place.distance_m(place)
         if distance_m <= life.walk_limit_m and not (place == life.home and mode in ("car", "bike")):
             return "walk"
         if mode == "walk" and distance_m > 1.5 * life.walk_limit_m and life.mode != "walk" and place != life.home:
-            return _choose_mode(life, Visit(0, 0, place), distance_m, mood, rng)
+            return _choose_mode(life, PlannedVisit(0, 0, place), distance_m, conditions, rng)
         return mode if distance_m <= 1.5 * REACH_M.get(mode, math.inf) else "bus"
 
-    def _go(self, place: Place, mode: str, midnight: float, rng: Random, due: float | None = None) -> None:
+    def _go(self, place: Site, mode: str, midnight: float, rng: Random, due: float | None = None) -> None:
         """Travel so as to arrive when due, or else as soon as free."""
         stages = self.town.trip(self.place, place, mode, ((due or self.free_at) - midnight) / HOUR_S, rng)
         durations = [stage.duration_s for stage in stages]
@@ -157,21 +157,25 @@ class _Person:
         diary, left_at = self.diary, now
         for stage, duration_s in zip(stages, durations, strict=True):
             if stage.wait_s:
-                diary.stays.append(Stay(now, now + stage.wait_s, stage.track[0, EAST], stage.track[0, NORTH], None))
+                diary.stays.append(
+                    LivedStay(now, now + stage.wait_s, stage.track[0, EAST], stage.track[0, NORTH], None)
+                )
                 now += stage.wait_s
-            diary.legs.append(Leg(now, now + duration_s, len(diary.trips), stage.mode, stage.length_m, stage.track))
+            diary.legs.append(
+                LivedLeg(now, now + duration_s, len(diary.trips), stage.mode, stage.length_m, stage.track)
+            )
             now += duration_s
-        diary.trips.append(Trip(left_at, now, self.place, place))
+        diary.trips.append(LivedTrip(left_at, now, self.place, place))
         self.place, self.arrived_at, self.free_at = place, now, now + _MIN_STAY_S
 
     def leave(self, now: float) -> None:
-        self.diary.stays.append(Stay(self.arrived_at, now, self.place.east_m, self.place.north_m, self.place))
+        self.diary.stays.append(LivedStay(self.arrived_at, now, self.place.east_m, self.place.north_m, self.place))
 
 
-def _choose_mode(life: Life, visit: Visit, distance_m: float, mood: Mood, rng: Random) -> str:
+def _choose_mode(life: Life, visit: PlannedVisit, distance_m: float, conditions: WeekConditions, rng: Random) -> str:
     mode = visit.mode or life.usual_mode(distance_m)
     is_second_possible = life.walk_limit_m < distance_m <= REACH_M.get(life.second_mode, math.inf)
-    if rng.random() < life.second_share * mood.weather and is_second_possible and not visit.mode:
+    if rng.random() < life.second_share * conditions.weather and is_second_possible and not visit.mode:
         mode = life.second_mode
     for shift in life.shifts:
         if shift.covers(mode, visit.place.purpose, distance_m) and rng.random() < shift.share:

@@ -13,13 +13,14 @@ from numpy.typing import NDArray
 from mobsim.model.geodesy import MEAN_RADIUS_M
 from mobsim.model.weeks import DAY_S
 from mobsim.settings.reading import Reading
-from mobsim.simulate.chance import array_stream
+from mobsim.simulate.calendar import HOUR_S, Calendar
 from mobsim.simulate.diary import live
 from mobsim.simulate.fixes import Fixes, record
 from mobsim.simulate.gaps import Movements
-from mobsim.simulate.ground import HOUR_S, Calendar, wrapped
-from mobsim.simulate.life import DoesNotFit, Life, Place
+from mobsim.simulate.geography import wrapped
+from mobsim.simulate.life import DoesNotFit, Life, Site
 from mobsim.simulate.loggers import Logger
+from mobsim.simulate.randomness import array_stream
 from mobsim.support.compiled import Flags, Floats, Ints
 
 _DEGREE_M = math.radians(MEAN_RADIUS_M)
@@ -39,7 +40,7 @@ class _Halt(NamedTuple):
     spot: complex
 
 
-class Editor:
+class RecordingEditor:
     def __init__(self, fixes: Fixes, calendar: Calendar, reading: Reading) -> None:
         self.calendar, self.reading = calendar, reading
         self._midnights = np.array([calendar.instant(day) for day in range(7 * calendar.weeks + 1)])
@@ -146,7 +147,7 @@ class Editor:
     def go_away(self, holiday: Life, days: Collection[int], rng: Random) -> None:
         """Spend these days, and the way back on the next, in a simulated life, logged as often as the recording."""
         latitude, longitude = self._degrees(np.array([self.home(range(min(days)))]))
-        life = replace(holiday, home=Place(0, 0, "home"), routines=(), day_trips_per_week=0)
+        life = replace(holiday, home=Site(0, 0, "home"), routines=(), day_trips_per_week=0)
         diary = live(
             [holiday if day in days else life for day in range(7 * self.calendar.weeks)], self.calendar, rng.random()
         )

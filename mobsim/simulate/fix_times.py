@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mobsim.simulate.diary import Leg, Stay
+from mobsim.simulate.diary import LivedLeg, LivedStay
 from mobsim.simulate.loggers import Logger
 from mobsim.simulate.motion import EAST, NORTH, TIME
 from mobsim.support.compiled import Flags, Floats
@@ -15,7 +15,7 @@ _ARRIVAL_DELAY_S = 60  # longest, of a logger that reports on movement
 _SIGNAL_DELAY_S = 20  # from leaving a building or a tunnel to the next fix
 
 
-def spans_of(parts: Sequence[Stay | Leg]) -> Floats:
+def spans_of(parts: Sequence[LivedStay | LivedLeg]) -> Floats:
     """Rows of start and end."""
     return np.array([(part.started_at, part.finished_at) for part in parts]).reshape(-1, 2)
 
@@ -73,7 +73,9 @@ def on_movement(logger: Logger, time_s: Floats, track: Floats, stays: Floats, rn
     return np.array(kept[1:])
 
 
-def with_signal(logger: Logger, time_s: Floats, stays: Sequence[Stay], legs: Sequence[Leg], phase: float) -> Floats:
+def with_signal(
+    logger: Logger, time_s: Floats, stays: Sequence[LivedStay], legs: Sequence[LivedLeg], phase: float
+) -> Floats:
     """The times at which the logger is switched on and has a signal. `phase`, from 0 to 1, shifts its duty cycle."""
     if logger.off_s:
         time_s = time_s[(time_s / (cycle_s := logger.on_s + logger.off_s) + phase) % 1 < logger.on_s / cycle_s]

@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mobsim.model.weeks import DAY_S
-from mobsim.simulate.chance import stream
-from mobsim.simulate.diary import Leg, Stay
+from mobsim.simulate.diary import LivedLeg, LivedStay
 from mobsim.simulate.fix_times import dozing_times, on_movement, regular_times, spans_of, with_signal
-from mobsim.simulate.ground import on_earth
+from mobsim.simulate.geography import on_earth
 from mobsim.simulate.loggers import Logger
 from mobsim.simulate.motion import EAST, NORTH, SPEED, TIME
+from mobsim.simulate.randomness import stream
 from mobsim.support.compiled import Flags, Floats, Ints, kernel
 
 _WHITE_SHARE = 0.25  # error that is new with each fix, relative to the error that drifts
@@ -52,8 +52,8 @@ class _MastVisit(NamedTuple):
 def record(
     logger: Logger,
     track: Floats,
-    stays: Sequence[Stay],
-    legs: Sequence[Leg],
+    stays: Sequence[LivedStay],
+    legs: Sequence[LivedLeg],
     end: float,
     centre: tuple[float, float],
     rng: np.random.Generator,
@@ -110,14 +110,14 @@ def record(
     return Fixes(time_s, latitude, longitude, accuracy_m.round(1) if logger.reports_accuracy else accuracy_m * np.nan)
 
 
-def _indoor_noise_m(logger: Logger, stay: Stay) -> float:
+def _indoor_noise_m(logger: Logger, stay: LivedStay) -> float:
     """It depends on the position alone, so a building is always as good or as bad."""
     if logger.scatter_share and stream(round(stay.east_m), round(stay.north_m)).random() < logger.scatter_share:
         return logger.scatter_m
     return logger.indoor_noise_m * math.exp(0.5 * math.sin(stay.east_m + 3 * stay.north_m))
 
 
-def _mast_visits(logger: Logger, stays: Sequence[Stay], rng: np.random.Generator) -> Iterator[_MastVisit]:
+def _mast_visits(logger: Logger, stays: Sequence[LivedStay], rng: np.random.Generator) -> Iterator[_MastVisit]:
     for stay in stays if logger.masts_per_day else ():
         now = stay.started_at
         while (start := now + rng.exponential(DAY_S / logger.masts_per_day)) < stay.finished_at:
@@ -128,7 +128,7 @@ def _mast_visits(logger: Logger, stays: Sequence[Stay], rng: np.random.Generator
             yield _MastVisit(start, now, stay.east_m + east_m, stay.north_m + north_m)
 
 
-def _freezes(logger: Logger, legs: Sequence[Leg], rng: np.random.Generator) -> Iterator[tuple[float, float]]:
+def _freezes(logger: Logger, legs: Sequence[LivedLeg], rng: np.random.Generator) -> Iterator[tuple[float, float]]:
     for leg in legs if logger.freeze_share else ():
         if leg.is_ride and rng.random() < logger.freeze_share:
             duration_s, spread = leg.finished_at - leg.started_at, min(logger.freeze_part, 1 - logger.freeze_part) / 2

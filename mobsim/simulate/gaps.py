@@ -1,4 +1,4 @@
-"""Kinds of gap. A new kind is a subclass of `Gap`, added to `AnyGap`."""
+"""Kinds of gap. A new kind is a subclass of `GapSpec`, added to `AnyGap`."""
 
 import math
 from abc import abstractmethod
@@ -11,9 +11,9 @@ from pydantic import Field
 
 from mobsim.model.vocabulary import WEEKDAYS
 from mobsim.settings.section import Section
-from mobsim.simulate.chance import bounds, draw, stream
+from mobsim.simulate.calendar import HOUR_S, Calendar
 from mobsim.simulate.fields import RANGE, Clock, Name, Share, Weekday, WeekOrRange
-from mobsim.simulate.ground import HOUR_S, Calendar
+from mobsim.simulate.randomness import bounds, draw, stream
 
 Span = tuple[float, float]
 _Days = Annotated[float, Field(gt=0, le=3700)]
@@ -44,7 +44,7 @@ class Window(NamedTuple):
         return [span for span in spans if start <= span[0] < end]
 
 
-class Gap(Section):
+class GapSpec(Section):
     is_silent: ClassVar[bool] = True  # if not, the logger goes on reporting from where it was left
     takes_whole_days: ClassVar[bool] = True
 
@@ -82,7 +82,7 @@ class Gap(Section):
                 yield from self.spans(window, movements, rng)
 
 
-class PhoneOff(Gap):
+class PhoneOff(GapSpec):
     """No fixes at all."""
 
     takes_whole_days = False
@@ -95,7 +95,7 @@ class PhoneOff(Gap):
         return [window.span]
 
 
-class LeftAtHome(Gap):
+class LeftAtHome(GapSpec):
     """The phone reports from home while its owner is out."""
 
     is_silent = False
@@ -106,7 +106,7 @@ class LeftAtHome(Gap):
         return window.starting(movements.absences)
 
 
-class DeadBattery(Gap):
+class DeadBattery(GapSpec):
     """The battery dies every evening, and the phone is back in the morning."""
 
     kind: Literal["dead_battery"]
@@ -127,7 +127,7 @@ class DeadBattery(Gap):
         ]
 
 
-class Tunnel(Gap):
+class Tunnel(GapSpec):
     """No fixes for a stretch of a ride."""
 
     kind: Literal["tunnel"]
@@ -146,7 +146,7 @@ class Tunnel(Gap):
         return spans
 
 
-class Dropout(Gap):
+class Dropout(GapSpec):
     """Silences at random times."""
 
     kind: Literal["dropout"]
@@ -164,7 +164,7 @@ class Dropout(Gap):
         return spans
 
 
-class MissedTrips(Gap):
+class MissedTrips(GapSpec):
     """The logger misses whole trips, and resumes some minutes after the arrival."""
 
     kind: Literal["missed_trips"]
@@ -176,7 +176,7 @@ class MissedTrips(Gap):
         return [(start, end + rng.uniform(60, 600)) for start, end in trips if rng.random() < self.share]
 
 
-class FlightMode(Gap):
+class FlightMode(GapSpec):
     """No fixes during flights."""
 
     kind: Literal["flight_mode"]

@@ -17,28 +17,28 @@ class DoesNotFit(Exception):
     """A change would leave a life as it is. The message completes "... because"."""
 
 
-class Place(NamedTuple):
+class Site(NamedTuple):
     east_m: float
     north_m: float
     purpose: str
     name: str | None = None
 
-    def distance_m(self, other: "Place") -> float:
+    def distance_m(self, other: "Site") -> float:
         return math.hypot(self.east_m - other.east_m, self.north_m - other.north_m)
 
-    def towards(self, bearing_rad: float, distance_m: float) -> "Place":
+    def towards(self, bearing_rad: float, distance_m: float) -> "Site":
         east, north = (
             self.east_m + distance_m * math.sin(bearing_rad),
             self.north_m + distance_m * math.cos(bearing_rad),
         )
-        return Place(east, north, "other")
+        return Site(east, north, "other")
 
 
 @dataclass(frozen=True)
 class Routine:
     name: str
     purpose: str
-    place: Place | None  # None: somewhere different each time
+    place: Site | None  # None: somewhere different each time
     weekdays: tuple[int, ...]  # empty: on any day, at whatever time is free
     probability: float  # of a visit on a day when one is due
     dwell_h: float
@@ -59,7 +59,7 @@ class Routine:
         return not self.weekdays or (day % 7 in self.weekdays and day // 7 % self.period_weeks == self.phase)
 
 
-class Shift(NamedTuple):
+class ModeSwap(NamedTuple):
     old: str
     new: str
     share: float
@@ -71,7 +71,7 @@ class Shift(NamedTuple):
 
 @dataclass(frozen=True)
 class Life:
-    home: Place
+    home: Site
     routines: tuple[Routine, ...]
     mode: str
     second_mode: str
@@ -83,7 +83,7 @@ class Life:
     restlessness: float  # standard deviation, from week to week, of the logarithm of unplanned outings
     day_trips_per_week: float = 0.0
     lunch_share: float = 0.0  # of long working days
-    shifts: tuple[Shift, ...] = ()
+    shifts: tuple[ModeSwap, ...] = ()
     journey_mode: str | None = None  # how this home is reached from far away
 
     @property
@@ -93,7 +93,7 @@ class Life:
     def adding(self, *routines: Routine) -> "Life":
         return replace(self, routines=self.routines + routines)
 
-    def swapping(self, old: Place, new: Place) -> "Life":
+    def swapping(self, old: Site, new: Site) -> "Life":
         return replace(self, routines=tuple(replace(r, place=new) if r.place == old else r for r in self.routines))
 
     def usual_mode(self, distance_m: float) -> str:
@@ -101,7 +101,7 @@ class Life:
             return "walk"
         return next(mode for mode in (self.mode, self.second_mode, "bus") if distance_m <= REACH_M.get(mode, math.inf))
 
-    def new_place(self, rng: Random, near: Place, distance_m: float, purpose: str, name: str | None = None) -> Place:
+    def new_place(self, rng: Random, near: Site, distance_m: float, purpose: str, name: str | None = None) -> Site:
         """A spot about this far from `near` that is none of this life's regular places."""
         taken = [self.home, *(routine.place for routine in self.routines if routine.place)]
         while True:
@@ -110,7 +110,7 @@ class Life:
             east = column * _PLOT_M + _PLOT_JITTER_M * math.sin(column * 12.9 + row * 78.2)
             north = row * _PLOT_M + _PLOT_JITTER_M * math.sin(column * 39.3 + row * 11.1)
             if all(abs(east - place.east_m) > 150 or abs(north - place.north_m) > 150 for place in taken):
-                return Place(east, north, purpose, name)
+                return Site(east, north, purpose, name)
             distance_m += 40
 
     def free_times(self, dwell_h: float) -> dict[int, list[float]]:

@@ -10,11 +10,11 @@ from pydantic import BaseModel, ValidationError
 
 from mobsim.settings import Settings, read_toml
 from mobsim.settings.section import cause_of, model_in
-from mobsim.simulate.cast import cast_of
-from mobsim.simulate.chance import bounds
-from mobsim.simulate.changes import Change
-from mobsim.simulate.people import MAX_PEOPLE, Person, Population
-from mobsim.simulate.recorded import Recorded
+from mobsim.simulate.changes import ChangeSpec
+from mobsim.simulate.participants import participants_of
+from mobsim.simulate.people import MAX_PEOPLE, PersonSpec, Population
+from mobsim.simulate.randomness import bounds
+from mobsim.simulate.recorded import RecordedPerson
 from mobsim.simulate.scenario import CHANGES, GAPS, Scenario
 from mobsim.support.errors import InputError, suggest
 from mobsim.support.plugins import installed
@@ -123,7 +123,7 @@ def _explain(error: ValidationError) -> str:
         elif part in kinds and key.endswith("]") and "." not in key:
             model = kinds[part]
         elif problem["type"] == "extra_forbidden" and part == problem["loc"][-1] and part not in fields:
-            if part == "size" and issubclass(model, Change):
+            if part == "size" and issubclass(model, ChangeSpec):
                 return f"{key}: 'size' is another name for {model.size_key!r}. Give one of the two."
             is_too_low = key and part in Scenario.model_fields
             hint = "Move it above the file's first [table]." if is_too_low else suggest(part, fields)
@@ -180,7 +180,7 @@ def _check_names(scenario: Scenario) -> None:
     for checks in scenario.expect.groups if scenario.expect else ():
         if checks.person is not None and checks.person not in names:
             raise InputError(f"expect.person = {checks.person!r}: no such person. {suggest(checks.person, names)}")
-    specs: list[tuple[str, tuple[Person | Population, ...]]] = [
+    specs: list[tuple[str, tuple[PersonSpec | Population, ...]]] = [
         ("people", scenario.people),
         ("populations", scenario.populations),
     ]
@@ -226,14 +226,16 @@ def _check_settings(scenario: Scenario) -> None:
 
 
 def _check_people(scenario: Scenario) -> None:
-    for character in cast_of(scenario):
-        if len(character.onsets) + len(character.gaps) + len(character.phones) - 1 > MAX_EVENTS_PER_PERSON:
+    for participant in participants_of(scenario):
+        if len(participant.onsets) + len(participant.gaps) + len(participant.phones) - 1 > MAX_EVENTS_PER_PERSON:
             raise InputError(
-                f"{character.name!r} has over {MAX_EVENTS_PER_PERSON} changes and gaps. Use a gap's weekly_chance."
+                f"{participant.name!r} has over {MAX_EVENTS_PER_PERSON} changes and gaps. Use a gap's weekly_chance."
             )
-        if character.recording:
-            if any(change.person == character.name for change in scenario.phone_changes):
-                raise InputError(f"phone_changes: {character.name!r} is a recording, which keeps its phone. Remove it.")
-            Recorded(character)
-        elif character.onsets:
-            character.biography()
+        if participant.recording:
+            if any(change.person == participant.name for change in scenario.phone_changes):
+                raise InputError(
+                    f"phone_changes: {participant.name!r} is a recording, which keeps its phone. Remove it."
+                )
+            RecordedPerson(participant)
+        elif participant.onsets:
+            participant.biography()

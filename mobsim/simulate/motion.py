@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from mobsim.simulate.life import Place
+from mobsim.simulate.life import Site
 from mobsim.simulate.vehicles import Vehicle
 from mobsim.support.compiled import Floats, kernel
 
@@ -19,7 +19,7 @@ _WAVES = np.pi * np.array([[1.0], [2.0], [3.0], [7.0]])
 _WAVE_HEIGHTS = np.array([0.26, 0.13, 0.07, 0.02])
 
 
-def lay_route(origin: Place, destination: Place, vehicle: Vehicle, dice: Floats) -> Floats:
+def lay_route(origin: Site, destination: Site, vehicle: Vehicle, dice: Floats) -> Floats:
     """Rows of east and north: a staircase through a street grid, bent a little, or a smooth curve."""
     start = complex(origin.east_m, origin.north_m)
     way = complex(destination.east_m, destination.north_m) - start

@@ -86,7 +86,7 @@ class Traits(Section):
         return self
 
 
-class Person(Traits):
+class PersonSpec(Traits):
     name: Name
     """Becomes `user_id`."""
     profile: ProfileName | None = None

@@ -7,30 +7,30 @@ import numpy as np
 import polars as pl
 
 from mobsim.model.tables import FIXES, INSTANT
-from mobsim.simulate.cast import Character
-from mobsim.simulate.chance import array_stream
-from mobsim.simulate.diary import Diary, Stay, live
+from mobsim.simulate.diary import LivedDiary, LivedStay, live
 from mobsim.simulate.fix_times import within
 from mobsim.simulate.fixes import Fixes, record
-from mobsim.simulate.gaps import Gap, Movements, Span
-from mobsim.simulate.ground import on_earth
+from mobsim.simulate.gaps import GapSpec, Movements, Span
+from mobsim.simulate.geography import on_earth
 from mobsim.simulate.loggers import Logger
 from mobsim.simulate.motion import EAST, NORTH, TIME
+from mobsim.simulate.participants import Participant
+from mobsim.simulate.randomness import array_stream
 from mobsim.support.compiled import Flags, Floats
 
 
 class Outage(NamedTuple):
     started_at: float
     finished_at: float
-    gap: Gap
+    gap: GapSpec
 
 
-def outages_of(character: Character, movements: Movements) -> list[Outage]:
-    start, end = character.calendar.week_starts[[0, -1]].tolist()
+def outages_of(participant: Participant, movements: Movements) -> list[Outage]:
+    start, end = participant.calendar.week_starts[[0, -1]].tolist()
     outages = []
-    for index, gap in enumerate(character.gaps):
-        twins = character.gaps[:index].count(gap)  # a table that is written twice draws twice
-        spans = gap.draw_spans(character.calendar, movements, *character.key, *range(twins))
+    for index, gap in enumerate(participant.gaps):
+        twins = participant.gaps[:index].count(gap)  # a table that is written twice draws twice
+        spans = gap.draw_spans(participant.calendar, movements, *participant.key, *range(twins))
         outages += [Outage(max(start, first), min(end, last), gap) for first, last in spans]
     return sorted((one for one in outages if one.started_at < one.finished_at), key=lambda one: one[:2])
 
@@ -49,16 +49,16 @@ def fixes_table(name: str, fixes: Fixes) -> pl.DataFrame:
     return pl.DataFrame(dict(zip(FIXES, columns, strict=True)))
 
 
-class Simulated:
-    def __init__(self, character: Character) -> None:
-        self.character = character
-        self.profile, first_life, self.sizes = character.biography()
-        self.lives = character.lives(first_life)
-        self.diary: Diary = live(self.lives, character.calendar, *character.key)
+class SimulatedPerson:
+    def __init__(self, participant: Participant) -> None:
+        self.participant = participant
+        self.profile, first_life, self.sizes = participant.biography()
+        self.lives = participant.lives(first_life)
+        self.diary: LivedDiary = live(self.lives, participant.calendar, *participant.key)
 
     @cached_property
     def outages(self) -> list[Outage]:
-        if not self.character.gaps:
+        if not self.participant.gaps:
             return []
         diary, beds = self.diary, {life.home for life in self.lives}
         absences: list[Span] = []
@@ -73,7 +73,7 @@ class Simulated:
             flights=[leg[:2] for leg in diary.legs if leg.mode == "plane"],
             absences=absences,
         )
-        return outages_of(self.character, movements)
+        return outages_of(self.participant, movements)
 
     def _on_map(self, time_s: Floats) -> tuple[Floats, Floats]:
         track = self.diary.track
@@ -81,15 +81,15 @@ class Simulated:
 
     def position(self, time_s: Floats) -> Floats:
         """Rows of latitude and longitude."""
-        return on_earth(self.character.centre, *self._on_map(time_s))
+        return on_earth(self.participant.centre, *self._on_map(time_s))
 
     def fixes(self) -> Fixes:
         """What each of the person's phones records while it is carried."""
-        phones = self.character.phones
-        ends = [*(phone.started_at for phone in phones[1:]), float(self.character.calendar.week_starts[-1])]
+        phones = self.participant.phones
+        ends = [*(phone.started_at for phone in phones[1:]), float(self.participant.calendar.week_starts[-1])]
         parts = []
         for number, (phone, end) in enumerate(zip(phones, ends, strict=True)):
-            fixes = self._recording(phone.logger, end, array_stream(*self.character.key, "logger", *range(number)))
+            fixes = self._recording(phone.logger, end, array_stream(*self.participant.key, "logger", *range(number)))
             parts.append(
                 fixes if len(phones) == 1 else fixes.take((phone.started_at <= fixes.time_s) & (fixes.time_s < end))
             )
@@ -98,7 +98,7 @@ class Simulated:
     def _recording(self, logger: Logger, end: float, rng: np.random.Generator) -> Fixes:
         """Gaps are cut out of the whole recording, so the fixes around them are the same as without them."""
         diary = self.diary
-        fixes = record(logger, diary.track, diary.activities, diary.legs, end, self.character.centre, rng)
+        fixes = record(logger, diary.track, diary.activities, diary.legs, end, self.participant.centre, rng)
         if left := [outage for outage in self.outages if not outage.gap.is_silent]:
             fixes = fixes.take(~during(fixes.time_s, left))
             if logger.sleep_after_s is None or logger.doze_interval_s:
@@ -108,8 +108,8 @@ class Simulated:
         return fixes
 
     def _left_behind(self, logger: Logger, outage: Outage) -> Fixes:
-        who, (start, end, _) = self.character, outage
+        who, (start, end, _) = self.participant, outage
         east_m, north_m = (axis.item() for axis in self._on_map(np.array([start])))
         track = np.array([[start, east_m, north_m, 0], [end, east_m, north_m, 0]])
-        stay = Stay(start, end, east_m, north_m, None)
+        stay = LivedStay(start, end, east_m, north_m, None)
         return record(logger, track, [stay], [], end, who.centre, array_stream(*who.key, "left", int(start)))

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from random import Random
 
-from mobsim.simulate.life import Life, Place, Routine
+from mobsim.simulate.life import Life, Routine, Site
 
 Range = tuple[float, float]
 _PASTIMES = (("gym", 1.3), ("club", 2.0), ("family", 3.0), ("course", 1.6), ("pool", 1.1), ("choir", 1.8))
@@ -16,24 +16,24 @@ _HAUNTS = (
 )
 
 
-def _office(life: Life, work: Place, rng: Random) -> list[Routine]:
+def _office(life: Life, work: Site, rng: Random) -> list[Routine]:
     days = (0, 1, 2, 3, 4) if rng.random() < 0.85 else tuple(sorted(rng.sample(range(5), 4)))
     return [Routine("work", "work", work, days, 0.95, rng.uniform(7.5, 9.0), (rng.uniform(7.0, 9.2),))]
 
 
-def _shifts(life: Life, work: Place, rng: Random) -> list[Routine]:
+def _shifts(life: Life, work: Site, rng: Random) -> list[Routine]:
     first = rng.randrange(7)
     days = tuple(sorted((first + day) % 7 for day in range(5)))
     return [Routine("work", "work", work, days, 0.95, 8.2, rng.choice([(6.0, 14.0), (6.0, 14.0, 22.0)]))]
 
 
-def _classes(life: Life, work: Place, rng: Random) -> list[Routine]:
+def _classes(life: Life, work: Site, rng: Random) -> list[Routine]:
     campus = Routine("campus", "work", work, (0, 2, 4), 0.88, rng.uniform(3.0, 5.0), (rng.uniform(8.5, 11.0),))
     hall = life.adding(campus).new_place(rng, work, rng.uniform(350, 900), "work", "lecture hall")
     return [campus, Routine("lectures", "work", hall, (1, 3), 0.85, rng.uniform(2.5, 4.5), (rng.uniform(9.0, 13.0),))]
 
 
-def _office_day(life: Life, work: Place, rng: Random) -> list[Routine]:
+def _office_day(life: Life, work: Site, rng: Random) -> list[Routine]:
     period = rng.choice((1, 2))
     return [Routine("work", "work", work, (rng.randrange(1, 4),), 0.85, 7.5, (9.0,), period, rng.randrange(period))]
 
@@ -42,7 +42,7 @@ def _office_day(life: Life, work: Place, rng: Random) -> list[Routine]:
 class Profile:
     modes: tuple[str, ...]  # one becomes the usual mode
     second_modes: tuple[str, ...]
-    work: Callable[[Life, Place, Random], list[Routine]] | None = None
+    work: Callable[[Life, Site, Random], list[Routine]] | None = None
     commute_km: Range = (3, 12)
     range_km: Range = (1.5, 4)  # to pastimes and errands
     pastimes: tuple[int, int] = (2, 3)  # regular time, regular place
@@ -78,7 +78,7 @@ PROFILES = {
 def draw_life(profile: Profile, rng: Random, mode: str | None, reliability: float | None) -> Life:
     """Where someone lives and how they get about, with no routine yet."""
     mode = mode or rng.choice(profile.modes)
-    centre = Place(0, 0, "other")
+    centre = Site(0, 0, "other")
     life = Life(
         home=centre,
         routines=(),

@@ -13,8 +13,8 @@ from mobsim.readers import open_recording
 from mobsim.readers.zones import IS_NULL_ISLAND, zone_at_start
 from mobsim.settings import Settings
 from mobsim.settings.reading import Reading
+from mobsim.simulate.calendar import Calendar
 from mobsim.simulate.fixes import Fixes
-from mobsim.simulate.ground import Calendar
 from mobsim.support.errors import InputError, suggest
 
 

@@ -3,13 +3,13 @@
 import numpy as np
 import polars as pl
 
-from mobsim.simulate.chance import array_stream, stream
-from mobsim.simulate.diary import Leg
+from mobsim.simulate.diary import LivedLeg
 from mobsim.simulate.fixes import record
-from mobsim.simulate.life import Place
+from mobsim.simulate.life import Site
 from mobsim.simulate.loggers import Logger
 from mobsim.simulate.motion import TIME
 from mobsim.simulate.person import fixes_table
+from mobsim.simulate.randomness import array_stream, stream
 from mobsim.simulate.travel import Town
 
 _START_S = 1_704_067_200.0
@@ -24,7 +24,7 @@ def sample_travel(
     `door_to_door` adds the walks, waits and transfers around the leg. During a wait the mode is null.
     """
     rng, town = stream(seed, mode, "sample"), Town(seed, "sample")
-    origin = Place(rng.uniform(-5000, 5000), rng.uniform(-5000, 5000), "other")
+    origin = Site(rng.uniform(-5000, 5000), rng.uniform(-5000, 5000), "other")
     journey = (origin, origin.towards(rng.uniform(0, 2 * np.pi), length_m), mode, rng.uniform(6, 22), rng)
     stages = town.trip(*journey) if door_to_door else [town.leg(*journey)]
     now, legs, edges, modes = _START_S, [], [], []
@@ -32,7 +32,7 @@ def sample_travel(
         start = now + stage.wait_s
         now = start + stage.duration_s
         stage.track[:, TIME] += start
-        legs.append(Leg(start, now, 0, stage.mode, stage.length_m, stage.track))
+        legs.append(LivedLeg(start, now, 0, stage.mode, stage.length_m, stage.track))
         edges += [start, now]
         modes += [None, stage.mode]
     track = np.concatenate([stage.track for stage in stages])

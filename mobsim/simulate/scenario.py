@@ -9,13 +9,13 @@ from mobsim.model.vocabulary import VIEW_NAMES
 from mobsim.settings import Settings
 from mobsim.settings.engine import known_zone
 from mobsim.settings.section import Section
+from mobsim.simulate.calendar import Calendar
 from mobsim.simulate.changes import AnyChange
 from mobsim.simulate.expectations import Expectations
 from mobsim.simulate.fields import Name, Position, Share, Week, chosen, listed, one_of
 from mobsim.simulate.gaps import AnyGap
-from mobsim.simulate.ground import Calendar
 from mobsim.simulate.loggers import Logger, LoggerOrPreset, PhoneChange
-from mobsim.simulate.people import MAX_PEOPLE, Person, Population
+from mobsim.simulate.people import MAX_PEOPLE, PersonSpec, Population
 
 MAX_WEEKS = 530
 MAX_EVENTS = 2_000
@@ -84,7 +84,7 @@ class Scenario(Section):
     """The name of an installed detector."""
     settings: dict[str, dict[str, Any]] = Field(default_factory=dict)
     """Settings of the engine, as `[settings.SECTION]` tables."""
-    people: tuple[Person, ...] = Field((), max_length=MAX_PEOPLE)
+    people: tuple[PersonSpec, ...] = Field((), max_length=MAX_PEOPLE)
     populations: tuple[Population, ...] = Field((), max_length=100)
     changes: tuple[Annotated[AnyChange, Field(discriminator="kind"), _known_kind(CHANGES)], ...] = Field(
         (), max_length=MAX_EVENTS

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mobsim.simulate.chance import array_stream, stream
 from mobsim.simulate.fields import TRANSIT_MODES
-from mobsim.simulate.life import Place
+from mobsim.simulate.life import Site
 from mobsim.simulate.motion import DICE, DICE_PER_USE, TIME, lay_route, ride
+from mobsim.simulate.randomness import array_stream, stream
 from mobsim.simulate.vehicles import draw_vehicles
 from mobsim.support.compiled import Floats
 
@@ -40,9 +40,9 @@ class Town:
         self._vehicles = draw_vehicles(stream(*key, "vehicles"))
         self._arrays = {mode: np.array(vehicle, float) for mode, vehicle in self._vehicles.items()}
         self._dice = array_stream(*key, "dice").random(DICE + DICE_PER_USE)
-        self._routes: dict[tuple[Place, Place, str, bool], tuple[Floats, float, Floats]] = {}
+        self._routes: dict[tuple[Site, Site, str, bool], tuple[Floats, float, Floats]] = {}
 
-    def trip(self, origin: Place, destination: Place, mode: str, hour: float, rng: Random) -> list[Stage]:
+    def trip(self, origin: Site, destination: Site, mode: str, hour: float, rng: Random) -> list[Stage]:
         if mode == "plane":
             out, back = (
                 self._beside(origin, 5, _AIRPORT_M, _AIRPORT_M),
@@ -65,7 +65,7 @@ class Town:
             return stages
         return [self.leg(origin, destination, mode, hour, rng)]
 
-    def _by_transit(self, origin: Place, destination: Place, mode: str, hour: float, rng: Random) -> list[Stage]:
+    def _by_transit(self, origin: Site, destination: Site, mode: str, hour: float, rng: Random) -> list[Stage]:
         salt = TRANSIT_MODES.index(mode)
         board, alight = (self._beside(place, salt, *_STOP_WALK_M[mode]) for place in (origin, destination))
         length_m = board.distance_m(alight)
@@ -73,23 +73,23 @@ class Town:
             return [self.leg(origin, destination, "walk", hour, rng)]
         stops = [board, alight]
         if mode != "train" and length_m > 5000 and self._dice[_spot(board, 3) ^ _spot(alight, 3)] < 0.35:
-            middle = Place((board.east_m + alight.east_m) / 2, (board.north_m + alight.north_m) / 2, "other")
+            middle = Site((board.east_m + alight.east_m) / 2, (board.north_m + alight.north_m) / 2, "other")
             stops.insert(1, self._beside(middle, 3, 200, 900))
         stages = [self.leg(origin, board, "walk", hour, rng)]
         for start, end in pairwise(stops):
             stages.append(self.leg(start, end, mode, hour, rng, 20 + rng.gammavariate(2, _MEAN_WAIT_S[mode] / 2)))
         return [*stages, self.leg(alight, destination, "walk", hour, rng)]
 
-    def _parking(self, place: Place) -> Place:
+    def _parking(self, place: Site) -> Site:
         is_at_door = place.purpose == "home" or self._dice[_spot(place, 6)] < 0.6
         return place if is_at_door else self._beside(place, 4, 60, 300)
 
-    def _beside(self, place: Place, salt: int, nearest_m: float, farthest_m: float) -> Place:
+    def _beside(self, place: Site, salt: int, nearest_m: float, farthest_m: float) -> Site:
         spot = _spot(place, salt)
         bearing, share = self._dice[spot : spot + 2].tolist()
         return place.towards(math.tau * bearing, nearest_m + share * (farthest_m - nearest_m))
 
-    def leg(self, origin: Place, destination: Place, mode: str, hour: float, rng: Random, wait_s: float = 0) -> Stage:
+    def leg(self, origin: Site, destination: Site, mode: str, hour: float, rng: Random, wait_s: float = 0) -> Stage:
         is_other_route = mode in ("walk", "bike", "car") and rng.random() < _OTHER_ROUTE_SHARE
         key = (origin, destination, mode, is_other_route)
         if key not in self._routes:
@@ -108,6 +108,6 @@ class Town:
         return Stage(wait_s, mode, track, length_m)
 
 
-def _spot(place: Place, salt: int) -> int:
+def _spot(place: Site, salt: int) -> int:
     """An offset into the dice that belongs to a position."""
     return (int(place.east_m) * 7919 + int(place.north_m) * 104_729 + salt * 613) % DICE

@@ -12,11 +12,11 @@ from mobsim.model.geodesy import between_m, to_xyz
 from mobsim.model.tables import INSTANT, RESULTS, Tables
 from mobsim.model.vocabulary import WEEKDAYS
 from mobsim.settings.engine import Co2, Gaps
-from mobsim.simulate.cast import Character
-from mobsim.simulate.ground import map_scale, on_earth
-from mobsim.simulate.life import Place
+from mobsim.simulate.geography import map_scale, on_earth
+from mobsim.simulate.life import Site
 from mobsim.simulate.motion import EAST, NORTH
-from mobsim.simulate.person import Outage, Simulated
+from mobsim.simulate.participants import Participant
+from mobsim.simulate.person import Outage, SimulatedPerson
 from mobsim.support.compiled import Floats
 
 _TEXT, _INT, _REAL, _FLAG = pl.String(), pl.Int64(), pl.Float64(), pl.Boolean()
@@ -46,10 +46,10 @@ TRUTH = {
 Rows = dict[str, list[dict[str, Any]]]
 
 
-class Subject(Protocol):
+class PersonWithTruth(Protocol):
     """A simulated or a recorded person."""
 
-    character: Character
+    participant: Participant
     sizes: list[float | None]
 
     @property
@@ -58,16 +58,16 @@ class Subject(Protocol):
     def position(self, time_s: Floats) -> Floats: ...
 
 
-def truth_tables(subject: Subject) -> Tables:
+def truth_tables(person: PersonWithTruth) -> Tables:
     """Of a recorded person, only the injected gaps and changes are known."""
-    who = subject.character
-    rows: Rows = {"gaps": _gaps(subject), "changes": _changes(subject)}
-    person: dict[str, Any] = {"population": who.spec.name if who.spec.name != who.name else None}
-    if isinstance(subject, Simulated):
-        person |= {"profile": subject.profile, "mode": subject.lives[0].mode}
-        rows |= _diary(subject)
+    who = person.participant
+    rows: Rows = {"gaps": _gaps(person), "changes": _changes(person)}
+    traits: dict[str, Any] = {"population": who.spec.name if who.spec.name != who.name else None}
+    if isinstance(person, SimulatedPerson):
+        traits |= {"profile": person.profile, "mode": person.lives[0].mode}
+        rows |= _diary(person)
         rows["phones"] = [{"started_at": start, "logger": logger.preset} for start, logger in who.phones]
-    rows["people"] = [person]
+    rows["people"] = [traits]
     return {name: _frame(who.name, schema, rows.get(name, [])) for name, schema in TRUTH.items()}
 
 
@@ -87,10 +87,10 @@ def _frame(user_id: str, schema: pl.Schema, rows: Sequence[dict[str, Any]]) -> p
     return pl.DataFrame(columns)
 
 
-def _changes(subject: Subject) -> list[dict[str, Any]]:
+def _changes(person: PersonWithTruth) -> list[dict[str, Any]]:
     return [
         {
-            "week": subject.character.calendar.label(onset.week),
+            "week": person.participant.calendar.label(onset.week),
             "week_number": onset.week,
             "kind": onset.change.kind,
             "size": size,
@@ -98,16 +98,16 @@ def _changes(subject: Subject) -> list[dict[str, Any]]:
             "ramp_weeks": onset.change.ramp_weeks,
             "duration_weeks": onset.change.duration_weeks,
         }
-        for onset, size in zip(subject.character.onsets, subject.sizes, strict=True)
+        for onset, size in zip(person.participant.onsets, person.sizes, strict=True)
     ]
 
 
-def _gaps(subject: Subject) -> list[dict[str, Any]]:
-    if not subject.outages:
+def _gaps(person: PersonWithTruth) -> list[dict[str, Any]]:
+    if not person.outages:
         return []
-    ends = to_xyz(*subject.position(np.array([outage[:2] for outage in subject.outages]).ravel()).T)
+    ends = to_xyz(*person.position(np.array([outage[:2] for outage in person.outages]).ravel()).T)
     same_spot_m, rows = Gaps().same_spot_m, []
-    for index, (start, end, gap) in enumerate(subject.outages):
+    for index, (start, end, gap) in enumerate(person.outages):
         distance_m = between_m(ends, 2 * index, ends, 2 * index + 1)
         kind = "temporal" if distance_m <= same_spot_m else "spatio_temporal"
         rows.append(
@@ -117,11 +117,11 @@ def _gaps(subject: Subject) -> list[dict[str, Any]]:
     return rows
 
 
-def _diary(person: Simulated) -> Rows:
-    calendar, diary = person.character.calendar, person.diary
+def _diary(person: SimulatedPerson) -> Rows:
+    calendar, diary = person.participant.calendar, person.diary
     end = float(calendar.week_starts[-1])
     stays = [stay for stay in diary.stays if stay.started_at < end]
-    degrees = on_earth(person.character.centre, *np.array([stay[2:4] for stay in stays]).T).tolist()
+    degrees = on_earth(person.participant.centre, *np.array([stay[2:4] for stay in stays]).T).tolist()
     midnights = [calendar.instant(day) for day in range(7 * calendar.weeks)]
     days = np.searchsorted(midnights, [stay.started_at for stay in stays], "right") - 1
     routine_places = {one.place for life in set(person.lives) for one in life.routines} | {
@@ -154,7 +154,7 @@ def _diary(person: Simulated) -> Rows:
     }
 
 
-def _travel(person: Simulated, end: float) -> Rows:
+def _travel(person: SimulatedPerson, end: float) -> Rows:
     legs = [leg for leg in person.diary.legs if leg.started_at < end]
     middles = np.array([leg.track[len(leg.track) // 2] for leg in legs]).reshape(-1, 4)
     grams, totals, triplegs = Co2().model_dump(), Counter[int](), []
@@ -177,11 +177,11 @@ def _travel(person: Simulated, end: float) -> Rows:
     return {"triplegs": triplegs, "trips": trips}
 
 
-def _id_of(place: Place | None, ids: dict[tuple[float, float], int]) -> int | None:
+def _id_of(place: Site | None, ids: dict[tuple[float, float], int]) -> int | None:
     return ids.get(place[:2]) if place else None
 
 
-def _timeslots(person: Simulated, ids: dict[tuple[float, float], int]) -> list[dict[str, Any]]:
+def _timeslots(person: SimulatedPerson, ids: dict[tuple[float, float], int]) -> list[dict[str, Any]]:
     """As of the last day. Routines at one place that share a period and phase form one row."""
     life = person.lives[-1]
     groups = defaultdict(list)
@@ -204,16 +204,16 @@ def _timeslots(person: Simulated, ids: dict[tuple[float, float], int]) -> list[d
             row |= {"weekdays": weekdays, "period_weeks": period, "phase": phase, "arrival": arrival_ns}
             row["probability"] = first.probability
             due = (day for day in count(len(person.lives)) if any(one.is_due(day) for one in routines))
-            row["next_date"] = person.character.calendar.date_of(next(due))
+            row["next_date"] = person.participant.calendar.date_of(next(due))
         rows.append(row)
     return rows
 
 
 def _routine_visits(
-    person: Simulated, ids: dict[tuple[float, float], int], visited: set[tuple[int, int]]
+    person: SimulatedPerson, ids: dict[tuple[float, float], int], visited: set[tuple[int, int]]
 ) -> list[dict[str, Any]]:
     """Each day on which a visit to a regular place was due, under the life led that day."""
-    calendar, rows = person.character.calendar, []
+    calendar, rows = person.participant.calendar, []
     for day, life in enumerate(person.lives):
         when = {"week": calendar.label(day // 7 + 1), "date": calendar.date_of(day)}
         for routine in life.routines:

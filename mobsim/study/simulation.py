@@ -15,11 +15,11 @@ from mobsim.model.tables import FIXES
 from mobsim.output import staged
 from mobsim.output.tabular import write_table
 from mobsim.simulate import TRUTH, Scenario
-from mobsim.simulate.source import Troupe, troupes_of
+from mobsim.simulate.source import ScenarioBatch, batches_of
 from mobsim.study.parallel import spread
 from mobsim.support.errors import InputError
 
-_FEWEST_TROUPES_FOR_WORKERS = 5  # fewer are done before new processes have paid for their start
+_FEWEST_BATCHES_FOR_WORKERS = 5  # fewer are done before new processes have paid for their start
 
 
 def write_simulation(
@@ -30,22 +30,22 @@ def write_simulation(
         raise InputError(
             f"{folder / 'truth'}: this would be left beside the new fixes. Move it, or choose another --out."
         )
-    troupes = troupes_of(scenario)
+    batches = batches_of(scenario)
     with ExitStack() as stack:
         drafts = dict(stack.enter_context(staged(folder, ["fixes.parquet"])))
         if with_truth:
             drafts = drafts | stack.enter_context(staged(folder / "truth", [f"{name}.parquet" for name in TRUTH]))
         scratch = drafts["fixes.parquet"].parent
-        jobs = jobs or (1 if len(troupes) < _FEWEST_TROUPES_FOR_WORKERS else None)
-        counts = spread(partial(_write_parts, scratch, with_truth), list(enumerate(troupes)), jobs)
+        jobs = jobs or (1 if len(batches) < _FEWEST_BATCHES_FOR_WORKERS else None)
+        counts = spread(partial(_write_parts, scratch, with_truth), list(enumerate(batches)), jobs)
         total = 0
         with _appending(drafts.pop("fixes.parquet")) as append:
-            for number, (troupe, count) in enumerate(zip(troupes, counts, strict=True)):
+            for number, (batch, count) in enumerate(zip(batches, counts, strict=True)):
                 append(_part(scratch, "fixes", number))
                 total += count
-                on_people(len(troupe.user_ids))
+                on_people(len(batch.user_ids))
         for name, draft in drafts.items():
-            parts = [_part(scratch, Path(name).stem, number) for number in range(len(troupes))]
+            parts = [_part(scratch, Path(name).stem, number) for number in range(len(batches))]
             write_table(pl.scan_ipc(parts, glob=False), "parquet", draft)
     return total
 
@@ -82,9 +82,9 @@ def _part(scratch: Path, table: str, number: int) -> Path:
     return scratch / f"{table}-{number}.arrow"
 
 
-def _write_parts(scratch: Path, with_truth: bool, numbered: tuple[int, Troupe]) -> int:
-    number, troupe = numbered
-    fixes, truth = troupe.simulate() if with_truth else (troupe.load().fixes, {})
+def _write_parts(scratch: Path, with_truth: bool, numbered: tuple[int, ScenarioBatch]) -> int:
+    number, batch = numbered
+    fixes, truth = batch.simulate() if with_truth else (batch.load().fixes, {})
     for name, table in {"fixes": fixes, **truth}.items():
         table.write_ipc(_part(scratch, name, number))
     return fixes.height

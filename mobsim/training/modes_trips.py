@@ -10,7 +10,7 @@ from numpy.random import Generator
 from mobsim.model.geodesy import MEAN_RADIUS_M
 from mobsim.simulate import Logger, sample_travel
 from mobsim.simulate.fixes import Fixes
-from mobsim.simulate.ground import on_earth
+from mobsim.simulate.geography import on_earth
 from mobsim.simulate.person import fixes_table
 from mobsim.support.compiled import Flags, Floats, Ints
 from mobsim.training.modes_rides import PLAIN, REAL, RUN, Positions, draw, ride, wander

@@ -8,7 +8,7 @@ from mobsim.engine import find_paths
 from mobsim.engine.diary.modes import split_by_mode
 from mobsim.settings import Settings
 from mobsim.simulate import parse_scenario
-from mobsim.simulate.source import troupes_of
+from mobsim.simulate.source import batches_of
 
 STUDY_LEGS = 125_000
 
@@ -22,7 +22,7 @@ def timed(paths, week):
 if __name__ == "__main__":
     logger = {"moving_interval_s": 2, "still_interval_s": 60}
     scenario = parse_scenario({"seed": 3, "weeks": 13, "logger": logger, "populations": [{"count": 7}]})
-    paths, _, week = find_paths(pl.concat(troupe.load().fixes for troupe in troupes_of(scenario)), Settings())
+    paths, _, week = find_paths(pl.concat(batch.load().fixes for batch in batches_of(scenario)), Settings())
     first_s = timed(paths, week)[0]
     seconds, legs = min(timed(paths, week) for _ in range(5))
     print(f"{len(paths.time_s):,} moving fixes, {legs:,} legs: {seconds:.3f} s")

@@ -6,7 +6,7 @@ from mobsim.engine import advance
 from mobsim.model.frames.tabulate import tabulate
 from mobsim.settings import Settings
 from mobsim.simulate import parse_scenario
-from mobsim.simulate.source import troupes_of
+from mobsim.simulate.source import batches_of
 
 MEMORIES = {"on": Settings(), "off": Settings().updated({"modes": {"memory_strength": 0}})}
 LOGGERS = {
@@ -30,7 +30,7 @@ def main_modes(true, found):
 
 
 def simulated(values):
-    return [troupe.simulate() for troupe in troupes_of(parse_scenario({"seed": 71, **values}))]
+    return [batch.simulate() for batch in batches_of(parse_scenario({"seed": 71, **values}))]
 
 
 def legs_of(simulations, settings):

@@ -1,6 +1,6 @@
-"""Kinds of change. A new kind is one file with a subclass of `Change`, added to `AnyChange`."""
+"""Kinds of change. A new kind is one file with a subclass of `ChangeSpec`, added to `AnyChange`."""
 
-from mobsim.simulate.changes.base import Change
+from mobsim.simulate.changes.base import ChangeSpec
 from mobsim.simulate.changes.dropped_routine import DroppedRoutine
 from mobsim.simulate.changes.holiday import Holiday
 from mobsim.simulate.changes.job_change import JobChange
@@ -11,7 +11,7 @@ from mobsim.simulate.changes.relocation import Relocation
 from mobsim.simulate.changes.remote_work import RemoteWork
 from mobsim.simulate.changes.travel_volume import TravelVolume
 
-__all__ = ["AnyChange", "Change"]
+__all__ = ["AnyChange", "ChangeSpec"]
 
 AnyChange = (
     ModeShift | Relocation | JobChange | RemoteWork | Holiday | NewRoutine | DroppedRoutine | TravelVolume | Other

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 from pydantic import AliasChoices, Field
 
 from mobsim.settings.section import Section
-from mobsim.simulate.editing import Editor
+from mobsim.simulate.editing import RecordingEditor
 from mobsim.simulate.fields import Name, WeekOrRange
 from mobsim.simulate.life import DoesNotFit, Life
 
@@ -17,7 +17,7 @@ def size_field(name: str, default: float | None, **limits: Any) -> Any:
     return Field(default, validation_alias=AliasChoices(name, "size"), **limits)
 
 
-class Change(Section):
+class ChangeSpec(Section):
     size_key: ClassVar[str]
     is_away: ClassVar[bool] = False  # it suspends the life, whatever else changes meanwhile
 
@@ -35,7 +35,7 @@ class Change(Section):
     def apply(self, life: Life, rng: Random) -> tuple[Life, float]:
         """The life afterwards and the size of the change, or `DoesNotFit`."""
 
-    def edit(self, recording: Editor, days: list[int], rng: Random) -> float | None:
+    def edit(self, recording: RecordingEditor, days: list[int], rng: Random) -> float | None:
         """Make the change in a real recording on these days, and return its size."""
         raise DoesNotFit("it cannot be injected into a recording")
 

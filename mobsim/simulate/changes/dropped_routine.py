@@ -2,14 +2,14 @@ from dataclasses import replace
 from random import Random
 from typing import Literal
 
-from mobsim.simulate.changes.base import Change, size_field
-from mobsim.simulate.editing import Editor
+from mobsim.simulate.changes.base import ChangeSpec, size_field
+from mobsim.simulate.editing import RecordingEditor
 from mobsim.simulate.fields import Name
 from mobsim.simulate.life import DoesNotFit, Life
 from mobsim.support.errors import suggest
 
 
-class DroppedRoutine(Change):
+class DroppedRoutine(ChangeSpec):
     """A routine stops."""
 
     size_key = "days_per_week"
@@ -39,7 +39,7 @@ class DroppedRoutine(Change):
         size = len(dropped.weekdays) / dropped.period_weeks or dropped.visits_per_week
         return replace(life, routines=tuple(routine for routine in life.routines if routine is not dropped)), size
 
-    def edit(self, recording: Editor, days: list[int], rng: Random) -> float:
+    def edit(self, recording: RecordingEditor, days: list[int], rng: Random) -> float:
         if self.routine not in (None, "work"):
             raise DoesNotFit('a recording has no named routine but "work"')
         place = recording.workplace(set(days)) if self.routine else recording.haunt(set(days))

@@ -4,17 +4,17 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from mobsim.simulate.changes.base import Change, size_field
-from mobsim.simulate.editing import Editor
+from mobsim.simulate.changes.base import ChangeSpec, size_field
+from mobsim.simulate.editing import RecordingEditor
 from mobsim.simulate.fields import listed, one_of
-from mobsim.simulate.life import Life, Place, Routine
+from mobsim.simulate.life import Life, Routine, Site
 from mobsim.simulate.profiles import PROFILES, draw_life
 
 _MODES = ("car", "train", "plane")
 _FLIGHT_KM = 600
 
 
-class Holiday(Change):
+class Holiday(ChangeSpec):
     """Away from the Monday of the first week to the Sunday of the last, with outings in place of routines."""
 
     size_key = "distance_km"
@@ -56,8 +56,8 @@ class Holiday(Change):
         days = super().days(week, weeks)
         return days[:-1] if week - 1 + self.duration_weeks <= weeks else days  # the last day is the way back
 
-    def edit(self, recording: Editor, days: list[int], rng: Random) -> float:
-        traveller = replace(draw_life(PROFILES["retiree"], rng, None, None), home=Place(0, 0, "home"))
+    def edit(self, recording: RecordingEditor, days: list[int], rng: Random) -> float:
+        traveller = replace(draw_life(PROFILES["retiree"], rng, None, None), home=Site(0, 0, "home"))
         away, distance_km = self.apply(traveller, rng)
         recording.go_away(away, set(days), rng)
         return distance_km

@@ -3,14 +3,14 @@ from dataclasses import replace
 from random import Random
 from typing import Literal
 
-from mobsim.simulate.changes.base import Change, size_field
-from mobsim.simulate.editing import Editor
+from mobsim.simulate.changes.base import ChangeSpec, size_field
+from mobsim.simulate.editing import RecordingEditor
 from mobsim.simulate.life import DoesNotFit, Life
 
 _MIN_MOVE_M = 1000
 
 
-class JobChange(Change):
+class JobChange(ChangeSpec):
     """The same working days at another workplace, at slightly different hours."""
 
     size_key = "distance_km"
@@ -38,7 +38,7 @@ class JobChange(Change):
         ]
         return replace(life, routines=tuple(routines)), new.distance_m(old) / 1000
 
-    def edit(self, recording: Editor, days: list[int], rng: Random) -> float:
+    def edit(self, recording: RecordingEditor, days: list[int], rng: Random) -> float:
         work, distance_km = recording.workplace(set(days)), self.distance_km or rng.uniform(1, 3)
         recording.move(work, work + cmath.rect(1000 * distance_km, rng.uniform(0, cmath.tau)), set(days))
         return distance_km

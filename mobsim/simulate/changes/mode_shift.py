@@ -5,15 +5,15 @@ from typing import Literal
 
 from pydantic import Field
 
-from mobsim.simulate.changes.base import Change, size_field
+from mobsim.simulate.changes.base import ChangeSpec, size_field
 from mobsim.simulate.fields import Mode, Purpose
-from mobsim.simulate.life import DoesNotFit, Life, Shift
+from mobsim.simulate.life import DoesNotFit, Life, ModeSwap
 
 _ALTERNATIVES = {"car": ("bike", "bus", "tram"), "bike": ("car", "bus", "tram")}
 _MIN_OUTINGS_PER_WEEK = 1.0
 
 
-class ModeShift(Change):
+class ModeShift(ChangeSpec):
     """Outings by one mode are made by another."""
 
     size_key = "share"
@@ -45,7 +45,7 @@ class ModeShift(Change):
         new = self.new or rng.choice(_ALTERNATIVES.get(old, ("car", "bike")))
         if new == old:
             raise DoesNotFit(f"they go by {new} already")
-        shift = Shift(old, new, self.share, self.purpose)
+        shift = ModeSwap(old, new, self.share, self.purpose)
         if sum(outing[3] for outing in outings if shift.covers(*outing[:3])) < _MIN_OUTINGS_PER_WEEK:
             raise DoesNotFit(f"less than one outing a week by {old} could be made by {new}; they mostly go by {usual}")
         return replace(life, shifts=(*life.shifts, shift)), self.share

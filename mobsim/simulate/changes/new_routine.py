@@ -3,12 +3,12 @@ from typing import Literal
 
 from pydantic import Field
 
-from mobsim.simulate.changes.base import Change, size_field
+from mobsim.simulate.changes.base import ChangeSpec, size_field
 from mobsim.simulate.fields import Name, Purpose, Weekdays, day_numbers
 from mobsim.simulate.life import DoesNotFit, Life, Routine
 
 
-class NewRoutine(Change):
+class NewRoutine(ChangeSpec):
     """Regular visits to a new place."""
 
     size_key = "days_per_week"

@@ -2,14 +2,14 @@ from dataclasses import replace
 from random import Random
 from typing import Literal
 
-from mobsim.simulate.changes.base import Change, size_field
-from mobsim.simulate.editing import Editor
+from mobsim.simulate.changes.base import ChangeSpec, size_field
+from mobsim.simulate.editing import RecordingEditor
 from mobsim.simulate.fields import Name, Week
 from mobsim.simulate.life import DoesNotFit, Life
 from mobsim.simulate.recordings import read_weeks
 
 
-class Other(Change):
+class Other(ChangeSpec):
     """The same places and modes at other hours or, for a recording, a splice into another life."""
 
     size_key = "shift_h"
@@ -38,7 +38,7 @@ class Other(Change):
         )
         return replace(life, routines=routines), self.shift_h
 
-    def edit(self, recording: Editor, days: list[int], rng: Random) -> float | None:
+    def edit(self, recording: RecordingEditor, days: list[int], rng: Random) -> float | None:
         if not self.recording:
             raise DoesNotFit("it names no `recording` to splice in")
         week = days[0] // 7 + 1

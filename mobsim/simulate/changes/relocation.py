@@ -3,14 +3,14 @@ from dataclasses import replace
 from random import Random
 from typing import Literal
 
-from mobsim.simulate.changes.base import Change, size_field
-from mobsim.simulate.editing import Editor
+from mobsim.simulate.changes.base import ChangeSpec, size_field
+from mobsim.simulate.editing import RecordingEditor
 from mobsim.simulate.life import Life
 
 _KEPT_WITHIN_M = 30_000
 
 
-class Relocation(Change):
+class Relocation(ChangeSpec):
     """A new home, with new shops near it. Other places are kept, unless the move is to another town."""
 
     size_key = "distance_km"
@@ -29,7 +29,7 @@ class Relocation(Change):
                 moved = moved.swapping(place, new)
         return moved, distance_m / 1000
 
-    def edit(self, recording: Editor, days: list[int], rng: Random) -> float:
+    def edit(self, recording: RecordingEditor, days: list[int], rng: Random) -> float:
         home, distance_km = recording.home(set(days)), self.distance_km or rng.uniform(2, 8)
         recording.move(home, home + cmath.rect(1000 * distance_km, rng.uniform(0, cmath.tau)), set(days))
         return distance_km

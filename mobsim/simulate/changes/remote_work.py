@@ -2,12 +2,12 @@ from dataclasses import replace
 from random import Random
 from typing import Literal
 
-from mobsim.simulate.changes.base import Change, size_field
-from mobsim.simulate.editing import Editor
+from mobsim.simulate.changes.base import ChangeSpec, size_field
+from mobsim.simulate.editing import RecordingEditor
 from mobsim.simulate.life import DoesNotFit, Life
 
 
-class RemoteWork(Change):
+class RemoteWork(ChangeSpec):
     """Some working days are spent at home."""
 
     size_key = "office_days"
@@ -29,7 +29,7 @@ class RemoteWork(Change):
                 routines.append(replace(routine, weekdays=weekdays))
         return replace(life, routines=tuple(routines)), self.office_days
 
-    def edit(self, recording: Editor, days: list[int], rng: Random) -> float:
+    def edit(self, recording: RecordingEditor, days: list[int], rng: Random) -> float:
         work = recording.workplace(set(days))
         weekdays = [day for day in recording.busiest_weekdays(work, days) if day < 5]
         if len(weekdays) <= self.office_days:

@@ -2,11 +2,11 @@ from dataclasses import replace
 from random import Random
 from typing import Literal
 
-from mobsim.simulate.changes.base import Change, size_field
+from mobsim.simulate.changes.base import ChangeSpec, size_field
 from mobsim.simulate.life import DoesNotFit, Life
 
 
-class TravelVolume(Change):
+class TravelVolume(ChangeSpec):
     """More or fewer unplanned outings. Routines with a time stay as they are."""
 
     size_key = "factor"

@@ -10,7 +10,7 @@ from mobsim.model.sources import Batch
 from mobsim.model.weeks import week_at
 from mobsim.settings import Settings
 from mobsim.simulate import Scenario, open_scenario, parse_scenario, scenario_values, truth_of
-from mobsim.simulate.cast import cast_of
+from mobsim.simulate.participants import participants_of
 from mobsim.study import Study, study_of
 from mobsim.study.run import jobs_for, replay_batch
 from mobsim.support.errors import InputError
@@ -54,7 +54,7 @@ def from_study(opened: Study, request: Request) -> Supply:
     return Supply(
         scenario.title or request.sources[0].name,
         study.settings,
-        {character.name: character for character in cast_of(scenario)},
+        {character.name: character for character in participants_of(scenario)},
         lambda names: _tasks(Study(open_scenario(scenario, names), study.settings, scenario), names),
         _jobs(study, request),
         scenario,
@@ -110,7 +110,7 @@ def _live(batch: Batch, settings: Settings, scenario: Scenario | None) -> dict[s
     frames, causes = defaultdict(list), defaultdict[str, dict[str, str]](dict)
     for frame in replay_batch(batch, settings).frames:
         frames[frame.user_id].append(frame)
-    if scenario and (names := [who.name for who in cast_of(scenario, batch.user_ids) if who.gaps]):
+    if scenario and (names := [who.name for who in participants_of(scenario, batch.user_ids) if who.gaps]):
         gaps = truth_of(scenario, names)["gaps"].select("user_id", "started_at", "finished_at", "cause")
         for user_id, started_at, finished_at, cause in gaps.iter_rows():
             week = week_at(started_at.timestamp(), settings.time.zone or scenario.timezone)

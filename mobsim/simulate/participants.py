@@ -8,15 +8,16 @@ from typing import NamedTuple
 
 from mobsim.model.vocabulary import PURPOSES, WEEKDAYS
 from mobsim.settings.reading import Reading
-from mobsim.simulate.chance import bounds, stream
-from mobsim.simulate.changes import Change
+from mobsim.simulate.calendar import Calendar
+from mobsim.simulate.changes import ChangeSpec
 from mobsim.simulate.fields import day_numbers
-from mobsim.simulate.gaps import Gap
-from mobsim.simulate.ground import Calendar, town_of
-from mobsim.simulate.life import DoesNotFit, Life, Place, Routine
+from mobsim.simulate.gaps import GapSpec
+from mobsim.simulate.geography import town_of
+from mobsim.simulate.life import DoesNotFit, Life, Routine, Site
 from mobsim.simulate.loggers import Logger
-from mobsim.simulate.people import Person, Population, Traits
+from mobsim.simulate.people import PersonSpec, Population, Traits
 from mobsim.simulate.profiles import PROFILES, draw_life, with_routines
+from mobsim.simulate.randomness import bounds, stream
 from mobsim.simulate.scenario import Scenario
 from mobsim.support.errors import InputError, suggest
 
@@ -27,7 +28,7 @@ _GOLDEN = 0.6180339887498949
 class Onset(NamedTuple):
     """A change as it befalls one person."""
 
-    change: Change
+    change: ChangeSpec
     week: int
     key: tuple[object, ...]  # of its random stream
     entry: int  # counts the scenario's changes from 1
@@ -60,20 +61,20 @@ class Biography(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Character:
+class Participant:
     """All that one person's fixes and truth follow from."""
 
     name: str
     seed: int
     number: int  # within a population
-    spec: Person | Population
+    spec: PersonSpec | Population
     calendar: Calendar
     centre: tuple[float, float]
     phones: tuple[CarriedPhone, ...]  # in order of time
     reading: Reading
     reliability: float | None
     onsets: tuple[Onset, ...]  # in order of time
-    gaps: tuple[Gap, ...]
+    gaps: tuple[GapSpec, ...]
 
     @property
     def key(self) -> tuple[int, str]:
@@ -81,7 +82,7 @@ class Character:
 
     @property
     def recording(self) -> str | None:
-        return self.spec.recording if isinstance(self.spec, Person) else None
+        return self.spec.recording if isinstance(self.spec, PersonSpec) else None
 
     def biography(self) -> Biography:
         """The first life drawn that each of the person's changes would really change."""
@@ -114,7 +115,7 @@ class Character:
 
     def _profile(self, position: float) -> str | None:
         """Evenly spread positions give even a small population its mix."""
-        if isinstance(self.spec, Person):
+        if isinstance(self.spec, PersonSpec):
             return self.spec.profile
         weights = self.spec.profiles
         edges = zip(weights, accumulate(weights.values()), strict=True)
@@ -126,7 +127,7 @@ class Character:
             life = replace(life, second_share=self.spec.second_mode_share)
         for spec in self.spec.places:
             if spec.name == "home" and spec.offset_km:
-                life = replace(life, home=Place(1000 * spec.offset_km[0], 1000 * spec.offset_km[1], "home", "home"))
+                life = replace(life, home=Site(1000 * spec.offset_km[0], 1000 * spec.offset_km[1], "home", "home"))
         if not profile:
             return _with_own(replace(life, day_trips_per_week=0, lunch_share=0), self.spec, rng)
         life = with_routines(life, PROFILES[profile], rng)
@@ -159,7 +160,7 @@ def _with_own(life: Life, traits: Traits, rng: Random) -> Life:
         known = next((one.place for one in life.routines if one.place and one.place.name == spec.name), None)
         purpose = spec.purpose or (known.purpose if known else spec.name if spec.name in PURPOSES else "leisure")
         if spec.offset_km:
-            place = Place(1000 * spec.offset_km[0], 1000 * spec.offset_km[1], purpose, spec.name)
+            place = Site(1000 * spec.offset_km[0], 1000 * spec.offset_km[1], purpose, spec.name)
         else:
             others = life.adding(*(Routine("", "", other, (), 0, 0) for other in places.values()))
             distance_m = 1000 * spec.distance_km if spec.distance_km else life.range_m * rng.uniform(0.5, 1.5)
@@ -185,10 +186,10 @@ def _with_own(life: Life, traits: Traits, rng: Random) -> Life:
     return life
 
 
-def cast_of(scenario: Scenario, names: Sequence[str] | None = None) -> list[Character]:
+def participants_of(scenario: Scenario, names: Sequence[str] | None = None) -> list[Participant]:
     """Everyone, or those named, in that order."""
     roles = {name: (spec, number) for name, spec, number in _roles(scenario)}
-    calendar, reading, cast = scenario.calendar, scenario.engine_settings().reading, []
+    calendar, reading, participants = scenario.calendar, scenario.engine_settings().reading, []
     for name in roles if names is None else names:
         if name not in roles:
             raise InputError(f"The scenario has no person {name!r}. {suggest(name, roles)}")
@@ -199,8 +200,8 @@ def cast_of(scenario: Scenario, names: Sequence[str] | None = None) -> list[Char
             if change.person in called:
                 key = (scenario.seed, name, change.kind, sum(one.change.kind == change.kind for one in onsets))
                 onsets.append(Onset(change, stream(*key, "week").randint(*map(int, bounds(change.week))), key, entry))
-        cast.append(
-            Character(
+        participants.append(
+            Participant(
                 name=name,
                 seed=scenario.seed,
                 number=number,
@@ -214,10 +215,12 @@ def cast_of(scenario: Scenario, names: Sequence[str] | None = None) -> list[Char
                 gaps=tuple(gap for gap in scenario.gaps if gap.person in called),
             )
         )
-    return cast
+    return participants
 
 
-def _phones(scenario: Scenario, calendar: Calendar, name: str, spec: Person | Population) -> tuple[CarriedPhone, ...]:
+def _phones(
+    scenario: Scenario, calendar: Calendar, name: str, spec: PersonSpec | Population
+) -> tuple[CarriedPhone, ...]:
     phones = [CarriedPhone(calendar.instant(0), spec.logger or scenario.logger)]
     for change in scenario.phone_changes:
         if change.person in (None, name, spec.name):
@@ -226,7 +229,7 @@ def _phones(scenario: Scenario, calendar: Calendar, name: str, spec: Person | Po
     return tuple(sorted(phones, key=lambda phone: phone.started_at))
 
 
-def _roles(scenario: Scenario) -> Iterator[tuple[str, Person | Population, int]]:
+def _roles(scenario: Scenario) -> Iterator[tuple[str, PersonSpec | Population, int]]:
     for person in scenario.people:
         yield person.name, person, 0
     for population in scenario.populations:
