@@ -21,6 +21,17 @@ FIXES = _table(tracked_at=INSTANT, latitude=_REAL, longitude=_REAL, accuracy_m=_
 # Text columns that a source may add to its fixes. They win over what the engine would infer.
 LABEL_COLUMNS = ("mode", "purpose", "place_name")
 
+# Columns of fixes from a source that states its own visits and journeys, as a Google timeline does.
+SPAN_COLUMNS = pl.Schema(
+    {
+        "given_m": _REAL,  # the source's distance from this fix to the next
+        "is_filled": _FLAG,  # not recorded, but put into a silence that a visit or journey covers
+    }
+)
+
+# A receiver without a position reports (0, 0).
+HAS_POSITION = (pl.col("latitude").abs() > 1e-4) | (pl.col("longitude").abs() > 1e-4)
+
 # A pattern for the start of text that a spreadsheet would run. In CSV, such text gets an apostrophe in front.
 FORMULA_START = r"'*[=+\-@\s]"
 

@@ -2,6 +2,8 @@
 
 MODES = ("walk", "bike", "car", "bus", "tram", "train", "plane", "unknown")
 PUBLIC_MODES = frozenset({"bus", "tram", "train", "subway", "plane"})
+# Modes that a source may bring, each with the one that moves like it.
+TRAVELS_LIKE = {"ebike": "bike", "ecar": "car", "subway": "train"}
 PURPOSES = ("home", "work", "errand", "leisure", "other")
 CHANGE_KINDS = (
     "mode_shift",
