@@ -3,7 +3,7 @@
 from mobsim.detectors.guard import DetectorError, ask
 from mobsim.detectors.loading import DetectorSetting, list_settings, load_detector, sensitivity_of
 from mobsim.detectors.protocol import HISTORY_WEEKS, Detector, History
-from mobsim.model.frames.verdict import Anomaly, Band, Change, Score, Verdict
+from mobsim.model.frames.verdict import Anomaly, Band, Change, Evidence, Score, Trace, Verdict
 from mobsim.model.frames.week import Day, Week
 from mobsim.settings.section import Section
 
@@ -16,9 +16,11 @@ __all__ = [
     "Detector",
     "DetectorError",
     "DetectorSetting",
+    "Evidence",
     "History",
     "Score",
     "Section",
+    "Trace",
     "Verdict",
     "Week",
     "ask",

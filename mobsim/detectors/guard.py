@@ -6,10 +6,11 @@ import traceback
 from bdb import BdbQuit
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from datetime import date
 from typing import Any
 
 from mobsim.detectors.protocol import Detector, History
-from mobsim.model.frames.verdict import Anomaly, Band, Change, Score, Verdict
+from mobsim.model.frames.verdict import Anomaly, Band, Change, Evidence, Score, Trace, Verdict
 from mobsim.model.vocabulary import CHANGE_KINDS
 from mobsim.support.errors import InputError, suggest
 
@@ -57,29 +58,53 @@ def ask(detector: Detector, history: History, user_id: str) -> Verdict:
 def _checked(verdict: object, week: str) -> Verdict:
     _expect(verdict, Verdict, "the result of judge()", "Return Verdict() for a quiet week, or Verdict(change=...).")
     assert isinstance(verdict, Verdict)
-    if verdict.change is not None:
-        _check_change(verdict.change, week)
+    change = None if verdict.change is None else _checked_change(verdict.change, week)
     _expect(verdict.anomalies, Sequence, "anomalies", "Give a tuple of Anomaly.")
     anomalies = []
     for anomaly in verdict.anomalies:
         _expect(anomaly, Anomaly, "an anomaly", "Write Anomaly(feature, value, expected, score).")
         _expect(anomaly.feature, str, "an anomaly's feature", "Give the feature's name.")
         anomalies.append(Anomaly(anomaly.feature, *_floats(anomaly[1:], anomaly)))
-    return Verdict(
-        verdict.change, tuple(anomalies), _named(verdict.scores, Score, "scores"), _named(verdict.bands, Band, "bands")
-    )
+    _expect(verdict.traces, Mapping, "traces", "Give a dict from a score's name to its Trace.")
+    traces = {str(name): _checked_trace(trace) for name, trace in verdict.traces.items()}
+    scores, bands = _named(verdict.scores, Score, "scores"), _named(verdict.bands, Band, "bands")
+    return Verdict(change, tuple(anomalies), scores, bands, traces)
 
 
-def _check_change(change: Change, week: str) -> None:
+def _checked_change(change: Change, week: str) -> Change:
     _expect(change, Change, "change", "Write Change(week, onset_week, kind, explanation), or None.")
-    for field, value in zip(change._fields, change, strict=True):
-        _expect(value, str, f"change.{field}", "Give text; a week is a label such as history.current.label.")
+    for field in ("week", "onset_week", "kind", "explanation"):
+        _expect(
+            getattr(change, field),
+            str,
+            f"change.{field}",
+            "Give text; a week is a label such as history.current.label.",
+        )
     if change.week != week:
         raise _MalformedError(f"change.week is {change.week!r}. An alarm is raised in history.current.label.")
     if not _WEEK_LABEL.fullmatch(change.onset_week) or change.onset_week > week:
         raise _MalformedError(f"change.onset_week is {change.onset_week!r}. Give the label of this or an earlier week.")
     if change.kind not in CHANGE_KINDS:
         raise _MalformedError(f"change.kind is {change.kind!r}. {suggest(change.kind, CHANGE_KINDS)}")
+    _expect(change.evidence, Sequence, "change.evidence", "Give a tuple of Evidence.")
+    return change._replace(evidence=tuple(map(_checked_evidence, change.evidence)))
+
+
+def _checked_evidence(row: Evidence) -> Evidence:
+    _expect(row, Evidence, "a row of evidence", "Write Evidence(test, subject, before, after, unit, score, threshold).")
+    for field in ("test", "subject", "unit"):
+        _expect(getattr(row, field), str, f"evidence.{field}", "Give text.")
+    before, after, score, threshold = _floats((row.before, row.after, row.score, row.threshold), row)
+    place_id = None if row.place_id is None else int(*_floats([row.place_id], row))
+    return Evidence(row.test, row.subject, before, after, row.unit, score, threshold, place_id)
+
+
+def _checked_trace(trace: Trace) -> Trace:
+    _expect(trace, Trace, "a trace", f"Write Trace({', '.join(Trace._fields)}).")
+    start, *contributions = _floats([trace.start, *trace.contributions], trace)
+    if len(contributions) != len(trace.dates) or not all(isinstance(day, date) for day in trace.dates):
+        raise _MalformedError(f"a trace has the dates {trace.dates!r:.60}. Give one date for each contribution.")
+    return trace._replace(evidence=_checked_evidence(trace.evidence), start=start, contributions=tuple(contributions))
 
 
 def _named(values: Mapping[str, Any], kind: type[Score] | type[Band], field: str) -> dict[str, Any]:

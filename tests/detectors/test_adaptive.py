@@ -84,7 +84,7 @@ def test_a_change_raises_one_alarm_with_its_onset_kind_and_evidence(before, afte
 @pytest.mark.parametrize("weeks_away", [1, 2, 5])
 def test_a_holiday_is_news_once_and_coming_home_is_not(weeks_away):
     (change,) = changes([USUAL] * 6 + [[AWAY] * 7] * weeks_away + [USUAL] * 25)
-    assert change == ("2024-W07", "2024-W07", "holiday", "Away for 7 days so far, mostly 300 km from Home.")
+    assert change[:4] == ("2024-W07", "2024-W07", "holiday", "Away for 7 days so far, mostly 300 km from Home.")
 
 
 def test_coming_home_is_not_news_even_if_the_holiday_was_too_early_to_tell():

@@ -59,7 +59,7 @@ def _person_rows(frames: Sequence[WeekFrame]) -> Iterator[tuple[str, Iterable[Ro
         yield "weeks", [(week.label, diary.fixes, week.gdur, week.gdist, week.accepted, week.reason)]
         yield "place_weeks", ((week.label, place.id, *rest) for place, *rest in week.visited)
         yield "anomalies", ((week.label, *anomaly) for anomaly in verdict.anomalies)
-        yield "changes", [verdict.change] if verdict.change else []
+        yield "changes", [verdict.change[:4]] if verdict.change else []
         yield "predictions", ((week.label, *prediction) for prediction in frame.routines.predictions)
         made_in = week_label(week.days[0].date - timedelta(weeks=1))
         yield "outcomes", ((made_in, *prediction, result) for prediction, result in frame.routines.outcomes)

@@ -1,6 +1,7 @@
 """What a detector says about a week."""
 
-from collections.abc import Mapping
+import datetime
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -14,6 +15,19 @@ class Anomaly(NamedTuple):
     score: float
 
 
+class Evidence(NamedTuple):
+    """One thing that differs before and after an onset: a row of the table `evidence`."""
+
+    test: str  # a name in `Verdict.scores`
+    subject: str  # what was measured, such as `visits to Leisure 4`; a place is named as it was at the time
+    before: float
+    after: float
+    unit: str  # such as `days a week`, `% of working days` or `hour of day`
+    score: float
+    threshold: float
+    place_id: int | None = None
+
+
 class Change(NamedTuple):
     """An alarm. Weeks are labels such as 2024-W07."""
 
@@ -21,6 +35,7 @@ class Change(NamedTuple):
     onset_week: str
     kind: str
     explanation: str
+    evidence: tuple[Evidence, ...] = ()  # the row that names the kind comes first
 
 
 class Score(NamedTuple):
@@ -38,9 +53,24 @@ class Band(NamedTuple):
     high: float
 
 
+class Trace(NamedTuple):
+    """How a score came about: the likeliest change in one stream, and what each day said for it.
+
+    `evidence.score` is `start` plus the sum of `contributions`, and may be below zero.
+    """
+
+    evidence: Evidence
+    baseline_week: str  # the period before runs from this week up to the onset
+    onset_week: str  # the period after runs from this week to the current one
+    start: float  # the score before any day has spoken: the less likely a change, the lower
+    dates: Sequence[datetime.date]  # the days of the period after
+    contributions: Sequence[float]  # one for each date; 0 for a day that could show nothing
+
+
 @dataclass(frozen=True, slots=True)
 class Verdict:
     change: Change | None = None
     anomalies: tuple[Anomaly, ...] = ()
     scores: Mapping[str, Score] = field(default_factory=dict)
     bands: Mapping[str, Band] = field(default_factory=dict)
+    traces: Mapping[str, Trace] = field(default_factory=dict)  # by the name of the score
