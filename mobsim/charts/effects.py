@@ -1,0 +1,111 @@
+"""A study's effects in words and rows, for the terminal, the app and the page."""
+
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from mobsim.charts import wording
+from mobsim.charts.features import HEADLINE_FEATURES, headline_first
+from mobsim.support.phrases import counted
+
+if TYPE_CHECKING:
+    from mobsim.model.tables import Tables
+
+_FEW_PEOPLE = 10
+_NO_INTERVAL = "too few people"
+
+
+class EffectRow(NamedTuple):
+    """A row of `effects` as it is shown."""
+
+    feature: str
+    title: str
+    change: str  # with its unit
+    interval: str
+    percent: str  # of what the weeks would have been without the effect
+    people: int
+    stands_out: bool
+    moved_before: bool  # the placebo stands out
+
+    @property
+    def is_headline(self) -> bool:
+        return self.feature in HEADLINE_FEATURES
+
+
+def effect_row(row: Mapping[str, Any]) -> EffectRow:
+    """From a row of `effects` or of `effects_by_week`."""
+    feature, estimate, without = wording.feature(row["feature"]), row["estimate"], row.get("counterfactual", 0)
+    has_scale = not feature.is_clock and without > abs(estimate) / 10
+    return EffectRow(
+        row["feature"],
+        feature.title,
+        f"{feature.change(estimate)} {feature.change_unit}".rstrip(),
+        _NO_INTERVAL if row["low"] is None else f"{feature.change(row['low'])} to {feature.change(row['high'])}",
+        f"{estimate / without:+.0%}".replace("-", "−") if has_scale else "",
+        row["people"],
+        leaves_out_zero(row["low"], row["high"]),
+        leaves_out_zero(row.get("placebo_low"), row.get("placebo_high")),
+    )
+
+
+def leaves_out_zero(low: float | None, high: float | None) -> bool:
+    return low is not None and high is not None and not low <= 0 <= high
+
+
+def rows_by_group(effects: "Tables") -> dict[str, list[EffectRow]]:
+    """Headline features first. A feature that never moves, such as a mode that nobody uses, is left out."""
+    order = {name: place for place, name in enumerate(headline_first(effects["effects"]["feature"]))}
+    shown: dict[str, list[EffectRow]] = {name: [] for name in effects["groups"].filter(is_control=False)["group"]}
+    for row in sorted(effects["effects"].iter_rows(named=True), key=lambda row: order[row["feature"]]):
+        if row["estimate"] or row["low"]:
+            shown[row["group"]].append(effect_row(row))
+    return shown
+
+
+def by_chance(rows: list[EffectRow]) -> str:
+    """How many of a group's features stand out, beside how many would with no effect."""
+    if not rows:
+        return "Nothing can be estimated: nobody has accepted weeks both before and since the start that compare."
+    tested = sum(row.interval != _NO_INTERVAL for row in rows)
+    return (
+        f"The interval leaves out zero for {sum(row.stands_out for row in rows)} of {counted(tested, 'feature')}. "
+        f"With no effect it would for about {0.05 * tested:.1f} by chance, so trust a feature named in advance. "
+        f"In the weeks before the start, where there is no effect, it does for {sum(row.moved_before for row in rows)}."
+    )
+
+
+def group_rows(effects: "Tables") -> list[tuple[str, ...]]:
+    """The table `groups`, with its headings first."""
+    rows = [("Group", "People", "Compared", "Dropped out", "With an alarm", "Since the start")]
+    for group, is_control, people, compared, dropped, alarmed, alarmed_since in effects["groups"].iter_rows():
+        counts = f"{people:,}", f"{compared:,}", f"{dropped:,} ({dropped / people:.0%})"
+        rows.append((group_title(group, is_control), *counts, f"{alarmed:.0%}", f"{alarmed_since:.0%}"))
+    return rows
+
+
+def group_title(group: str, is_control: bool) -> str:
+    return f"{group} (controls)" if is_control and "control" not in group.lower() else group
+
+
+def method(effects: "Tables") -> str:
+    """What the estimates are, and without controls, what they cannot show."""
+    if effects["groups"]["is_control"].any():
+        return (
+            "The change per person and week since each person's start, against the controls in the same calendar "
+            "weeks (the imputation estimator of Borusyak, Jaravel and Spiess), with 95% intervals over people."
+        )
+    return (
+        "There are no controls, so this is before against after, per person and week, with 95% intervals over people. "
+        "It cannot tell the intervention from the season, holidays, or anything else that moved everyone."
+    )
+
+
+def cautions(effects: "Tables", unlisted: int = 0) -> Iterator[str]:
+    """What a reader must know about who is behind the estimates. `unlisted` people are not in the people file."""
+    groups = effects["groups"]
+    if unlisted:
+        yield f"Left out, as the people file does not list them: {counted(unlisted, 'person', 'people')}."
+    treated = groups.filter(is_control=False)
+    if lacking := int(treated["people"].sum() - treated["compared"].sum()):
+        yield f"Left out, with no accepted week before or none since their start: {counted(lacking, 'person', 'people')}."
+    if (treated["compared"] < _FEW_PEOPLE).any():
+        yield f"With fewer than {_FEW_PEOPLE} people in a group, an effect that only a few take up is easily missed."

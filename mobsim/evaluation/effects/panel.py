@@ -1,0 +1,113 @@
+"""The weekly features of a study as arrays of people by weeks, and the comparisons that are made on them."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from mobsim.evaluation.effects.imputation import Contrast, Controls, Floats, Mask, contrast
+from mobsim.model.vocabulary import MODES, PURPOSES
+
+_FIRST_MONDAY = date(1970, 1, 5)
+_NOT_A_MODE = (*PURPOSES, "weekdays", "weekend")
+
+
+def week_count(day: pl.Expr) -> pl.Expr:
+    """Weeks since a fixed Monday, with a fraction for any other day."""
+    return (day - _FIRST_MONDAY).dt.total_days() / 7
+
+
+def monday_of(week: pl.Expr) -> pl.Expr:
+    """The first day of a week such as `2024-W07`."""
+    return (week + "-1").str.to_date("%G-W%V-%u")
+
+
+class Treated(NamedTuple):
+    """Some people with a start, in features that are known in the same weeks."""
+
+    values: Floats
+    before: Mask
+    after: Mask
+    weeks_since: NDArray[np.int64]  # 0 is the first whole week since the start, and -1 the last before it
+    controls: Controls
+
+    def overall(self) -> Contrast | None:
+        return contrast(self.values, self.after, self.before, self.controls)
+
+    def placebo(self) -> Contrast | None:
+        """The effect of a pretended start half-way through each person's weeks before."""
+        later = self.before & (2 * self.before.cumsum(axis=1) > self.before.sum(axis=1, keepdims=True) + 1)
+        return contrast(self.values, later, self.before & ~later, self.controls)
+
+    def by_week(self) -> Iterator[tuple[int, Contrast]]:
+        """A week before the start is set against the other weeks before."""
+        seen = self.before | self.after
+        for week in np.unique(self.weeks_since[seen]).tolist():
+            target = seen & (self.weeks_since == week)
+            if result := contrast(self.values, target, self.before & ~target, self.controls):
+                yield week, result
+
+
+@dataclass(frozen=True)
+class Panel:
+    """Features that are known in the same person-weeks."""
+
+    names: list[str]
+    values: Floats  # people x weeks x features, 0 where not seen
+    seen: Mask  # people x weeks
+    weeks: Floats  # each column's `week_count`
+    starts: Floats  # each person's, NaN for a control
+
+    def controls(self, rows: NDArray[np.intp]) -> Controls:
+        return Controls(self.values[rows], self.seen[rows])
+
+    def treated(self, rows: NDArray[np.intp], controls: Controls, most_weeks: float = np.inf) -> Treated:
+        """A week that holds a start on another day than its Monday is neither before nor after."""
+        starts, seen = self.starts[rows, None], self.seen[rows]
+        since, until = self.weeks - np.ceil(starts), self.weeks - np.floor(starts)
+        after = seen & (since >= 0) & (since < most_weeks)
+        weeks_since = np.where(since >= 0, since, until).astype(np.int64)
+        return Treated(self.values[rows], seen & (until < 0), after, weeks_since, controls)
+
+
+def panels_of(features: pl.DataFrame, people: pl.DataFrame, names: Sequence[str]) -> list[Panel]:
+    """Rows follow `people`. Anyone else in `features` is left out."""
+    rows = features.select("user_id", "week", "feature", "value").filter(
+        pl.col("feature").is_in([*names, "distance_m.walk"]), pl.col("value").is_finite()
+    )
+    labels = rows["week"].unique().sort()
+    cells = rows.select(
+        pl.col("user_id").cast(pl.Enum(people["user_id"]), strict=False).to_physical(),
+        pl.col("week").cast(pl.Enum(labels)).to_physical(),
+        "feature",
+        "value",
+    ).drop_nulls()
+    by_feature = cells.partition_by("feature", as_dict=True)
+
+    def grid(name: str) -> Floats:
+        values = np.full((people.height, len(labels)), np.nan)
+        if (own := by_feature.get((name,))) is not None:
+            values[own["user_id"].to_numpy(), own["week"].to_numpy()] = own["value"].to_numpy()
+        return values
+
+    alike: dict[bytes, dict[str, Floats]] = defaultdict(dict)
+    for name in names:
+        values = grid(name)
+        if _is_sum_of_own_mode(name):
+            values[np.isnan(values) & ~np.isnan(grid("distance_m.walk"))] = 0.0
+        alike[np.isnan(values).tobytes()][name] = values
+    weeks = labels.to_frame().select(week_count(monday_of(pl.col("week")))).to_series().to_numpy()
+    starts = people.select(week_count(pl.col("starts_on"))).to_series().to_numpy()
+    stacks = ((list(grids), np.stack(list(grids.values()), axis=-1)) for grids in alike.values())
+    return [Panel(own, np.nan_to_num(stack), ~np.isnan(stack[..., 0]), weeks, starts) for own, stack in stacks]
+
+
+def _is_sum_of_own_mode(name: str) -> bool:
+    """A mode that only a source brings, such as `ebike`, has no row in a week without it."""
+    measure, _, part = name.partition(".")
+    return measure in ("distance_m", "duration_s") and part not in ("", *MODES, *_NOT_A_MODE)
