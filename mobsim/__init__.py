@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 from mobsim.support.errors import InputError
 
 if TYPE_CHECKING:
-    from mobsim.api import read_fixes, replay, run, to_tables
+    from mobsim.api import effect, load, read_fixes, replay, run, to_tables
     from mobsim.model.frames import WeekFrame
     from mobsim.settings import Settings
 
-__all__ = ["InputError", "Settings", "WeekFrame", "read_fixes", "replay", "run", "to_tables"]
+__all__ = ["InputError", "Settings", "WeekFrame", "effect", "load", "read_fixes", "replay", "run", "to_tables"]
 
 
 def __getattr__(name: str) -> Any:

@@ -7,9 +7,11 @@ from typing import Any
 
 import polars as pl
 
+from mobsim.evaluation.effects import effect_tables, required_people
 from mobsim.model.frames import WeekFrame
 from mobsim.model.frames.tabulate import tabulate
 from mobsim.model.tables import Tables
+from mobsim.output.saved import load_tables
 from mobsim.readers import open_table
 from mobsim.settings import Settings
 from mobsim.study import Study, open_study
@@ -43,6 +45,35 @@ def run(
 ) -> Tables:
     """Every result table by name, as `mobsim run` writes them."""
     return run_study(_open(source, settings, detector, seed), jobs).tables
+
+
+def effect(
+    source: AnySource | Tables,
+    people: Location | pl.DataFrame | None = None,
+    *,
+    settings: AnySettings = None,
+    detector: str | None = None,
+    seed: int | None = None,
+    jobs: int | None = None,
+) -> Tables:
+    """What an intervention did: `effects`, `effects_by_week`, `groups` and `participants`, as `mobsim effect` writes.
+
+    Args:
+        source: What `run` takes, with its options; or the tables that `run` or `load` gave.
+        people: A file or table of `user_id, group, starts_on`. People with no start are the controls.
+            A scenario with an intervention has its own.
+    """
+    given = Path(people) if isinstance(people, str | PathLike) else people
+    if isinstance(source, dict):
+        return effect_tables(source, required_people(given, source["weeks"]["user_id"].unique().to_list(), None))
+    study = _open(source, settings, detector, seed)
+    everyone = required_people(given, study.user_ids, study.scenario)
+    return effect_tables(run_study(study, jobs).tables, everyone)
+
+
+def load(folder: Location) -> Tables:
+    """The tables that `mobsim run`, `export` or `effect` wrote to a folder, as Parquet or CSV, by name."""
+    return load_tables(Path(folder))
 
 
 def to_tables(frames: Iterable[WeekFrame]) -> Tables:

@@ -106,6 +106,6 @@ def cautions(effects: "Tables", unlisted: int = 0) -> Iterator[str]:
         yield f"Left out, as the people file does not list them: {counted(unlisted, 'person', 'people')}."
     treated = groups.filter(is_control=False)
     if lacking := int(treated["people"].sum() - treated["compared"].sum()):
-        yield f"Left out, with no accepted week before or none since their start: {counted(lacking, 'person', 'people')}."
+        yield f"Left out, with no accepted week on one side of their start: {counted(lacking, 'person', 'people')}."
     if (treated["compared"] < _FEW_PEOPLE).any():
         yield f"With fewer than {_FEW_PEOPLE} people in a group, an effect that only a few take up is easily missed."

@@ -11,6 +11,7 @@ import typer
 from mobsim.cli import train_modes, train_timeslots
 from mobsim.cli.compare import compare
 from mobsim.cli.convert import convert
+from mobsim.cli.effect import effect
 from mobsim.cli.export import export
 from mobsim.cli.forget import forget
 from mobsim.cli.ingest import ingest
@@ -39,6 +40,7 @@ app.command()(run)
 app.command()(simulate)
 app.command()(test)
 app.command()(compare)
+app.command()(effect)
 app.command()(scenarios)
 app.command()(score)
 app.command()(settings)

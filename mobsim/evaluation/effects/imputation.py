@@ -16,6 +16,7 @@ Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 
 _ROUNDING = 1e-9
+_SKEW_STRETCH = (2 * 1.96**2 + 1) / (6 * 1.96)  # Johnson (1978): what skewness adds to a margin, as a share of it
 
 
 class Contrast(NamedTuple):
@@ -114,8 +115,6 @@ def _margins(sides: list[_Uncertainty]) -> tuple[Floats, Floats]:
     variance = np.sum([side.variance for side in sides], axis=0)
     divisor = np.where(variance > 0, variance, 1.0)
     freedom = 1 / np.maximum(sum(np.square(side.variance / divisor) / side.freedom for side in sides), _ROUNDING)
-    quantile = stdtrit(freedom, 0.975)
-    skewness = sum(side.third_moment for side in sides) / divisor**1.5
-    shift = skewness * (2 * quantile**2 + 1) / 6  # Johnson (1978); a few keen adopters make such a tail
-    error = np.sqrt(variance)
-    return error * (quantile + np.maximum(-shift, 0)), error * (quantile + np.maximum(shift, 0))
+    margin = np.sqrt(variance) * stdtrit(freedom, 0.975)
+    stretch = _SKEW_STRETCH * sum(side.third_moment for side in sides) / divisor**1.5
+    return margin * (1 + np.maximum(-stretch, 0)), margin * (1 + np.maximum(stretch, 0))

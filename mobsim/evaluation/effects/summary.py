@@ -8,7 +8,16 @@ from rich.table import Table
 from rich.text import Text
 
 from mobsim.charts import wording
-from mobsim.charts.effects import EffectRow, by_chance, cautions, effect_row, group_rows, group_title, method, rows_by_group
+from mobsim.charts.effects import (
+    EffectRow,
+    by_chance,
+    cautions,
+    effect_row,
+    group_rows,
+    group_title,
+    method,
+    rows_by_group,
+)
 from mobsim.model.tables import Tables
 
 _MOST_NAMES = 10
@@ -57,4 +66,6 @@ def _dropped_out(everyone: pl.DataFrame) -> Iterator[str]:
     gone = everyone.filter("dropped_out").group_by("group", pl.col("starts_on").is_null(), maintain_order=True)
     for group, is_control, names in gone.agg("user_id").iter_rows():
         more = f" and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else ""
-        yield wording.printable(f"Dropped out of {group_title(group, is_control)}: {', '.join(names[:_MOST_NAMES])}{more}.")
+        yield wording.printable(
+            f"Dropped out of {group_title(group, is_control)}: {', '.join(names[:_MOST_NAMES])}{more}."
+        )

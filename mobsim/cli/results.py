@@ -1,0 +1,88 @@
+"""Where `effect` and `report` get their results: from recordings, a store, or the tables of an earlier run."""
+
+from collections.abc import Callable, Collection, Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, NamedTuple
+
+from typer import Argument, Option
+
+from mobsim.cli.progress import progress_bar
+from mobsim.support.errors import InputError
+
+if TYPE_CHECKING:
+    from mobsim.model.frames import WeekFrame
+    from mobsim.model.tables import Tables
+    from mobsim.settings import Settings
+    from mobsim.simulate import Scenario
+
+Sources = Annotated[list[Path] | None, Argument(metavar="SOURCE...", help="Files, folders, archives or a scenario.")]
+Store = Annotated[str | None, Option("--store", metavar="STORE", help="Use a store instead: a file or a database URL.")]
+Saved = Annotated[Path | None, Option("--results", metavar="DIR", help="Use the tables of an earlier run instead.")]
+People = Annotated[
+    Path | None,
+    Option("--people", metavar="FILE", help="A table of user_id, group, starts_on. Those with no start are controls."),
+]
+
+
+class Origin(NamedTuple):
+    """Who is in it is known at once, so that a wrong name is refused before the engine runs."""
+
+    user_ids: list[str]
+    tables: Callable[[], "Tables"]
+    frames: Callable[[Collection[str]], Iterable["WeekFrame"]]  # of some people; saved tables have none
+    scenario: "Scenario | None" = None
+
+
+def open_origin(
+    sources: list[Path] | None,
+    store: str | None,
+    saved: Path | None,
+    settings: "Settings",
+    seed: int | None,
+    jobs: int | None,
+) -> Origin:
+    from mobsim.settings import Settings
+
+    if sum((bool(sources), store is not None, saved is not None)) != 1:
+        raise InputError("Give one of SOURCE..., --store and --results.")
+    if sources:
+        return _replayed(sources, settings, seed, jobs)
+    if seed is not None or settings != Settings():
+        raise InputError("A store and saved results are used as they are. Leave out --seed and the engine's options.")
+    return _saved(saved) if saved else _stored(store or "")
+
+
+def _replayed(sources: list[Path], settings: "Settings", seed: int | None, jobs: int | None) -> Origin:
+    from mobsim.study import open_study
+    from mobsim.study.run import replay_batch, run_study
+
+    study = open_study(sources, settings, seed)
+
+    def tables() -> "Tables":
+        with progress_bar("Replaying people", len(study.user_ids)) as step:
+            return run_study(study, jobs, step).tables
+
+    def frames(user_ids: Collection[str]) -> Iterable["WeekFrame"]:
+        batches = (batch for batch in study.source.batches if set(batch.user_ids) & set(user_ids))
+        replayed = (frame for batch in batches for frame in replay_batch(batch, study.settings).frames)
+        return (frame for frame in replayed if frame.user_id in user_ids)
+
+    return Origin(study.user_ids, tables, frames, study.scenario)
+
+
+def _stored(address: str) -> Origin:
+    from mobsim.store import open_store
+
+    store = open_store(address)
+    return Origin(
+        list(store.weeks_by_person()), store.tables, lambda names: (one for name in names for one in store.frames(name))
+    )
+
+
+def _saved(folder: Path) -> Origin:
+    from mobsim.output.saved import load_tables
+
+    tables = load_tables(folder)
+    if "weeks" not in tables:
+        raise InputError(f"{folder}: there is no table `weeks`. Name the folder that `mobsim run` wrote.")
+    return Origin(tables["weeks"]["user_id"].unique(maintain_order=True).to_list(), lambda: tables, lambda _: ())
