@@ -39,5 +39,7 @@ def simulate(
     with progress_bar("Simulating people", people) as step:
         fixes = write_simulation(scenario, out, truth, jobs, step)
     print(f"Wrote {fixes:,} fixes of {people:,} {'person' if people == 1 else 'people'} to {out / 'fixes.parquet'}")
+    if scenario.is_study:
+        print(f"Wrote the groups and starts to {out / 'people.csv'}")
     if truth:
         print(f"Wrote the truth to {out / 'truth'}")

@@ -6,6 +6,7 @@ from mobsim.simulate.profiles import PROFILES
 from mobsim.simulate.samples import sample_travel
 from mobsim.simulate.scenario import CHANGES, GAPS, Scenario
 from mobsim.simulate.source import Simulation, open_scenario, simulate_person, truth_of
+from mobsim.simulate.studies import people_table, resized, true_effects, true_features
 from mobsim.simulate.truth import TRUTH
 
 __all__ = [
@@ -21,9 +22,13 @@ __all__ = [
     "load_scenario",
     "open_scenario",
     "parse_scenario",
+    "people_table",
+    "resized",
     "sample_travel",
     "scenario_to_toml",
     "scenario_values",
     "simulate_person",
+    "true_effects",
+    "true_features",
     "truth_of",
 ]

@@ -56,7 +56,7 @@ def plan_day(life: Life, day: int, conditions: WeekConditions, awake_h: float, r
             visits += _timed(life, routine, day, rng)
     if day % 7 == conditions.day_trip:
         far = life.new_place(rng, life.home, rng.uniform(15_000, 85_000), "leisure")
-        mode = "car" if "car" in (life.mode, life.second_mode) else "train"
+        mode = life.car or "train"
         is_weekend_free = (
             day % 7 == 5 and not visits and not any(r.weekdays and r.is_due(day + 1) for r in life.routines)
         )

@@ -12,6 +12,7 @@ import numpy as np
 from mobsim.model.weeks import DAY_S
 from mobsim.simulate.agenda import PlannedVisit, WeekConditions, draw_conditions, plan_day
 from mobsim.simulate.calendar import HOUR_S, Calendar
+from mobsim.simulate.fields import used_like
 from mobsim.simulate.life import REACH_M, Life, Site
 from mobsim.simulate.motion import EAST, NORTH, TIME
 from mobsim.simulate.randomness import stream
@@ -21,7 +22,16 @@ from mobsim.support.compiled import Floats
 _JOURNEY_M = 100_000  # a move this far takes the day
 _MIN_HOME_STOP_S = 2400  # with less time at home between two visits, people go straight on
 _MIN_STAY_S = 1080
-_DOOR_TO_DOOR_SPEED = {"walk": 1.05, "bike": 3.2, "car": 6.5, "bus": 3.0, "tram": 3.3, "train": 6.0}
+_DOOR_TO_DOOR_SPEED = {
+    "walk": 1.05,
+    "bike": 3.2,
+    "car": 6.5,
+    "bus": 3.0,
+    "tram": 3.3,
+    "train": 6.0,
+    "subway": 4.5,
+    "ferry": 2.5,
+}
 
 
 class LivedStay(NamedTuple):
@@ -43,7 +53,7 @@ class LivedLeg(NamedTuple):
     @property
     def is_ride(self) -> bool:
         """Whether it is in a vehicle on the ground."""
-        return self.mode not in ("walk", "bike", "plane")
+        return used_like(self.mode) not in ("walk", "bike", "plane")
 
 
 class LivedTrip(NamedTuple):
@@ -99,6 +109,7 @@ class _Traveller:
         self.place = home
         self.arrived_at = self.free_at = now
         self.journey_mode = "train"
+        self.car = "car"  # the kind that was driven last
 
     def spend_day(self, life: Life, day: int, midnight: float, conditions: WeekConditions, rng: Random) -> None:
         if self.place.distance_m(life.home) > _JOURNEY_M:
@@ -128,19 +139,19 @@ class _Traveller:
             self.free_at = self.arrived_at + visit.dwell_h * HOUR_S
         if not self._is_at(life.home):
             self.free_at = max(self.free_at, midnight + (0 if mode else rng.uniform(10, 16)) * HOUR_S)
-            self._go(life.home, self._onward(life, life.home, mode or "car", conditions, rng), midnight, rng)
+            self._go(life.home, self._onward(life, life.home, mode or self.car, conditions, rng), midnight, rng)
 
     def _is_at(self, place: Site) -> bool:
         return self.place.distance_m(place) < 1
 
     def _has_time_for_home(self, life: Life, visit: PlannedVisit, due: float, mode: str) -> bool:
         detour_m = self.place.distance_m(life.home) + life.home.distance_m(visit.place)
-        spare_s = due - self.free_at - detour_m / _DOOR_TO_DOOR_SPEED[mode]
+        spare_s = due - self.free_at - detour_m / _DOOR_TO_DOOR_SPEED[used_like(mode)]
         return spare_s > _MIN_HOME_STOP_S and not self._is_at(life.home)
 
     def _onward(self, life: Life, place: Site, mode: str, conditions: WeekConditions, rng: Random) -> str:
         distance_m = self.place.distance_m(place)
-        if distance_m <= life.walk_limit_m and not (place == life.home and mode in ("car", "bike")):
+        if distance_m <= life.walk_limit_m and not (place == life.home and used_like(mode) in ("car", "bike")):
             return "walk"
         if mode == "walk" and distance_m > 1.5 * life.walk_limit_m and life.mode != "walk" and place != life.home:
             return _choose_mode(life, PlannedVisit(0, 0, place), distance_m, conditions, rng)
@@ -149,6 +160,7 @@ class _Traveller:
     def _go(self, place: Site, mode: str, midnight: float, rng: Random, due: float | None = None) -> None:
         """Travel so as to arrive when due, or else as soon as free."""
         stages = self.town.trip(self.place, place, mode, ((due or self.free_at) - midnight) / HOUR_S, rng)
+        self.car = mode if used_like(mode) == "car" else self.car
         durations = [stage.duration_s for stage in stages]
         now = self.free_at
         if due:

@@ -10,9 +10,18 @@ from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
 from mobsim.model.vocabulary import PURPOSES, WEEKDAYS
 from mobsim.support.errors import suggest
 
-TRANSIT_MODES = ("bus", "tram", "train")
-DAILY_MODES = ("walk", "bike", "car", *TRANSIT_MODES)
+TRANSIT_MODES = ("bus", "tram", "train", "subway", "ferry")
+# These take the routes of another mode, and are parked like it.
+_USED_LIKE = {"ebike": "bike", "ecar": "car", "motorcycle": "car"}
+DAILY_MODES = ("walk", "bike", "car", *TRANSIT_MODES, *_USED_LIKE)
+# Positions cannot tell these from other modes, so their fixes carry a label, as from a travel survey's app.
+LABELLED_MODES = frozenset({*_USED_LIKE, "subway"})
 _DAY_NAMES = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+
+
+def used_like(mode: str) -> str:
+    """`car` for an electric car, and so on; otherwise the mode itself."""
+    return _USED_LIKE.get(mode, mode)
 
 
 def chosen(given: object, choices: Iterable[str]) -> str:
@@ -26,6 +35,16 @@ def chosen(given: object, choices: Iterable[str]) -> str:
 
 def one_of(choices: Iterable[str]) -> BeforeValidator:
     return BeforeValidator(lambda given: chosen(given, choices))
+
+
+def _evenly(given: object) -> object:
+    names = [given] if isinstance(given, str) else given
+    return dict.fromkeys(map(str, names), 1) if isinstance(names, list | tuple) else given
+
+
+def or_evenly(schema: object) -> BeforeValidator:
+    """Lets a table of weights be written as a list of its names. `schema` is the type of both forms."""
+    return BeforeValidator(_evenly, json_schema_input_type=schema)
 
 
 def listed(choices: Iterable[str]) -> WithJsonSchema:
@@ -70,6 +89,9 @@ RANGE = AfterValidator(_rising)
 Share = Annotated[float, Field(ge=0, le=1)]
 Week = Annotated[int, Field(ge=1)]
 WeekOrRange = Annotated[Week | tuple[Week, Week], RANGE]
+Weight = Annotated[float, Field(gt=0, le=1e9)]
+_Erratic = Annotated[float, Field(ge=0, le=10)]
+Erratic = Annotated[_Erratic | tuple[_Erratic, _Erratic], RANGE]
 Name = Annotated[str, Field(min_length=1, max_length=200)]
 Mode = Annotated[str, one_of(DAILY_MODES), listed(DAILY_MODES)]
 Purpose = Annotated[str, one_of(PURPOSES), listed(PURPOSES)]

@@ -5,9 +5,9 @@ from abc import abstractmethod
 from collections.abc import Iterator
 from datetime import time
 from random import Random
-from typing import Annotated, ClassVar, Literal, NamedTuple
+from typing import Annotated, ClassVar, Literal, NamedTuple, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from mobsim.model.vocabulary import WEEKDAYS
 from mobsim.settings.section import Section
@@ -185,4 +185,33 @@ class FlightMode(GapSpec):
         return window.starting(movements.flights)
 
 
-AnyGap = PhoneOff | LeftAtHome | DeadBattery | Tunnel | Dropout | MissedTrips | FlightMode
+class Withdrawal(GapSpec):
+    """Some people leave the study, and record nothing from then on."""
+
+    kind: Literal["withdrawal"]
+    week: WeekOrRange | None = None
+    """The week they leave in, or `[first, last]` to draw it for each person. From week 2 on if left out."""
+    share: Share = 1
+    """Share of the people who leave."""
+
+    @model_validator(mode="after")
+    def _lasts(self) -> Self:
+        if extra := self.model_fields_set & {"days", "weekly_chance"}:
+            raise ValueError(f"a withdrawal lasts to the end; remove {min(extra)}")
+        return self
+
+    def draw_spans(self, calendar: Calendar, movements: Movements, *key: object) -> Iterator[Span]:
+        rng = stream(*key, "withdrawal")
+        leaves, position = rng.random() < self.share, rng.random()
+        first, last = bounds(self.week or (min(2, calendar.weeks), calendar.weeks))
+        day = 7 * (first - 1 + position * (last - first + 1))
+        if self.day:
+            day = day // 7 * 7 + WEEKDAYS.index(self.day)
+        if leaves:
+            yield from self.spans(Window(calendar, day, 7 * calendar.weeks), movements, rng)
+
+    def spans(self, window: Window, movements: Movements, rng: Random) -> list[Span]:
+        return [window.span]
+
+
+AnyGap = PhoneOff | LeftAtHome | DeadBattery | Tunnel | Dropout | MissedTrips | FlightMode | Withdrawal

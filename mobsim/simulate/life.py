@@ -5,12 +5,21 @@ from dataclasses import dataclass, replace
 from random import Random
 from typing import NamedTuple
 
+from mobsim.simulate.fields import used_like
+
 # Places stand on a jittered lattice, so two of them are the same spot or at least 190 m apart.
 _PLOT_M = 350.0
 _PLOT_JITTER_M = 80.0
 
 # The farthest that people go by a mode as a matter of course.
-REACH_M = {"walk": 4_500.0, "bike": 18_000.0, "tram": 20_000.0}
+REACH_M = {
+    "walk": 4_500.0,
+    "bike": 18_000.0,
+    "ebike": 30_000.0,
+    "tram": 20_000.0,
+    "subway": 30_000.0,
+    "ferry": 30_000.0,
+}
 
 
 class DoesNotFit(Exception):
@@ -89,6 +98,19 @@ class Life:
     @property
     def work(self) -> tuple[Routine, ...]:
         return tuple(routine for routine in self.routines if routine.purpose == "work" and routine.place)
+
+    @property
+    def car(self) -> str | None:
+        """The car or motorcycle that the person has, if any."""
+        return next((mode for mode in (self.mode, self.second_mode) if used_like(mode) == "car"), None)
+
+    def with_outings_times(self, factor: float) -> "Life":
+        """The life with more or fewer unplanned outings and day trips."""
+        routines = tuple(
+            routine if routine.weekdays else replace(routine, probability=min(10.0, routine.probability * factor))
+            for routine in self.routines
+        )
+        return replace(self, routines=routines, day_trips_per_week=self.day_trips_per_week * factor)
 
     def adding(self, *routines: Routine) -> "Life":
         return replace(self, routines=self.routines + routines)

@@ -11,6 +11,7 @@ from pydantic import BaseModel, ValidationError
 from mobsim.settings import Settings, read_toml
 from mobsim.settings.section import cause_of, model_in
 from mobsim.simulate.changes import ChangeSpec
+from mobsim.simulate.loggers import Logger
 from mobsim.simulate.participants import participants_of
 from mobsim.simulate.people import MAX_PEOPLE, PersonSpec, Population
 from mobsim.simulate.randomness import bounds
@@ -24,7 +25,7 @@ MAX_PERSON_WEEKS = 300_000
 MAX_FIXES = 2_000_000_000
 MAX_FIXES_PER_PERSON = 20_000_000
 MAX_EVENTS_PER_PERSON = 100
-_EVENTS = ("changes", "gaps", "phone_changes", "notes")  # lists whose entries have a `person` and a `week`
+EVENTS = ("changes", "gaps", "phone_changes", "notes")  # lists whose entries have a `person` and a `week`
 
 # Sections that only steer the analysis. Any other could write, send or run something, so it is the user's to set.
 ALLOWED_SECTIONS = (
@@ -83,7 +84,7 @@ def scenario_values(scenario: Scenario) -> dict[str, Any]:
 
 def scenario_to_toml(scenario: Scenario) -> str:
     values = scenario_values(scenario)
-    lists = {key: values.pop(key) for key in ("people", "populations", *_EVENTS) if key in values}
+    lists = {key: values.pop(key) for key in ("people", "populations", *EVENTS) if key in values}
     expect = {"expect": values.pop("expect")} if "expect" in values else {}
     parts = [tomli_w.dumps(values)]
     for key, entries in lists.items():
@@ -128,7 +129,9 @@ def _explain(error: ValidationError) -> str:
             is_too_low = key and part in Scenario.model_fields
             hint = "Move it above the file's first [table]." if is_too_low else suggest(part, fields)
             return f"unknown key {f'{key}.{part}'.lstrip('.')!r}. {hint}"
-        elif "[" not in part and not part.startswith("constrained-"):  # not the name of a union's member
+        elif (
+            "[" not in part and part != "float" and not part.startswith("constrained-")
+        ):  # not the name of a union's member
             key = f"{key}.{part}".lstrip(".")
             model = (model_in(fields[part].annotation) if part in fields else None) or model
     if problem["type"] == "missing":
@@ -145,14 +148,15 @@ def _explain(error: ValidationError) -> str:
 
 
 def _check_size(scenario: Scenario) -> None:
-    groups = [(1, person.logger) for person in scenario.people] + [
-        (one.count, one.logger) for one in scenario.populations
+    groups = [(1, [person.logger or scenario.logger]) for person in scenario.people] + [
+        (one.count, [Logger(preset=name) for name in one.loggers or ()] or [one.logger or scenario.logger])
+        for one in scenario.populations
     ]
     if not groups:
         raise InputError("the scenario has nobody in it. Add [[people]] or [[populations]].")
     people = sum(count for count, _ in groups)
-    later = max((change.logger.fixes_per_week for change in scenario.phone_changes), default=0)
-    each = [(count, scenario.weeks * max(later, (own or scenario.logger).fixes_per_week)) for count, own in groups]
+    later = [change.logger for change in scenario.phone_changes]
+    each = [(count, scenario.weeks * max(one.fixes_per_week for one in own + later)) for count, own in groups]
     for amount, limit, what in (
         (people, MAX_PEOPLE, "people"),
         (people * scenario.weeks, MAX_PERSON_WEEKS, "person-weeks"),
@@ -171,7 +175,7 @@ def _check_names(scenario: Scenario) -> None:
     name, count = names.most_common(1)[0]
     if count > 1:
         raise InputError(f"the name {name!r} is used twice. Give each person and population its own.")
-    for key in _EVENTS:
+    for key in EVENTS:
         for number, entry in enumerate(getattr(scenario, key), 1):
             if entry.person is not None and entry.person not in names:
                 raise InputError(
@@ -196,7 +200,7 @@ def _check_names(scenario: Scenario) -> None:
 
 
 def _check_weeks(scenario: Scenario) -> None:
-    for key in _EVENTS:
+    for key in EVENTS:
         for number, entry in enumerate(getattr(scenario, key), 1):
             first, last = bounds(entry.week or 1)
             if last > scenario.weeks:
@@ -227,7 +231,7 @@ def _check_settings(scenario: Scenario) -> None:
 
 def _check_people(scenario: Scenario) -> None:
     for participant in participants_of(scenario):
-        if len(participant.onsets) + len(participant.gaps) + len(participant.phones) - 1 > MAX_EVENTS_PER_PERSON:
+        if len(participant.offers) + len(participant.gaps) + len(participant.phones) - 1 > MAX_EVENTS_PER_PERSON:
             raise InputError(
                 f"{participant.name!r} has over {MAX_EVENTS_PER_PERSON} changes and gaps. Use a gap's weekly_chance."
             )
@@ -237,5 +241,5 @@ def _check_people(scenario: Scenario) -> None:
                     f"phone_changes: {participant.name!r} is a recording, which keeps its phone. Remove it."
                 )
             RecordedPerson(participant)
-        elif participant.onsets:
+        elif participant.offers:
             participant.biography()

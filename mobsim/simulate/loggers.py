@@ -20,7 +20,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     "silent_indoors": {"silent_at": ("work", "errand")},
     "scatters_indoors": {"scatter_share": 0.4, "reports_accuracy": False},
     "masts": {"masts_per_day": 4},
-    "underground": {"silent_modes": ("bus", "tram", "train")},
+    "underground": {"silent_modes": ("bus", "tram", "train", "subway")},
     "freezes": {"freeze_share": 0.5},
     "duty_cycle": {"moving_interval_s": 5, "still_interval_s": 10, "off_s": 600},
 }
@@ -32,6 +32,12 @@ _PRESET_NAMES = {
     "anyOf": [_PRESET_NAME, {"type": "string", "pattern": r"\+"}, {"type": "array", "items": _PRESET_NAME}]
 }
 _Presets = Annotated[str, WithJsonSchema(_PRESET_NAMES)]
+
+
+def preset_name(given: object) -> str:
+    """One preset or several, as text or a list, in the form `dozes+masts`."""
+    words = given if isinstance(given, list | tuple) else str(given).split("+")
+    return "+".join(chosen(word, PRESETS) for word in words or ["standard"])
 
 
 class Logger(Section):
@@ -93,10 +99,9 @@ class Logger(Section):
     def _from_presets(cls, given: Any) -> Any:
         if not (isinstance(given, dict) and "preset" in given):
             return given
-        words = given["preset"] if isinstance(given["preset"], list | tuple) else str(given["preset"]).split("+")
-        names = [chosen(word, PRESETS) for word in words or ["standard"]]
-        keys = {key: value for name in names for key, value in PRESETS[name].items()}
-        return {**keys, **given, "preset": "+".join(names)}
+        name = preset_name(given["preset"])
+        keys = {key: value for part in name.split("+") for key, value in PRESETS[part].items()}
+        return {**keys, **given, "preset": name}
 
     @model_validator(mode="after")
     def _sleeps_to_doze(self) -> "Logger":

@@ -1,6 +1,6 @@
 """From a scenario to its people, each with a life that their changes fit."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
 from random import Random
@@ -16,13 +16,15 @@ from mobsim.simulate.geography import town_of
 from mobsim.simulate.life import DoesNotFit, Life, Routine, Site
 from mobsim.simulate.loggers import Logger
 from mobsim.simulate.people import PersonSpec, Population, Traits
-from mobsim.simulate.profiles import PROFILES, draw_life, with_routines
-from mobsim.simulate.randomness import bounds, stream
+from mobsim.simulate.profiles import PROFILES, draw_life, made_erratic, with_routines
+from mobsim.simulate.randomness import bounds, draw, stream
 from mobsim.simulate.scenario import Scenario
+from mobsim.simulate.season import Season
 from mobsim.support.errors import InputError, suggest
 
 _ATTEMPTS = 200
-_GOLDEN = 0.6180339887498949
+# Multiples of an irrational number spread evenly from 0 to 1, so even a small population gets its mix.
+_PROFILE_STEP, _LOGGER_STEP = 0.6180339887498949, 0.41421356237309515
 
 
 class Onset(NamedTuple):
@@ -32,6 +34,7 @@ class Onset(NamedTuple):
     week: int
     key: tuple[object, ...]  # of its random stream
     entry: int  # counts the scenario's changes from 1
+    is_declined: bool  # an intervention that is not taken up
 
     def apply(self, life: Life) -> tuple[Life, float]:
         return self.change.apply(life, stream(*self.key))
@@ -73,7 +76,9 @@ class Participant:
     phones: tuple[CarriedPhone, ...]  # in order of time
     reading: Reading
     reliability: float | None
-    onsets: tuple[Onset, ...]  # in order of time
+    erratic: float
+    season: Season | None
+    offers: tuple[Onset, ...]  # in order of time, with those that are declined
     gaps: tuple[GapSpec, ...]
 
     @property
@@ -81,20 +86,39 @@ class Participant:
         return self.seed, self.name
 
     @property
+    def onsets(self) -> list[Onset]:
+        """The changes that happen, in order of time."""
+        return [onset for onset in self.offers if not onset.is_declined]
+
+    @property
+    def start_week(self) -> int | None:
+        """When an intervention is first offered. None for a control."""
+        return next((onset.week for onset in self.offers if onset.change.intervention), None)
+
+    @property
+    def group(self) -> str:
+        unnamed = "intervention" if self.start_week else "control"
+        return self.spec.group or (self.spec.name if isinstance(self.spec, Population) else unnamed)
+
+    @property
     def recording(self) -> str | None:
         return self.spec.recording if isinstance(self.spec, PersonSpec) else None
 
     def biography(self) -> Biography:
-        """The first life drawn that each of the person's changes would really change."""
+        """The first life drawn that each of the person's changes would really change, whether or not it is taken up."""
         refusals = []
-        profile = self._profile((stream(self.seed, self.spec.name).random() + self.number * _GOLDEN) % 1)
+        profile = self._profile((stream(self.seed, self.spec.name).random() + self.number * _PROFILE_STEP) % 1)
         for attempt in range(_ATTEMPTS):
             rng = stream(*self.key, "life", attempt)
             life, sizes = self._draw_life(profile, rng), list[float | None]()
             try:
-                for index, onset in enumerate(self.onsets):
-                    earlier = [one for one in self.onsets[:index] if _outlasts(one, onset)]
-                    sizes.append(onset.apply(_after(life, earlier))[1])
+                for index, onset in enumerate(self.offers):
+                    earlier = [one for one in self.offers[:index] if _outlasts(one, onset)]
+                    if any(one.change.intervention for one in earlier):  # it must fit with them and without
+                        onset.apply(_after(life, earlier))
+                        onset.apply(_after(life, [one for one in earlier if not one.change.intervention]))
+                    size = onset.apply(_after(life, [one for one in earlier if not one.is_declined]))[1]
+                    sizes += [] if onset.is_declined else [size]
             except DoesNotFit as refusal:
                 refusals.append(onset.refusal(self.name, refusal))
                 if onset.change.person != self.name:  # a change for a whole population chooses its people
@@ -105,36 +129,44 @@ class Participant:
 
     def lives(self, first_life: Life) -> list[Life]:
         """The life that is led on each day."""
-        days = 7 * self.calendar.weeks
+        days, onsets = 7 * self.calendar.weeks, self.onsets
         active: list[tuple[int, ...]] = [()] * days
-        for index, onset in sorted(enumerate(self.onsets), key=lambda pair: pair[1].change.is_away):
+        for index, onset in sorted(enumerate(onsets), key=lambda pair: pair[1].change.is_away):
             for day in onset.days(self.calendar.weeks):
                 active[day] += (index,)
-        known = {indices: _after(first_life, [self.onsets[i] for i in indices]) for indices in set(active)}
-        return [known[indices] for indices in active]
+        known = {indices: _after(first_life, [onsets[i] for i in indices]) for indices in set(active)}
+        if not self.season:
+            return [known[indices] for indices in active]
+        weekly = [(indices, day - day % 7) for day, indices in enumerate(active)]
+        seasonal = {(key, day): self.season.apply(known[key], self.calendar.date_of(day)) for key, day in set(weekly)}
+        return [seasonal[key] for key in weekly]
 
     def _profile(self, position: float) -> str | None:
-        """Evenly spread positions give even a small population its mix."""
-        if isinstance(self.spec, PersonSpec):
-            return self.spec.profile
-        weights = self.spec.profiles
-        edges = zip(weights, accumulate(weights.values()), strict=True)
-        return next(name for name, edge in edges if edge >= position * sum(weights.values()))
+        return self.spec.profile if isinstance(self.spec, PersonSpec) else _at(position, self.spec.profiles)
 
     def _draw_life(self, profile: str | None, rng: Random) -> Life:
         life = draw_life(PROFILES[profile or "car_commuter"], rng, self.spec.mode, self.reliability)
-        if self.spec.second_mode_share is not None:
-            life = replace(life, second_share=self.spec.second_mode_share)
         for spec in self.spec.places:
             if spec.name == "home" and spec.offset_km:
                 life = replace(life, home=Site(1000 * spec.offset_km[0], 1000 * spec.offset_km[1], "home", "home"))
-        if not profile:
-            return _with_own(replace(life, day_trips_per_week=0, lunch_share=0), self.spec, rng)
-        life = with_routines(life, PROFILES[profile], rng)
+        if profile:
+            life = with_routines(life, PROFILES[profile], rng)
+        else:
+            life = replace(life, day_trips_per_week=0, lunch_share=0)
+        if self.erratic != 1:
+            life = made_erratic(life, self.erratic)
+        if self.spec.second_mode_share is not None:
+            life = replace(life, second_share=self.spec.second_mode_share)
         if self.reliability is not None:
             kept = (replace(one, probability=self.reliability) if one.weekdays else one for one in life.routines)
-            life = replace(life, routines=tuple(kept))
+            life = replace(life, routines=tuple(kept), reliability=self.reliability)
         return _with_own(life, self.spec, rng)
+
+
+def _at(position: float, weights: Mapping[str, float]) -> str:
+    """The name at `position`, from 0 to 1, when each takes room by its weight."""
+    edges = zip(weights, accumulate(weights.values()), strict=True)
+    return next(name for name, edge in edges if edge >= position * sum(weights.values()))
 
 
 def _outlasts(earlier: Onset, later: Onset) -> bool:
@@ -194,12 +226,7 @@ def participants_of(scenario: Scenario, names: Sequence[str] | None = None) -> l
         if name not in roles:
             raise InputError(f"The scenario has no person {name!r}. {suggest(name, roles)}")
         spec, number = roles[name]
-        called = (None, name, spec.name)
-        onsets: list[Onset] = []
-        for entry, change in enumerate(scenario.changes, 1):
-            if change.person in called:
-                key = (scenario.seed, name, change.kind, sum(one.change.kind == change.kind for one in onsets))
-                onsets.append(Onset(change, stream(*key, "week").randint(*map(int, bounds(change.week))), key, entry))
+        erratic = scenario.erratic if spec.erratic is None else spec.erratic
         participants.append(
             Participant(
                 name=name,
@@ -209,19 +236,38 @@ def participants_of(scenario: Scenario, names: Sequence[str] | None = None) -> l
                 calendar=calendar,
                 centre=spec.location or scenario.location or town_of(scenario.timezone),
                 reading=reading,
-                phones=_phones(scenario, calendar, name, spec),
+                phones=_phones(scenario, calendar, name, spec, number),
                 reliability=scenario.reliability if spec.reliability is None else spec.reliability,
-                onsets=tuple(sorted(onsets, key=lambda onset: onset.week)),
-                gaps=tuple(gap for gap in scenario.gaps if gap.person in called),
+                erratic=draw(erratic, stream(scenario.seed, name, "erratic")),
+                season=scenario.season,
+                offers=_offers(scenario, name, spec),
+                gaps=tuple(gap for gap in scenario.gaps if gap.person in (None, name, spec.name)),
             )
         )
     return participants
 
 
+def _offers(scenario: Scenario, name: str, spec: PersonSpec | Population) -> tuple[Onset, ...]:
+    offers: list[Onset] = []
+    for entry, change in enumerate(scenario.changes, 1):
+        if change.person in (None, name, spec.name):
+            key = (scenario.seed, name, change.kind, sum(one.change.kind == change.kind for one in offers))
+            # The changes of an intervention share their draws, so they start together and for the same people.
+            rng = stream(scenario.seed, name, "intervention") if change.intervention else stream(*key, "week")
+            reluctance = rng.random() if change.intervention else 0
+            is_declined = change.intervention and not (scenario.intervene and reluctance < change.uptake)
+            offers.append(Onset(change, rng.randint(*map(int, bounds(change.week))), key, entry, is_declined))
+    return tuple(sorted(offers, key=lambda onset: onset.week))
+
+
 def _phones(
-    scenario: Scenario, calendar: Calendar, name: str, spec: PersonSpec | Population
+    scenario: Scenario, calendar: Calendar, name: str, spec: PersonSpec | Population, number: int
 ) -> tuple[CarriedPhone, ...]:
-    phones = [CarriedPhone(calendar.instant(0), spec.logger or scenario.logger)]
+    logger = spec.logger or scenario.logger
+    if isinstance(spec, Population) and spec.loggers:
+        position = (stream(scenario.seed, spec.name, "logger").random() + number * _LOGGER_STEP) % 1
+        logger = Logger(preset=_at(position, spec.loggers))
+    phones = [CarriedPhone(calendar.instant(0), logger)]
     for change in scenario.phone_changes:
         if change.person in (None, name, spec.name):
             week = stream(scenario.seed, name, "phone", len(phones)).randint(*map(int, bounds(change.week)))

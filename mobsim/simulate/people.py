@@ -3,11 +3,24 @@
 from datetime import time
 from typing import Annotated, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from mobsim.settings.section import Section
-from mobsim.simulate.fields import Clock, Mode, Name, Position, Purpose, Share, Weekdays, listed, one_of
-from mobsim.simulate.loggers import LoggerOrPreset
+from mobsim.simulate.fields import (
+    Clock,
+    Erratic,
+    Mode,
+    Name,
+    Position,
+    Purpose,
+    Share,
+    Weekdays,
+    Weight,
+    listed,
+    one_of,
+    or_evenly,
+)
+from mobsim.simulate.loggers import LoggerOrPreset, preset_name
 from mobsim.simulate.profiles import PROFILES
 
 MAX_PEOPLE = 10_000
@@ -69,8 +82,12 @@ class Traits(Section):
     """Share of outings by a second-choice mode; 0.02 to 0.16 if left out."""
     reliability: Share | None = None
     """Share of routine visits that are made; the scenario's if left out."""
+    erratic: Erratic | None = None
+    """How irregular the life is, or `[lowest, highest]`; the scenario's if left out."""
     logger: LoggerOrPreset | None = None
-    """A preset's name or a table; the scenario's if left out."""
+    """Presets or a table; the scenario's if left out."""
+    group: Name | None = None
+    """The group in a study. If left out, a population's name, or else `intervention` or `control`."""
     location: Position | None = None
     """`[latitude, longitude]` of the town; the scenario's if left out."""
     places: tuple[PlaceSpec, ...] = Field((), max_length=100)
@@ -103,7 +120,7 @@ class PersonSpec(Traits):
         if not (self.profile or self.routines or self.recording):
             raise ValueError(f"give a profile ({', '.join(PROFILES)}), routines or a recording")
         if self.recording and (
-            simulated := sorted(self.model_fields_set - {"name", "recording", "user_id", "from_week"})
+            simulated := sorted(self.model_fields_set - {"name", "group", "recording", "user_id", "from_week"})
         ):
             raise ValueError(f"a recording cannot have a {simulated[0]!r}; remove one of the two")
         if not self.recording and (recorded := sorted(self.model_fields_set & {"user_id", "from_week"})):
@@ -111,12 +128,8 @@ class PersonSpec(Traits):
         return self
 
 
-def _evenly(given: object) -> object:
-    names = [given] if isinstance(given, str) else given
-    return dict.fromkeys(map(str, names), 1) if isinstance(names, list | tuple) else given
-
-
-_Weights = Annotated[dict[ProfileName, Annotated[float, Field(gt=0, le=1e9)]], Field(min_length=1)]
+_Profiles = Annotated[dict[ProfileName, Weight], Field(min_length=1)]
+_Loggers = Annotated[dict[Annotated[str, AfterValidator(preset_name)], Weight], Field(min_length=1, max_length=100)]
 
 
 class Population(Traits):
@@ -124,10 +137,18 @@ class Population(Traits):
     """Its members are `NAME-001`, `NAME-002` and so on."""
     count: int = Field(ge=1, le=MAX_PEOPLE)
     """How many people."""
-    profiles: Annotated[_Weights, BeforeValidator(_evenly, json_schema_input_type=_Weights | list[ProfileName])] = (
-        Field(default_factory=lambda: dict.fromkeys(PROFILES, 1.0))
+    profiles: Annotated[_Profiles, or_evenly(_Profiles | list[ProfileName])] = Field(
+        default_factory=lambda: dict.fromkeys(PROFILES, 1.0)
     )
     """A list of profiles, or a table of their weights; all of them if left out."""
+    loggers: Annotated[_Loggers, or_evenly(_Loggers | list[str])] | None = None
+    """In place of `logger`, a mix of phones: a list of presets, or a table of their weights."""
+
+    @model_validator(mode="after")
+    def _has_one_choice_of_loggers(self) -> Self:
+        if self.logger and self.loggers:
+            raise ValueError("give either logger or loggers")
+        return self
 
     @property
     def names(self) -> list[str]:

@@ -8,7 +8,8 @@ import polars as pl
 
 from mobsim.model.tables import FIXES, INSTANT
 from mobsim.simulate.diary import LivedDiary, LivedStay, live
-from mobsim.simulate.fix_times import within
+from mobsim.simulate.fields import LABELLED_MODES
+from mobsim.simulate.fix_times import spans_of, within
 from mobsim.simulate.fixes import Fixes, record
 from mobsim.simulate.gaps import GapSpec, Movements, Span
 from mobsim.simulate.geography import on_earth
@@ -94,6 +95,12 @@ class SimulatedPerson:
                 fixes if len(phones) == 1 else fixes.take((phone.started_at <= fixes.time_s) & (fixes.time_s < end))
             )
         return Fixes(*map(np.concatenate, zip(*parts, strict=True))) if len(parts) > 1 else parts[0]
+
+    def mode_labels(self, time_s: Floats) -> pl.Series:
+        """For each time, the mode of the leg under way if it is one of `LABELLED_MODES`."""
+        legs = [leg for leg in self.diary.legs if leg.mode in LABELLED_MODES]
+        words = pl.Series("mode", [None, *(word for leg in legs for word in (leg.mode, None))], pl.String)
+        return words.gather(np.searchsorted(spans_of(legs).ravel(), time_s, "right"))
 
     def _recording(self, logger: Logger, end: float, rng: np.random.Generator) -> Fixes:
         """Gaps are cut out of the whole recording, so the fixes around them are the same as without them."""

@@ -1,5 +1,6 @@
 """Kinds of people, and how one life is drawn from a kind. A new profile is one entry in `PROFILES`."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from random import Random
@@ -7,6 +8,7 @@ from random import Random
 from mobsim.simulate.life import Life, Routine, Site
 
 Range = tuple[float, float]
+_FEWEST_VISITS_KEPT = 0.4  # of a routine, however erratic the person
 _PASTIMES = (("gym", 1.3), ("club", 2.0), ("family", 3.0), ("course", 1.6), ("pool", 1.1), ("choir", 1.8))
 _HAUNTS = (
     ("supermarket", "errand", 0.55),
@@ -116,6 +118,26 @@ def with_routines(life: Life, profile: Profile, rng: Random) -> Life:
     return life.adding(
         Routine("errands", "errand", None, (), 0.6 * daily, 0.55),
         Routine("outings", "leisure", None, (), 0.4 * daily, 1.8),
+    )
+
+
+def made_erratic(life: Life, factor: float) -> Life:
+    """The life with `factor` times the lateness, skipped visits, second-choice modes and day trips.
+
+    The variance of unplanned outings from week to week grows by the same factor.
+    """
+
+    def kept(share: float) -> float:
+        return max(min(share, _FEWEST_VISITS_KEPT), 1 - factor * (1 - share))
+
+    return replace(
+        life,
+        routines=tuple(replace(r, probability=kept(r.probability)) if r.weekdays else r for r in life.routines),
+        reliability=kept(life.reliability),
+        punctuality_h=factor * life.punctuality_h,
+        restlessness=math.sqrt(factor) * life.restlessness,
+        second_share=min(0.5, factor * life.second_share),
+        day_trips_per_week=factor * life.day_trips_per_week,
     )
 
 

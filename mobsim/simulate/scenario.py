@@ -11,11 +11,13 @@ from mobsim.settings.engine import known_zone
 from mobsim.settings.section import Section
 from mobsim.simulate.calendar import Calendar
 from mobsim.simulate.changes import AnyChange
+from mobsim.simulate.changes.mode_shift import ModeShift
 from mobsim.simulate.expectations import Expectations
-from mobsim.simulate.fields import Name, Position, Share, Week, chosen, listed, one_of
+from mobsim.simulate.fields import LABELLED_MODES, Erratic, Name, Position, Share, Week, chosen, listed, one_of
 from mobsim.simulate.gaps import AnyGap
 from mobsim.simulate.loggers import Logger, LoggerOrPreset, PhoneChange
 from mobsim.simulate.people import MAX_PEOPLE, PersonSpec, Population
+from mobsim.simulate.season import Season
 
 MAX_WEEKS = 530
 MAX_EVENTS = 2_000
@@ -78,6 +80,12 @@ class Scenario(Section):
     """`[latitude, longitude]` of the town; the time zone's own city if left out."""
     reliability: Share | None = None
     """Share of routine visits that are made. If left out, about 0.95 for work and 0.72 to 0.93 for pastimes."""
+    erratic: Erratic = 1
+    """Multiplies lateness, skipped visits and other irregularity. `[lowest, highest]` draws it for each person."""
+    season: Season | None = None
+    """A yearly rhythm in everyone's life."""
+    intervene: bool = True
+    """If false, nobody takes up an intervention, and everything else stays the same."""
     logger: LoggerOrPreset = Field(default_factory=Logger)
     """Presets, such as `"sparse"` or `"dozes+masts"`, or a table."""
     detector: Name | None = None
@@ -105,6 +113,23 @@ class Scenario(Section):
     def names(self) -> list[str]:
         """Everyone's `user_id`."""
         return [person.name for person in self.people] + [name for group in self.populations for name in group.names]
+
+    @property
+    def has_mode_labels(self) -> bool:
+        """Whether anyone may use one of `LABELLED_MODES`, so that fixes have a `mode` column."""
+        people = (*self.people, *self.populations)
+        modes = {one.mode for one in people} | {routine.mode for one in people for routine in one.routines}
+        modes |= {change.new for change in self.changes if isinstance(change, ModeShift)}
+        return not LABELLED_MODES.isdisjoint(modes)
+
+    @property
+    def is_study(self) -> bool:
+        """Whether anyone is offered an intervention."""
+        return any(change.intervention for change in self.changes)
+
+    def without_intervention(self) -> "Scenario":
+        """The same people, phones, gaps and starts, where nobody takes up an intervention."""
+        return self.model_copy(update={"intervene": False})
 
     def members(self, person: str | None) -> list[str]:
         """Whom a `person` key means: one person, a population, or everyone."""

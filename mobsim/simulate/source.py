@@ -35,21 +35,30 @@ class ScenarioBatch:
     """The people of one batch."""
 
     participants: tuple[Participant, ...]
+    has_mode_labels: bool
 
     @property
     def user_ids(self) -> list[str]:
         return [participant.name for participant in self.participants]
 
     def load(self) -> Loaded:
-        return Loaded(pl.concat([fixes_table(who.name, _person_of(who).fixes()) for who in self.participants]))
+        return Loaded(pl.concat([self._fixes(_person_of(who)) for who in self.participants]))
 
     def simulate(self) -> Simulation:
         fixes, truth = [], []
-        for who in self.participants:
-            person = _person_of(who)
-            fixes.append(fixes_table(who.name, person.fixes()))
+        for person in map(_person_of, self.participants):
+            fixes.append(self._fixes(person))
             truth.append(truth_tables(person))
         return Simulation(pl.concat(fixes), joined(truth))
+
+    def _fixes(self, person: SimulatedPerson | RecordedPerson) -> pl.DataFrame:
+        fixes = person.fixes()
+        table = fixes_table(person.participant.name, fixes)
+        if not self.has_mode_labels:
+            return table
+        if isinstance(person, RecordedPerson):
+            return table.with_columns(mode=pl.lit(None, pl.String))
+        return table.with_columns(person.mode_labels(fixes.time_s))
 
 
 @dataclass(frozen=True)
@@ -60,7 +69,7 @@ class _ScenarioSource:
 
 
 def batches_of(scenario: Scenario) -> list[ScenarioBatch]:
-    """The first is one person, so that there is soon something to show."""
+    """Everyone, in batches. The first is one person, so that there is soon something to show."""
     first, *others = participants_of(scenario)
     groups, room = [[first]], 0.0
     for participant in others:
@@ -70,10 +79,11 @@ def batches_of(scenario: Scenario) -> list[ScenarioBatch]:
             room = 1.0
         groups[-1].append(participant)
         room -= share
-    return [ScenarioBatch(tuple(group)) for group in groups]
+    has_mode_labels = scenario.has_mode_labels
+    return [ScenarioBatch(tuple(group), has_mode_labels) for group in groups]
 
 
-def open_scenario(scenario: Scenario, names: Sequence[str] | None = None) -> Source:
+def open_scenario(scenario: Scenario) -> Source:
     """Nothing is generated until a batch is loaded."""
     batches = batches_of(scenario)
     estimate = sum(_estimated_fixes(who) for batch in batches for who in batch.participants)
@@ -82,7 +92,8 @@ def open_scenario(scenario: Scenario, names: Sequence[str] | None = None) -> Sou
 
 
 def simulate_person(scenario: Scenario, name: str) -> Simulation:
-    return ScenarioBatch(tuple(participants_of(scenario, [name]))).simulate()
+    """The fixes and the truth of the person whose `user_id` is `name`."""
+    return ScenarioBatch(tuple(participants_of(scenario, [name])), scenario.has_mode_labels).simulate()
 
 
 def truth_of(scenario: Scenario, names: Sequence[str] | None = None) -> Tables:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mobsim.simulate.fields import TRANSIT_MODES
+from mobsim.simulate.fields import TRANSIT_MODES, used_like
 from mobsim.simulate.life import Site
 from mobsim.simulate.motion import DICE, DICE_PER_USE, TIME, lay_route, ride
 from mobsim.simulate.randomness import array_stream, stream
@@ -15,8 +15,8 @@ from mobsim.simulate.vehicles import draw_vehicles
 from mobsim.support.compiled import Floats
 
 _OTHER_ROUTE_SHARE = 0.15
-_STOP_WALK_M = {"bus": (90, 400), "tram": (120, 500), "train": (250, 850)}
-_MEAN_WAIT_S = {"bus": 240, "tram": 180, "train": 300}
+_STOP_WALK_M = {"bus": (90, 400), "tram": (120, 500), "train": (250, 850), "subway": (150, 600), "ferry": (250, 850)}
+_MEAN_WAIT_S = {"bus": 240, "tram": 180, "train": 300, "subway": 150, "ferry": 420}
 _AIRPORT_M = 11_000
 
 
@@ -55,7 +55,7 @@ class Town:
             ]
         if mode in TRANSIT_MODES:
             return self._by_transit(origin, destination, mode, hour, rng)
-        if mode == "car":
+        if used_like(mode) == "car":
             start, end = self._parking(origin), self._parking(destination)
             stages = [self.leg(start, end, mode, hour, rng, 0 if start is origin else rng.uniform(20, 70))]
             if start is not origin:
@@ -72,7 +72,7 @@ class Town:
         if length_m < 500:
             return [self.leg(origin, destination, "walk", hour, rng)]
         stops = [board, alight]
-        if mode != "train" and length_m > 5000 and self._dice[_spot(board, 3) ^ _spot(alight, 3)] < 0.35:
+        if mode not in ("train", "ferry") and length_m > 5000 and self._dice[_spot(board, 3) ^ _spot(alight, 3)] < 0.35:
             middle = Site((board.east_m + alight.east_m) / 2, (board.north_m + alight.north_m) / 2, "other")
             stops.insert(1, self._beside(middle, 3, 200, 900))
         stages = [self.leg(origin, board, "walk", hour, rng)]
@@ -90,12 +90,11 @@ class Town:
         return place.towards(math.tau * bearing, nearest_m + share * (farthest_m - nearest_m))
 
     def leg(self, origin: Site, destination: Site, mode: str, hour: float, rng: Random, wait_s: float = 0) -> Stage:
-        is_other_route = mode in ("walk", "bike", "car") and rng.random() < _OTHER_ROUTE_SHARE
+        is_other_route = used_like(mode) in ("walk", "bike", "car") and rng.random() < _OTHER_ROUTE_SHARE
         key = (origin, destination, mode, is_other_route)
         if key not in self._routes:
-            road = self._dice[
-                (_spot(origin, len(mode)) + _spot(destination, len(mode)) + 999 * is_other_route) % DICE :
-            ]
+            salt = len(used_like(mode))
+            road = self._dice[(_spot(origin, salt) + _spot(destination, salt) + 999 * is_other_route) % DICE :]
             route = lay_route(origin, destination, self._vehicles[mode], road)
             length_m = float(np.abs(np.diff(route.view(np.complex128)[:, 0])).sum())
             self._routes[key] = route, length_m, road

@@ -27,7 +27,7 @@ def _table(like: str | None = None, **more: pl.DataType) -> pl.Schema:
 
 
 TRUTH = {
-    "people": _table(profile=_TEXT, population=_TEXT, mode=_TEXT),
+    "people": _table(profile=_TEXT, population=_TEXT, mode=_TEXT, erratic=_REAL),
     "staypoints": _table("staypoints"),
     "triplegs": _table("triplegs"),
     "trips": _table("trips"),
@@ -64,7 +64,7 @@ def truth_tables(person: PersonWithTruth) -> Tables:
     rows: Rows = {"gaps": _gaps(person), "changes": _changes(person)}
     traits: dict[str, Any] = {"population": who.spec.name if who.spec.name != who.name else None}
     if isinstance(person, SimulatedPerson):
-        traits |= {"profile": person.profile, "mode": person.lives[0].mode}
+        traits |= {"profile": person.profile, "mode": person.lives[0].mode, "erratic": who.erratic}
         rows |= _diary(person)
         rows["phones"] = [{"started_at": start, "logger": logger.preset} for start, logger in who.phones]
     rows["people"] = [traits]
@@ -164,9 +164,10 @@ def _travel(person: SimulatedPerson, end: float) -> Rows:
         finished_at = min(end, leg.finished_at)
         distance_m = scale * leg.length_m * (finished_at - leg.started_at) / (leg.finished_at - leg.started_at)
         totals[leg.trip] += distance_m
+        g_per_km = grams.get(f"{leg.mode}_g_per_km")
         triplegs.append(
             {"id": number, "trip_id": leg.trip, "started_at": leg.started_at, "finished_at": finished_at}
-            | {"mode": leg.mode, "distance_m": distance_m, "co2_kg": distance_m * grams[f"{leg.mode}_g_per_km"] / 1e6}
+            | {"mode": leg.mode, "distance_m": distance_m, "co2_kg": g_per_km and distance_m * g_per_km / 1e6}
         )
     trips = [
         {"id": number, "started_at": trip.started_at, "finished_at": min(end, trip.finished_at)}

@@ -40,7 +40,7 @@ def draw_vehicles(rng: Random) -> dict[str, Vehicle]:
     def on_line(speed: float, top: float, after_m: float, acceleration: float, block_m: float) -> Vehicle:
         return Vehicle(speed, top, after_m, acceleration, 6, 0.06, block_m, _NEVER_M, 0, _NEVER_M, 0, 1, 0, 0)
 
-    return {
+    vehicles = {
         "walk": on_street(walk, 0.8, 1.5, 0.1)._replace(
             block_m=45.0, signal_spacing_m=0.5 * signals, signal_wait_s=0.6 * red_s
         ),
@@ -69,4 +69,12 @@ def draw_vehicles(rng: Random) -> dict[str, Vehicle]:
             stop_spacing_m=u(1400, 6000), stop_wait_s=u(25, 60), stop_share=u(0.5, 1.0)
         ),
         "plane": on_line(8, u(200, 250), 1500, u(0.9, 1.5), 1000)._replace(corner_speed=100.0, unevenness=0.02),
+    }
+    ebike, car = min(8.0, 1.3 * bike), vehicles["car"]
+    return vehicles | {
+        "ebike": vehicles["bike"]._replace(town_speed=ebike, open_speed=ebike, acceleration=1.0),
+        "ecar": car,
+        "motorcycle": car._replace(congestion=0.5 * congestion),
+        "subway": on_line(u(14, 20), 0, _NEVER_M, 1.0, 200)._replace(stop_spacing_m=u(700, 1400), stop_wait_s=25),
+        "ferry": on_line(u(4, 9), 0, _NEVER_M, 0.15, 200),
     }

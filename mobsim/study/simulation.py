@@ -14,7 +14,7 @@ from polars.io.plugins import register_io_source
 from mobsim.model.tables import FIXES
 from mobsim.output import staged
 from mobsim.output.tabular import write_table
-from mobsim.simulate import TRUTH, Scenario
+from mobsim.simulate import TRUTH, Scenario, people_table, true_effects
 from mobsim.simulate.source import ScenarioBatch, batches_of
 from mobsim.study.parallel import spread
 from mobsim.support.errors import InputError
@@ -25,21 +25,31 @@ _FEWEST_BATCHES_FOR_WORKERS = 5  # fewer are done before new processes have paid
 def write_simulation(
     scenario: Scenario, folder: Path, with_truth: bool, jobs: int | None, on_people: Callable[[int], None]
 ) -> int:
-    """Write `fixes.parquet` and `truth/<table>.parquet`, all or nothing. Returns the number of fixes."""
+    """Write `fixes.parquet` and `truth/<table>.parquet`, all or nothing. Returns the number of fixes.
+
+    A study also gets `people.csv`, and its true effects as `truth/effects.parquet`.
+    """
     if not with_truth and any((folder / "truth").glob("*")):
         raise InputError(
             f"{folder / 'truth'}: this would be left beside the new fixes. Move it, or choose another --out."
         )
     batches = batches_of(scenario)
+    is_study = scenario.is_study
     with ExitStack() as stack:
-        drafts = dict(stack.enter_context(staged(folder, ["fixes.parquet"])))
+        drafts = dict(stack.enter_context(staged(folder, ["fixes.parquet", *["people.csv"] * is_study])))
+        if is_study:
+            write_table(people_table(scenario).lazy(), "csv", drafts.pop("people.csv"))
         if with_truth:
-            drafts = drafts | stack.enter_context(staged(folder / "truth", [f"{name}.parquet" for name in TRUTH]))
+            names = [f"{name}.parquet" for name in (*TRUTH, *["effects"] * is_study)]
+            drafts = drafts | stack.enter_context(staged(folder / "truth", names))
+            if is_study:
+                write_table(true_effects(scenario).groups.lazy(), "parquet", drafts.pop("effects.parquet"))
         scratch = drafts["fixes.parquet"].parent
         jobs = jobs or (1 if len(batches) < _FEWEST_BATCHES_FOR_WORKERS else None)
         counts = spread(partial(_write_parts, scratch, with_truth), list(enumerate(batches)), jobs)
         total = 0
-        with _appending(drafts.pop("fixes.parquet")) as append:
+        schema = pl.Schema({**FIXES, "mode": pl.String()}) if scenario.has_mode_labels else FIXES
+        with _appending(drafts.pop("fixes.parquet"), schema) as append:
             for number, (batch, count) in enumerate(zip(batches, counts, strict=True)):
                 append(_part(scratch, "fixes", number))
                 total += count
@@ -51,7 +61,7 @@ def write_simulation(
 
 
 @contextmanager
-def _appending(path: Path) -> Iterator[Callable[[Path], None]]:
+def _appending(path: Path, schema: pl.Schema) -> Iterator[Callable[[Path], None]]:
     """Moves parts into one file as they come, while they are still in the page cache."""
     waiting: SimpleQueue[Path | None] = SimpleQueue()
 
@@ -70,7 +80,7 @@ def _appending(path: Path) -> Iterator[Callable[[Path], None]]:
     signal.signal(signal.SIGINT, signal.getsignal(signal.SIGINT))
     with ThreadPoolExecutor(1) as thread:  # the main thread stays free to hear signals
         # Noise barely compresses: zstd would save a quarter of the file, and take as long as simulating it.
-        writing = thread.submit(write_table, register_io_source(chunks, schema=FIXES), "parquet", path, "snappy")
+        writing = thread.submit(write_table, register_io_source(chunks, schema=schema), "parquet", path, "snappy")
         try:
             yield append
         finally:

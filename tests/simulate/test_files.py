@@ -155,7 +155,7 @@ def test_a_saved_scenario_is_the_same_scenario():
         "people": [person],
         "populations": [{"name": kind, "count": 1, "profiles": {"student": 2, "car_commuter": 1}} for kind in CHANGES],
         "changes": [{"person": kind, "kind": kind, "week": [3, 5]} for kind in CHANGES],
-        "gaps": [{"kind": kind, "days": [1, 2]} for kind in GAPS],
+        "gaps": [{"kind": kind, "days": [1, 2]} for kind in GAPS if kind != "withdrawal"],
         "notes": [{"week": 2, "text": "Two\nlines"}],
         "expect": {"min_recall": 1.0},
     }

@@ -2,13 +2,13 @@
 
 from abc import abstractmethod
 from random import Random
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
-from pydantic import AliasChoices, Field
+from pydantic import AliasChoices, Field, model_validator
 
 from mobsim.settings.section import Section
 from mobsim.simulate.editing import RecordingEditor
-from mobsim.simulate.fields import Name, WeekOrRange
+from mobsim.simulate.fields import Name, Share, WeekOrRange
 from mobsim.simulate.life import DoesNotFit, Life
 
 
@@ -19,6 +19,8 @@ def size_field(name: str, default: float | None, **limits: Any) -> Any:
 
 class ChangeSpec(Section):
     size_key: ClassVar[str]
+    sweep_key: ClassVar[str]  # `compare --sweep` gives it each of `sweep_sizes`, from the smallest change up
+    sweep_sizes: ClassVar[tuple[float, ...]]
     is_away: ClassVar[bool] = False  # it suspends the life, whatever else changes meanwhile
 
     kind: str
@@ -30,6 +32,16 @@ class ChangeSpec(Section):
     """Weeks in which ever more days follow the new life. 0 is abrupt."""
     duration_weeks: int | None = Field(None, ge=1, le=520)
     """Weeks from the onset until the old life returns. The change lasts if this is left out."""
+    intervention: bool = False
+    """The change is what a study offers. Its week is the person's start, whether or not they take it up."""
+    uptake: Share = 1
+    """Share of people who take up an intervention. The others live on as before."""
+
+    @model_validator(mode="after")
+    def _offers_what_is_taken_up(self) -> Self:
+        if self.uptake < 1 and not self.intervention:
+            raise ValueError("uptake needs intervention = true")
+        return self
 
     @abstractmethod
     def apply(self, life: Life, rng: Random) -> tuple[Life, float]:

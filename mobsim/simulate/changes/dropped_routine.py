@@ -13,6 +13,7 @@ class DroppedRoutine(ChangeSpec):
     """A routine stops."""
 
     size_key = "days_per_week"
+    sweep_key, sweep_sizes = "days_per_week", (1, 2)
 
     kind: Literal["dropped_routine"]
     routine: Name | None = None

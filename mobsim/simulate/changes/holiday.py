@@ -6,7 +6,7 @@ from pydantic import Field
 
 from mobsim.simulate.changes.base import ChangeSpec, size_field
 from mobsim.simulate.editing import RecordingEditor
-from mobsim.simulate.fields import listed, one_of
+from mobsim.simulate.fields import listed, one_of, used_like
 from mobsim.simulate.life import Life, Routine, Site
 from mobsim.simulate.profiles import PROFILES, draw_life
 
@@ -18,6 +18,7 @@ class Holiday(ChangeSpec):
     """Away from the Monday of the first week to the Sunday of the last, with outings in place of routines."""
 
     size_key = "distance_km"
+    sweep_key, sweep_sizes = "duration_weeks", (1, 2, 3)
     is_away = True
 
     kind: Literal["holiday"]
@@ -33,13 +34,13 @@ class Holiday(ChangeSpec):
     def apply(self, life: Life, rng: Random) -> tuple[Life, float]:
         is_far = self.mode == "plane" if self.mode else rng.random() < 0.35
         distance_km = self.distance_km or (rng.uniform(_FLIGHT_KM, 1500) if is_far else rng.uniform(150, 450))
-        overland = "car" if "car" in (life.mode, life.second_mode) else "train"
+        overland = life.car or "train"
         mode = self.mode or ("plane" if distance_km > _FLIGHT_KM else overland)
         away = replace(
             life,
             home=life.new_place(rng, life.home, 1000 * distance_km, "leisure", "hotel"),
             routines=(),
-            mode="car" if mode == "car" else "bus",
+            mode=mode if used_like(mode) == "car" else "bus",
             walk_limit_m=2000,
             range_m=rng.uniform(2500, 8000),
             shifts=(),

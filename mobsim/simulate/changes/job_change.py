@@ -14,6 +14,7 @@ class JobChange(ChangeSpec):
     """The same working days at another workplace, at slightly different hours."""
 
     size_key = "distance_km"
+    sweep_key, sweep_sizes = "distance_km", (0.5, 1, 2, 5, 20)
 
     kind: Literal["job_change"]
     distance_km: float | None = size_field("distance_km", None, ge=0.5, le=90)

@@ -17,6 +17,7 @@ class ModeShift(ChangeSpec):
     """Outings by one mode are made by another."""
 
     size_key = "share"
+    sweep_key, sweep_sizes = "share", (0.1, 0.2, 0.33, 0.5, 0.75, 1)
 
     kind: Literal["mode_shift"]
     old: Mode | None = Field(None, alias="from")

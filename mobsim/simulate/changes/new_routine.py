@@ -12,6 +12,7 @@ class NewRoutine(ChangeSpec):
     """Regular visits to a new place."""
 
     size_key = "days_per_week"
+    sweep_key, sweep_sizes = "days_per_week", (1, 2, 3, 4)
 
     kind: Literal["new_routine"]
     name: Name = "new pastime"

@@ -13,6 +13,7 @@ class Other(ChangeSpec):
     """The same places and modes at other hours or, for a recording, a splice into another life."""
 
     size_key = "shift_h"
+    sweep_key, sweep_sizes = "shift_h", (0.25, 0.5, 0.75, 1.25, 2, 3)
 
     kind: Literal["other"]
     shift_h: float = size_field("shift_h", 3, ge=-12, le=12)

@@ -14,6 +14,7 @@ class Relocation(ChangeSpec):
     """A new home, with new shops near it. Other places are kept, unless the move is to another town."""
 
     size_key = "distance_km"
+    sweep_key, sweep_sizes = "distance_km", (0.5, 1, 2, 5, 20)
 
     kind: Literal["relocation"]
     distance_km: float | None = size_field("distance_km", None, ge=0.5, le=3000)

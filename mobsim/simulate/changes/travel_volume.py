@@ -1,4 +1,3 @@
-from dataclasses import replace
 from random import Random
 from typing import Literal
 
@@ -10,6 +9,7 @@ class TravelVolume(ChangeSpec):
     """More or fewer unplanned outings. Routines with a time stay as they are."""
 
     size_key = "factor"
+    sweep_key, sweep_sizes = "factor", (1.25, 1.5, 2, 3, 4)
 
     kind: Literal["travel_volume"]
     factor: float = size_field("factor", 2.5, ge=0, le=10)
@@ -20,8 +20,4 @@ class TravelVolume(ChangeSpec):
             raise DoesNotFit("a factor of 1 changes nothing")
         if all(routine.weekdays for routine in life.routines):
             raise DoesNotFit("they make no unplanned outings")
-        routines = tuple(
-            routine if routine.weekdays else replace(routine, probability=min(10.0, routine.probability * self.factor))
-            for routine in life.routines
-        )
-        return replace(life, routines=routines, day_trips_per_week=life.day_trips_per_week * self.factor), self.factor
+        return life.with_outings_times(self.factor), self.factor
