@@ -15,8 +15,8 @@ PRESETS: dict[str, dict[str, Any]] = {
     "sparse": {"moving_interval_s": 900, "still_interval_s": 900, "noise_m": 12, "indoor_noise_m": 20},
     "noisy": {"noise_m": 15, "indoor_noise_m": 35, "spike_share": 0.01},
     "reports_on_movement": {"sleep_after_s": 0, "movement_m": 500, "noise_m": 20, "indoor_noise_m": 20},
-    "travel_only": {"moving_interval_s": 5, "still_interval_s": 5, "sleep_after_s": 30, "wake_delay_s": 120},
-    "dozes": {"sleep_after_s": 600, "doze_interval_s": 10_800, "wake_delay_s": 180},
+    "travel_only": {"moving_interval_s": 2, "still_interval_s": 2, "sleep_after_s": 30, "wake_delay_s": 90},
+    "dozes": {"moving_interval_s": 30, "sleep_after_s": 600, "doze_interval_s": 10_800, "wake_delay_s": 180},
     "silent_indoors": {"silent_at": ("work", "errand")},
     "scatters_indoors": {"scatter_share": 0.4, "reports_accuracy": False},
     "masts": {"masts_per_day": 4},
@@ -87,7 +87,7 @@ class Logger(Section):
     """How often, in a day at rest, the position jumps to one of two masts. The accuracy does not show it."""
     mast_s: float = Field(360, ge=1, le=DAY_S)
     """Median time on a mast."""
-    mast_m: float = Field(2000, gt=0, le=100_000)
+    mast_m: float = Field(1500, gt=0, le=100_000)
     """Median distance from a place to its masts."""
     freeze_share: Share = 0
     """Share of rides during which it repeats its last position."""
