@@ -4,7 +4,7 @@ from pydantic import Field
 
 from mobsim.detectors import HISTORY_WEEKS, History
 from mobsim.detectors.sigma import mean_and_deviation, standard_score
-from mobsim.model.frames.features import in_table_2, value_of
+from mobsim.model.features import in_table_2, value_of
 from mobsim.model.frames.verdict import Anomaly, Band, Change, Score, Verdict
 from mobsim.settings.section import Section
 

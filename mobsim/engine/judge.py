@@ -2,39 +2,58 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from mobsim.detectors import HISTORY_WEEKS, Detector, History, ask, load_detector
 from mobsim.detectors.sigma import count_place_anomalies
-from mobsim.engine.measures.gate import rejection
-from mobsim.engine.state import JudgeState
+from mobsim.engine.gate import rejection
 from mobsim.model.frames import WeekFrame
-from mobsim.model.frames.verdict import Verdict
+from mobsim.model.frames.verdict import Change, Verdict
 from mobsim.model.frames.week import Week
 from mobsim.settings import Settings
 
 
+class Judged(NamedTuple):
+    """How many of a person's first weeks the detector was already asked about, and the alarms that it raised."""
+
+    weeks: int = 0
+    alarms: tuple[Change, ...] = ()
+
+
 def judge(
-    state: JudgeState, user_id: str, weeks: Iterable[Week], detector: Detector, settings: Settings
-) -> tuple[JudgeState, list[tuple[Week, Verdict]]]:
-    earlier, alarms, judged = state.weeks, state.alarms, []
-    for observed in weeks:
-        week = _gate(observed, earlier, settings)
-        history = History((*earlier, week), alarms)
-        verdict = ask(detector, history, user_id)
-        earlier = _worth_keeping(history.weeks)
+    frames: Iterable[WeekFrame], detector: Detector, settings: Settings, before: Judged | None = None
+) -> list[WeekFrame]:
+    """Accept or reject each of one person's weeks, and ask the detector about it.
+
+    Args:
+        frames: From the person's first week on.
+        detector: It sees no later week than the one it is asked about.
+        settings: The limits of completeness, and those for anomalies of places.
+        before: Weeks that are not to be asked about again. Their verdicts hold only their alarm.
+    """
+    judged_weeks, known_alarms = before or Judged()
+    known = {alarm.week: alarm for alarm in known_alarms}
+    judged: list[WeekFrame] = []
+    earlier: list[WeekFrame] = []
+    alarms: tuple[Change, ...] = ()
+    for frame in frames:
+        weeks = [each.week for each in earlier]
+        week = _gate(frame.week, weeks, settings)
+        if len(judged) < judged_weeks:
+            verdict = Verdict(known.get(week.label))
+        else:
+            diaries = (*[each.diary for each in earlier], frame.diary)
+            verdict = ask(detector, History((*weeks, week), alarms, frame.user_id, diaries), frame.user_id)
+        judged.append(WeekFrame(frame.user_id, frame.zone, frame.diary, week, verdict, frame.routines))
+        earlier = _worth_keeping([*earlier, judged[-1]])
         if verdict.change:
             alarms = (*alarms, verdict.change)[-HISTORY_WEEKS:]
-        judged.append((week, verdict))
-    return JudgeState(earlier, alarms), judged
+    return judged
 
 
 def rejudge(frames: Sequence[WeekFrame], settings: Settings) -> list[WeekFrame]:
     """One person's frames, from their first week, under another detector or other completeness limits."""
-    if not frames:
-        return []
-    weeks = (frame.week for frame in frames)
-    _, judged = judge(JudgeState(), frames[0].user_id, weeks, load_detector(settings.detector), settings)
-    return [replace(frame, week=week, verdict=verdict) for frame, (week, verdict) in zip(frames, judged, strict=True)]
+    return judge(frames, load_detector(settings.detector), settings)
 
 
 def _gate(week: Week, earlier: Sequence[Week], settings: Settings) -> Week:
@@ -47,10 +66,10 @@ def _gate(week: Week, earlier: Sequence[Week], settings: Settings) -> Week:
     return replace(week, features=features, accepted=not reason, reason=reason)
 
 
-def _worth_keeping(weeks: tuple[Week, ...]) -> tuple[Week, ...]:
+def _worth_keeping(frames: list[WeekFrame]) -> list[WeekFrame]:
     """The latest weeks, and older accepted ones if a long outage would otherwise leave no baseline."""
-    if len(weeks) < HISTORY_WEEKS:
-        return weeks
-    accepted = sum(week.accepted for week in weeks)
-    drop = 0 if accepted > HISTORY_WEEKS // 2 else next(i for i, week in enumerate(weeks) if not week.accepted)
-    return weeks[:drop] + weeks[drop + 1 :]
+    if len(frames) < HISTORY_WEEKS:
+        return frames
+    accepted = [frame.week.accepted for frame in frames]
+    drop = 0 if sum(accepted) > HISTORY_WEEKS // 2 else accepted.index(False)
+    return frames[:drop] + frames[drop + 1 :]

@@ -7,7 +7,6 @@ from typing import NamedTuple
 from mobsim.detectors import list_settings, load_detector, sensitivity_of
 from mobsim.engine import advance
 from mobsim.engine.judge import judge
-from mobsim.engine.state import JudgeState
 from mobsim.evaluation.cases import Case
 from mobsim.evaluation.observe import Job
 from mobsim.evaluation.scores import Alarm, PersonScore, alarms_in, score_person, true_changes
@@ -92,10 +91,10 @@ def _score_batch(task: _Task) -> list[list[PersonScore]]:
     scenario, batch, settings = task.job
     monday, others = scenario.calendar.monday, [load_detector(choice) for choice in task.choices]
     alarms: dict[str, list[list[Alarm]]] = {user_id: [[]] * (1 + len(others)) for user_id in batch.user_ids}
-    for user_id, group in groupby(advance({}, batch.load().fixes, settings).frames, lambda frame: frame.user_id):
-        weeks, verdicts = zip(*((frame.week, frame.verdict) for frame in group), strict=True)
-        rivals = ([verdict for _, verdict in judge(JudgeState(), user_id, weeks, one, settings)[1]] for one in others)
-        alarms[user_id] = [alarms_in((one.change for one in own), monday) for own in (verdicts, *rivals)]
+    for user_id, group in groupby(advance(None, batch.load().fixes, settings).frames, lambda frame: frame.user_id):
+        frames = list(group)
+        runs = frames, *(judge(frames, other, settings) for other in others)
+        alarms[user_id] = [alarms_in((frame.verdict.change for frame in run), monday) for run in runs]
     return [
         [score_person(user_id, changes, own, scenario.weeks) for own in alarms[user_id]]
         for user_id, changes in true_changes(scenario, batch.user_ids).items()

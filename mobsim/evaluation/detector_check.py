@@ -5,9 +5,9 @@ from copy import deepcopy
 from functools import cache, partial
 from typing import NamedTuple
 
-from mobsim.detectors import Detector, DetectorError, History, Verdict, Week, ask, load_detector
+from mobsim.detectors import Detector, DetectorError, History, Verdict, ask, load_detector
 from mobsim.engine.judge import judge
-from mobsim.engine.state import JudgeState
+from mobsim.model.frames import WeekFrame
 from mobsim.settings import Settings
 from mobsim.simulate import Scenario
 from mobsim.study import study_of
@@ -84,21 +84,21 @@ def run_checks(detector: str | Callable[[], Detector]) -> dict[str, str | None]:
 
 
 @cache
-def _lives() -> dict[str, list[Week]]:
-    lives: dict[str, list[Week]] = {name: [] for name in _PEOPLE}
+def _lives() -> dict[str, list[WeekFrame]]:
+    lives: dict[str, list[WeekFrame]] = {name: [] for name in _PEOPLE}
     for frame in frames_of(study_of(Scenario.model_validate(_SCENARIO), Settings())):
-        lives[frame.user_id].append(frame.week)
+        lives[frame.user_id].append(frame)
     return lives
 
 
-def _interview(detector: Detector, user_id: str, weeks: Sequence[Week]) -> list[_Question]:
+def _interview(detector: Detector, user_id: str, weeks: Sequence[WeekFrame]) -> list[_Question]:
     recorder = _Recorder(detector, user_id)
-    judge(JudgeState(), user_id, weeks, recorder, Settings())
+    judge(weeks, recorder, Settings())
     return recorder.questions
 
 
 def _first_touched(questions: Sequence[_Question]) -> str | None:
-    originals = (week for weeks in _lives().values() for week in weeks)
+    originals = (frame.week for frames in _lives().values() for frame in frames)
     for question, original in zip(questions, originals, strict=True):
         if question.history.current != original:
             return f"Week {original.label} of person {question.user_id!r} was altered. Copy what you want to change."

@@ -43,7 +43,7 @@ def observe(job: Job) -> list[Observed] | str:
     fixes = job.batch.load().fixes
     frames: dict[str, list[WeekFrame]] = defaultdict(list)
     try:
-        for frame in advance({}, fixes, job.settings).frames:
+        for frame in advance(None, fixes, job.settings).frames:
             if 1 <= week_number(frame.week.label, monday) <= scenario.weeks:
                 frames[frame.user_id].append(frame)
     except DetectorError as error:

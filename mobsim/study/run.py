@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
+import polars as pl
+
 from mobsim.detectors import load_detector
 from mobsim.engine import advance
 from mobsim.model.frames import WeekFrame
@@ -34,10 +36,10 @@ class Results:
 
 def replay_batch(batch: Batch, settings: Settings) -> Replayed:
     loaded = batch.load()
-    progress = advance({}, loaded.fixes, settings)
+    progress = advance(None, loaded.fixes, settings)
     dropped = Counter(loaded.dropped) + Counter({"at (0, 0)": progress.without_position})
-    for frame in progress.frames:
-        dropped.update(frame.diary.dropped)
+    by_reason = progress.states.recorded.diary.dropped.group_by("reason", maintain_order=True).agg(pl.sum("fixes"))
+    dropped.update(dict(by_reason.iter_rows()))
     return Replayed(progress.frames, dropped)
 
 

@@ -15,7 +15,7 @@ _AS_SCORED = {"tram": "rail", "train": "rail"}
 
 def outcomes(fixes: pl.DataFrame, settings: Settings) -> pl.DataFrame:
     """Labelled `fixes` counted by `user_id`, `true` class and the class `found`, which is null outside legs."""
-    legs = tabulate(advance({}, fixes.drop(LABEL_COLUMNS, strict=False), settings).frames)["triplegs"]
+    legs = tabulate(advance(None, fixes.drop(LABEL_COLUMNS, strict=False), settings).frames)["triplegs"]
     true = CLASS_OF.replace_strict(range(len(CLASSES)), CLASSES, default=None).replace(_AS_SCORED)
     found = pl.when(pl.col("tracked_at") <= pl.col("finished_at")).then(pl.col("mode").cast(pl.String))
     return (

@@ -5,8 +5,8 @@ from datetime import date, timedelta
 
 from mobsim.detectors import Day, Week, load_detector
 from mobsim.engine.judge import judge
-from mobsim.engine.state import JudgeState
-from mobsim.model.frames.features import ZERO_SUMS
+from mobsim.model.features import ZERO_SUMS
+from mobsim.model.frames import WeekFrame
 from mobsim.model.frames.spans import Place
 from mobsim.model.frames.week import PlaceWeek
 from mobsim.settings import Settings
@@ -61,8 +61,8 @@ def weeks_of(plans):
 
 def verdicts(plans, detector="adaptive"):
     settings = Settings().with_detector(detector)
-    _, judged = judge(JudgeState(), "a", weeks_of(plans), load_detector(settings.detector), settings)
-    return [verdict for _, verdict in judged]
+    frames = [WeekFrame("a", "UTC", None, week) for week in weeks_of(plans)]
+    return [frame.verdict for frame in judge(frames, load_detector(settings.detector), settings)]
 
 
 def changes(plans, detector="adaptive"):

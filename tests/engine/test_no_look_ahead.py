@@ -5,9 +5,8 @@ import polars as pl
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
-from pydantic import TypeAdapter
 
-from mobsim.engine import PersonState, advance
+from mobsim.engine import advance
 from mobsim.model.frames.tabulate import tabulate
 from mobsim.settings import Settings
 from tests.engine.tracks import DAY, HOUR, MINUTE, MONDAY, WEEK, Life, fixes_at, seconds, tables_of, wanderer
@@ -15,7 +14,6 @@ from tests.engine.tracks import DAY, HOUR, MINUTE, MONDAY, WEEK, Life, fixes_at,
 WEEKS = 8
 DEFAULTS = Settings().updated({"time": {"zone": "UTC"}})
 NEVER_REVISED = ("weeks", "days", "features", "anomalies", "changes", "predictions", "triplegs", "gaps", "place_weeks")
-STATE = TypeAdapter(PersonState)
 
 
 @st.composite
@@ -51,7 +49,6 @@ def week_by_week(fixes, chosen=DEFAULTS):
     states, frames = {}, []
     for chunk in fixes.with_columns(week=week_of(fixes)).partition_by("week", include_key=False):
         states, new, _ = advance(states, chunk, chosen)
-        states = {user_id: STATE.validate_json(STATE.dump_json(state)) for user_id, state in states.items()}
         frames += new
     return tabulate(frames)
 

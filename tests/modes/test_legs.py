@@ -120,10 +120,10 @@ def test_memory_is_carried_from_call_to_call_and_never_between_people():
     cyclist = commuting(2, lambda day: 5).with_columns(user_id=pl.lit("0"))
     first, second = fixes.with_columns(week=pl.col("tracked_at").dt.week()).partition_by("week", include_key=False)
     before = advance({}, first, settings_of())
-    remembered = dict(before.states["a"].rides)
+    remembered = before.states.recorded.habits.clone()
     after = advance(before.states, second, settings_of())
     together = advance({}, pl.concat([cyclist, fixes]), settings_of())
-    assert before.states["a"].rides == remembered
+    assert before.states.recorded.habits.equals(remembered)
     assert after.states["a"].rides == together.states["a"].rides != remembered
     legs = tabulate(together.frames)["triplegs"].filter(user_id="a")
     assert tabulate(before.frames + after.frames)["triplegs"].equals(legs)

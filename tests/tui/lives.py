@@ -2,11 +2,12 @@
 
 from datetime import date, timedelta
 from statistics import mean, stdev
+from types import SimpleNamespace
 
 import numpy as np
 
 from mobsim.detectors import DetectorSetting
-from mobsim.model.frames import Diary, WeekFrame
+from mobsim.model.frames import WeekFrame
 from mobsim.model.frames.routines import Outcome, Prediction, Routines, RunningScore, Timeslot
 from mobsim.model.frames.spans import Gap, Leg, Place, Stay, Trip
 from mobsim.model.frames.verdict import Anomaly, Band, Change, Score, Verdict
@@ -47,7 +48,9 @@ def diary_of(week, places, is_broken, mode):
     stays.append(Stay(len(stays), since, end, *here[1:3], True, "home", 0))
     gaps = [Gap(end, week.end, "spatio_temporal", 4500.0, here[1:3], places[1][1:3])] * is_broken
     spans = map(tuple, (stays, legs, trips, gaps))
-    return Diary(week.start, week.end, 5000, {"spikes": 3}, 1200.0, False, *spans, places)
+    recorded = {"fixes": 5000, "dropped": {"spikes": 3}, "gap_limit_s": 1200.0, "logger_sleeps": False, "inferred": ()}
+    parts = dict(zip(("stays", "legs", "trips", "gaps"), spans, strict=True))
+    return SimpleNamespace(started_at=week.start, finished_at=week.end, places=places, **recorded, **parts)
 
 
 def verdict_of(number, label):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from mobsim.detectors.sigma import standard_score
-from mobsim.model.frames.features import value_of
+from mobsim.model.features import value_of
 from mobsim.model.frames.verdict import Anomaly, Band
 from mobsim.model.frames.week import Week
 

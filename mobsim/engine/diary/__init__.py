@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -106,6 +106,9 @@ def _segment_people(
             stop = rows.start + int(np.searchsorted(time_s, week.end))
             person.track, segments, its_moves = segment(person.track, batch, slice(start, stop), week, settings)
             person.weeks.append((segments, person.track.last_seen))
+            if last := person.track.last_seen:  # as the diary keeps it, so that week by week gives the same digits
+                x, y, z = to_xyz(*to_degrees(np.array([last.xyz])).T)[0].tolist()
+                person.track = TrackState(person.track.habit, replace(last, xyz=(x, y, z)))
             moves.append(its_moves)
             week, start = week.following(), stop
     return people, moves

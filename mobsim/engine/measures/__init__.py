@@ -1,1 +1,56 @@
-"""Step 2: from the diary to places, trips, completeness and features."""
+"""Step 2: from the diary to places, trips, completeness and features, for all people and weeks of a batch at once."""
+
+import polars as pl
+
+from mobsim.engine.measures.activities import classify_stays
+from mobsim.engine.measures.calendar import DURATION_S, Calendar
+from mobsim.engine.measures.completeness import measure_days, measure_weeks
+from mobsim.engine.measures.emissions import with_emissions
+from mobsim.engine.measures.features import compute_features
+from mobsim.engine.measures.trips import join_trips
+from mobsim.engine.measures.visits import visit_places
+from mobsim.model.diary import DiaryTables
+from mobsim.model.measures import Measures
+from mobsim.settings import Settings
+
+
+def measure(diary: DiaryTables, settings: Settings) -> Measures:
+    """Everything that follows from people's whole diaries, short of judging it."""
+    calendar = Calendar(diary.weeks)
+    stays, legs, gaps, inferred, dropped = map(
+        calendar.placed, (diary.stays, diary.legs, diary.gaps, diary.inferred, diary.dropped)
+    )
+    stays, legs = (calendar.dated(spans).with_columns(duration_s=DURATION_S) for spans in (stays, legs))
+    stays = classify_stays(stays, legs, inferred, settings.stays)
+    stays, places = visit_places(stays, calendar.weeks, settings)
+    legs, trips = join_trips(stays, with_emissions(legs, settings.co2), gaps)
+    trips = calendar.dated(trips)
+    days = measure_days(calendar, gaps, inferred)
+    activities = stays.filter("is_activity")
+    return Measures(
+        weeks=measure_weeks(calendar, days, gaps, legs),
+        days=days,
+        stays=stays,
+        legs=legs,
+        trips=trips,
+        gaps=gaps,
+        inferred=inferred,
+        dropped=dropped,
+        places=places,
+        place_days=calendar.split_by_day(activities, "place_id")
+        .group_by("day_row", "place_id", maintain_order=True)
+        .agg(pl.sum("duration_s")),
+        arrivals=_arrivals(activities, gaps),
+        week_features=compute_features("week", len(calendar.weeks), legs, trips, places),
+        day_features=compute_features("day", len(days), legs, trips, places),
+    )
+
+
+def _arrivals(activities: pl.DataFrame, gaps: pl.DataFrame) -> pl.DataFrame:
+    gap_ends = gaps.select("week_row", started_at="finished_at", after_gap=True).unique()
+    return (
+        activities.filter(pl.col("arrived_at") == pl.col("started_at"))
+        .select("week_row", "day_row", "started_at", "place_id", "clock_s", "duration_s")
+        .join(gap_ends, ["week_row", "started_at"], "left", maintain_order="left")
+        .with_columns(pl.col("after_gap").fill_null(False))
+    )

@@ -1,55 +1,66 @@
-"""The features of Table 2 in Jonietz and Bucher (2018), for a day or a week."""
+"""Computes `model.features.FEATURES` for all weeks or days of a batch at once.
+
+A feature aggregates the rows of one of these tables:
+
+- `legs`: `distance_m`, `inferred_m`, `duration_s`, `co2_kg`, `mode`, `purpose`, `clock_s`, `part_of_week`, and
+  `starts_trip_here`, which marks a trip's first leg in the period;
+- `trips`, on the day they began: `distance_m`, `mode`, `purpose`, `origin_id`, `destination_id`, `clock_s`,
+  `part_of_week`, `is_first_departure`;
+- `visits`, for weeks only, with a row for each place: `visits`, `duration_s`, `is_frequent`, `purpose`, and the
+  earth-centred `x`, `y`, `z` in metres.
+"""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from statistics import median
+from collections.abc import Mapping
+from typing import Literal
 
-from mobsim.model.frames.features import ZERO_SUMS
-from mobsim.model.frames.spans import Leg, Trip
-from mobsim.model.frames.week import Day, PlaceWeek
+import numpy as np
+import polars as pl
+
+from mobsim.engine.measures.columns import is_new
+from mobsim.model.features import FEATURES, PARTS, Feature
+from mobsim.model.measures import FeatureMatrix
+from mobsim.support.compiled import Floats
+
+_DAWN_S = 3 * 3600  # an earlier departure ends the evening before
 
 
-def travel_features(legs: Sequence[Leg], trips: Mapping[int, Trip], new_trips: int) -> dict[str, float]:
-    """Sums that are zero are left out. Means are per trip that has one of these legs."""
-    if not legs:
-        return {}
-    distance_m: dict[str, float] = defaultdict(float)
-    duration_s: dict[str, float] = defaultdict(float)
-    total_m = total_s = co2_kg = 0.0
-    for leg in legs:
-        leg_s, purpose = leg.finished_at - leg.started_at, trips[leg.trip_id].purpose
-        total_m, total_s, co2_kg = total_m + leg.distance_m, total_s + leg_s, co2_kg + (leg.co2_kg or 0.0)
-        for part in (leg.mode, purpose):
-            distance_m[part] += leg.distance_m
-            duration_s[part] += leg_s
-    trip_count = len({leg.trip_id for leg in legs})
-    features = {
-        "trips": float(new_trips),
-        "triplegs_per_trip": len(legs) / trip_count,
-        "distance_m": total_m,
-        "mean_distance_m": total_m / trip_count,
-        "duration_s": total_s,
-        "mean_duration_s": total_s / trip_count,
-        "co2_kg": co2_kg,
+def compute_features(
+    per: Literal["week", "day"], periods: int, legs: pl.DataFrame, trips: pl.DataFrame, places: pl.DataFrame
+) -> FeatureMatrix:
+    """The features of a batch's weeks or days, of which there are `periods`."""
+    key = f"{per}_row"
+    after_dawn = pl.when(pl.col("clock_s") >= _DAWN_S).then("day_row")
+    tables = {
+        "legs": legs.with_columns(starts_trip_here=is_new(key, "trip_id")),
+        "trips": trips.filter("begins").with_columns(
+            is_first_departure=after_dawn.is_not_null() & after_dawn.is_first_distinct()
+        ),
+        "visits": places.filter(pl.col("visits") > 0),
     }
-    if total_s:
-        features["speed_mps"] = total_m / total_s
-    for part, part_m in distance_m.items():
-        features[f"distance_m.{part}"], features[f"duration_s.{part}"] = part_m, duration_s[part]
-    for mode in dict.fromkeys(leg.mode for leg in legs):
-        if duration_s[mode]:
-            features[f"speed_mps.{mode}"] = distance_m[mode] / duration_s[mode]
-    return features
+    features = [feature for feature in FEATURES if per in feature.per and feature.rows]
+    together: dict[tuple[str, str | None], list[Feature]] = defaultdict(list)
+    columns: dict[str, Floats] = {}
+    for feature in features:
+        together[feature.rows or "", feature.split_by].append(feature)
+        for part in PARTS[feature.split_by] if feature.split_by else (None,):
+            columns[feature.named(part)] = np.full(periods, np.nan if feature.empty is None else feature.empty)
+
+    for (rows, split_by), group in together.items():
+        values = (
+            tables[rows]
+            .group_by(key, *filter(None, [split_by]))
+            .agg(feature.value.cast(pl.Float64).alias(feature.name) for feature in group)
+        )
+        parts = values.partition_by(split_by, as_dict=True) if split_by else {(None,): values}
+        for (part,), its_values in sorted(parts.items()):
+            for feature in group:
+                column = columns.setdefault(feature.named(part), np.full(periods, np.nan))
+                column[its_values[key].to_numpy()] = its_values[feature.name].to_numpy()
+    return _matrix(columns)
 
 
-def week_features(
-    legs: Sequence[Leg], trips: Mapping[int, Trip], days: Sequence[Day], visited: Iterable[PlaceWeek]
-) -> dict[str, float]:
-    features = ZERO_SUMS | travel_features(legs, trips, sum(len(day.journeys) for day in days))
-    features["frequent_places"] = float(sum(place.is_frequent for place in visited))
-    for part, its_days in (("weekdays", days[:5]), ("weekend", days[5:])):
-        for name in ("trips", "distance_m", "duration_s"):
-            features[f"{name}.{part}"] = sum(day.features.get(name, 0.0) for day in its_days)
-        if departures := [day.features["first_departure_s"] for day in its_days if "first_departure_s" in day.features]:
-            features[f"first_departure_s.{part}"] = median(departures)
-    return features
+def _matrix(columns: Mapping[str, Floats]) -> FeatureMatrix:
+    values = np.column_stack(list(columns.values()))
+    values.flags.writeable = False
+    return FeatureMatrix({name: index for index, name in enumerate(columns)}, values, np.zeros(values.shape, bool))

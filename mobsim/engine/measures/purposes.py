@@ -1,11 +1,12 @@
 """What a place is for, from time of day, dwell and regularity so far."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass
+from itertools import groupby
+from typing import NamedTuple
 
-from mobsim.engine.diary.segment import FoundStay
-from mobsim.engine.state import KnownPlace
-from mobsim.model.weeks import DAY_S, LocalWeek
+import polars as pl
+
+from mobsim.model.weeks import DAY_S
 from mobsim.settings.engine import Purposes
 
 _HOUR_S = 3600
@@ -15,66 +16,116 @@ _SHIFT_S = 6 * _HOUR_S
 _OFF_HOURS_WEIGHT = 0.3
 
 
-def weigh(known: KnownPlace, stays: Sequence[FoundStay], week: LocalWeek, number: int, rules: Purposes) -> KnownPlace:
-    """Add a week's activities at a place to its evidence."""
-    fade = _fade(known, number, rules)
-    home_s, work_s = known.home_s * fade, known.work_s * fade
-    off_hours_visits, given = known.off_hours_visits, known.given_purpose
-    for stay in stays:
-        start_s, end_s = stay.started_at - week.start, stay.finished_at - week.start
-        duration_s = end_s - start_s
-        # All time counts, not only nights: a night worker sleeps by day.
-        home_s += duration_s + _night_until(end_s) - _night_until(start_s)
-        in_office_hours = start_s < 5 * DAY_S and _OFFICE_HOURS_S[0] <= start_s % DAY_S < _OFFICE_HOURS_S[1]
-        off_hours_visits += not in_office_hours
-        if rules.min_work_visit_s <= duration_s <= rules.max_work_visit_s and not stay.continues:
-            weight = 1 if in_office_hours else _OFF_HOURS_WEIGHT * (1 + (duration_s >= _SHIFT_S))
-            work_s += duration_s * weight
-        given = stay.purpose or given
-    return replace(
-        known, seen_in=number, home_s=home_s, work_s=work_s, off_hours_visits=off_hours_visits, given_purpose=given
+class _WeekAtPlace(NamedTuple):
+    week_row: int
+    place_id: int
+    number: int
+    visits: int
+    off_hours_visits: int
+    duration_s: float
+    home_s: float
+    work_s: float
+    given_purpose: str | None
+
+
+@dataclass(slots=True)
+class _Evidence:
+    """What a place has shown so far. The evidence for home and work fades, and is as of week `number`."""
+
+    id: int
+    number: int
+    purpose: str = "other"
+    visits: int = 0
+    off_hours_visits: int = 0
+    duration_s: float = 0.0
+    home_s: float = 0.0
+    work_s: float = 0.0
+    given_purpose: str | None = None
+
+    def add(self, week: _WeekAtPlace, rules: Purposes) -> None:
+        fade = self.fade(week.number, rules)
+        self.number, self.given_purpose = week.number, week.given_purpose or self.given_purpose
+        self.home_s, self.work_s = self.home_s * fade + week.home_s, self.work_s * fade + week.work_s
+        self.visits += week.visits
+        self.off_hours_visits += week.off_hours_visits
+        self.duration_s += week.duration_s
+
+    def fade(self, number: int, rules: Purposes) -> float:
+        return float(0.5 ** ((number - self.number) / rules.half_life_weeks))
+
+
+def find_purposes(activities: pl.DataFrame, weeks: pl.DataFrame, rules: Purposes) -> pl.DataFrame:
+    """`week_row`, `place_id` and `purpose` for the places visited in each week, and for the home and work before it."""
+    rows, known, home, work = [], dict[int, _Evidence](), None, None
+    people, person = weeks["person"].to_list(), None
+    visited = map(_WeekAtPlace._make, _weigh(activities, weeks, rules).iter_rows())
+    for week_row, its_places in groupby(visited, lambda week: week.week_row):
+        if people[week_row] != person:
+            person, known, home, work = people[week_row], {}, None, None
+        rivals = {place.id: place for place in (home, work) if place}
+        for week in its_places:
+            if week.place_id not in known:
+                known[week.place_id] = _Evidence(week.place_id, week.number)
+            rivals[week.place_id] = known[week.place_id]
+            known[week.place_id].add(week, rules)
+        ranked = [rivals[place_id] for place_id in sorted(rivals)]
+        home, work = _home_and_work(ranked, week.number, rules)
+        for place in ranked:
+            inferred = "home" if place is home else "work" if place is work else _lesser_purpose(place, rules)
+            place.purpose = place.given_purpose or inferred
+            rows.append((week_row, place.id, place.purpose))
+    return pl.DataFrame(rows, {"week_row": pl.Int64, "place_id": pl.Int64, "purpose": pl.String}, orient="row")
+
+
+def _weigh(activities: pl.DataFrame, weeks: pl.DataFrame, rules: Purposes) -> pl.DataFrame:
+    """A row of `_WeekAtPlace` for each place visited in each week."""
+    its_week = weeks.select("start_s", "number")[activities["week_row"]]
+    start_s, end_s = pl.col("start_s") - its_week["start_s"], pl.col("end_s") - its_week["start_s"]
+    duration_s = pl.col("duration_s")
+    in_office_hours = (start_s < 5 * DAY_S) & (start_s % DAY_S).is_between(*_OFFICE_HOURS_S, closed="left")
+    could_be_work = duration_s.is_between(rules.min_work_visit_s, rules.max_work_visit_s) & ~pl.col("continues")
+    weight = pl.when(in_office_hours).then(1.0).otherwise(_OFF_HOURS_WEIGHT * (1 + (duration_s >= _SHIFT_S)))
+
+    def night_until(week_s: pl.Expr) -> pl.Expr:
+        return week_s // DAY_S * _NIGHT_END_S + (week_s % DAY_S).clip(upper_bound=_NIGHT_END_S)
+
+    return (
+        activities.with_columns(
+            its_week["number"],
+            off_hours_visits=~in_office_hours,
+            # All time counts, not only nights: a night worker sleeps by day.
+            home_s=duration_s + night_until(end_s) - night_until(start_s),
+            work_s=duration_s * weight * could_be_work,
+        )
+        .group_by("week_row", "place_id", maintain_order=True)
+        .agg(
+            pl.first("number"),
+            pl.len(),
+            pl.sum("off_hours_visits", "duration_s", "home_s", "work_s"),
+            pl.col("given_purpose").last(ignore_nulls=True),
+        )
     )
 
 
-def home_and_work(rivals: Sequence[KnownPlace], number: int, rules: Purposes) -> tuple[int, int | None]:
-    """The ids of home and work. A place that the source gave a purpose is ranked by that first."""
-
-    def rank(known: KnownPlace, purpose: str, evidence_s: float) -> tuple[bool, float]:
-        return known.given_purpose == purpose, evidence_s * _fade(known, number, rules)
-
-    home = max(rivals, key=lambda known: rank(known, "home", known.home_s))
+def _home_and_work(rivals: list[_Evidence], number: int, rules: Purposes) -> tuple[_Evidence, _Evidence | None]:
+    """A place that the source gave a purpose is ranked by that first."""
+    home = max(rivals, key=lambda place: (place.given_purpose == "home", place.home_s * place.fade(number, rules)))
     workplaces = [
-        known
-        for known in rivals
-        if known is not home
-        and (
-            known.given_purpose == "work"
-            or known.place.purpose == "work"
-            or (known.work_s >= rules.min_work_s and known.visits > 1)
-        )
+        place
+        for place in rivals
+        if place is not home
+        and ("work" in (place.given_purpose, place.purpose) or (place.work_s >= rules.min_work_s and place.visits > 1))
     ]
-    work = max(workplaces, key=lambda known: rank(known, "work", known.work_s), default=None)
-    return home.place.id, work.place.id if work else None
+    return home, max(
+        workplaces,
+        key=lambda place: (place.given_purpose == "work", place.work_s * place.fade(number, rules)),
+        default=None,
+    )
 
 
-def purpose_of(known: KnownPlace, home_id: int | None, work_id: int | None, rules: Purposes) -> str:
-    if known.given_purpose:
-        return known.given_purpose
-    if known.place.id == home_id:
-        return "home"
-    if known.place.id == work_id:
-        return "work"
-    dwell_s = known.total_s / known.visits
+def _lesser_purpose(place: _Evidence, rules: Purposes) -> str:
+    dwell_s = place.duration_s / place.visits
     if dwell_s < rules.max_errand_s:
         return "errand"
-    mostly_off_hours = 2 * known.off_hours_visits >= known.visits
+    mostly_off_hours = 2 * place.off_hours_visits >= place.visits
     return "leisure" if dwell_s < (_SHIFT_S if mostly_off_hours else _SHIFT_S / 2) else "other"
-
-
-def _fade(known: KnownPlace, number: int, rules: Purposes) -> float:
-    return float(0.5 ** ((number - known.seen_in) / rules.half_life_weeks))
-
-
-def _night_until(week_s: float) -> float:
-    days, clock_s = divmod(week_s, DAY_S)
-    return days * _NIGHT_END_S + min(clock_s, _NIGHT_END_S)

@@ -1,68 +1,83 @@
 """Joining legs into trips, from one activity or gap to the next."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+import polars as pl
 
-from mobsim.engine.diary.legs import FoundLeg
-from mobsim.engine.state import DiaryState
-from mobsim.model.frames.spans import Gap, Leg, Stay, Trip
-from mobsim.settings.engine import Co2
-from mobsim.support.compiled import Ints
+from mobsim.engine.measures.columns import counted_per_person, is_new
+
+_TRIP = ["person", "trip_id"]
+_TRIP_IN_WEEK = ["week_row", "trip_id"]
 
 
-def join_trips(
-    state: DiaryState,
-    week_start: float,
-    stays: Sequence[Stay],
-    found: Sequence[FoundLeg],
-    gaps: Sequence[Gap],
-    co2: Co2,
-) -> tuple[DiaryState, tuple[Leg, ...], tuple[Trip, ...]]:
-    legs: list[Leg] = []
-    trips: list[Trip] = []
-    trip, by_mode, origin_id, trip_count = state.open_trip, dict(state.open_trip_m), state.origin_id, state.trips
-    timeline: list[Stay | FoundLeg | Gap] = [*(stay for stay in stays if stay.is_activity), *found, *gaps]
-    for span in sorted(timeline, key=lambda span: (span.finished_at, span.started_at)):
-        if isinstance(span, FoundLeg):
-            started_at, finished_at = max(span.started_at, week_start), max(span.finished_at, week_start)
-            if trip is None:
-                trip = Trip(trip_count, started_at, started_at, "other", 0.0, origin_id, None, span.mode)
-                trip_count += 1
-            by_mode[span.mode] = by_mode.get(span.mode, 0.0) + span.distance_m
-            main_mode = span.mode if by_mode[span.mode] > by_mode[trip.mode] else trip.mode
-            distance_m = trip.distance_m + span.distance_m
-            trip = Trip(trip.id, trip.started_at, finished_at, "other", distance_m, origin_id, None, main_mode)
-            g_per_km = getattr(co2, f"{span.mode}_g_per_km", None)
-            co2_kg = None if g_per_km is None else g_per_km * span.distance_m / 1e6
-            legs.append(
-                Leg(
-                    state.legs + len(legs),
-                    trip.id,
-                    started_at,
-                    finished_at,
-                    span.mode,
-                    span.distance_m,
-                    co2_kg,
-                    span.geometry,
-                    _without_repeat(span.route, legs[-1] if legs and legs[-1].trip_id == trip.id else None),
-                )
-            )
-            continue
-        origin_id = span.place_id if isinstance(span, Stay) else None
-        if trip:
-            purpose = span.purpose if isinstance(span, Stay) else None
-            trips.append(trip._replace(purpose=purpose or "other", destination_id=origin_id))
-            trip, by_mode = None, {}
-    if trip:
-        trips.append(trip)
-    state = replace(
-        state, legs=state.legs + len(legs), trips=trip_count, open_trip=trip, open_trip_m=by_mode, origin_id=origin_id
+def join_trips(stays: pl.DataFrame, legs: pl.DataFrame, gaps: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Find the trips.
+
+    Returns:
+        The legs with `id`, `trip_id` and their trip's `purpose`; and a row for each trip in each week in which it has
+        a leg or ends. Both are as known at the end of that week: a trip with no destination has the purpose `other`.
+    """
+    legs = legs.with_columns(id=counted_per_person(pl.repeat(True, pl.len())))
+    members = _members(stays, legs, gaps)
+    trip_ids = members.filter("is_leg").select("person", "id", "trip_id")
+    legs = legs.join(trip_ids, ["person", "id"], maintain_order="left")
+
+    trips = members.group_by(_TRIP_IN_WEEK, maintain_order=True).agg(
+        pl.first("person", "origin_id"), pl.last("purpose").fill_null("other"), destination_id=pl.last("place_id")
     )
-    return state, tuple(legs), tuple(trips)
+    spans = "started_at", "finished_at", "start_s", "end_s"
+    so_far = (
+        trips.select("person", *_TRIP_IN_WEEK)
+        .join(
+            legs.select(*_TRIP, "user_id", *spans, "mode", "mode_probability", "distance_m", leg_week_row="week_row"),
+            _TRIP,
+            maintain_order="left_right",
+        )
+        .filter(pl.col("leg_week_row") <= pl.col("week_row"))
+        .with_columns(mode_m=pl.sum("distance_m").over(*_TRIP_IN_WEEK, "mode"))
+        .with_columns(is_main=pl.col("mode_m") == pl.max("mode_m").over(_TRIP_IN_WEEK))
+        .group_by(_TRIP_IN_WEEK)
+        .agg(
+            pl.first("user_id", "started_at", "start_s"),
+            pl.last("finished_at", "end_s"),
+            pl.sum("distance_m"),
+            pl.when("is_main").then(pl.col("mode", "mode_probability")).first(ignore_nulls=True),
+            begins=pl.first("leg_week_row") == pl.first("week_row"),
+        )
+    )
+    trips = trips.join(so_far, _TRIP_IN_WEEK, maintain_order="left")
+    legs = legs.join(trips.select(*_TRIP_IN_WEEK, "purpose"), _TRIP_IN_WEEK, maintain_order="left")
+    return _without_repeated_roads(legs), trips.rename({"trip_id": "id"})
 
 
-def _without_repeat(route: Ints | None, before: Leg | None) -> Ints | None:
+def _members(stays: pl.DataFrame, legs: pl.DataFrame, gaps: pl.DataFrame) -> pl.DataFrame:
+    """Each trip's legs, followed by the activity or gap that ends it, with `trip_id` and `origin_id`."""
+    when, is_leg = ("person", "week_row", "start_s", "end_s"), pl.col("is_leg")
+    timeline = pl.concat(
+        [
+            legs.select(*when, "id", "continues", is_leg=True),
+            stays.filter("is_activity").select(*when, "place_id", "purpose", continues=False, is_leg=False),
+            gaps.select(*when, is_leg=False),
+        ],
+        how="diagonal",
+    ).sort("week_row", "end_s", "start_s", maintain_order=True)
+    # A silence that was a gap at the week's end may turn out to be travel, such as a night flight.
+    is_bridged = pl.col("continues").is_null() & pl.col("continues").backward_fill().over("person").fill_null(False)
+    follows_leg = is_leg.shift(fill_value=False) & ~is_new("person")
+    begins = is_leg & ~follows_leg
+    place_before = pl.when(~is_new("person")).then(pl.col("place_id").shift()).fill_null(-1)
+    return (
+        timeline.filter(~is_bridged)
+        .with_columns(
+            trip_id=counted_per_person(begins),
+            origin_id=pl.when(begins).then(place_before).forward_fill().replace(-1, None),
+        )
+        .filter(is_leg | follows_leg)
+    )
+
+
+def _without_repeated_roads(legs: pl.DataFrame) -> pl.DataFrame:
     """A trip that halts between two nodes travels from one to the other once."""
-    if route is None or before is None or before.route is None:
-        return route
-    return route[1:] if route[:1].tolist() == before.route[-1:].tolist() else route
+    route = pl.col("route")
+    if legs["route"].null_count() == len(legs):
+        return legs
+    repeats = ~is_new(*_TRIP_IN_WEEK) & (route.list.head(2) == route.shift().list.tail(2))
+    return legs.with_columns(pl.when(repeats).then(route.list.slice(2)).otherwise(route))

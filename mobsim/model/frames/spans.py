@@ -9,6 +9,11 @@ from typing import NamedTuple
 from mobsim.support.compiled import Floats, Ints
 
 
+class Span(NamedTuple):
+    started_at: float
+    finished_at: float
+
+
 class Stay(NamedTuple):
     id: int
     started_at: float
@@ -19,6 +24,7 @@ class Stay(NamedTuple):
     purpose: str | None
     place_id: int | None
     is_wait: bool = False  # for public transport; never an activity
+    inferred_s: float = 0.0  # the part of its time that was not seen
 
 
 class Leg(NamedTuple):
@@ -31,6 +37,8 @@ class Leg(NamedTuple):
     co2_kg: float | None
     geometry: Floats  # simplified, read-only; rows of latitude and longitude
     route: Ints | None = None  # rows of the OSM nodes from and to, if the leg was matched
+    inferred_m: float = 0.0  # the part of its distance that was not recorded
+    mode_probability: float | None = None
 
 
 class Trip(NamedTuple):

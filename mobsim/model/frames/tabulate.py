@@ -1,39 +1,48 @@
-"""Week frames as tables."""
+"""Week frames as the result tables."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import date, timedelta
-from itertools import groupby, repeat
+from datetime import timedelta
+from itertools import groupby
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from mobsim.model.frames import WeekFrame
-from mobsim.model.frames.features import ZERO_SUMS
-from mobsim.model.frames.routines import Timeslot
-from mobsim.model.tables import INSTANT, RESULTS, Tables
+from mobsim.model.frames.diary import WeekDiary
+from mobsim.model.frames.week import Week
+from mobsim.model.measures import Measures
+from mobsim.model.tables import RESULTS, Tables, table_of
 from mobsim.model.weeks import week_label
+from mobsim.support.compiled import Flags, Floats
 
 Row = tuple[Any, ...]
+
+_MEASURED = ("staypoints", "triplegs", "routes", "trips", "gaps", "weeks", "features", "days", "places", "place_weeks")
 
 
 def tabulate(frames: Iterable[WeekFrame]) -> Tables:
     """Every result table. Each person's frames must be together and in time order."""
+    frames = list(frames)
     rows: dict[str, list[Row]] = defaultdict(list)
-    features, days = _LongTable(), _LongTable()
-    for user_id, group in groupby(frames, lambda frame: frame.user_id):
-        its_frames = list(group)
-        for name, its_rows in _person_rows(its_frames):
+    for user_id, its_frames in groupby(frames, lambda frame: frame.user_id):
+        for name, its_rows in _findings(list(its_frames)):
             rows[name] += [(user_id, *row) for row in its_rows]
-        for frame in its_frames:
-            if frame.week.accepted:
-                features.add(user_id, frame.week.label, {**frame.week.features})
-            for day in frame.week.days:
-                # Nothing is known of a day without a record, so its travel is absent and not zero.
-                travel = {**ZERO_SUMS, **day.features} if day.observed_s else {}
-                days.add(user_id, day.date, {"observed_s": day.observed_s, **travel})
-    long = {"features": features, "days": days}
-    return {name: long[name].table(name) if name in long else _table(name, rows[name]) for name in RESULTS}
+    measured = tabulate_weeks([(frame.diary, frame.week) for frame in frames])
+    return {name: measured[name] if name in measured else table_of(RESULTS[name], rows[name]) for name in RESULTS}
+
+
+def tabulate_weeks(weeks: Sequence[tuple[WeekDiary, Week]]) -> Tables:
+    """The tables that need no detector or routines. A stay, trip or place is taken from the latest of the weeks."""
+    parts: dict[str, list[pl.DataFrame]] = {name: [pl.DataFrame(schema=RESULTS[name])] for name in _MEASURED}
+    for measures, group in groupby(weeks, lambda week: week[0].source[0]):
+        for name, table in _measured(measures, {diary.source[1]: week for diary, week in group}):
+            parts[name].append(table[RESULTS[name].names()])
+    tables = {name: pl.concat(each) for name, each in parts.items()}
+    for name in ("staypoints", "trips", "places"):
+        tables[name] = _latest(tables[name])
+    return tables
 
 
 def concatenate(parts: Sequence[Tables]) -> Tables:
@@ -41,66 +50,80 @@ def concatenate(parts: Sequence[Tables]) -> Tables:
     return {name: pl.concat([part[name] for part in parts]) for name in parts[0]} if parts else tabulate(())
 
 
-def _person_rows(frames: Sequence[WeekFrame]) -> Iterator[tuple[str, Iterable[Row]]]:
-    """Rows without their `user_id`. A span that is in several frames is taken from the latest."""
-    yield "staypoints", {stay.id: stay for frame in frames for stay in frame.diary.stays}.values()
-    yield "trips", {trip.id: trip[:5] for frame in frames for trip in frame.diary.trips}.values()
-    latest = frames[-1]
-    yield "places", ((p.id, p.latitude, p.longitude, p.purpose, p.first_week, p.name) for p in latest.diary.places)
-    sunday = latest.week.days[-1].date
-    yield "timeslots", (_timeslot_row(slot, sunday) for slot in latest.routines.timeslots)
+def _latest(table: pl.DataFrame) -> pl.DataFrame:
+    """The last row of each person and id, in the order of their first."""
+    return table[table.with_row_index().group_by("user_id", "id", maintain_order=True).agg(pl.last("index"))["index"]]
+
+
+def _measured(measures: Measures, weeks: dict[int, Week]) -> Iterator[tuple[str, pl.DataFrame]]:
+    """The rows of these weeks, which are given by their row in the measures."""
+    week_rows = np.array(list(weeks))
+
+    def chosen(table: pl.DataFrame) -> pl.DataFrame:
+        is_all = np.array_equal(week_rows, np.arange(len(measures.weeks)))
+        order = pl.DataFrame({"week_row": week_rows})
+        return table if is_all else order.join(table, "week_row", maintain_order="left_right")
+
+    legs, summaries = chosen(measures.legs), chosen(measures.weeks)
+    yield "staypoints", chosen(measures.stays).with_columns(started_at="arrived_at")
+    yield "triplegs", legs.with_columns(is_matched=pl.col("route").is_not_null())
+    yield "routes", _routes(legs)
+    yield "trips", chosen(measures.trips)
+    yield "gaps", chosen(measures.gaps)
+    accepted = np.array([week.accepted for week in weeks.values()])
+    reasons = pl.Series([week.reason for week in weeks.values()], dtype=pl.String)
+    yield "weeks", summaries.with_columns(accepted=accepted, reason=reasons)
+    yield "place_weeks", chosen(measures.places).filter(pl.col("visits") > 0)
+    last_weeks = summaries.group_by("person", maintain_order=True).agg(last_row=pl.max("week_row"))
+    places = last_weeks.join(measures.places, "person", maintain_order="left_right")
+    yield "places", places.filter(pl.col("week_row") <= pl.col("last_row")).rename({"place_id": "id"})
+
+    matrix = measures.week_features
+    values = np.column_stack(
+        [matrix.values[week_rows], [week.features.get("place_anomalies", np.nan) for week in weeks.values()]]
+    )
+    shown = (~np.isnan(values) | np.pad(matrix.unknown[week_rows], ((0, 0), (0, 1)))) & accepted[:, None]
+    yield "features", _long(summaries["user_id", "week"], [*matrix.columns, "place_anomalies"], values, shown)
+
+    days, matrix = chosen(measures.days), measures.day_features
+    day_rows, observed_s = days["day_row"].to_numpy(), days["observed_s"].to_numpy()
+    values = np.column_stack([observed_s, matrix.values[day_rows]])
+    # Nothing is known of a day without a record, so its travel is absent and not zero.
+    shown = (~np.isnan(values) | np.pad(matrix.unknown[day_rows], ((0, 0), (1, 0)))) & (observed_s > 0)[:, None]
+    shown[:, 0] = True
+    yield "days", _long(days["user_id", "date"], ["observed_s", *matrix.columns], values, shown)
+
+
+def _long(periods: pl.DataFrame, features: list[str], values: Floats, shown: Flags) -> pl.DataFrame:
+    """A row of period, feature and value for each cell of a matrix that is shown."""
+    period, feature = np.nonzero(shown)
+    return periods[period].with_columns(
+        feature=pl.Series(features).gather(feature), value=pl.Series(values[shown], nan_to_null=True)
+    )
+
+
+def _routes(legs: pl.DataFrame) -> pl.DataFrame:
+    matched = legs.filter(pl.col("route").list.len() > 0).select("user_id", "route", tripleg_id="id")
+    nodes = matched.with_columns(position=pl.int_ranges(pl.col("route").list.len())).explode("route", "position")
+    pairs = nodes.with_columns(seq=pl.col("position") // 2, from_node="route", to_node=pl.col("route").shift(-1))
+    return pairs.gather_every(2)
+
+
+def _findings(frames: Sequence[WeekFrame]) -> Iterator[tuple[str, Iterable[Row]]]:
+    """One person's rows of the detector's and the routines' tables, without `user_id`."""
+    sunday = frames[-1].week.days[-1].date
+    for slot in frames[-1].routines.timeslots:
+        when = slot.weekday_names, slot.period_weeks, slot.probability, slot.next_due(sunday), slot.arrival_s
+        yield (
+            "timeslots",
+            [(slot.place_id, slot.pattern, *when, slot.dwell_s, slot.regularity, slot.cv_vpd, slot.c_dpw)],
+        )
     for frame in frames:
-        diary, week, verdict = frame.diary, frame.week, frame.verdict
-        yield "triplegs", ((*leg[:7], leg.route is not None) for leg in diary.legs)
-        for leg in diary.legs:
-            if leg.route is not None:
-                yield "routes", ((leg.id, seq, *pair) for seq, pair in enumerate(leg.route.tolist()))
-        yield "gaps", (gap[:4] for gap in diary.gaps)
-        yield "weeks", [(week.label, diary.fixes, week.gdur, week.gdist, week.accepted, week.reason)]
-        yield "place_weeks", ((week.label, place.id, *rest) for place, *rest in week.visited)
+        week, verdict = frame.week, frame.verdict
         yield "anomalies", ((week.label, *anomaly) for anomaly in verdict.anomalies)
-        yield "changes", [verdict.change[:4]] if verdict.change else []
+        if verdict.change:
+            yield "changes", [verdict.change[:4]]
+            yield "evidence", ((week.label, *evidence) for evidence in verdict.change.evidence)
         yield "predictions", ((week.label, *prediction) for prediction in frame.routines.predictions)
         made_in = week_label(week.days[0].date - timedelta(weeks=1))
         yield "outcomes", ((made_in, *prediction, result) for prediction, result in frame.routines.outcomes)
-
-
-def _timeslot_row(slot: Timeslot, today: date) -> Row:
-    when = slot.weekday_names, slot.period_weeks, slot.probability, slot.next_due(today), slot.arrival_s, slot.dwell_s
-    return slot.place_id, slot.pattern, *when, slot.regularity, slot.cv_vpd, slot.c_dpw
-
-
-def _table(name: str, rows: Sequence[Row]) -> pl.DataFrame:
-    schema = RESULTS[name]
-    columns = zip(*rows, strict=True) if rows else repeat(())
-    return pl.DataFrame([_column(*field, values) for field, values in zip(schema.items(), columns, strict=False)])
-
-
-def _column(name: str, dtype: pl.DataType, values: Sequence[Any]) -> pl.Series:
-    if dtype == INSTANT:
-        return (pl.Series(name, values, pl.Float64) * 1e6).round().cast(pl.Int64).cast(INSTANT)
-    if dtype == pl.Time:
-        return (pl.Series(name, values, pl.Float64).cast(pl.Int64) * 1_000_000_000).cast(pl.Time)
-    return pl.Series(name, values, dtype)
-
-
-class _LongTable:
-    """Rows of person, key, feature and value. They are most of all rows, so person and key are listed once."""
-
-    def __init__(self) -> None:
-        self._keys: list[Row] = []
-        self._key_of_row: list[int] = []
-        self._features: list[str] = []
-        self._values: list[float] = []
-
-    def add(self, user_id: str, key: object, values: dict[str, float]) -> None:
-        self._key_of_row += [len(self._keys)] * len(values)
-        self._keys.append((user_id, key))
-        self._features += values
-        self._values += values.values()
-
-    def table(self, name: str) -> pl.DataFrame:
-        keys = _table(name, self._keys)[pl.Series(self._key_of_row, dtype=pl.UInt32), :2]
-        return keys.with_columns(
-            feature=pl.Series(self._features, dtype=pl.String), value=pl.Series(self._values, dtype=pl.Float64)
-        )

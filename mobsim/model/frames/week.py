@@ -26,6 +26,7 @@ class Journey(NamedTuple):
     mode: str
     distance_m: float
     clock_s: float
+    mode_probability: float | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,10 +34,11 @@ class Day:
     date: datetime.date
     observed_s: float  # time outside gaps
     missed_m: float  # distance across the spatio-temporal gaps that end on this day
-    features: Mapping[str, float]  # a sum that is absent is zero
+    features: Mapping[str, float]
     place_s: Mapping[int, float]  # time in activities, by place id
     arrivals: tuple[Arrival, ...]
     journeys: tuple[Journey, ...]
+    inferred_s: float = 0.0  # the part of `observed_s` that was inferred from a silence, and not seen
 
 
 class PlaceWeek(NamedTuple):
@@ -57,6 +59,11 @@ class Week:
     visited: tuple[PlaceWeek, ...]
     accepted: bool = False
     reason: str | None = None  # why it was rejected
+    inferred_s: float = 0.0
+
+    def __repr__(self) -> str:
+        gate = "accepted" if self.accepted else f"rejected: {self.reason}"
+        return f"<Week {self.label}, {gate}; {len(self.features)} features, {len(self.visited)} places visited>"
 
     @property
     def frequent_places(self) -> frozenset[int]:

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Iterator, Sequence
 
+from mobsim.model.features import value_of
 from mobsim.model.frames import WeekFrame
-from mobsim.model.frames.features import value_of
 from mobsim.model.frames.spans import Gap
 from mobsim.model.frames.verdict import Anomaly
 from mobsim.tui import wording

@@ -1,8 +1,8 @@
 """The gate."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from mobsim.model.frames import Diary
 from mobsim.model.frames.week import Day
 from mobsim.model.vocabulary import WEEKDAYS
 from mobsim.support.phrases import counted
@@ -11,6 +11,9 @@ from mobsim.tui.drawing.canvas import Canvas, Span
 from mobsim.tui.drawing.plots import gauge
 from mobsim.tui.panels.base import Panel
 from mobsim.tui.scene import Scene
+
+if TYPE_CHECKING:
+    from mobsim.model.frames.diary import WeekDiary
 
 
 class Completeness(Panel):
@@ -58,7 +61,7 @@ class Completeness(Panel):
             canvas.put_right(4 + column * step, 1, f"{hours}h", "good" if hours > 22 else "warn" if hours else "bad")
 
 
-def _gaps(diary: Diary) -> str:
+def _gaps(diary: "WeekDiary") -> str:
     limit = f"over {wording.duration(diary.gap_limit_s)}{' while moving' * diary.logger_sleeps}"
     if not diary.gaps:
         return f"No gap {limit}."

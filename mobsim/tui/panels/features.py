@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from mobsim.model.features import value_of
 from mobsim.model.frames import WeekFrame
-from mobsim.model.frames.features import value_of
 from mobsim.model.vocabulary import MODES
 from mobsim.tui import wording
 from mobsim.tui.drawing.axis import WeekAxis

@@ -1,0 +1,13 @@
+"""Expressions over tables whose rows are in order of person and time."""
+
+import polars as pl
+
+
+def is_new(*columns: str) -> pl.Expr:
+    """Whether a row differs from the one before in any of these columns."""
+    return pl.any_horizontal(pl.col(name).ne_missing(pl.col(name).shift()) for name in columns)
+
+
+def counted_per_person(begins: pl.Expr) -> pl.Expr:
+    """An id that counts from 0 for each person, and rises in each row where something begins."""
+    return begins.cast(pl.Int64).cum_sum().over("person") - 1

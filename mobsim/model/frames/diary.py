@@ -1,0 +1,108 @@
+"""One week's diary, as a view of the tables that a batch's frames share."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from mobsim.model.diary import from_wkb
+from mobsim.model.frames.spans import Gap, Leg, Place, Span, Stay, Trip
+from mobsim.model.measures import Measures
+
+PLACE_COLUMNS = ("place_id", *Place._fields[1:])
+
+
+class WeekDiary:
+    """What was recorded in one week, and what the engine made of it. Each part is built when it is first read."""
+
+    def __init__(self, measures: Measures, week_row: int) -> None:
+        self._measures, self._week_row = measures, week_row
+
+    @property
+    def source(self) -> tuple[Measures, int]:
+        """The shared tables and this week's row in them, for `tabulate`."""
+        return self._measures, self._week_row
+
+    @property
+    def started_at(self) -> float:
+        return float(self._measures.weeks["start_s"][self._week_row])
+
+    @property
+    def finished_at(self) -> float:
+        return float(self._measures.weeks["end_s"][self._week_row])
+
+    @property
+    def fixes(self) -> int:
+        """How many passed the noise filter."""
+        return int(self._measures.weeks["fixes"][self._week_row])
+
+    @property
+    def gap_limit_s(self) -> float:
+        return float(self._measures.weeks["gap_limit_s"][self._week_row])
+
+    @property
+    def logger_sleeps(self) -> bool:
+        return bool(self._measures.weeks["logger_sleeps"][self._week_row])
+
+    @cached_property
+    def dropped(self) -> Mapping[str, int]:
+        """The other fixes, by reason."""
+        return dict(self._rows(self._measures.dropped, "reason", "fixes"))
+
+    @cached_property
+    def stays(self) -> tuple[Stay, ...]:
+        return tuple(map(Stay._make, self._rows(self._measures.stays, "id", "arrived_s", "end_s", *Stay._fields[3:])))
+
+    @cached_property
+    def legs(self) -> tuple[Leg, ...]:
+        rows = self._rows(self._measures.legs, "id", "trip_id", "start_s", "end_s", *Leg._fields[4:])
+        return tuple(
+            leg._replace(
+                geometry=from_wkb(bytes(leg.geometry)),
+                route=None if leg.route is None else np.array(leg.route, np.int64).reshape(-1, 2),
+            )
+            for leg in map(Leg._make, rows)
+        )
+
+    @cached_property
+    def trips(self) -> tuple[Trip, ...]:
+        return tuple(map(Trip._make, self._rows(self._measures.trips, "id", "start_s", "end_s", *Trip._fields[3:])))
+
+    @cached_property
+    def gaps(self) -> tuple[Gap, ...]:
+        ends = "from_latitude", "from_longitude", "to_latitude", "to_longitude"
+        rows = self._rows(self._measures.gaps, "start_s", "end_s", "kind", "distance_m", *ends)
+        return tuple(
+            Gap._make((*gap, _position(from_latitude, from_longitude), _position(to_latitude, to_longitude)))
+            for *gap, from_latitude, from_longitude, to_latitude, to_longitude in rows
+        )
+
+    @cached_property
+    def inferred(self) -> tuple[Span, ...]:
+        """The parts of stays and legs that were inferred from a silence, and not seen."""
+        return tuple(map(Span._make, self._rows(self._measures.inferred, "start_s", "end_s")))
+
+    @cached_property
+    def places(self) -> tuple[Place, ...]:
+        """Every place so far. Its id is its index."""
+        first_row = self._week_row + 1 - self._measures.weeks["number"][self._week_row]
+        so_far = _between(self._measures.places, first_row, self._week_row).select(PLACE_COLUMNS)
+        return tuple(map(Place._make, so_far.unique("place_id", keep="last").sort("place_id").iter_rows()))
+
+    def _rows(self, table: pl.DataFrame, *columns: str) -> list[tuple[Any, ...]]:
+        return _between(table, self._week_row, self._week_row)[columns].rows()
+
+    def __repr__(self) -> str:
+        parts = (f"{len(getattr(self, name))} {name}" for name in ("stays", "legs", "trips", "gaps", "places"))
+        return f"<WeekDiary: {self.fixes} fixes, {', '.join(parts)}>"
+
+
+def _position(latitude: float | None, longitude: float | None) -> tuple[float, float] | None:
+    return None if latitude is None or longitude is None else (latitude, longitude)
+
+
+def _between(table: pl.DataFrame, first_week_row: int, last_week_row: int) -> pl.DataFrame:
+    start, stop = np.searchsorted(table["week_row"].to_numpy(), (first_week_row, last_week_row + 1)).tolist()
+    return table.slice(start, stop - start)
