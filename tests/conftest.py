@@ -4,11 +4,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pytest
-from hypothesis import settings
+from hypothesis import Phase, settings
 
 from mobsim.cli import main
 
-settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
+# Shrinking a recording takes minutes, and a seeded failure repeats as it is.
+PHASES = Phase.explicit, Phase.generate
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None, phases=PHASES)
 settings.load_profile("seeded")
 
 

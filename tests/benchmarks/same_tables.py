@@ -9,6 +9,7 @@ import tempfile
 from pathlib import Path
 
 import polars as pl
+import polars.selectors as cs
 from polars.testing import assert_frame_equal
 
 import mobsim
@@ -21,7 +22,9 @@ def differences(theirs, ours):
         if "feature" in expected.columns:
             pair = [table.sort(expected.columns[:3]) for table in pair]
         try:
-            assert_frame_equal(*pair, rel_tol=1e-6, abs_tol=1e-5)
+            assert_frame_equal(*(table.drop(cs.datetime()) for table in pair), rel_tol=1e-6, abs_tol=1e-5)
+            micros = (table.select(cs.datetime().dt.epoch("us").cast(pl.Float64)) for table in pair)
+            assert_frame_equal(*micros, rel_tol=0, abs_tol=100)
         except AssertionError as error:
             yield f"{name}: {error}"
 

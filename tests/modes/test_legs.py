@@ -124,7 +124,8 @@ def test_memory_is_carried_from_call_to_call_and_never_between_people():
     after = advance(before.states, second, settings_of())
     together = advance({}, pl.concat([cyclist, fixes]), settings_of())
     assert before.states.recorded.habits.equals(remembered)
-    assert after.states["a"].rides == together.states["a"].rides != remembered
+    learnt = together.states.recorded.habits.filter(user_id="a")
+    assert after.states.recorded.habits.equals(learnt) and not learnt.equals(remembered)
     legs = tabulate(together.frames)["triplegs"].filter(user_id="a")
     assert tabulate(before.frames + after.frames)["triplegs"].equals(legs)
 
