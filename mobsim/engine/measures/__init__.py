@@ -4,6 +4,7 @@ import polars as pl
 
 from mobsim.engine.measures.activities import classify_stays
 from mobsim.engine.measures.calendar import DURATION_S, Calendar
+from mobsim.engine.measures.columns import summable
 from mobsim.engine.measures.completeness import measure_days, measure_weeks
 from mobsim.engine.measures.emissions import with_emissions
 from mobsim.engine.measures.features import compute_features
@@ -20,6 +21,7 @@ def measure(diary: DiaryTables, settings: Settings) -> Measures:
     stays, legs, gaps, inferred, dropped = map(
         calendar.placed, (diary.stays, diary.legs, diary.gaps, diary.inferred, diary.dropped)
     )
+    legs, gaps = (spans.with_columns(summable(pl.col("distance_m"))) for spans in (legs, gaps))
     stays, legs = (calendar.dated(spans).with_columns(duration_s=DURATION_S) for spans in (stays, legs))
     stays = classify_stays(stays, legs, inferred, settings.stays)
     stays, places = visit_places(stays, calendar.weeks, settings)

@@ -11,3 +11,8 @@ def is_new(*columns: str) -> pl.Expr:
 def counted_per_person(begins: pl.Expr) -> pl.Expr:
     """An id that counts from 0 for each person, and rises in each row where something begins."""
     return begins.cast(pl.Int64).cum_sum().over("person") - 1
+
+
+def summable(amount: pl.Expr) -> pl.Expr:
+    """Rounded to a binary fraction near a millionth, so that its sums have the same digits in any order or batch."""
+    return (amount * 2**20).round() / 2**20
