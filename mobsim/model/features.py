@@ -53,7 +53,7 @@ _distance, _duration = pl.col("distance_m").sum(), pl.col("duration_s").sum()
 _speed = pl.when(_duration > 0).then(_distance / _duration)
 _trips = pl.col("starts_trip_here").sum()  # those that have a leg in the period
 _departure = pl.when("is_first_departure").then("clock_s").median()
-_WEEK = ("week",)
+_WEEK: tuple[Literal["week"]] = ("week",)
 
 # fmt: off
 FEATURES = (

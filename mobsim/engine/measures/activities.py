@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from mobsim.engine.measures.columns import counted_per_person, is_new
+from mobsim.engine.measures.columns import counted_per_person, in_seconds, is_new
 from mobsim.model.geodesy import to_xyz
 from mobsim.model.vocabulary import PUBLIC_MODES
 from mobsim.settings.engine import Stays
@@ -28,7 +28,7 @@ def classify_stays(stays: pl.DataFrame, legs: pl.DataFrame, inferred: pl.DataFra
         arrived_at=pl.when(begins).then("started_at").forward_fill(),
         arrived_s=pl.when(begins).then("start_s").forward_fill(),
         is_labelled=total_so_far(pl.col("given_purpose").is_not_null().cast(pl.Int64)) > 0,
-        inferred_s=total_so_far(pl.lit(_inferred_us(stays, inferred))) / 1e6,
+        inferred_s=in_seconds(total_so_far(pl.lit(_inferred_us(stays, inferred)))),
         boards_onward=_boards_onward(stays, legs),
     )
     whole_s = pl.col("end_s") - pl.col("arrived_s")

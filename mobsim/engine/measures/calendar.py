@@ -3,11 +3,12 @@
 import numpy as np
 import polars as pl
 
+from mobsim.engine.measures.columns import in_seconds
 from mobsim.model.weeks import DAY_S, week_from
 
 SECONDS = {
-    "start_s": pl.col("started_at").dt.epoch("us") / 1e6,
-    "end_s": pl.col("finished_at").dt.epoch("us") / 1e6,
+    "start_s": in_seconds(pl.col("started_at").dt.epoch("us")),
+    "end_s": in_seconds(pl.col("finished_at").dt.epoch("us")),
 }
 DURATION_S = pl.col("end_s") - pl.col("start_s")
 

@@ -14,5 +14,10 @@ def counted_per_person(begins: pl.Expr) -> pl.Expr:
 
 
 def summable(amount: pl.Expr) -> pl.Expr:
-    """Rounded to a binary fraction near a millionth, so that its sums have the same digits in any order or batch."""
-    return (amount * 2**20).round() / 2**20
+    """Rounded to a binary fraction near a billionth, so that its sums have the same digits in any order or batch."""
+    return (amount * 2**29).round() / 2**29
+
+
+def in_seconds(microseconds: pl.Expr) -> pl.Expr:
+    """Exact for whole seconds. polars divides by a constant through its reciprocal, which is not."""
+    return microseconds // 1_000_000 + microseconds % 1_000_000 * 1e-6

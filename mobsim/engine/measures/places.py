@@ -43,10 +43,10 @@ def identify_places(activities: pl.DataFrame, settings: Places) -> pl.DataFrame:
             # A cluster may overlap several places, as on a campus: each activity takes the nearest.
             apart_m = distances_m(xyz[rows], known_xyz[candidates])
             ids[rows] = candidates[np.where(overlaps[:, candidates][its_cluster], apart_m, math.inf).argmin(axis=1)]
-        founds = ~overlaps.any(axis=1)
+        founds = np.asarray(~overlaps.any(axis=1))
         if goes_on[start]:
             ids[rows][its_cluster == 0 if founds[0] else 0], founds[0] = ids[start - 1], False
-        if new := np.count_nonzero(founds):
+        if new := int(np.count_nonzero(founds)):
             ids[rows] = np.where(founds[its_cluster], known + founds.cumsum()[its_cluster] - 1, ids[rows])
             known_xyz[known : known + new] = centres[clusters][founds]
             known_radius_m[known : known + new] = radii_m[clusters][founds]

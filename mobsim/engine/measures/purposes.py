@@ -56,7 +56,9 @@ class _Evidence:
 
 def find_purposes(activities: pl.DataFrame, weeks: pl.DataFrame, rules: Purposes) -> pl.DataFrame:
     """`week_row`, `place_id` and `purpose` for the places visited in each week, and for the home and work before it."""
-    rows, known, home, work = [], dict[int, _Evidence](), None, None
+    rows, known = [], dict[int, _Evidence]()
+    home: _Evidence | None = None
+    work: _Evidence | None = None
     people, person = weeks["person"].to_list(), None
     visited = map(_WeekAtPlace._make, _weigh(activities, weeks, rules).iter_rows())
     for week_row, its_places in groupby(visited, lambda week: week.week_row):
