@@ -41,11 +41,14 @@ class _Halt(NamedTuple):
 
 
 class RecordingEditor:
+    """Holds a recording's fixes while changes are made to them."""
+
     def __init__(self, fixes: Fixes, calendar: Calendar, reading: Reading) -> None:
         self.calendar, self.reading = calendar, reading
         self._midnights = np.array([calendar.instant(day) for day in range(7 * calendar.weeks + 1)])
         self._origin = float(np.median(fixes.latitude)), float(fixes.longitude[len(fixes.time_s) // 2])
         self._east_m = _DEGREE_M * math.cos(math.radians(self._origin[0]))
+        self.spliced_days: set[int] = set()
         self.set_fixes(fixes)
 
     def set_fixes(self, fixes: Fixes) -> None:
@@ -108,12 +111,17 @@ class RecordingEditor:
         return [weekday for weekday, _ in Counter(day % 7 for day in self.days_at(place, days)).most_common()]
 
     def move(self, place: complex, new: complex, days: Collection[int]) -> None:
-        """Stays at `place` that end on these days happen at `new`. Moving a place to the home drops it."""
+        """Stays at `place` that end on these days happen at `new`. Moving a place to the home drops it.
+
+        No fix before the week of the first day moves, so a stay that began by then stays where it was.
+        """
         old, spots, halts = self._spots, self._spots.copy(), self._halts
-        ends = self.day_of(self.fixes.time_s[[halt.last for halt in halts]]).tolist()
+        fix_days, monday = self.day_of(self.fixes.time_s), min(days, default=0) // 7 * 7
         shifts = [
-            new - place if day in days and abs(halt.spot - place) < _SAME_PLACE_M else 0j
-            for halt, day in zip(halts, ends, strict=True)
+            new - place
+            if fix_days[halt.first] >= monday and fix_days[halt.last] in days and abs(halt.spot - place) < _SAME_PLACE_M
+            else 0j
+            for halt in halts
         ]
         for halt, shift in zip(halts, shifts, strict=True):
             spots[halt.first : halt.last + 1] += shift
@@ -127,7 +135,7 @@ class RecordingEditor:
             else:
                 times = self.fixes.time_s[[before.last, after.first]]
                 spots[rows] += np.interp(self.fixes.time_s[rows], times, [shift, next_shift])
-        self._put(spots != old, spots)
+        self._put((spots != old) & (fix_days >= monday), spots)
 
     def _put(self, rows: Flags, spots: _Spots) -> None:
         latitude, longitude = self.fixes.latitude.copy(), self.fixes.longitude.copy()
@@ -141,6 +149,7 @@ class RecordingEditor:
 
     def splice(self, fixes: Fixes, days: Collection[int]) -> None:
         """On these days, other fixes take the place of the recording's."""
+        self.spliced_days.update(days)
         own, other = (np.isin(self.day_of(one.time_s), list(days)) for one in (self.fixes, fixes))
         self.set_fixes(self.fixes.take(~own).joined(fixes.take(other)))
 

@@ -25,7 +25,8 @@ MAX_PERSON_WEEKS = 300_000
 MAX_FIXES = 2_000_000_000
 MAX_FIXES_PER_PERSON = 20_000_000
 MAX_EVENTS_PER_PERSON = 100
-EVENTS = ("changes", "gaps", "phone_changes", "notes")  # lists whose entries have a `person` and a `week`
+# Lists whose entries have a `person` and a `week`.
+EVENTS = ("changes", "gaps", "phone_changes", "known_changes", "quiet_periods", "notes")
 
 # Sections that only steer the analysis. Any other could write, send or run something, so it is the user's to set.
 ALLOWED_SECTIONS = (
@@ -181,6 +182,11 @@ def _check_names(scenario: Scenario) -> None:
                 raise InputError(
                     f"{key}[{number}].person = {entry.person!r}: no such person. {suggest(entry.person, names)}"
                 )
+    recorded = {person.name for person in scenario.people if person.recording}
+    for key in ("known_changes", "quiet_periods"):
+        for number, entry in enumerate(getattr(scenario, key), 1):
+            if recorded.isdisjoint(scenario.members(entry.person)):
+                raise InputError(f"{key}[{number}] is about nobody with a recording. Use [[changes]], or remove it.")
     for checks in scenario.expect.groups if scenario.expect else ():
         if checks.person is not None and checks.person not in names:
             raise InputError(f"expect.person = {checks.person!r}: no such person. {suggest(checks.person, names)}")

@@ -13,6 +13,7 @@ from mobsim.simulate.changes import ChangeSpec
 from mobsim.simulate.fields import day_numbers
 from mobsim.simulate.gaps import GapSpec
 from mobsim.simulate.geography import town_of
+from mobsim.simulate.known import KnownChange
 from mobsim.simulate.life import DoesNotFit, Life, Routine, Site
 from mobsim.simulate.loggers import Logger
 from mobsim.simulate.people import PersonSpec, Population, Traits
@@ -80,6 +81,8 @@ class Participant:
     season: Season | None
     offers: tuple[Onset, ...]  # in order of time, with those that are declined
     gaps: tuple[GapSpec, ...]
+    known_changes: tuple[KnownChange, ...]  # of a recording
+    quiet_weeks: frozenset[int] | None  # of a recording; None if all that happens to the person is known
 
     @property
     def key(self) -> tuple[int, str]:
@@ -226,6 +229,8 @@ def participants_of(scenario: Scenario, names: Sequence[str] | None = None) -> l
         if name not in roles:
             raise InputError(f"The scenario has no person {name!r}. {suggest(name, roles)}")
         spec, number = roles[name]
+        is_recorded = isinstance(spec, PersonSpec) and bool(spec.recording)
+        known = [one for one in scenario.known_changes if is_recorded and one.person in (None, name)]
         erratic = scenario.erratic if spec.erratic is None else spec.erratic
         participants.append(
             Participant(
@@ -242,6 +247,8 @@ def participants_of(scenario: Scenario, names: Sequence[str] | None = None) -> l
                 season=scenario.season,
                 offers=_offers(scenario, name, spec),
                 gaps=tuple(gap for gap in scenario.gaps if gap.person in (None, name, spec.name)),
+                known_changes=tuple(known),
+                quiet_weeks=_quiet_weeks(scenario, name) if is_recorded else None,
             )
         )
     return participants
@@ -258,6 +265,11 @@ def _offers(scenario: Scenario, name: str, spec: PersonSpec | Population) -> tup
             is_declined = change.intervention and not (scenario.intervene and reluctance < change.uptake)
             offers.append(Onset(change, rng.randint(*map(int, bounds(change.week))), key, entry, is_declined))
     return tuple(sorted(offers, key=lambda onset: onset.week))
+
+
+def _quiet_weeks(scenario: Scenario, name: str) -> frozenset[int]:
+    periods = (bounds(one.week or (1, scenario.weeks)) for one in scenario.quiet_periods if one.person in (None, name))
+    return frozenset(week for first, last in periods for week in range(int(first), int(last) + 1))
 
 
 def _phones(

@@ -1,6 +1,7 @@
 """One recorded person, with the scenario's changes and gaps injected."""
 
 import numpy as np
+import polars as pl
 
 from mobsim.simulate.editing import RecordingEditor
 from mobsim.simulate.fixes import Fixes
@@ -9,17 +10,23 @@ from mobsim.simulate.participants import Participant
 from mobsim.simulate.people import PersonSpec
 from mobsim.simulate.person import during, outages_of
 from mobsim.simulate.randomness import array_stream, stream
-from mobsim.simulate.recordings import read_weeks
+from mobsim.simulate.recordings import RecordedWeeks, read_weeks
 from mobsim.support.compiled import Floats
 from mobsim.support.errors import InputError
 
 
+def recorded_weeks(participant: Participant) -> RecordedWeeks:
+    """The person's recording on the scenario's calendar, with nothing injected."""
+    spec = participant.spec
+    assert isinstance(spec, PersonSpec) and spec.recording
+    return read_weeks(spec.recording, spec.user_id, participant.reading, spec.from_week, participant.calendar)
+
+
 class RecordedPerson:
     def __init__(self, participant: Participant) -> None:
-        spec, calendar = participant.spec, participant.calendar
-        assert isinstance(spec, PersonSpec) and spec.recording
-        self.participant = participant
-        fixes = read_weeks(spec.recording, spec.user_id, participant.reading, spec.from_week, calendar)
+        self.participant, calendar = participant, participant.calendar
+        fixes, self._labels = recorded_weeks(participant)
+        self._original = fixes
         self._editor = editor = RecordingEditor(fixes, calendar, participant.reading)
         self.sizes: list[float | None] = []
         for onset in participant.onsets:
@@ -40,3 +47,14 @@ class RecordedPerson:
     def fixes(self) -> Fixes:
         fixes = self._editor.fixes
         return fixes.take(~during(fixes.time_s, [outage for outage in self.outages if outage.gap.is_silent]))
+
+    def labels(self, fixes: Fixes) -> list[pl.Series]:
+        """The source's labels of these fixes. One that was moved keeps only its mode, and one spliced in has none."""
+        editor, original = self._editor, self._original
+        rows = np.searchsorted(original.time_s, fixes.time_s).clip(max=len(original.time_s) - 1)
+        is_own = ~np.isin(editor.day_of(fixes.time_s), list(editor.spliced_days))
+        is_unmoved = is_own & (original.latitude[rows] == fixes.latitude)
+        return [
+            column.gather(rows).set(pl.Series(~(is_own if column.name == "mode" else is_unmoved)), None)
+            for column in self._labels
+        ]

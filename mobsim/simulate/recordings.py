@@ -1,14 +1,17 @@
 """Real recordings, read and moved onto a scenario's calendar."""
 
 from collections.abc import Mapping
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from mobsim.model.sources import Batch
+from mobsim.model.tables import FIXES
+from mobsim.model.zones import instants_of, utc_offsets
 from mobsim.readers import open_recording
 from mobsim.readers.zones import IS_NULL_ISLAND, zone_at_start
 from mobsim.settings import Settings
@@ -16,6 +19,11 @@ from mobsim.settings.reading import Reading
 from mobsim.simulate.calendar import Calendar
 from mobsim.simulate.fixes import Fixes
 from mobsim.support.errors import InputError, suggest
+
+
+class RecordedWeeks(NamedTuple):
+    fixes: Fixes
+    labels: pl.DataFrame  # the columns that the source adds to its fixes
 
 
 @lru_cache(maxsize=32)
@@ -39,20 +47,24 @@ def _read(path: Path, user_id: str | None, reading: Reading) -> pl.DataFrame:
 
 def read_weeks(
     path: str, user_id: str | None, reading: Reading, from_week: int, calendar: Calendar, week: int = 1
-) -> Fixes:
+) -> RecordedWeeks:
     """The fixes of a recording whose week `from_week` plays as the calendar's `week`, at the same local times."""
     rows = _read(Path(path), user_id, reading)
     zone = zone_at_start(rows)
-    local = rows["tracked_at"].dt.convert_time_zone(zone).dt.replace_time_zone(None)
-    first = local[0].date()
+    time_us = rows["tracked_at"].dt.epoch("us").to_numpy()
+    clock_us = time_us + utc_offsets(time_us, zone)
+    first = (datetime(1970, 1, 1) + timedelta(microseconds=int(clock_us[0]))).date()
     shift = calendar.date_of(7 * (week - from_week)) - (first - timedelta(days=first.weekday()))
-    moved = rows["tracked_at"]
     if shift or zone != calendar.zone:
-        moved = (local + shift).dt.replace_time_zone(calendar.zone, ambiguous="earliest", non_existent="null")
-    time_s = moved.dt.epoch("us").fill_null(0).to_numpy() / 1e6
+        clock_us += shift // timedelta(microseconds=1)
+        time_us, _ = instants_of(clock_us, calendar.zone)
+        is_skipped = time_us + utc_offsets(time_us, calendar.zone) != clock_us  # by the clocks, in spring
+        time_us = np.where(is_skipped, 0, time_us)
+    time_s = time_us / 1e6
     # An hour that the clocks repeat is kept once.
     is_rising = np.diff(np.maximum.accumulate(time_s), prepend=0) > 0
     is_kept = is_rising & (calendar.week_starts[week - 1] <= time_s) & (time_s < calendar.week_starts[-1])
     if not is_kept.any():
         raise InputError(f"{path} has no fix in the weeks from its week {from_week}. Choose another `from_week`.")
-    return Fixes(time_s, *(rows[name].to_numpy() for name in Fixes._fields[1:])).take(is_kept)
+    fixes = Fixes(time_s, *(rows[name].to_numpy() for name in Fixes._fields[1:]))
+    return RecordedWeeks(fixes.take(is_kept), rows.filter(is_kept).drop(*FIXES))

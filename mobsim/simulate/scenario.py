@@ -15,6 +15,7 @@ from mobsim.simulate.changes.mode_shift import ModeShift
 from mobsim.simulate.expectations import Expectations
 from mobsim.simulate.fields import LABELLED_MODES, Erratic, Name, Position, Share, Week, chosen, listed, one_of
 from mobsim.simulate.gaps import AnyGap
+from mobsim.simulate.known import KnownChange, QuietPeriod
 from mobsim.simulate.loggers import Logger, LoggerOrPreset, PhoneChange
 from mobsim.simulate.people import MAX_PEOPLE, PersonSpec, Population
 from mobsim.simulate.season import Season
@@ -101,6 +102,8 @@ class Scenario(Section):
         (), max_length=MAX_EVENTS
     )
     phone_changes: tuple[PhoneChange, ...] = Field((), max_length=MAX_EVENTS)
+    known_changes: tuple[KnownChange, ...] = Field((), max_length=MAX_EVENTS)
+    quiet_periods: tuple[QuietPeriod, ...] = Field((), max_length=MAX_EVENTS)
     notes: tuple[Note, ...] = Field((), max_length=MAX_EVENTS)
     expect: Expectations | None = None
     """What `mobsim test` checks."""

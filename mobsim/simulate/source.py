@@ -7,10 +7,10 @@ from typing import NamedTuple
 import polars as pl
 
 from mobsim.model.sources import BATCH_FIXES, Loaded, Source
-from mobsim.model.tables import Tables
+from mobsim.model.tables import FIXES, Tables
 from mobsim.simulate.participants import Participant, participants_of
 from mobsim.simulate.person import SimulatedPerson, fixes_table
-from mobsim.simulate.recorded import RecordedPerson
+from mobsim.simulate.recorded import RecordedPerson, recorded_weeks
 from mobsim.simulate.scenario import Scenario
 from mobsim.simulate.truth import joined, truth_tables
 
@@ -42,23 +42,21 @@ class ScenarioBatch:
         return [participant.name for participant in self.participants]
 
     def load(self) -> Loaded:
-        return Loaded(pl.concat([self._fixes(_person_of(who)) for who in self.participants]))
+        return Loaded(pl.concat([self._fixes(_person_of(who)) for who in self.participants], how="diagonal"))
 
     def simulate(self) -> Simulation:
         fixes, truth = [], []
         for person in map(_person_of, self.participants):
             fixes.append(self._fixes(person))
             truth.append(truth_tables(person))
-        return Simulation(pl.concat(fixes), joined(truth))
+        return Simulation(pl.concat(fixes, how="diagonal"), joined(truth))
 
     def _fixes(self, person: SimulatedPerson | RecordedPerson) -> pl.DataFrame:
         fixes = person.fixes()
         table = fixes_table(person.participant.name, fixes)
-        if not self.has_mode_labels:
-            return table
         if isinstance(person, RecordedPerson):
-            return table.with_columns(mode=pl.lit(None, pl.String))
-        return table.with_columns(person.mode_labels(fixes.time_s))
+            return table.with_columns(person.labels(fixes))
+        return table.with_columns(person.mode_labels(fixes.time_s)) if self.has_mode_labels else table
 
 
 @dataclass(frozen=True)
@@ -81,6 +79,15 @@ def batches_of(scenario: Scenario) -> list[ScenarioBatch]:
         room -= share
     has_mode_labels = scenario.has_mode_labels
     return [ScenarioBatch(tuple(group), has_mode_labels) for group in groups]
+
+
+def fixes_schema(scenario: Scenario) -> pl.Schema:
+    """The columns of the `fixes` table, and the labels that any batch may add to them."""
+    labels: dict[str, pl.DataType] = {"mode": pl.String()} if scenario.has_mode_labels else {}
+    for who in participants_of(scenario):
+        if who.recording:
+            labels |= recorded_weeks(who).labels.schema
+    return pl.Schema({**FIXES, **labels})
 
 
 def open_scenario(scenario: Scenario) -> Source:

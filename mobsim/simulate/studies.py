@@ -5,6 +5,7 @@ from typing import NamedTuple
 import polars as pl
 
 from mobsim.model.tables import Tables
+from mobsim.model.zones import utc_offsets
 from mobsim.simulate.loading import EVENTS, parse_scenario, scenario_values
 from mobsim.simulate.participants import participants_of
 from mobsim.simulate.scenario import Scenario
@@ -68,7 +69,7 @@ def true_features(truth: Tables, zone: str) -> pl.DataFrame:
         truth: Tables as `truth_of` gives them.
         zone: The scenario's time zone. A leg or trip counts in the week in which it starts.
     """
-    local = pl.col("started_at").dt.convert_time_zone(zone)
+    local = pl.col("started_at").map_batches(lambda instants: _on_clock(instants, zone), pl.Datetime("us"))
     when = {
         "week": local.dt.strftime("%G-W%V"),
         "part_of_week": pl.when(local.dt.weekday() > 5).then(pl.lit("weekend")).otherwise(pl.lit("weekdays")),
@@ -91,6 +92,11 @@ def true_features(truth: Tables, zone: str) -> pl.DataFrame:
         for feature in (pl.lit(name), *(f"{name}." + pl.col(part) for part in parts))
     ]
     return pl.concat(rows).group_by(*_PERSON_WEEK, "feature").agg(pl.sum("value")).sort(*_PERSON_WEEK, "feature")
+
+
+def _on_clock(instants: pl.Series, zone: str) -> pl.Series:
+    time_us = instants.dt.epoch("us").to_numpy()
+    return pl.Series(time_us + utc_offsets(time_us, zone)).cast(pl.Datetime("us"))
 
 
 def true_effects(scenario: Scenario) -> TrueEffects:

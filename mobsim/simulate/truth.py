@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import count
+from operator import itemgetter
 from typing import Any, Protocol
 
 import numpy as np
@@ -59,7 +60,7 @@ class PersonWithTruth(Protocol):
 
 
 def truth_tables(person: PersonWithTruth) -> Tables:
-    """Of a recorded person, only the injected gaps and changes are known."""
+    """Of a recorded person, only the gaps and changes that the scenario states are known."""
     who = person.participant
     rows: Rows = {"gaps": _gaps(person), "changes": _changes(person)}
     traits: dict[str, Any] = {"population": who.spec.name if who.spec.name != who.name else None}
@@ -88,9 +89,14 @@ def _frame(user_id: str, schema: pl.Schema, rows: Sequence[dict[str, Any]]) -> p
 
 
 def _changes(person: PersonWithTruth) -> list[dict[str, Any]]:
-    return [
+    label = person.participant.calendar.label
+    known = [
+        {"week": label(one.week), "week_number": one.week, "kind": one.kind, "ramp_weeks": 0}
+        for one in person.participant.known_changes
+    ]
+    injected = [
         {
-            "week": person.participant.calendar.label(onset.week),
+            "week": label(onset.week),
             "week_number": onset.week,
             "kind": onset.change.kind,
             "size": size,
@@ -100,6 +106,7 @@ def _changes(person: PersonWithTruth) -> list[dict[str, Any]]:
         }
         for onset, size in zip(person.participant.onsets, person.sizes, strict=True)
     ]
+    return sorted(known + injected, key=itemgetter("week_number"))
 
 
 def _gaps(person: PersonWithTruth) -> list[dict[str, Any]]:

@@ -11,11 +11,10 @@ from queue import SimpleQueue
 import polars as pl
 from polars.io.plugins import register_io_source
 
-from mobsim.model.tables import FIXES
 from mobsim.output import staged
 from mobsim.output.tabular import write_table
 from mobsim.simulate import TRUTH, Scenario, people_table, true_effects
-from mobsim.simulate.source import ScenarioBatch, batches_of
+from mobsim.simulate.source import ScenarioBatch, batches_of, fixes_schema
 from mobsim.study.parallel import spread
 from mobsim.support.errors import InputError
 
@@ -48,8 +47,7 @@ def write_simulation(
         jobs = jobs or (1 if len(batches) < _FEWEST_BATCHES_FOR_WORKERS else None)
         counts = spread(partial(_write_parts, scratch, with_truth), list(enumerate(batches)), jobs)
         total = 0
-        schema = pl.Schema({**FIXES, "mode": pl.String()}) if scenario.has_mode_labels else FIXES
-        with _appending(drafts.pop("fixes.parquet"), schema) as append:
+        with _appending(drafts.pop("fixes.parquet"), fixes_schema(scenario)) as append:
             for number, (batch, count) in enumerate(zip(batches, counts, strict=True)):
                 append(_part(scratch, "fixes", number))
                 total += count
@@ -69,7 +67,7 @@ def _appending(path: Path, schema: pl.Schema) -> Iterator[Callable[[Path], None]
         for part in iter(waiting.get, None):
             chunk = pl.scan_ipc(part, glob=False).collect()
             part.unlink()
-            yield chunk
+            yield pl.concat([schema.to_frame(), chunk], how="diagonal")
 
     def append(part: Path) -> None:
         if writing.done():

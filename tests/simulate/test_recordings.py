@@ -31,7 +31,7 @@ def injected(life, recording="ann.parquet", **values):
 def changed(life, kind, **keys):
     fixes, truth = injected(life, changes=[{"kind": kind, "week": 3, **keys}])
     assert truth["changes"].select("week", "kind").rows() == [("2024-W03", kind)]
-    is_early = pl.col("tracked_at") < datetime(2024, 1, 13, tzinfo=UTC)
+    is_early = pl.col("tracked_at") < datetime(2024, 1, 14, 23, tzinfo=UTC)
     assert_frame_equal(fixes.filter(is_early).drop("user_id"), life[1].filter(is_early).drop("user_id"))
     return fixes.filter(AFTER)
 
@@ -62,7 +62,7 @@ def test_a_place_moves_and_trips_still_reach_it(life, kind, name, hour):
     fixes = changed(life, kind, distance_km=3)
     there = fixes.filter(AT.dt.hour() == hour, AT.dt.weekday() <= 5)
     assert pl.Series(metres(there, *life[2][name])).median() == pytest.approx(3000, abs=60)
-    assert days_at(fixes, life[2][name]) == 0
+    assert days_at(fixes.filter(AT.dt.day() != 15), life[2][name]) == 0  # the first night is spent where it began
     assert steps_m(fixes).max() < 1500
 
 
@@ -111,4 +111,24 @@ def test_changes_go_into_a_real_recording(real_data, kind):
     fixes = injected([real_data], "studentlife/gps_u00.csv", changes=[{"kind": kind, "week": 4}]).fixes
     new = fixes.join(plain, on=["tracked_at", "latitude"], how="anti")
     assert len(new) > 5
-    assert new["tracked_at"].min() > datetime(2024, 1, 19, tzinfo=UTC)
+    assert new["tracked_at"].min() >= datetime(2024, 1, 21, 23, tzinfo=UTC)
+
+
+def test_a_recording_keeps_its_labels(life):
+    labelled = life[1].with_columns(mode=pl.when(AT.dt.hour() == 8).then(pl.lit("ecar")), place_name=pl.lit("here"))
+    labelled.write_parquet(life[0] / "labelled.parquet")
+    changes = [{"kind": "job_change", "week": 3}, {"kind": "holiday", "week": 5}]
+    fixes = injected(life, "labelled.parquet", changes=changes).fixes.drop("user_id")
+    assert_frame_equal(fixes.filter(~AFTER), labelled.drop("user_id").filter(~AFTER))
+    week_4 = AT.dt.week() == 4
+    assert fixes.filter(week_4)["mode"].equals(labelled.filter(week_4)["mode"])
+    assert fixes.filter(week_4, AT.dt.hour() == 11, AT.dt.weekday() == 2)["place_name"].is_null().all()
+    assert fixes.filter(AT.dt.week() == 5)["mode"].is_null().all()
+
+
+def test_known_changes_are_truth_and_alter_no_fix(life):
+    fixes, truth = injected(life, known_changes=[{"week": 4, "kind": "holiday"}], quiet_periods=[{"week": [1, 3]}])
+    assert truth["changes"].select("week", "kind").rows() == [("2024-W04", "holiday")]
+    assert_frame_equal(fixes.drop("user_id"), life[1].drop("user_id"))
+    with pytest.raises(InputError, match=r"quiet_periods\[1\] is about nobody with a recording"):
+        ann(quiet_periods=[{"week": 2}])

@@ -43,7 +43,7 @@ class Other(ChangeSpec):
         if not self.recording:
             raise DoesNotFit("it names no `recording` to splice in")
         week = days[0] // 7 + 1
-        fixes = read_weeks(
+        fixes, _ = read_weeks(
             self.recording, self.user_id, recording.reading, self.from_week or week, recording.calendar, week
         )
         recording.splice(fixes, days)
