@@ -15,7 +15,7 @@ from mobsim.simulate.calendar import HOUR_S, Calendar
 from mobsim.simulate.fields import used_like
 from mobsim.simulate.life import REACH_M, Life, Site
 from mobsim.simulate.motion import EAST, NORTH, TIME
-from mobsim.simulate.randomness import stream
+from mobsim.simulate.randomness import KeyPart, stream
 from mobsim.simulate.travel import Town
 from mobsim.support.compiled import Floats
 
@@ -89,7 +89,7 @@ class LivedDiary:
         return track
 
 
-def live(lives: Sequence[Life], calendar: Calendar, *key: object) -> LivedDiary:
+def live(lives: Sequence[Life], calendar: Calendar, *key: KeyPart) -> LivedDiary:
     """The diary of someone who leads `lives[day]` on each day."""
     person = _Traveller(Town(*key), lives[0].home, calendar.instant(0))
     for week in range(calendar.weeks):

@@ -80,6 +80,8 @@ def with_signal(
     if logger.off_s:
         time_s = time_s[(time_s / (cycle_s := logger.on_s + logger.off_s) + phase) % 1 < logger.on_s / cycle_s]
     indoors = [stay for stay in stays if stay.place and stay.place.purpose in logger.silent_at]
-    if silent := [*indoors, *(leg for leg in legs if leg.mode in logger.silent_modes)]:
-        time_s = time_s[~within(time_s, spans_of(silent) + np.array([0, _SIGNAL_DELAY_S]))]
+    underground = [leg for leg in legs if leg.mode in logger.silent_modes]
+    if indoors or underground:
+        silences = np.concatenate([spans_of(indoors), spans_of(underground)])
+        time_s = time_s[~within(time_s, silences + np.array([0, _SIGNAL_DELAY_S]))]
     return time_s

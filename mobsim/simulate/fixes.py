@@ -33,7 +33,7 @@ class Fixes(NamedTuple):
     longitude: Floats
     accuracy_m: Floats
 
-    def take(self, rows: Flags | Ints) -> "Fixes":
+    def take(self, rows: Flags | Ints | slice) -> "Fixes":
         return Fixes(*(column[rows] for column in self))
 
     def joined(self, *others: "Fixes") -> "Fixes":
@@ -83,14 +83,16 @@ def record(
     time_s = with_signal(logger, time_s[: np.searchsorted(time_s, end)], stays, legs, cycle.random())
 
     east_m, north_m, accuracy_m = seen = np.empty((3, len(time_s)))
-    dice = errors.integers(0, len(_NORMAL), (len(time_s), len(_DRAWS)), np.uint16)
+    draws = errors.integers(0, len(_NORMAL), (len(time_s), len(_DRAWS)), np.uint16)
     indoor_m = np.array([_indoor_noise_m(logger, stay) for stay in stays], float)
-    _observe(time_s, track, indoors, indoor_m, float(logger.noise_m), float(logger.noise_memory_s), _NORMAL, dice, seen)
+    _observe(
+        time_s, track, indoors, indoor_m, float(logger.noise_m), float(logger.noise_memory_s), _NORMAL, draws, seen
+    )
 
     luck = spikes.random(len(time_s))
     rows = np.flatnonzero(luck < logger.spike_share)
     luck = luck[rows] / (logger.spike_share or 1)
-    length_m, bearing = logger.spike_m * np.exp(0.7 * _NORMAL[dice[rows, _QUALITY]]), 1000 * luck
+    length_m, bearing = logger.spike_m * np.exp(0.7 * _NORMAL[draws[rows, _QUALITY]]), 1000 * luck
     east_m[rows] += length_m * np.sin(bearing)
     north_m[rows] += length_m * np.cos(bearing)
     accuracy_m[rows] += length_m * (luck < 0.5)
@@ -146,7 +148,7 @@ def _observe(
     outdoor_m: float,
     memory_s: float,
     normal: Floats,
-    dice: NDArray[np.uint16],
+    draws: NDArray[np.uint16],
     seen: Floats,
 ) -> None:
     row, stay, before, drift_east, drift_north, quality = 0, 0, -1e18, 0.0, 0.0, 0.0
@@ -163,13 +165,13 @@ def _observe(
         kept = math.exp((before - now) / memory_s)
         fresh = math.sqrt(1 - kept * kept)
         before = now
-        drift_east = kept * drift_east + fresh * normal[dice[i, _DRIFT_EAST]]
-        drift_north = kept * drift_north + fresh * normal[dice[i, _DRIFT_NORTH]]
-        quality = kept * quality + fresh * normal[dice[i, _QUALITY]]  # changing reception fattens the tails
+        drift_east = kept * drift_east + fresh * normal[draws[i, _DRIFT_EAST]]
+        drift_north = kept * drift_north + fresh * normal[draws[i, _DRIFT_NORTH]]
+        quality = kept * quality + fresh * normal[draws[i, _QUALITY]]  # changing reception fattens the tails
         is_indoors = stay < len(indoors) and indoors[stay, 0] <= now
         sigma_m = (indoor_m[stay] if is_indoors else outdoor_m) * math.exp(0.35 * quality - 0.15)
         east = track[row, EAST] + part * (track[row + 1, EAST] - track[row, EAST])
         north = track[row, NORTH] + part * (track[row + 1, NORTH] - track[row, NORTH])
-        seen[_EAST_M, i] = east + sigma_m * (drift_east + _WHITE_SHARE * normal[dice[i, _WHITE_EAST]])
-        seen[_NORTH_M, i] = north + sigma_m * (drift_north + _WHITE_SHARE * normal[dice[i, _WHITE_NORTH]])
+        seen[_EAST_M, i] = east + sigma_m * (drift_east + _WHITE_SHARE * normal[draws[i, _WHITE_EAST]])
+        seen[_NORTH_M, i] = north + sigma_m * (drift_north + _WHITE_SHARE * normal[draws[i, _WHITE_NORTH]])
         seen[_ACCURACY_M, i] = 1 + 1.5 * sigma_m  # phones report the radius that holds two fixes in three

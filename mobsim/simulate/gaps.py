@@ -13,14 +13,14 @@ from mobsim.model.vocabulary import WEEKDAYS
 from mobsim.settings.section import Section
 from mobsim.simulate.calendar import HOUR_S, Calendar
 from mobsim.simulate.fields import RANGE, Clock, Name, Share, Weekday, WeekOrRange
-from mobsim.simulate.randomness import bounds, draw, stream
+from mobsim.simulate.randomness import KeyPart, bounds, draw, stream
 
 Span = tuple[float, float]
 _Days = Annotated[float, Field(gt=0, le=3700)]
 
 
 class Movements(NamedTuple):
-    """When someone was on the move, as far as gaps care."""
+    """The spans of travel that gaps can cut out."""
 
     trips: list[Span]
     rides: list[Span]  # in a vehicle on the ground
@@ -64,7 +64,7 @@ class GapSpec(Section):
     def spans(self, window: Window, movements: Movements, rng: Random) -> list[Span]:
         """When the person's position goes unrecorded."""
 
-    def draw_spans(self, calendar: Calendar, movements: Movements, *key: object) -> Iterator[Span]:
+    def draw_spans(self, calendar: Calendar, movements: Movements, *key: KeyPart) -> Iterator[Span]:
         rng = stream(*key, "gap", self.model_dump_json(exclude={"person"}, exclude_defaults=True))
         first, last = map(int, bounds(self.week or (1, calendar.weeks)))
         if self.weekly_chance is not None:
@@ -200,7 +200,7 @@ class Withdrawal(GapSpec):
             raise ValueError(f"a withdrawal lasts to the end; remove {min(extra)}")
         return self
 
-    def draw_spans(self, calendar: Calendar, movements: Movements, *key: object) -> Iterator[Span]:
+    def draw_spans(self, calendar: Calendar, movements: Movements, *key: KeyPart) -> Iterator[Span]:
         rng = stream(*key, "withdrawal")
         leaves, position = rng.random() < self.share, rng.random()
         first, last = bounds(self.week or (min(2, calendar.weeks), calendar.weeks))

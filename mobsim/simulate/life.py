@@ -27,10 +27,16 @@ class DoesNotFit(Exception):
 
 
 class Site(NamedTuple):
+    """A place on the scenario's map."""
+
     east_m: float
     north_m: float
     purpose: str
     name: str | None = None
+
+    @property
+    def position(self) -> tuple[float, float]:
+        return self.east_m, self.north_m
 
     def distance_m(self, other: "Site") -> float:
         return math.hypot(self.east_m - other.east_m, self.north_m - other.north_m)
@@ -69,6 +75,8 @@ class Routine:
 
 
 class ModeSwap(NamedTuple):
+    """A share of the outings by one mode, for one purpose or all, goes by another."""
+
     old: str
     new: str
     share: float

@@ -84,6 +84,7 @@ def scenario_values(scenario: Scenario) -> dict[str, Any]:
 
 
 def scenario_to_toml(scenario: Scenario) -> str:
+    """The text of a file that loads as this scenario."""
     values = scenario_values(scenario)
     lists = {key: values.pop(key) for key in ("people", "populations", *EVENTS) if key in values}
     expect = {"expect": values.pop("expect")} if "expect" in values else {}
@@ -96,7 +97,7 @@ def scenario_to_toml(scenario: Scenario) -> str:
 
 
 def json_schema() -> dict[str, Any]:
-    """For editors, which then complete and check the keys."""
+    """The JSON Schema of scenario files, with which editors complete and check keys."""
     schema = Scenario.model_json_schema()
     engine = Settings.model_json_schema(ref_template="#/$defs/settings.{model}")
     sections = {name: engine["properties"][name] for name in ALLOWED_SECTIONS}

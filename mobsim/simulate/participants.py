@@ -1,4 +1,4 @@
-"""From a scenario to its people, each with a life that their changes fit."""
+"""The people of a scenario, each with a life that their changes fit."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -18,7 +18,7 @@ from mobsim.simulate.life import DoesNotFit, Life, Routine, Site
 from mobsim.simulate.loggers import Logger
 from mobsim.simulate.people import PersonSpec, Population, Traits
 from mobsim.simulate.profiles import PROFILES, draw_life, made_erratic, with_routines
-from mobsim.simulate.randomness import bounds, draw, stream
+from mobsim.simulate.randomness import KeyPart, bounds, draw, stream
 from mobsim.simulate.scenario import Scenario
 from mobsim.simulate.season import Season
 from mobsim.support.errors import InputError, suggest
@@ -29,11 +29,11 @@ _PROFILE_STEP, _LOGGER_STEP = 0.6180339887498949, 0.41421356237309515
 
 
 class Onset(NamedTuple):
-    """A change as it befalls one person."""
+    """A change of one person, with its week drawn."""
 
     change: ChangeSpec
     week: int
-    key: tuple[object, ...]  # of its random stream
+    key: tuple[KeyPart, ...]  # of its random stream
     entry: int  # counts the scenario's changes from 1
     is_declined: bool  # an intervention that is not taken up
 
@@ -41,7 +41,7 @@ class Onset(NamedTuple):
         return self.change.apply(life, stream(*self.key))
 
     def days(self, weeks: int) -> list[int]:
-        """Those on which the changed life is led. During a ramp, their share rises from week to week."""
+        """The days on which the changed life is led. During a ramp, their share rises from week to week."""
         rng, steps = stream(*self.key, "ramp"), self.change.ramp_weeks + 1
         days = self.change.days(self.week, weeks)
         return [day for day in days if rng.random() * steps < (day - days[0]) // 7 + 1] or [days[-1]]
@@ -66,7 +66,7 @@ class Biography(NamedTuple):
 
 @dataclass(frozen=True)
 class Participant:
-    """All that one person's fixes and truth follow from."""
+    """One person's part of a scenario: everything that decides their fixes and truth."""
 
     name: str
     seed: int
@@ -118,9 +118,9 @@ class Participant:
                 for index, onset in enumerate(self.offers):
                     earlier = [one for one in self.offers[:index] if _outlasts(one, onset)]
                     if any(one.change.intervention for one in earlier):  # it must fit with them and without
-                        onset.apply(_after(life, earlier))
-                        onset.apply(_after(life, [one for one in earlier if not one.change.intervention]))
-                    size = onset.apply(_after(life, [one for one in earlier if not one.is_declined]))[1]
+                        onset.apply(_life_after(life, earlier))
+                        onset.apply(_life_after(life, [one for one in earlier if not one.change.intervention]))
+                    size = onset.apply(_life_after(life, [one for one in earlier if not one.is_declined]))[1]
                     sizes += [] if onset.is_declined else [size]
             except DoesNotFit as refusal:
                 refusals.append(onset.refusal(self.name, refusal))
@@ -137,7 +137,7 @@ class Participant:
         for index, onset in sorted(enumerate(onsets), key=lambda pair: pair[1].change.is_away):
             for day in onset.days(self.calendar.weeks):
                 active[day] += (index,)
-        known = {indices: _after(first_life, [onsets[i] for i in indices]) for indices in set(active)}
+        known = {indices: _life_after(first_life, [onsets[i] for i in indices]) for indices in set(active)}
         if not self.season:
             return [known[indices] for indices in active]
         weekly = [(indices, day - day % 7) for day, indices in enumerate(active)]
@@ -145,7 +145,9 @@ class Participant:
         return [seasonal[key] for key in weekly]
 
     def _profile(self, position: float) -> str | None:
-        return self.spec.profile if isinstance(self.spec, PersonSpec) else _at(position, self.spec.profiles)
+        return (
+            self.spec.profile if isinstance(self.spec, PersonSpec) else _weighted_choice(position, self.spec.profiles)
+        )
 
     def _draw_life(self, profile: str | None, rng: Random) -> Life:
         life = draw_life(PROFILES[profile or "car_commuter"], rng, self.spec.mode, self.reliability)
@@ -163,10 +165,10 @@ class Participant:
         if self.reliability is not None:
             kept = (replace(one, probability=self.reliability) if one.weekdays else one for one in life.routines)
             life = replace(life, routines=tuple(kept), reliability=self.reliability)
-        return _with_own(life, self.spec, rng)
+        return _with_own_routines(life, self.spec, rng)
 
 
-def _at(position: float, weights: Mapping[str, float]) -> str:
+def _weighted_choice(position: float, weights: Mapping[str, float]) -> str:
     """The name at `position`, from 0 to 1, when each takes room by its weight."""
     edges = zip(weights, accumulate(weights.values()), strict=True)
     return next(name for name, edge in edges if edge >= position * sum(weights.values()))
@@ -177,7 +179,7 @@ def _outlasts(earlier: Onset, later: Onset) -> bool:
     return not earlier.change.is_away and (duration is None or earlier.week + duration > later.week)
 
 
-def _after(life: Life, onsets: Iterable[Onset]) -> Life:
+def _life_after(life: Life, onsets: Iterable[Onset]) -> Life:
     for onset in onsets:
         try:
             life = onset.apply(life)[0]
@@ -186,7 +188,7 @@ def _after(life: Life, onsets: Iterable[Onset]) -> Life:
     return life
 
 
-def _with_own(life: Life, traits: Traits, rng: Random) -> Life:
+def _with_own_routines(life: Life, traits: Traits, rng: Random) -> Life:
     """Add the places and routines that the scenario spells out."""
     places = {"home": life.home}
     for spec in traits.places:
@@ -222,13 +224,13 @@ def _with_own(life: Life, traits: Traits, rng: Random) -> Life:
 
 
 def participants_of(scenario: Scenario, names: Sequence[str] | None = None) -> list[Participant]:
-    """Everyone, or those named, in that order."""
-    roles = {name: (spec, number) for name, spec, number in _roles(scenario)}
+    """The scenario's people: all of them, or those in `names`, in that order."""
+    specs = {name: (spec, number) for name, spec, number in _specs(scenario)}
     calendar, reading, participants = scenario.calendar, scenario.engine_settings().reading, []
-    for name in roles if names is None else names:
-        if name not in roles:
-            raise InputError(f"The scenario has no person {name!r}. {suggest(name, roles)}")
-        spec, number = roles[name]
+    for name in specs if names is None else names:
+        if name not in specs:
+            raise InputError(f"The scenario has no person {name!r}. {suggest(name, specs)}")
+        spec, number = specs[name]
         is_recorded = isinstance(spec, PersonSpec) and bool(spec.recording)
         known = [one for one in scenario.known_changes if is_recorded and one.person in (None, name)]
         erratic = scenario.erratic if spec.erratic is None else spec.erratic
@@ -278,7 +280,7 @@ def _phones(
     logger = spec.logger or scenario.logger
     if isinstance(spec, Population) and spec.loggers:
         position = (stream(scenario.seed, spec.name, "logger").random() + number * _LOGGER_STEP) % 1
-        logger = Logger(preset=_at(position, spec.loggers))
+        logger = Logger(preset=_weighted_choice(position, spec.loggers))
     phones = [CarriedPhone(calendar.instant(0), logger)]
     for change in scenario.phone_changes:
         if change.person in (None, name, spec.name):
@@ -287,7 +289,7 @@ def _phones(
     return tuple(sorted(phones, key=lambda phone: phone.started_at))
 
 
-def _roles(scenario: Scenario) -> Iterator[tuple[str, PersonSpec | Population, int]]:
+def _specs(scenario: Scenario) -> Iterator[tuple[str, PersonSpec | Population, int]]:
     for person in scenario.people:
         yield person.name, person, 0
     for population in scenario.populations:

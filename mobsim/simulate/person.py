@@ -33,7 +33,9 @@ def outages_of(participant: Participant, movements: Movements) -> list[Outage]:
         twins = participant.gaps[:index].count(gap)  # a table that is written twice draws twice
         spans = gap.draw_spans(participant.calendar, movements, *participant.key, *range(twins))
         outages += [Outage(max(start, first), min(end, last), gap) for first, last in spans]
-    return sorted((one for one in outages if one.started_at < one.finished_at), key=lambda one: one[:2])
+    return sorted(
+        (one for one in outages if one.started_at < one.finished_at), key=lambda one: (one.started_at, one.finished_at)
+    )
 
 
 def during(time_s: Floats, outages: list[Outage]) -> Flags:
@@ -46,7 +48,13 @@ def instants(time_s: Floats) -> pl.Series:
 
 def fixes_table(name: str, fixes: Fixes) -> pl.DataFrame:
     user_id = pl.repeat(name, len(fixes.time_s), eager=True)
-    columns = [user_id, instants(fixes.time_s), *map(pl.Series, fixes[1:3]), pl.Series(fixes[3], nan_to_null=True)]
+    columns = [
+        user_id,
+        instants(fixes.time_s),
+        pl.Series(fixes.latitude),
+        pl.Series(fixes.longitude),
+        pl.Series(fixes.accuracy_m, nan_to_null=True),
+    ]
     return pl.DataFrame(dict(zip(FIXES, columns, strict=True)))
 
 
@@ -69,9 +77,9 @@ class SimulatedPerson:
             if trip.destination in beds:
                 absences.append((left_at, trip.finished_at))
         movements = Movements(
-            trips=[trip[:2] for trip in diary.trips],
-            rides=[leg[:2] for leg in diary.legs if leg.is_ride],
-            flights=[leg[:2] for leg in diary.legs if leg.mode == "plane"],
+            trips=[(trip.started_at, trip.finished_at) for trip in diary.trips],
+            rides=[(leg.started_at, leg.finished_at) for leg in diary.legs if leg.is_ride],
+            flights=[(leg.started_at, leg.finished_at) for leg in diary.legs if leg.mode == "plane"],
             absences=absences,
         )
         return outages_of(self.participant, movements)
@@ -91,9 +99,7 @@ class SimulatedPerson:
         parts = []
         for number, (phone, end) in enumerate(zip(phones, ends, strict=True)):
             fixes = self._recording(phone.logger, end, array_stream(*self.participant.key, "logger", *range(number)))
-            parts.append(
-                fixes if len(phones) == 1 else fixes.take((phone.started_at <= fixes.time_s) & (fixes.time_s < end))
-            )
+            parts.append(fixes.take(slice(*np.searchsorted(fixes.time_s, (phone.started_at, end)))))
         return Fixes(*map(np.concatenate, zip(*parts, strict=True))) if len(parts) > 1 else parts[0]
 
     def mode_labels(self, time_s: Floats) -> pl.Series:

@@ -146,9 +146,10 @@ def _with_pastime(
 ) -> Life:
     if not (slot := life.free_slot(rng, days, dwell_h)):
         return life
+    weekdays, hour = slot
     place = (
         None if is_roaming else life.new_place(rng, life.home, life.range_m * rng.uniform(0.4, 1.6), "leisure", name)
     )
     return life.adding(
-        Routine(name, "leisure", place, slot[0], life.reliability, dwell_h, (slot[1],), period, rng.randrange(period))
+        Routine(name, "leisure", place, weekdays, life.reliability, dwell_h, (hour,), period, rng.randrange(period))
     )

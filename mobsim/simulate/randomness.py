@@ -5,18 +5,20 @@ from random import Random
 
 import numpy as np
 
+KeyPart = str | float
 
-def seed_of(*key: object) -> int:
+
+def seed_of(*key: KeyPart) -> int:
     return int.from_bytes(blake2b(repr(key).encode(), digest_size=8).digest())
 
 
-def stream(*key: object) -> Random:
-    """For draws one at a time."""
+def stream(*key: KeyPart) -> Random:
+    """A generator for single draws. The same key gives the same draws."""
     return Random(seed_of(*key))
 
 
-def array_stream(*key: object) -> np.random.Generator:
-    """For draws by the thousand."""
+def array_stream(*key: KeyPart) -> np.random.Generator:
+    """A generator for arrays of draws. The same key gives the same draws."""
     return np.random.Generator(np.random.SFC64(seed_of(*key)))
 
 
@@ -26,4 +28,5 @@ def draw(value: float | tuple[float, float], rng: Random) -> float:
 
 
 def bounds(value: float | tuple[float, float]) -> tuple[float, float]:
+    """The ends of a range. A single value is both."""
     return value if isinstance(value, tuple) else (value, value)

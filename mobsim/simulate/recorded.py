@@ -42,7 +42,7 @@ class RecordedPerson:
     def position(self, time_s: Floats) -> Floats:
         """Rows of latitude and longitude, by the last fix until each time."""
         rows = np.maximum(0, np.searchsorted(self._whole.time_s, time_s, "right") - 1)
-        return np.column_stack(self._whole.take(rows)[1:3])
+        return np.column_stack([self._whole.latitude[rows], self._whole.longitude[rows]])
 
     def fixes(self) -> Fixes:
         fixes = self._editor.fixes

@@ -19,9 +19,14 @@ _CENTRE = (47.4, 8.5)
 def sample_travel(
     mode: str, length_m: float, seed: int, logger: Logger | None = None, door_to_door: bool = False
 ) -> pl.DataFrame:
-    """The `fixes` of one leg between points `length_m` apart, with a `mode` column. Each seed is another town.
+    """The `fixes` of one leg between points `length_m` apart, with a `mode` column.
 
-    `door_to_door` adds the walks, waits and transfers around the leg. During a wait the mode is null.
+    Args:
+        mode: How the leg is travelled.
+        length_m: The straight distance between its ends.
+        seed: Decides the town, the vehicle and the errors.
+        logger: The phone; `standard` if left out.
+        door_to_door: Adds the walks, waits and transfers around the leg. During a wait the mode is null.
     """
     rng, town = stream(seed, mode, "sample"), Town(seed, "sample")
     origin = Site(rng.uniform(-5000, 5000), rng.uniform(-5000, 5000), "other")

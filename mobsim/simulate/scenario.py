@@ -135,7 +135,7 @@ class Scenario(Section):
         return self.model_copy(update={"intervene": False})
 
     def members(self, person: str | None) -> list[str]:
-        """Whom a `person` key means: one person, a population, or everyone."""
+        """The `user_id`s that a `person` key stands for: one person's, a population's, or with None everyone's."""
         if person is None:
             return self.names
         return next((group.names for group in self.populations if group.name == person), [person])

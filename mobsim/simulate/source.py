@@ -91,7 +91,7 @@ def fixes_schema(scenario: Scenario) -> pl.Schema:
 
 
 def open_scenario(scenario: Scenario) -> Source:
-    """Nothing is generated until a batch is loaded."""
+    """The scenario as a source for the engine. Nothing is generated until a batch is loaded."""
     batches = batches_of(scenario)
     estimate = sum(_estimated_fixes(who) for batch in batches for who in batch.participants)
     title = f'"{scenario.title}"' if scenario.title else "a scenario"

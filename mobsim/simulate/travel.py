@@ -9,8 +9,8 @@ import numpy as np
 
 from mobsim.simulate.fields import TRANSIT_MODES, used_like
 from mobsim.simulate.life import Site
-from mobsim.simulate.motion import DICE, DICE_PER_USE, TIME, lay_route, ride
-from mobsim.simulate.randomness import array_stream, stream
+from mobsim.simulate.motion import DRAW_POOL, DRAWS_PER_USE, TIME, lay_route, ride
+from mobsim.simulate.randomness import KeyPart, array_stream, stream
 from mobsim.simulate.vehicles import draw_vehicles
 from mobsim.support.compiled import Floats
 
@@ -36,10 +36,10 @@ class Stage(NamedTuple):
 class Town:
     """One person's streets, lines and vehicles. The same two places are joined by the same few routes."""
 
-    def __init__(self, *key: object) -> None:
+    def __init__(self, *key: KeyPart) -> None:
         self._vehicles = draw_vehicles(stream(*key, "vehicles"))
         self._arrays = {mode: np.array(vehicle, float) for mode, vehicle in self._vehicles.items()}
-        self._dice = array_stream(*key, "dice").random(DICE + DICE_PER_USE)
+        self._draws = array_stream(*key, "dice").random(DRAW_POOL + DRAWS_PER_USE)
         self._routes: dict[tuple[Site, Site, str, bool], tuple[Floats, float, Floats]] = {}
 
     def trip(self, origin: Site, destination: Site, mode: str, hour: float, rng: Random) -> list[Stage]:
@@ -72,7 +72,11 @@ class Town:
         if length_m < 500:
             return [self.leg(origin, destination, "walk", hour, rng)]
         stops = [board, alight]
-        if mode not in ("train", "ferry") and length_m > 5000 and self._dice[_spot(board, 3) ^ _spot(alight, 3)] < 0.35:
+        if (
+            mode not in ("train", "ferry")
+            and length_m > 5000
+            and self._draws[_spot(board, 3) ^ _spot(alight, 3)] < 0.35
+        ):
             middle = Site((board.east_m + alight.east_m) / 2, (board.north_m + alight.north_m) / 2, "other")
             stops.insert(1, self._beside(middle, 3, 200, 900))
         stages = [self.leg(origin, board, "walk", hour, rng)]
@@ -81,12 +85,12 @@ class Town:
         return [*stages, self.leg(alight, destination, "walk", hour, rng)]
 
     def _parking(self, place: Site) -> Site:
-        is_at_door = place.purpose == "home" or self._dice[_spot(place, 6)] < 0.6
+        is_at_door = place.purpose == "home" or self._draws[_spot(place, 6)] < 0.6
         return place if is_at_door else self._beside(place, 4, 60, 300)
 
     def _beside(self, place: Site, salt: int, nearest_m: float, farthest_m: float) -> Site:
         spot = _spot(place, salt)
-        bearing, share = self._dice[spot : spot + 2].tolist()
+        bearing, share = self._draws[spot : spot + 2].tolist()
         return place.towards(math.tau * bearing, nearest_m + share * (farthest_m - nearest_m))
 
     def leg(self, origin: Site, destination: Site, mode: str, hour: float, rng: Random, wait_s: float = 0) -> Stage:
@@ -94,7 +98,7 @@ class Town:
         key = (origin, destination, mode, is_other_route)
         if key not in self._routes:
             salt = len(used_like(mode))
-            road = self._dice[(_spot(origin, salt) + _spot(destination, salt) + 999 * is_other_route) % DICE :]
+            road = self._draws[(_spot(origin, salt) + _spot(destination, salt) + 999 * is_other_route) % DRAW_POOL :]
             route = lay_route(origin, destination, self._vehicles[mode], road)
             length_m = float(np.abs(np.diff(route.view(np.complex128)[:, 0])).sum())
             self._routes[key] = route, length_m, road
@@ -103,10 +107,10 @@ class Town:
         is_rush_hour = 7 <= hour % 24 < 9.5 or 16 <= hour % 24 < 19
         jam = self._vehicles[mode].congestion * (1.0 if is_rush_hour else 0.45) * (0.5 + rng.random())
         pace = 0.9 + 0.2 * rng.random()
-        track = ride(route, self._arrays[mode], pace, jam, road, self._dice[int(rng.random() * DICE) :])
+        track = ride(route, self._arrays[mode], pace, jam, road, self._draws[int(rng.random() * DRAW_POOL) :])
         return Stage(wait_s, mode, track, length_m)
 
 
 def _spot(place: Site, salt: int) -> int:
-    """An offset into the dice that belongs to a position."""
-    return (int(place.east_m) * 7919 + int(place.north_m) * 104_729 + salt * 613) % DICE
+    """An offset into the draws that belongs to a position."""
+    return (int(place.east_m) * 7919 + int(place.north_m) * 104_729 + salt * 613) % DRAW_POOL

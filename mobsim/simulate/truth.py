@@ -112,7 +112,9 @@ def _changes(person: PersonWithTruth) -> list[dict[str, Any]]:
 def _gaps(person: PersonWithTruth) -> list[dict[str, Any]]:
     if not person.outages:
         return []
-    ends = to_xyz(*person.position(np.array([outage[:2] for outage in person.outages]).ravel()).T)
+    ends = to_xyz(
+        *person.position(np.array([(outage.started_at, outage.finished_at) for outage in person.outages]).ravel()).T
+    )
     same_spot_m, rows = Gaps().same_spot_m, []
     for index, (start, end, gap) in enumerate(person.outages):
         distance_m = between_m(ends, 2 * index, ends, 2 * index + 1)
@@ -128,7 +130,7 @@ def _diary(person: SimulatedPerson) -> Rows:
     calendar, diary = person.participant.calendar, person.diary
     end = float(calendar.week_starts[-1])
     stays = [stay for stay in diary.stays if stay.started_at < end]
-    degrees = on_earth(person.participant.centre, *np.array([stay[2:4] for stay in stays]).T).tolist()
+    degrees = on_earth(person.participant.centre, *np.array([(stay.east_m, stay.north_m) for stay in stays]).T).tolist()
     midnights = [calendar.instant(day) for day in range(7 * calendar.weeks)]
     days = np.searchsorted(midnights, [stay.started_at for stay in stays], "right") - 1
     routine_places = {one.place for life in set(person.lives) for one in life.routines} | {
@@ -140,7 +142,7 @@ def _diary(person: SimulatedPerson) -> Rows:
     staypoints, visited = [], set()
     for number, (stay, (latitude, longitude), day) in enumerate(zip(stays, degrees, days.tolist(), strict=True)):
         where = {"latitude": latitude, "longitude": longitude, "purpose": stay.place.purpose if stay.place else None}
-        place_id = ids.setdefault(stay.place[:2], len(ids)) if stay.place else None
+        place_id = ids.setdefault(stay.place.position, len(ids)) if stay.place else None
         if stay.place and place_id is not None:
             if place_id == len(places):
                 places.append({"id": place_id, **where, "first_week": calendar.label(day // 7 + 1), "visits": 0})
@@ -186,7 +188,7 @@ def _travel(person: SimulatedPerson, end: float) -> Rows:
 
 
 def _id_of(place: Site | None, ids: dict[tuple[float, float], int]) -> int | None:
-    return ids.get(place[:2]) if place else None
+    return ids.get(place.position) if place else None
 
 
 def _timeslots(person: SimulatedPerson, ids: dict[tuple[float, float], int]) -> list[dict[str, Any]]:
@@ -194,7 +196,7 @@ def _timeslots(person: SimulatedPerson, ids: dict[tuple[float, float], int]) -> 
     life = person.lives[-1]
     groups = defaultdict(list)
     for routine in life.routines:
-        if routine.probability and (not routine.place or routine.place[:2] in ids) and routine.place != life.home:
+        if routine.probability and (not routine.place or routine.place.position in ids) and routine.place != life.home:
             groups[_id_of(routine.place, ids), routine.pattern, routine.period_weeks, routine.phase].append(routine)
     rows: list[dict[str, Any]] = [
         {"place_id": _id_of(life.home, ids), "pattern": "RT-RL", "weekdays": " ".join(WEEKDAYS), "period_weeks": 1}

@@ -1,7 +1,7 @@
 from collections import Counter
 from dataclasses import replace
 from random import Random
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pydantic import Field
 
@@ -11,6 +11,13 @@ from mobsim.simulate.life import DoesNotFit, Life, ModeSwap
 
 _ALTERNATIVES = {"car": ("bike", "bus", "tram"), "bike": ("car", "bus", "tram")}
 _MIN_OUTINGS_PER_WEEK = 1.0
+
+
+class _Outings(NamedTuple):
+    mode: str
+    purpose: str
+    distance_m: float
+    per_week: float
 
 
 class ModeShift(ChangeSpec):
@@ -30,7 +37,7 @@ class ModeShift(ChangeSpec):
     """Only outings for this purpose shift."""
 
     def apply(self, life: Life, rng: Random) -> tuple[Life, float]:
-        outings = []  # mode, purpose, distance and number in a week
+        outings = []
         for routine in life.routines:
             distance_m = life.home.distance_m(routine.place) if routine.place else life.range_m
             shares = Counter({routine.mode or life.usual_mode(distance_m): routine.visits_per_week})
@@ -38,15 +45,21 @@ class ModeShift(ChangeSpec):
                 if shift.covers(shift.old, routine.purpose, distance_m):
                     moved = shares[shift.old] * shift.share
                     shares.update({shift.old: -moved, shift.new: moved})
-            outings += [(mode, routine.purpose, distance_m, count) for mode, count in shares.items()]
+            outings += [_Outings(mode, routine.purpose, distance_m, count) for mode, count in shares.items()]
         if not outings:
             raise DoesNotFit("they never go out")
-        usual = max(outings, key=lambda one: sum(other[2] * other[3] for other in outings if other[0] == one[0]))[0]
+        metres = {
+            one.mode: sum(it.distance_m * it.per_week for it in outings if it.mode == one.mode) for one in outings
+        }
+        usual = max(metres, key=metres.__getitem__)
         old = self.old or usual
         new = self.new or rng.choice(_ALTERNATIVES.get(old, ("car", "bike")))
         if new == old:
             raise DoesNotFit(f"they go by {new} already")
         shift = ModeSwap(old, new, self.share, self.purpose)
-        if sum(outing[3] for outing in outings if shift.covers(*outing[:3])) < _MIN_OUTINGS_PER_WEEK:
+        if (
+            sum(one.per_week for one in outings if shift.covers(one.mode, one.purpose, one.distance_m))
+            < _MIN_OUTINGS_PER_WEEK
+        ):
             raise DoesNotFit(f"less than one outing a week by {old} could be made by {new}; they mostly go by {usual}")
         return replace(life, shifts=(*life.shifts, shift)), self.share

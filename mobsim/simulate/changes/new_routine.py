@@ -32,12 +32,12 @@ class NewRoutine(ChangeSpec):
         if self.weekdays:
             days, free = day_numbers(self.weekdays), life.free_times(self.dwell_h)
             hours = [hour for hour in free.get(days[0], ()) if all(hour in free.get(day, ()) for day in days)]
-            slot = days, rng.choice(hours or [20.5])
+            hour = rng.choice(hours or [20.5])
         elif found := life.free_slot(rng, self.days_per_week, self.dwell_h):
-            slot = found
+            days, hour = found
         else:
             raise DoesNotFit(f"they have no time free on {self.days_per_week} days a week")
         distance_m = 1000 * self.distance_km if self.distance_km else life.range_m * rng.uniform(0.6, 1.6)
         place = life.new_place(rng, life.home, distance_m, self.purpose, self.name)
-        routine = Routine(self.name, self.purpose, place, slot[0], max(0.9, life.reliability), self.dwell_h, (slot[1],))
-        return life.adding(routine), len(slot[0])
+        routine = Routine(self.name, self.purpose, place, days, max(0.9, life.reliability), self.dwell_h, (hour,))
+        return life.adding(routine), len(days)
