@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from mobsim.model.frames import WeekFrame
     from mobsim.settings import Settings
 
+__version__ = "0.2.0"
 __all__ = ["InputError", "Settings", "WeekFrame", "effect", "load", "read_fixes", "replay", "run", "to_tables"]
 
 

@@ -19,11 +19,13 @@ class Store(Section):
     max_jump_s: float = Field(1_209_600, gt=0)
     """Fixes that follow a longer silence may have a wrong date, and close no week until they are confirmed."""
     confirm_s: float = Field(86_400, ge=0)
-    """They are confirmed once they span this long, and number `confirm_fixes`."""
+    """They are confirmed once they number `confirm_fixes` and span this long, or a 26th of the silence if more."""
     confirm_fixes: int = Field(10, ge=1)
     """How many fixes it takes to confirm a jump in time."""
     keep_fixes: bool = False
-    """Keep the raw fixes of processed weeks, in the table `fixes`."""
+    """Keep the raw fixes of processed weeks, in the table `fixes`. Late fixes then give the very tables of one run."""
+    max_message_age_weeks: int = Field(4, ge=0)
+    """No message is sent about a week that lies more than this many weeks before the person's latest."""
     co2_steady_ratio: float = Field(0.05, ge=0)
     """For reactions, CO2 rose or fell if it moved by more than this share of its earlier level."""
 

@@ -55,11 +55,11 @@ def _log(path: Path, message: Message) -> None:
 
 def _notifier(url: SecretStr, setting: str) -> Send:
     try:
-        from apprise import Apprise
+        from apprise import Apprise, AppriseAsset
     except ImportError:
         raise InputError(f"{setting}: notifications need the extra `notify`. Install it.") from None
     logging.getLogger("apprise").propagate = False  # its records quote URLs
-    service = Apprise()
+    service = Apprise(asset=AppriseAsset(http_redirects=False))  # following one would drop the message, and succeed
     if not service.add(url.get_secret_value()):
         raise InputError(f"{setting}: Apprise does not know this URL. For a webhook, write jsons://host/path.")
     return partial(_notify, service)
@@ -67,7 +67,7 @@ def _notifier(url: SecretStr, setting: str) -> Send:
 
 def _notify(service: "Apprise", message: Message) -> None:
     if not service.notify(message.text, title=f"mobsim {message.event} {message.id}", body_format="text"):
-        raise ConnectionError("the service could not be reached, or refused the message")
+        raise ConnectionError("the service could not be reached, or it refused or redirected the message")
 
 
 def _plug_in(spelling: str, setting: str) -> Send:

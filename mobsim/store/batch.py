@@ -2,31 +2,34 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from typing import NamedTuple
 
 import polars as pl
-from sqlalchemy import select
+from sqlalchemy import Connection, bindparam, select
 
-from mobsim.engine import Progress, advance
-from mobsim.model.frames import WeekFrame
-from mobsim.model.frames.tabulate import tabulate
 from mobsim.model.sources import Batch
 from mobsim.readers.batches import RecordedBatch
 from mobsim.readers.devices import NO_PAST, on_person
 from mobsim.readers.timeline import in_order
 from mobsim.settings import Settings
 from mobsim.settings.store import Trigger
-from mobsim.store import outbox, people, rows, schema
+from mobsim.store import outbox, results, rows, schema
 from mobsim.store.address import Address
 from mobsim.store.closing import Orders
 from mobsim.store.database import Database
 from mobsim.store.events import Message, messages_for
-from mobsim.store.people import NO_FIXES, Update
+from mobsim.store.intake import Intake, after_weeks, read_unprocessed, save_fixes, take_in
+from mobsim.store.people import Overtaken, People
+from mobsim.store.processing import Computed, Revision, compute
+from mobsim.store.raw_fixes import NO_FIXES, uniform
 from mobsim.support.gc_pause import without_cycle_search
 
 
 class Job(NamedTuple):
+    """What all groups of one ingest share."""
+
     address: Address
     store_id: str
     settings: Settings
@@ -41,14 +44,18 @@ class Group(NamedTuple):
 
 @dataclass
 class Tally:
+    """What an ingest did. The first five count fixes."""
+
     new: int = 0
     repeated: int = 0
+    late: int = 0
     suspect: int = 0
+    dropped: Counter[str] = field(default_factory=Counter)  # by reason
     weeks: int = 0
     rejected_weeks: int = 0
+    past_messages: int = 0  # not sent, as their week is long past
     joined: list[str] = field(default_factory=list)
-    late: Counter[str] = field(default_factory=Counter)  # by person
-    dropped: Counter[str] = field(default_factory=Counter)  # by reason
+    revised: list[Revision] = field(default_factory=list)
     alarms: list[tuple[str, str, str, str]] = field(default_factory=list)  # person, week, kind and explanation
 
     def __add__(self, other: "Tally") -> "Tally":
@@ -59,101 +66,113 @@ class Tally:
 def ingest_group(group: Group, job: Job) -> Tally:
     """The engine runs outside the write lock. If another ingest changes these people meanwhile, it starts over."""
     database, dropped = Database(job.address), Counter[str]()
-    user_ids = list(group.user_ids)
-    arrived = _load(group.batch, user_ids, database, job.settings, dropped) if group.batch else {}
-    settings = job.settings.updated({"reading": {"device": None}})  # it is about this command's files alone
+    people = People(database, group.user_ids)
+    arrived = _load(group.batch, people, job.settings, dropped) if group.batch else {}
+    job = job._replace(settings=job.settings.updated({"reading": {"device": None}}))  # it is about these files alone
     while True:
-        with database.reading() as connection:
-            updates = [
-                people.plan(connection, person, arrived.get(user_id, NO_FIXES), job.orders, settings)
-                for user_id, person in people.look_up(connection, user_ids).items()
-            ]
-        progress = _advance(updates, settings)
-        changed = [update for update in updates if update.changes_something]
-        if not changed or _save(database, changed, progress, job):
-            return Tally(dropped=dropped) + _tally(updates, progress.frames)
+        with suppress(Overtaken):
+            return Tally(dropped=dropped) + _ingest(people, arrived, job)
+        people = People(database, group.user_ids)
 
 
-def _load(
-    batch: Batch, user_ids: list[str], database: Database, settings: Settings, dropped: Counter[str]
-) -> dict[str, pl.DataFrame]:
+def _load(batch: Batch, people: People, settings: Settings, dropped: Counter[str]) -> dict[str, pl.DataFrame]:
     """Each person's fixes. What a part of a recording cannot settle, such as the device, waits for the week."""
     if not isinstance(batch, RecordedBatch):
         loaded = batch.load()
         dropped.update(loaded.dropped)
         parts = loaded.fixes.partition_by("user_id", as_dict=True, include_key=False)
-        return {user_id: _uniform(fixes) for (user_id,), fixes in parts.items()}
-    with database.reading() as connection:
-        known = people.look_up(connection, user_ids)
+        return {user_id: uniform(fixes) for (user_id,), fixes in parts.items()}
     arrived = {}
-    for user_id, parsed in zip(user_ids, batch.parsed(dropped).values(), strict=True):
-        fixes = in_order(parsed, settings, known[user_id].zone)
+    for (user_id, person), parsed in zip(people.by_id.items(), batch.parsed(dropped).values(), strict=True):
+        fixes = in_order(parsed, settings, person.zone)
         if settings.reading.device is not None and "device" in fixes:
             chosen, _ = on_person(user_id, fixes, settings, NO_PAST)
             dropped["from another device"] += int((~chosen).sum())
             fixes = fixes.filter(chosen)
-        arrived[user_id] = _uniform(fixes)
+        arrived[user_id] = uniform(fixes)
     return arrived
 
 
-def _uniform(fixes: pl.DataFrame) -> pl.DataFrame:
-    extras = [name for name in schema.RAW_FIXES if name in fixes and fixes[name].null_count() < len(fixes)]
-    types = {**schema.RAW_FIXES, **NO_FIXES.schema}
-    return fixes.select(
-        (pl.col(name) if name in fixes else pl.lit(None)).cast(types[name]).alias(name)
-        for name in dict.fromkeys([*NO_FIXES.columns, *extras])
-    )
+def _ingest(people: People, arrived: Mapping[str, pl.DataFrame], job: Job) -> Tally:
+    with people.reading() as connection:
+        unprocessed = {
+            person: read_unprocessed(connection, person, arrived.get(user_id, NO_FIXES))
+            for user_id, person in people.by_id.items()
+        }
+    intakes = [take_in(people, person, fixes, job.orders, job.settings) for person, fixes in unprocessed.items()]
+    tally = sum(map(_tally_fixes, intakes), Tally())
+    computed = compute(people, intakes, job.settings)
+    done = computed.frames if computed else {}
+    if changed := [each for each in intakes if each.new or each.newly_late or each.person.user_id in done]:
+        messages = _messages(computed, job, tally) if computed else []
+        with people.writing() as connection:
+            save_fixes(connection, changed, job.settings.store.keep_fixes)
+            _save_people(connection, changed, computed)
+            if computed:
+                _save_weeks(connection, computed)
+                outbox.enqueue(connection, messages, list(done))
+    return tally + _tally_weeks(computed, people) if computed else tally
 
 
-def _advance(updates: Sequence[Update], settings: Settings) -> Progress:
-    states = {update.person.user_id: update.state for update in updates if update.state}
-    if not states:
-        return Progress({}, [], 0)
-    closings = {update.person.user_id: update.closing for update in updates if update.state}
-    fixes = pl.concat([people.as_table(name, each.settled) for name, each in closings.items()], how="diagonal")
-    until = {name: each.until_s for name, each in closings.items() if each.until_s is not None}
-    return advance(states, fixes, settings, until)
-
-
-def _messages(updates: Sequence[Update], frames: Sequence[WeekFrame], job: Job) -> list[Message]:
-    history = {update.person.user_id: list(update.state.judge.weeks) for update in updates if update.state}
+def _messages(computed: Computed, job: Job, tally: Tally) -> list[Message]:
+    """Those of the recent weeks. The others are counted in `tally`."""
     messages: list[Message] = []
-    for frame in frames:
-        weeks = history[frame.user_id]
-        weeks.append(frame.week)
-        messages += messages_for(frame, weeks, job.triggers, job.store_id, job.settings.store)
+    for user_id, frames in computed.frames.items():
+        for row in range(computed.unchanged_weeks[user_id], len(frames)) if job.triggers else ():
+            own = list(messages_for(frames[: row + 1], job.triggers, job.store_id, job.settings.store))
+            if len(frames) - 1 - row <= job.settings.store.max_message_age_weeks:
+                messages += own
+            else:
+                tally.past_messages += len(own)
     return messages
 
 
-def _save(database: Database, updates: Sequence[Update], progress: Progress, job: Job) -> bool:
-    """False, with nothing written, if one of these people has changed since they were read."""
-    before = {update.person.user_id: update.person for update in updates}
-    tables, messages = tabulate(progress.frames), _messages(updates, progress.frames, job)
-    frame_rows = [people.frame_row(frame) for frame in progress.frames]
-    with database.writing() as connection:
-        if people.look_up(connection, list(before)) != before:
-            return False
-        revision = connection.execute(select(schema.header.c.revision)).scalar_one() + 1
-        connection.execute(schema.header.update().values(revision=revision))
-        for update in updates:
-            people.save_fixes(connection, update, job.settings.store.keep_fixes)
-            people.save_person(connection, update, progress.states.get(update.person.user_id), revision)
-        if frame_rows:
-            connection.execute(schema.frames.insert(), frame_rows)
-            rows.add_results(connection, tables, list(progress.states))
-            outbox.enqueue(connection, messages)
-    return True
+def _save_people(connection: Connection, intakes: Sequence[Intake], computed: Computed | None) -> None:
+    revision = connection.execute(select(schema.header.c.revision)).scalar_one() + 1
+    connection.execute(schema.header.update().values(revision=revision))
+    weeks = computed.recorded.diary.weeks.partition_by("user_id", as_dict=True) if computed else {}
+    people = []
+    for intake in intakes:
+        person, closing = intake.person, intake.closing
+        counts = {"waiting_fixes": len(closing.waiting), "late_fixes": len(intake.held), "revision": revision}
+        person = after_weeks(person, weeks[person.user_id,]) if (person.user_id,) in weeks else person
+        people.append(person._asdict() | counts | {"zone": closing.zone})
+    connection.execute(schema.people.delete().where(schema.people.c.user_id.in_([each["user_id"] for each in people])))
+    connection.execute(schema.people.insert(), people)
 
 
-def _tally(updates: Sequence[Update], frames: Sequence[WeekFrame]) -> Tally:
-    tally = Tally(weeks=len(frames), rejected_weeks=sum(not frame.week.accepted for frame in frames))
-    for update in updates:
-        late = Counter({update.person.user_id: len(update.late)})
-        tally += Tally(update.new, update.repeated, len(update.closing.suspects), late=late, dropped=update.dropped)
-        if update.changes_something and not update.person.revision:
-            tally.joined.append(update.person.user_id)
-    for frame in frames:
-        tally.dropped.update(frame.diary.dropped)
-        if change := frame.verdict.change:
-            tally.alarms.append((frame.user_id, change.week, change.kind, change.explanation))
+def _save_weeks(connection: Connection, computed: Computed) -> None:
+    first_weeks = computed.first_cut_weeks
+    revised = [
+        {"person": each.user_id, "first": first_weeks[each.user_id]} for each in computed.revisions if each.late_fixes
+    ]
+    diary = computed.recorded.diary.filter(
+        pl.col("week") >= pl.col("user_id").replace_strict(first_weeks, default=None, return_dtype=pl.String)
+    )
+    for name, its_rows in diary.items():
+        table = schema.diary[name]
+        if revised:
+            is_stale = (table.c.user_id == bindparam("person")) & (table.c.week >= bindparam("first"))
+            connection.execute(table.delete().where(is_stale), revised)
+        rows.insert(connection, table, its_rows)
+    rows.replace(connection, schema.habits, list(computed.frames), computed.recorded.habits)
+    results.write(connection, computed.tables, computed.starts)
+
+
+def _tally_fixes(intake: Intake) -> Tally:
+    suspect = len(intake.closing.suspects) + len(intake.held)
+    joined = [intake.person.user_id] if intake.new and not intake.person.revision else []
+    return Tally(intake.new, intake.repeated, intake.newly_late, suspect, intake.dropped, joined=joined)
+
+
+def _tally_weeks(computed: Computed, people: People) -> Tally:
+    tally = Tally(dropped=computed.dropped, revised=computed.revisions)
+    for user_id, frames in computed.frames.items():
+        open_week = people.by_id[user_id].open_week
+        for frame in frames[computed.unchanged_weeks[user_id] :]:
+            if not open_week or frame.week.days[0].date >= open_week:
+                tally.weeks += 1
+                tally.rejected_weeks += not frame.week.accepted
+            if (change := frame.verdict.change) and not computed.was_raised(user_id, change):
+                tally.alarms.append((user_id, change.week, change.kind, change.explanation))
     return tally

@@ -1,23 +1,27 @@
-"""Which of a person's weeks have closed, and which fixes go on waiting."""
+"""Which of a person's weeks have closed, and which fixes go on waiting because their date may be wrong."""
 
-import math
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import takewhile
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 import numpy as np
 import polars as pl
 
-from mobsim.engine import PersonState, first_state
-from mobsim.model.weeks import LocalWeek, week_at, week_from
+from mobsim.engine.diary import first_week
+from mobsim.model.weeks import DAY_S, LocalWeek
 from mobsim.readers.devices import Past, Use, on_person
 from mobsim.readers.timeline import has_believable_date, settled
 from mobsim.settings import Settings
 from mobsim.settings.store import Store as StoreSettings
-from mobsim.support.compiled import Floats, Ints
+from mobsim.support.compiled import Flags, Floats, Ints
+
+# The longer a silence, the likelier a wrong clock, so the fixes beyond it must span this share of it, up to a limit.
+_CONFIRM_SHARE = 1 / 26
+_MAX_CONFIRM_S = 28 * DAY_S
 
 
 class Orders(NamedTuple):
@@ -28,9 +32,21 @@ class Orders(NamedTuple):
     flush: bool = False
 
 
+class Processed(NamedTuple):
+    """The weeks that a person's diary has."""
+
+    count: int
+    last: LocalWeek
+
+    @property
+    def start_s(self) -> float:
+        """To within a day."""
+        return self.last.end - self.count * 7 * DAY_S
+
+
 @dataclass(frozen=True)
 class Closing:
-    """Fixes have `tracked_at` in microseconds, in rising order."""
+    """Fixes are as in `raw_fixes.py`, in rising time."""
 
     waiting: pl.DataFrame
     closed: pl.DataFrame  # the fixes of the weeks that close, as they arrived
@@ -39,8 +55,6 @@ class Closing:
     suspects: Ints  # the times of waiting fixes that close nothing, as their date may be wrong
     until_s: float | None = None  # the end of the last week that closes
     zone: str | None = None
-    first_state: PersonState | None = None  # for a person with no week so far
-    dropped: Counter[str] = field(default_factory=Counter)
     devices: Mapping[str, Use] = field(default_factory=dict)  # as of the last week that closes
 
 
@@ -48,49 +62,61 @@ def close(
     user_id: str,
     fixes: pl.DataFrame,
     suspects: Ints,
-    open_week: LocalWeek | None,
+    processed: Processed | None,
     past: Past,
     orders: Orders,
     settings: Settings,
 ) -> Closing:
-    """`fixes` are all of the person's that are not processed: none is from before `open_week`."""
+    """`fixes` are all of the person's that come after the processed weeks."""
     nothing = fixes.clear()
-    believed = _believed(fixes, open_week, settings)
+    is_believed = _is_believed(fixes["tracked_at"].to_numpy(), processed, settings)
+    believed, unbelieved = (fixes, nothing) if is_believed.all() else map(fixes.filter, (is_believed, ~is_believed))
     usable = settled(user_id, believed, settings, Counter(), past)
-    state = None
-    if open_week is None:
-        if usable.is_empty():
-            return Closing(fixes, nothing, nothing, nothing, suspects)
-        first_us, latitude, longitude = usable.select("tracked_at", "latitude", "longitude").row(0)
-        state = first_state(first_us / 1e6, latitude, longitude, settings)
-        open_week = week_from(state.next_monday, state.zone)
+    if not processed and usable.is_empty():
+        return Closing(fixes, nothing, nothing, nothing, suspects)
 
-    micros = usable["tracked_at"].to_numpy()
+    weeks = weeks_of(usable, settings, processed.last if processed else None)
+    open_week, micros = next(weeks), usable["tracked_at"].to_numpy()
     trusted = _trusted(micros, suspects, open_week, orders, settings.store)
-    latest_s = micros[trusted - 1] / 1e6 if trusted else None
-    horizon_s = _horizon_s(latest_s, open_week.zone, orders, settings.store)
-    until_s = week_at(max(horizon_s, open_week.start), open_week.zone).start
-    until_us = round(until_s * 1e6)
-    unbelieved = nothing if len(believed) == len(fixes) else fixes.join(believed, "tracked_at", "anti")
+    latest_s = micros[trusted - 1] / 1e6 if trusted else -np.inf
     suspects = np.union1d(micros[trusted:], unbelieved["tracked_at"].to_numpy())
-    if until_s == open_week.start:
-        return Closing(fixes, nothing, nothing, nothing, suspects, zone=open_week.zone)
+    if not _closes(open_week, latest_s, orders, settings.store):
+        return Closing(fixes, nothing, nothing, nothing, suspects, None, past.zone or open_week.zone, past.devices)
 
+    *_, last = open_week, *takewhile(lambda week: _closes(week, latest_s, orders, settings.store), weeks)
+    until_us = round(last.end * 1e6)
     closes = pl.col("tracked_at") < until_us
     closed, for_engine, stranded = (each.filter(closes) for each in (believed, usable, unbelieved))
-    dropped = Counter({"from another device, or at a repeated time": len(closed) - len(for_engine)})
-    suspects = suspects[suspects >= until_us]
     devices = on_person(user_id, closed, settings, past)[1] if "device" in closed else past.devices
-    return Closing(
-        fixes.filter(~closes), closed, for_engine, stranded, suspects, until_s, open_week.zone, state, dropped, devices
-    )
+    suspects = suspects[suspects >= until_us]
+    return Closing(fixes.filter(~closes), closed, for_engine, stranded, suspects, last.end, last.zone, devices)
 
 
-def _believed(fixes: pl.DataFrame, open_week: LocalWeek | None, settings: Settings) -> pl.DataFrame:
-    """The readers' rule for impossible dates, with the processed weeks outweighing all that waits."""
-    processed = np.full(len(fixes) + 1, round(open_week.start * 1e6)) if open_week else np.empty(0, np.int64)
-    flags = has_believable_date(np.concatenate([processed, fixes["tracked_at"].to_numpy()]), settings)
-    return fixes if flags.all() else fixes.filter(flags[len(processed) :])
+def weeks_of(fixes: pl.DataFrame, settings: Settings, last: LocalWeek | None) -> Iterator[LocalWeek]:
+    first_us, latitude, longitude = (0, 0, 0) if last else fixes["tracked_at", "latitude", "longitude"].row(0)
+    week = last.following() if last else first_week(first_us / 1e6, latitude, longitude, settings)
+    while True:
+        yield week
+        week = week.following()
+
+
+def may_be_merged(late_us: Ints, processed: Processed, orders: Orders, settings: Settings) -> Flags:
+    """Which of these rising times before the open week are trusted. Those long before the diary need confirming."""
+    flags = _is_believed(late_us, processed, settings)
+    if not orders.flush:
+        earlier = np.flatnonzero(flags & (late_us < processed.start_s * 1e6))[::-1]
+        flags[earlier[_confirmed(-late_us[earlier] / 1e6, -processed.start_s, settings.store) :]] = False
+    return flags
+
+
+def _is_believed(micros: Ints, processed: Processed | None, settings: Settings) -> Flags:
+    """The readers' rule for impossible dates, with the processed weeks outweighing these rising times."""
+    if not processed:
+        return has_believable_date(micros, settings)
+    count = len(micros) + 7 * processed.count
+    known = np.linspace(processed.start_s * 1e6, processed.last.end * 1e6, count, dtype=np.int64)
+    rows = np.searchsorted(known, micros)
+    return has_believable_date(np.insert(known, rows, micros), settings)[rows + np.arange(len(micros))]
 
 
 def _trusted(micros: Ints, suspects: Ints, open_week: LocalWeek, orders: Orders, settings: StoreSettings) -> int:
@@ -106,19 +132,16 @@ def _trusted(micros: Ints, suspects: Ints, open_week: LocalWeek, orders: Orders,
 
 def _confirmed(time_s: Floats, start_s: float, settings: StoreSettings) -> int:
     """How many fixes are left without those at the end that jump far ahead and are too few to be trusted."""
-    stop = len(time_s)
-    for first in np.flatnonzero(np.diff(time_s, prepend=start_s) > settings.max_jump_s)[::-1].tolist():
-        if stop - first >= settings.confirm_fixes and time_s[stop - 1] - time_s[first] >= settings.confirm_s:
+    stop, silence_s = len(time_s), np.diff(time_s, prepend=start_s)
+    for first in np.flatnonzero(silence_s > settings.max_jump_s)[::-1].tolist():
+        needed_s = max(settings.confirm_s, min(silence_s[first] * _CONFIRM_SHARE, _MAX_CONFIRM_S))
+        if stop - first >= settings.confirm_fixes and time_s[stop - 1] - time_s[first] >= needed_s:
             break
         stop = first
     return stop
 
 
-def _horizon_s(latest_s: float | None, zone: str, orders: Orders, settings: StoreSettings) -> float:
-    """Weeks that end by this instant close."""
-    horizon_s = -math.inf
-    if latest_s is not None:
-        horizon_s = week_at(latest_s, zone).end if orders.flush else latest_s - settings.grace_s
-    if as_of := orders.as_of:
-        horizon_s = max(horizon_s, as_of.replace(tzinfo=as_of.tzinfo or ZoneInfo(zone)).timestamp())
-    return horizon_s
+def _closes(week: LocalWeek, latest_s: float, orders: Orders, settings: StoreSettings) -> bool:
+    if (as_of := orders.as_of) and week.end <= as_of.replace(tzinfo=as_of.tzinfo or ZoneInfo(week.zone)).timestamp():
+        return True
+    return week.start <= latest_s if orders.flush else week.end + settings.grace_s <= latest_s

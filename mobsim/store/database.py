@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from sqlalchemy import Connection, Engine, NullPool, create_engine
+from sqlalchemy import Connection, Engine, NullPool, create_engine, event
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from mobsim.store.address import Address
@@ -16,9 +16,11 @@ _WAIT_S = 120  # for another writer, which holds the lock only while it saves on
 _CONNECT_S = 10
 _WRITE_LOCK = int.from_bytes(b"mobsim")
 _TRY_AGAIN = "Nothing that was stored is lost; put this right and run it again."
+_CHECKPOINT_S = 5
+_DAMAGED = "The store is damaged. Restore it from a backup."
 _SQLITE_ADVICE = {
     sqlite3.SQLITE_NOTADB: "This is not a mobsim store; give another path.",
-    sqlite3.SQLITE_CORRUPT: "The store is damaged. Restore it from a backup.",
+    sqlite3.SQLITE_CORRUPT: _DAMAGED,
     sqlite3.SQLITE_IOERR: f"The disk may be full. {_TRY_AGAIN}",
     sqlite3.SQLITE_BUSY: f"Another program has held it for {_WAIT_S} s. {_TRY_AGAIN}",
 }
@@ -68,6 +70,24 @@ class Database:
         except OSError as error:
             raise InputError(f"{self.address.name}: cannot make a store there: {error.strerror}.") from None
 
+    def check_length(self, connection: Connection) -> None:
+        """Refuse a SQLite file that was cut short. SQLite would take the missing end of a page for zeros."""
+        if self.address.path:
+            page_bytes = connection.exec_driver_sql("PRAGMA page_size").scalar_one()
+            if self.address.path.stat().st_size % page_bytes:
+                raise InputError(f"{self.address.name}: the file is cut short. {_DAMAGED}")
+
+    def empty_log(self) -> bool:
+        """If someone put a SQLite file in WAL mode, wipe what was deleted from it and from its log.
+
+        Returns False if a program that is reading the store prevents that.
+        """
+        if not self.address.path:
+            return True
+        with self._connection() as connection:
+            connection.exec_driver_sql(f"PRAGMA busy_timeout = {_CHECKPOINT_S * 1000}")
+            return not connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one().busy
+
     def vacuum(self) -> None:
         """Rebuild a SQLite file from its live rows, or let PostgreSQL reuse the space of deleted ones."""
         with self._connection() as connection:
@@ -91,8 +111,13 @@ class Database:
         else:
             options = {} if "connect_timeout" in url.query else {"connect_timeout": _CONNECT_S}
         try:
-            return create_engine(url, poolclass=NullPool, hide_parameters=True, connect_args=options)
+            engine = create_engine(url, poolclass=NullPool, hide_parameters=True, connect_args=options)
         except ImportError:
             raise InputError(f"{self.address.name}: PostgreSQL needs the extra `postgres`. Install it.") from None
         except ArgumentError:
             raise InputError(f"{self.address.name}: the URL's hosts or ports are not valid.") from None
+        if not self.address.path:
+            from mobsim.store.postgres import prepare
+
+            event.listen(engine, "connect", prepare, insert=True)
+        return engine

@@ -30,16 +30,20 @@ class Message(NamedTuple):
 
 
 def messages_for(
-    frame: WeekFrame, weeks: Sequence[Week], triggers: Mapping[str, Trigger], store_id: str, settings: Store
+    frames: Sequence[WeekFrame], triggers: Mapping[str, Trigger], store_id: str, settings: Store
 ) -> Iterator[Message]:
-    """`weeks` are the person's latest, up to the frame's own."""
+    """The messages about the last of a person's frames."""
+    frame = frames[-1]
     for name, trigger in triggers.items():
         facts = dict.fromkeys(MESSAGE_FIELDS, "") | {"person": frame.user_id, "week": frame.week.label}
         kind = co2 = None
         if trigger.on == "rejected_week" and not frame.week.accepted:
             facts["reason"] = frame.week.reason or ""
         elif trigger.on == "change" and (change := frame.verdict.change):
-            kind, co2 = change.kind, _co2_trend(weeks, change.onset_week, settings.co2_steady_ratio)
+            kind, co2 = (
+                change.kind,
+                _co2_trend([each.week for each in frames], change.onset_week, settings.co2_steady_ratio),
+            )
             if (trigger.kinds and kind not in trigger.kinds) or trigger.co2 not in (None, co2):
                 continue
             facts |= {**change._asdict(), "co2": co2 or "unknown"}

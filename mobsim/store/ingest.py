@@ -20,13 +20,14 @@ from mobsim.store.batch import Group, Job, Tally, ingest_group
 from mobsim.store.closing import Orders
 from mobsim.store.database import Database
 from mobsim.store.outbox import Deliveries, deliver
+from mobsim.store.people import Person
 from mobsim.store.versions import create_if_empty, holds_store
 from mobsim.study import open_study
 from mobsim.study.parallel import spread
 from mobsim.study.run import check_settings
 from mobsim.support.errors import InputError
 
-_GROUP_PEOPLE = 200
+_GROUP_PEOPLE = 50
 _FEWEST_FIXES_FOR_WORKERS = 8_000_000  # fewer are done before new processes have paid for their start
 _MOST_HOURS_AHEAD = 14  # of UTC, in any zone
 
@@ -60,7 +61,7 @@ def ingest(
 ) -> Ingested:
     """Makes the store if need be. Of `given`, only what was set explicitly counts against the store's settings."""
     if as_of and _is_future(as_of):
-        raise InputError(f"--as-of {as_of:%Y-%m-%d %H:%M} is in the future, and a closed week never reopens.")
+        raise InputError(f"--as-of {as_of:%Y-%m-%d %H:%M} is in the future. Give a time that has passed.")
     database = Database(parse_address(store)) if sources else open_store(store).database
     settings = given
     if holds_store(database):
@@ -75,8 +76,7 @@ def ingest(
     job = _prepare(database, settings, reacts, Orders(time.time(), as_of, flush))
 
     groups = _arriving(database, study.source) if study else []
-    if as_of or flush:
-        groups += _others(database, {user_id for group in groups for user_id in group.user_ids})
+    groups += _others(database, {user_id for group in groups for user_id in group.user_ids}, job)
     if jobs is None and (study.source.estimated_fixes if study else 0) < _FEWEST_FIXES_FOR_WORKERS:
         jobs = 1
     tally = Tally()
@@ -84,6 +84,7 @@ def ingest(
         for group, done in zip(groups, spread(partial(ingest_group, job=job), groups, jobs), strict=True):
             tally += done
             step(len(group.user_ids))
+    database.empty_log()
     deliveries = deliver(database, actions) if reacts else Deliveries()
     return Ingested(study.source.notes if study else (), tally, deliveries, *_totals(database))
 
@@ -120,14 +121,15 @@ def _arriving(database: Database, source: Source) -> list[Group]:
     return [Group([ids.get(user_id, user_id) for user_id in batch.user_ids], batch) for batch in source.batches]
 
 
-def _others(database: Database, arriving: set[str]) -> Iterator[Group]:
-    """The store's people who are not in the sources."""
+def _others(database: Database, arriving: set[str], job: Job) -> Iterator[Group]:
+    """The store's people who are not in the sources, and for whom there may be something to do."""
     with database.reading() as connection:
-        stored = connection.execute(select(schema.people.c.user_id, schema.people.c.waiting_fixes)).all()
+        stored = [Person(*row) for row in connection.execute(select(schema.people))]
     user_ids: list[str] = []
     size = 0
-    for user_id, waiting in sorted(stored):
-        if user_id in arriving:
+    for person in sorted(stored):
+        user_id, waiting = person.user_id, person.waiting_fixes + person.late_fixes
+        if user_id in arriving or not (job.orders.as_of or job.orders.flush or person.late_fixes):
             continue
         if user_ids and (len(user_ids) == _GROUP_PEOPLE or size + waiting > BATCH_FIXES):
             yield Group(user_ids)

@@ -1,17 +1,19 @@
 """Messages are saved with the week that caused them, and delivered afterwards, at least once."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime, timedelta
+from typing import Any
 
-from sqlalchemy import Connection, select
+from sqlalchemy import ColumnElement, Connection, Row, Table, case, exists, select
 
 from mobsim.store import schema
 from mobsim.store.actions import Action, Send, describe
 from mobsim.store.database import Database
 from mobsim.store.events import Message
 
+_SAME_ALARM = timedelta(weeks=3)
 _FAILURES_IN_A_ROW = 3  # then a recipient is down, and is left until the next ingest
 
 
@@ -23,10 +25,39 @@ class Deliveries:
     causes: dict[str, str] = field(default_factory=dict)  # why each reaction's messages wait
 
 
-def enqueue(connection: Connection, messages: Sequence[Message]) -> None:
-    if messages:
-        rows = [{**message._asdict(), "status": "waiting", "attempts": 0} for message in messages]
-        connection.execute(schema.outbox.insert(), rows)
+def enqueue(connection: Connection, messages: Sequence[Message], user_ids: Collection[str]) -> None:
+    """Once these people's results are written: withdraw waiting messages that are no longer true, and add new ones."""
+    table, weeks, changes = schema.outbox, schema.results["weeks"], schema.results["changes"]
+    is_true = case(
+        (table.c.event == "change", _has_row(changes, changes.c.kind == table.c.kind)),
+        else_=_has_row(weeks, ~weeks.c.accepted),
+    )
+    is_own = table.c.user_id.in_(user_ids)
+    connection.execute(table.update().where(is_own, table.c.status == "waiting", ~is_true).values(status="withdrawn"))
+    if not messages:
+        return
+    connection.execute(
+        table.delete().where(table.c.status == "withdrawn", table.c.id.in_(each.id for each in messages))
+    )
+    known = set(connection.scalars(select(table.c.id).where(is_own)))
+    outdated = connection.execute(select(table).where(is_own, table.c.status == "delivered", ~is_true)).all()
+    new = [each for each in messages if each.id not in known and not any(_repeats(each, sent) for sent in outdated)]
+    if new:
+        connection.execute(table.insert(), [{**each._asdict(), "status": "waiting", "attempts": 0} for each in new])
+
+
+def _has_row(results: Table, condition: ColumnElement[bool]) -> ColumnElement[bool]:
+    """Whether a table has such a row for a message's person and week."""
+    return exists().where(
+        results.c.user_id == schema.outbox.c.user_id, results.c.week == schema.outbox.c.week, condition
+    )
+
+
+def _repeats(message: Message, sent: Row[Any]) -> bool:
+    """Whether it is about an alarm that was sent before a revision moved it to a nearby week."""
+    one, other = (date.fromisoformat(each.week) for each in (message, sent))
+    is_alike = (message.user_id, message.reaction, message.kind) == (sent.user_id, sent.reaction, sent.kind)
+    return message.event == "change" and is_alike and abs(one - other) <= _SAME_ALARM
 
 
 def deliver(database: Database, actions: Mapping[str, Action]) -> Deliveries:

@@ -2,16 +2,18 @@
 
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from pydantic import TypeAdapter
+from pydantic import TypeAdapter, ValidationError
 from pydantic_core import to_jsonable_python
 
 from mobsim.detectors import list_settings
 from mobsim.settings import Settings
 from mobsim.settings.section import validate
 from mobsim.settings.store import Trigger
+from mobsim.store.packing import undamaged
 from mobsim.support.errors import InputError
 
 # Reading options describe one command's files. Actions hold secrets, and a store must never name code to run.
@@ -25,8 +27,19 @@ def dump_settings(settings: Settings) -> str:
 
 
 def load_settings(text: str, name: str) -> Settings:
-    values = json.loads(text)
-    values["detector"]["file"] = None
+    """Those that this release no longer has or allows are left out, and so is a detector's file."""
+    with undamaged():
+        values = json.loads(text)
+    detector, in_file = values["detector"], values["detector"].pop("file")
+    try:
+        Settings.model_validate(values)
+    except ValidationError as error:
+        for section, *key in (problem["loc"][:2] for problem in error.errors()):
+            (values.get(section, {}) if key else values).pop(key[0] if key else section, None)
+    if not in_file:
+        with suppress(InputError):  # reading a store needs no detector, so it may not be installed
+            known = {each.name for each in list_settings(Settings().with_detector(detector["name"]).detector)}
+            values["detector"] = {key: value for key, value in detector.items() if key in {"name", *known}}
     return validate(Settings, values, f"{name}: the store's settings")
 
 

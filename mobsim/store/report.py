@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from mobsim.store.ingest import Ingested
-from mobsim.support.phrases import by_reason
+from mobsim.store.processing import Revision
+from mobsim.support.phrases import by_reason, counted
 
 _MOST_LISTED = 10
 
@@ -16,12 +17,8 @@ def summary(done: Ingested) -> Iterator[str]:
 def warnings(done: Ingested) -> Iterator[str]:
     """What someone should look into."""
     tally = done.tally
-    if tally.late:
-        whose = ", ".join(f"{name} ({count:,})" for name, count in tally.late.most_common(_MOST_LISTED))
-        more = ", ..." if len(tally.late) > _MOST_LISTED else ""
-        yield f"Late fixes, for weeks that had closed: {whose}{more}. They are kept in the table late_fixes."
     if tally.suspect:
-        yield f"Fixes that close no week, as their dates are in the future or far from the rest: {tally.suspect:,}."
+        yield f"Fixes that are held back, as their dates are in the future or far from the rest: {tally.suspect:,}."
     for name, count in done.deliveries.waiting.items():
         yield f"Reaction {name}: {count:,} undelivered, for the next ingest to retry: {done.deliveries.causes[name]}."
 
@@ -33,18 +30,31 @@ def _facts(done: Ingested) -> Iterator[tuple[str, str]]:
     if tally.joined:
         more = f" and {len(tally.joined) - _MOST_LISTED:,} more" if len(tally.joined) > _MOST_LISTED else ""
         yield "Joined", ", ".join(tally.joined[:_MOST_LISTED]) + more
-    yield "Fixes", f"{tally.new:,} new, {tally.repeated:,} repeated, {tally.late.total():,} late"
+    yield "Fixes", f"{tally.new:,} new, {tally.repeated:,} repeated, {tally.late:,} late"
     if dropped := +tally.dropped:
         yield "Dropped", by_reason(dropped)
     yield "Weeks", f"{tally.weeks:,} closed, {tally.rejected_weeks:,} of them rejected"
+    for i, revision in enumerate(tally.revised[:_MOST_LISTED]):
+        yield "" if i else "Revised", _revised(revision)
+    if len(tally.revised) > _MOST_LISTED:
+        yield "", f"... and {len(tally.revised) - _MOST_LISTED:,} more people"
     yield "Alarms", f"{len(tally.alarms):,}"
     for alarm in tally.alarms[:_MOST_LISTED]:
         yield "", "  ".join(alarm)
     if len(tally.alarms) > _MOST_LISTED:
         yield "", "... and more in the table changes"
-    if sent.delivered or sent.waiting or sent.without_address:
+    if sent.delivered or sent.waiting or sent.without_address or tally.past_messages:
         unsent = f", {sent.without_address:,} for people with no address" if sent.without_address else ""
+        unsent += f", {tally.past_messages:,} not sent as their week is long past" if tally.past_messages else ""
         yield "Messages", f"{sent.delivered:,} delivered, {sent.waiting.total():,} waiting{unsent}"
-    late = f", {done.late_fixes:,} late ones kept" if done.late_fixes else ""
+    late = f", {done.late_fixes:,} late ones held back" if done.late_fixes else ""
     people = f"{done.people:,} {'person' if done.people == 1 else 'people'}"
     yield "Store", f"{people}; weeks processed: {done.weeks:,}; fixes waiting: {done.waiting_fixes:,}{late}"
+
+
+def _revised(revision: Revision) -> str:
+    facts = [counted(revision.late_fixes, "late fix", "late fixes") if revision.late_fixes else "corrections"]
+    if revision.added_weeks:
+        facts.append(f"{counted(revision.added_weeks, 'earlier week')} added")
+    facts += [f"the alarm of {alarm.week} ({alarm.kind}) withdrawn" for alarm in revision.withdrawn_alarms]
+    return f"{revision.user_id} from {revision.first_week} on: {', '.join(facts)}"

@@ -1,39 +1,73 @@
-"""Polars tables into and out of SQL tables."""
+"""Polars tables into and out of SQL tables. Polars converts whole columns, which SQLAlchemy would do value by value."""
 
-from collections.abc import Collection
+import json
+from collections.abc import Collection, Sequence
+from typing import Any
 
 import polars as pl
-from sqlalchemy import Connection, Table, bindparam, select
+from sqlalchemy import ColumnElement, Connection, Table, select, type_coerce
+from sqlalchemy.types import NullType
 
-from mobsim.model.tables import Tables
-from mobsim.store import schema
+from mobsim import __version__
+from mobsim.model.tables import INSTANT
+from mobsim.store.packing import undamaged
 
 _CHUNK_ROWS = 50_000
-_AS_OF_LATEST_WEEK = ("places", "timeslots")
+_AS_TEXT = {INSTANT: "%Y-%m-%d %H:%M:%S%.6f", pl.Date(): "%Y-%m-%d", pl.Time(): "%H:%M:%S%.6f"}
 
 
 def insert(connection: Connection, table: Table, rows: pl.DataFrame) -> None:
+    """Append rows. Columns that they lack are null."""
+    if "engine_version" in table.c and "engine_version" not in rows:
+        rows = rows.with_columns(engine_version=pl.lit(__version__))
+    names = ", ".join(map(connection.dialect.identifier_preparer.quote, rows.columns))
+    marks = ", ".join(["?" if connection.dialect.name == "sqlite" else "%s"] * rows.width)
     for chunk in rows.iter_slices(_CHUNK_ROWS):
-        connection.execute(table.insert(), chunk.to_dicts())
+        values = list(zip(*map(_to_sql, chunk), strict=True))
+        connection.exec_driver_sql(f"INSERT INTO {table.name} ({names}) VALUES ({marks})", values)
 
 
-def add_results(connection: Connection, tables: Tables, user_ids: Collection[str]) -> None:
-    """The rows of these people's new weeks. A stay or trip that went on replaces its earlier row."""
-    for name, rows in tables.items():
-        table = schema.results[name]
-        if name in _AS_OF_LATEST_WEEK:
-            connection.execute(table.delete().where(table.c.user_id.in_(user_ids)))
-        elif "id" in rows and len(rows):
-            firsts = rows.group_by(person="user_id").agg(first=pl.min("id")).to_dicts()
-            superseded = (table.c.user_id == bindparam("person")) & (table.c.id >= bindparam("first"))
-            connection.execute(table.delete().where(superseded), firsts)
-        insert(connection, table, rows)
+def replace(connection: Connection, table: Table, user_ids: Collection[str], rows: pl.DataFrame) -> None:
+    """Put rows in the place of all that these people have in a table."""
+    if user_ids:
+        connection.execute(table.delete().where(table.c.user_id.in_(user_ids)))
+    insert(connection, table, rows)
 
 
-def read(connection: Connection, table: Table) -> pl.DataFrame:
-    """Person by person, each in the order of writing."""
-    columns: pl.Schema = table.info["schema"]
-    query = select(*(table.c[name] for name in columns)).order_by(table.c.row_id)
-    chunks = connection.execute(query.execution_options(yield_per=_CHUNK_ROWS)).partitions()
-    parts = [pl.DataFrame(dict(zip(columns, zip(*chunk, strict=True), strict=True)), columns) for chunk in chunks]
-    return pl.concat([pl.DataFrame(schema=columns), *parts]).sort("user_id", maintain_order=True)
+def read(
+    connection: Connection,
+    table: Table,
+    user_ids: Collection[str] | None = None,
+    *conditions: ColumnElement[bool],
+    columns: Collection[str] | None = None,
+) -> pl.DataFrame:
+    """The rows of some people or of all, person by person, each in the order of writing."""
+    types = {name: dtype for name, dtype in table.info["schema"].items() if columns is None or name in columns}
+    query = select(*(type_coerce(table.c[name], NullType()) for name in types)).where(*conditions)
+    if user_ids is not None:
+        query = query.where(table.c.user_id.in_(user_ids))
+    result = connection.execute(
+        query.order_by(table.c.user_id, table.c.row_id).execution_options(yield_per=_CHUNK_ROWS)
+    )
+    parts = [pl.DataFrame(schema=types)]
+    for chunk in result.partitions():
+        with undamaged():
+            parts.append(pl.DataFrame(list(map(_from_sql, types, types.values(), zip(*chunk, strict=True)))))
+    return pl.concat(parts).sort("user_id", maintain_order=True)
+
+
+def _to_sql(column: pl.Series) -> list[Any]:
+    if column.dtype in _AS_TEXT:
+        return column.dt.to_string(_AS_TEXT[column.dtype]).to_list()
+    if column.dtype.is_nested():
+        return [None if value is None else json.dumps(value, separators=(",", ":")) for value in column.to_list()]
+    return column.to_list()
+
+
+def _from_sql(name: str, dtype: Any, values: Sequence[Any]) -> pl.Series:
+    if dtype.is_nested():
+        return pl.Series(name, json.loads(f"[{','.join(value or 'null' for value in values)}]"), dtype)
+    column = pl.Series(name, values, None if dtype in _AS_TEXT or dtype == pl.Boolean else dtype)
+    if dtype in _AS_TEXT and column.dtype == pl.String:  # SQLite has no types for these
+        return column.str.strptime(dtype, _AS_TEXT[dtype])
+    return column.cast(dtype)

@@ -1,7 +1,7 @@
-"""The tables of a store. Any change here needs a new format version: see `versions.py`."""
+"""The tables of a store. Any change here, or to the schemas they come from, needs a new format: see `versions.py`."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, get_type_hints
 
 import polars as pl
 from sqlalchemy import (
@@ -20,21 +20,24 @@ from sqlalchemy import (
     Time,
 )
 
+from mobsim.model.diary import DIARY, HABITS
 from mobsim.model.tables import FIXES, INSTANT, LABEL_COLUMNS, RESULTS
+from mobsim.readers.devices import Use
 
 RAW_FIXES = pl.Schema({**FIXES, **dict.fromkeys((*LABEL_COLUMNS, "device"), pl.String())})
 
-_SQL_TYPES: dict[pl.DataType, Any] = {
-    pl.String(): Text,
-    pl.Int64(): BigInteger,
-    pl.Float64(): Double,
-    pl.Boolean(): Boolean,
-    pl.Date(): Date,
-    pl.Time(): Time,
-    INSTANT: DateTime(timezone=True),
-}
-
 metadata = MetaData()
+
+
+def _sql_type(dtype: pl.DataType) -> Any:
+    if dtype.is_integer():
+        return BigInteger
+    if dtype.is_float():
+        return Double
+    if dtype == INSTANT:
+        return DateTime(timezone=True)
+    others = {pl.Boolean(): Boolean, pl.Date(): Date, pl.Time(): Time, pl.Binary(): LargeBinary}
+    return others.get(dtype, Text)  # a list is JSON text
 
 
 def _row_id() -> Column[int]:
@@ -42,20 +45,26 @@ def _row_id() -> Column[int]:
     return Column("row_id", BigInteger().with_variant(Integer, "sqlite"), primary_key=True)
 
 
-def _for_analysts(name: str, columns: Mapping[str, pl.DataType]) -> Table:
+def _from_polars(name: str, columns: Mapping[str, Any]) -> Table:
+    """A table that `rows.py` reads and writes. Those of weeks also say which release wrote each."""
+    schema = pl.Schema(columns)
     return Table(
         name,
         metadata,
-        *(Column(column, _SQL_TYPES[dtype]) for column, dtype in columns.items()),
+        *(Column(column, _sql_type(dtype)) for column, dtype in schema.items()),
+        *([Column("engine_version", Text)] if name.removeprefix("diary_") == "weeks" else []),
         _row_id(),
-        Index(f"{name}_by_person", "user_id", *({"id"} & set(columns))),
-        info={"schema": pl.Schema(columns)},
+        Index(f"{name}_by_person", "user_id", *({"id"} & set(schema))),
+        info={"schema": schema},
     )
 
 
-results = {name: _for_analysts(name, columns) for name, columns in RESULTS.items()}
-kept_fixes = _for_analysts("fixes", RAW_FIXES)
-late_fixes = _for_analysts("late_fixes", RAW_FIXES)
+diary = {name: _from_polars(f"diary_{name}", columns) for name, columns in DIARY.items()}
+habits = _from_polars("habits", HABITS)
+devices = _from_polars("devices", {"user_id": str, "device": str, **get_type_hints(Use)})
+results = {name: _from_polars(name, columns) for name, columns in RESULTS.items()}
+kept_fixes = _from_polars("fixes", RAW_FIXES)
+late_fixes = _from_polars("late_fixes", RAW_FIXES)
 
 header = Table(
     "mobsim_store",
@@ -71,12 +80,13 @@ people = Table(
     "people",
     metadata,
     Column("user_id", Text, primary_key=True),
-    Column("zone", Text),
+    Column("zone", Text),  # of the latest week
     Column("weeks", Integer, nullable=False),
     Column("open_week", Date),  # its Monday; null until a week has closed
     Column("waiting_fixes", BigInteger, nullable=False),
     Column("late_fixes", BigInteger, nullable=False),
     Column("revision", BigInteger, nullable=False),
+    Column("corrections", Text),  # JSON: those that the person's results include
 )
 
 outbox = Table(
@@ -91,7 +101,7 @@ outbox = Table(
     Column("kind", Text),
     Column("co2", Text),
     Column("text", Text, nullable=False),
-    Column("status", Text, nullable=False, index=True),  # waiting, delivered or no_address
+    Column("status", Text, nullable=False, index=True),  # waiting, delivered, no_address or withdrawn
     Column("attempts", Integer, nullable=False),
     Column("last_attempt_at", DateTime(timezone=True)),
     Column("last_error", Text),
@@ -102,23 +112,6 @@ names = Table(
     metadata,
     Column("full_name", Text, primary_key=True),
     Column("user_id", Text, nullable=False),
-)
-
-states = Table(
-    "mobsim_states",
-    metadata,
-    Column("user_id", Text, primary_key=True),
-    Column("devices", LargeBinary, nullable=False),
-    Column("state", LargeBinary, nullable=False),
-)
-
-frames = Table(
-    "mobsim_frames",
-    metadata,
-    Column("user_id", Text, primary_key=True),
-    Column("number", Integer, primary_key=True),
-    Column("week", LargeBinary, nullable=False),  # apart, because the detector's history is read from it
-    Column("rest", LargeBinary, nullable=False),
 )
 
 waiting = Table(
@@ -132,10 +125,13 @@ waiting = Table(
     Column("suspect_times", LargeBinary, nullable=False),
 )
 
-seen = Table(
-    "mobsim_seen",
+fix_times = Table(
+    "mobsim_fix_times",
     metadata,
-    Column("user_id", Text, primary_key=True),
-    Column("period", Integer, primary_key=True),
+    Column("user_id", Text, nullable=False),
+    Column("period", Integer, nullable=False),  # sevens of days since 1970
+    Column("device", Text),
+    Column("is_used", Boolean, nullable=False),  # false if another device's fixes were taken instead
     Column("times", LargeBinary, nullable=False),
+    Index("mobsim_fix_times_by_person", "user_id", "period"),
 )

@@ -4,15 +4,16 @@ from collections.abc import Callable
 from uuid import uuid4
 
 from sqlalchemy import Connection, inspect, select
+from sqlalchemy.schema import CreateColumn
 
-from mobsim.store import schema
+from mobsim.store import format_1, schema
 from mobsim.store.database import Database
 from mobsim.support.errors import InputError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
-# Under N, what turns a store of version N into N + 1: its tables, its blobs and its recorded settings.
-MIGRATIONS: dict[int, Callable[[Connection], None]] = {}
+# Under N, what turns a store of version N into N + 1, beyond new tables and columns, which are added first.
+MIGRATIONS: dict[int, Callable[[Connection], None]] = {1: format_1.migrate}
 
 
 def holds_store(database: Database) -> bool:
@@ -27,8 +28,10 @@ def holds_store(database: Database) -> bool:
         raise InputError(f"{name}: this is not a plain file. Give a file's path, such as study.db.")
     with database.reading() as connection:
         version = _version(connection, name)
+        database.check_length(connection)
     if version is not None and version < FORMAT_VERSION:
-        with database.writing() as connection:
+        with database.writing() as connection:  # one transaction, so a kill leaves the old store as it was
+            _add_tables_and_columns(connection)
             for old in range(_version(connection, name) or FORMAT_VERSION, FORMAT_VERSION):
                 MIGRATIONS[old](connection)
             connection.execute(schema.header.update().values(format_version=FORMAT_VERSION))
@@ -40,6 +43,16 @@ def create_if_empty(connection: Connection, name: str, settings: str) -> None:
         schema.metadata.create_all(connection, checkfirst=False)
         row = {"format_version": FORMAT_VERSION, "store_id": uuid4().hex, "revision": 0}
         connection.execute(schema.header.insert().values(**row, settings=settings, triggers="{}"))
+
+
+def _add_tables_and_columns(connection: Connection) -> None:
+    """The new columns of old rows are null."""
+    schema.metadata.create_all(connection)
+    for name, table in schema.metadata.tables.items():
+        present = {column["name"] for column in inspect(connection).get_columns(name)}
+        for column in table.c:
+            if column.name not in present:
+                connection.exec_driver_sql(f"ALTER TABLE {name} ADD COLUMN {CreateColumn(column).compile(connection)}")
 
 
 def _version(connection: Connection, name: str) -> int | None:

@@ -5,22 +5,16 @@ python -m tests.store.formats --replace    saves it again; only for a version th
 """
 
 import lzma
-import re
 import sys
 import tempfile
-from dataclasses import is_dataclass
 from pathlib import Path
-from typing import get_args, get_origin, get_type_hints
 
-import numpy as np
 import polars as pl
 from sqlalchemy.dialects import postgresql
 from sqlalchemy.schema import CreateIndex, CreateTable
 
-from mobsim.model.frames import WeekFrame
 from mobsim.settings import Settings
 from mobsim.store import schema
-from mobsim.store.codec import SavedDevices, SavedState
 from mobsim.store.ingest import ingest
 from mobsim.store.versions import FORMAT_VERSION
 from tests.engine.tracks import DAY, HOUR, WEEK, Life
@@ -30,29 +24,14 @@ SPECIMENS = Path(__file__).with_name("specimens")
 
 
 def shape():
-    """The tables and the saved classes, as text that changes when they do."""
+    """The tables, with the polars types of their columns, as text that changes when they do."""
     lines = []
     for _, table in sorted(schema.metadata.tables.items()):
         statements = [CreateTable(table), *map(CreateIndex, sorted(table.indexes, key=lambda index: index.name))]
         lines += [" ".join(str(each.compile(dialect=postgresql.dialect())).split()) for each in statements]
-    classes = {}
-    for root in (SavedState, SavedDevices, WeekFrame):
-        _spelled(root, classes)
-    return "\n".join([*lines, *sorted(classes.values())]) + "\n"
-
-
-def _spelled(hint, classes):
-    origin = get_origin(hint)
-    if np.ndarray in (hint, origin) or "NDArray" in getattr(origin, "__name__", ""):
-        return "array"
-    if origin:
-        name = re.sub("UnionType", "Union", origin.__name__)
-        return f"{name}[{', '.join(_spelled(part, classes) for part in get_args(hint))}]"
-    if (is_dataclass(hint) or hasattr(hint, "_fields")) and hint not in classes:
-        classes[hint] = ""
-        fields = ", ".join(f"{name}: {_spelled(each, classes)}" for name, each in get_type_hints(hint).items())
-        classes[hint] = f"{hint.__name__}({fields})" if hasattr(hint, "_fields") else f"{hint.__name__}{{{fields}}}"
-    return getattr(hint, "__name__", repr(hint))
+        lists = {name: dtype for name, dtype in table.info.get("schema", {}).items() if dtype.is_nested()}
+        lines += [f"{table.name}.{name} is the JSON of {dtype}" for name, dtype in lists.items()]
+    return "\n".join(lines) + "\n"
 
 
 def life():
@@ -66,13 +45,14 @@ def life():
 
 
 def save(folder):
-    """Eight processed weeks, waiting and late fixes and an undelivered message; and the fixes that follow."""
+    """Eight weeks, waiting fixes, one with a wrong date and an undelivered message; and the fixes that follow."""
     fixes = life()
+    wrong_year = fixes.head(1).with_columns(pl.col("tracked_at").dt.offset_by("-20y"))
     with tempfile.TemporaryDirectory() as scratch:
         store, chunk, failing = (Path(scratch, name) for name in ("store.db", "chunk.parquet", "failing.py"))
         failing.write_text("def react(message):\n    raise OSError('down')\n")
         settings = Settings().updated({"reactions": {"note": {"on": "rejected_week", "call": f"{failing}:react"}}})
-        for part in (pl.concat([days(fixes, 0, 2), days(fixes, 2.05, 58)]), days(fixes, 2, 2.05)):
+        for part in (days(fixes, 0, 16), days(fixes, 16, 58), wrong_year):
             part.write_parquet(chunk)
             ingest(store, [chunk], settings)
         folder.mkdir(parents=True, exist_ok=True)

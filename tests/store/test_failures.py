@@ -12,7 +12,7 @@ import pytest
 from sqlalchemy import Engine, event
 
 from mobsim.settings import Settings
-from mobsim.store import batch, open_store
+from mobsim.store import open_store, processing
 from mobsim.store.ingest import ingest
 from tests.store.studies import assert_same_tables, commuting, days, everything_in, one_run, query
 
@@ -96,14 +96,14 @@ def test_ingests_at_once_process_each_week_once(study, store):
 
 
 def test_fixes_that_arrive_while_a_week_is_computed_are_in_it(send, store, tmp_path, monkeypatch):
-    fixes, advance = commuting(2), batch.advance
+    fixes, interpret = commuting(2), processing.interpret
     days(fixes, 2, 4).write_parquet(middle := tmp_path / "middle.parquet")
 
     def overtaken(*args):
-        monkeypatch.setattr(batch, "advance", advance)
+        monkeypatch.setattr(processing, "interpret", interpret)
         ingest(store, [middle], Settings())
-        return advance(*args)
+        return interpret(*args)
 
-    monkeypatch.setattr(batch, "advance", overtaken)
+    monkeypatch.setattr(processing, "interpret", overtaken)
     send(store, days(fixes, 0, 2).vstack(days(fixes, 4, 14)), "--flush")
     assert_same_tables(open_store(store).tables(), one_run(fixes, tmp_path))

@@ -40,8 +40,10 @@ def test_an_earlier_store_opens_exports_and_resumes(cli, sqlite, tmp_path, versi
     with closing(sqlite3.connect(sqlite)) as database:
         names = {name for (name,) in database.execute("SELECT name FROM sqlite_master")}
         for name in names & {*RESULTS, "late_fixes"}:
-            cursor = database.execute(f"SELECT * FROM {name} ORDER BY row_id")
-            saved[name] = [column for column, *_ in cursor.description[:-1]], [row[:-1] for row in cursor]
+            columns = [column for _, column, *_ in database.execute(f"PRAGMA table_info({name})")]
+            columns = [column for column in columns if column not in ("row_id", "engine_version")]
+            quoted = ", ".join(f'"{column}"' for column in columns)
+            saved[name] = columns, database.execute(f"SELECT {quoted} FROM {name} ORDER BY row_id").fetchall()
 
     outcome = cli("export", "--store", sqlite, "--out", tmp_path / "out", "--fixes")
     assert outcome.code == 0, outcome.err + CHANGED

@@ -90,31 +90,6 @@ def test_the_same_file_twice_changes_nothing(send, store):
     assert everything_in(store) == before
 
 
-def test_late_fixes_are_kept_and_told_from_repeats(cli, send, store, tmp_path):
-    fixes = days(commuting(2), 0, 10)
-    delayed = days(fixes, 2, 2.25)
-    send(store, fixes.join(delayed, "tracked_at", "anti"))
-    results = open_store(store).tables()
-
-    outcome = send(store, fixes)
-    assert f"0 new, {len(fixes) - 36:,} repeated, 36 late" in outcome.out
-    assert "ann (36)" in outcome.err
-    again = send(store, fixes)
-    assert "0 late" in again.out
-    assert "36 late ones kept" in again.out
-    assert_same_tables(open_store(store).tables(), results)
-    cli("export", "--store", store, "--out", tmp_path / "out", "--fixes")
-    assert pl.read_parquet(tmp_path / "out/late_fixes.parquet").select(fixes.columns).equals(delayed)
-
-
-def test_after_a_flush_the_rest_of_that_week_is_late_and_the_next_goes_on(send, sqlite):
-    fixes = commuting(2)
-    send(sqlite, days(fixes, 0, 3), "--flush")
-    outcome = send(sqlite, days(fixes, 3, 14), "--flush")
-    assert f"{len(days(fixes, 7, 14)):,} new, 0 repeated, {len(days(fixes, 3, 7)):,} late" in outcome.out
-    assert query(sqlite, "SELECT week, accepted FROM weeks") == [("2024-W02", False), ("2024-W03", True)]
-
-
 def test_as_of_closes_the_weeks_of_people_who_fell_silent(cli, send, sqlite):
     send(sqlite, days(commuting(1), 0, 7))
     assert cli("ingest", "--store", sqlite, "--as-of", "2024-01-21T23:59").code == 0

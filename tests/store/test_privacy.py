@@ -5,6 +5,7 @@ import stat
 import numpy as np
 import polars as pl
 
+from mobsim.model.diary import from_wkb
 from mobsim.store import open_store
 from tests.store.studies import assert_same_tables, commuting, days, everything_in, query
 
@@ -25,15 +26,26 @@ def readable(fixes, content):
     return int(found.sum())
 
 
+def not_in_the_diary(fixes, store):
+    """Without the few that are a corner of a leg or the end of a gap."""
+    corners = [from_wkb(line)[:, 0] for (line,) in query(store, "SELECT geometry FROM diary_legs")]
+    ends = query(
+        store, "SELECT from_latitude, to_latitude FROM diary_gaps UNION SELECT last_latitude, 0 FROM diary_weeks"
+    )
+    others = fixes.filter(~np.isin(fixes["latitude"], np.concatenate([*corners, np.array(ends, float).ravel()])))
+    assert len(others) > 0.9 * len(fixes)
+    return others
+
+
 def test_processed_fixes_leave_no_trace_in_the_file(send, sqlite):
     fixes = pl.concat(commuting(2, f"person {number}", seed=number, still_s=1200) for number in range(8))
     for start, end in ((0, 0.05), (0.05, 0.2), (0.2, 3), (3, 7.5)):
         send(sqlite, days(fixes, start, end))
     assert readable(days(fixes, 0, 7), bytes_of(sqlite)) > len(days(fixes, 0, 7)) / 2  # the scan can see them
     send(sqlite, days(fixes, 7.5, 8.1))
-    assert readable(days(fixes, 0, 7), bytes_of(sqlite)) == 0
+    assert readable(not_in_the_diary(days(fixes, 0, 7), sqlite), bytes_of(sqlite)) == 0
     send(sqlite, days(fixes, 8.1, 14), "--flush")
-    assert readable(fixes, bytes_of(sqlite)) == 0
+    assert readable(not_in_the_diary(fixes, sqlite), bytes_of(sqlite)) == 0
 
 
 def test_a_setting_keeps_them(send, store):
@@ -56,7 +68,7 @@ def test_forget_removes_one_person_entirely(cli, send, store, tmp_path):
     both = pl.concat([hers, his])
     options = ("--set", "store.keep_fixes=true", "--set", 'reactions.note={on="rejected_week", log="-"}')
     send(store, days(both, 4, 17), *options)
-    send(store, days(both, 0, 4))
+    send(store, days(both, 0, 4).with_columns(pl.col("tracked_at").dt.offset_by("-20y")))
     before = open_store(store).tables(fixes=True)
     assert ("Annabelle",) in query(store, "SELECT user_id FROM outbox INTERSECT SELECT user_id FROM late_fixes")
 

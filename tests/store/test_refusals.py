@@ -61,7 +61,7 @@ def test_an_older_version_is_migrated_whole_or_not_at_all(cli, recording, store,
 
 def test_a_damaged_record_is_named_as_such(cli, recording, sqlite):
     cli("ingest", recording, "--store", sqlite)
-    execute(sqlite, "UPDATE mobsim_states SET state = x'00'")
+    execute(sqlite, "UPDATE mobsim_waiting SET fixes = x'00'")
     outcome = cli("ingest", "--store", sqlite, "--flush")
     assert outcome.code == 2
     assert "damaged" in outcome.err

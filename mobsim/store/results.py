@@ -1,0 +1,161 @@
+"""Writing the results of new or revised weeks after the rows that stay, under ids that go on from theirs."""
+
+from collections.abc import Collection, Mapping
+from datetime import date, datetime
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+from sqlalchemy import Connection, bindparam, select
+
+from mobsim import __version__
+from mobsim.model.frames.verdict import Anomaly, Change, Evidence
+from mobsim.model.geodesy import to_xyz
+from mobsim.model.tables import Tables
+from mobsim.store import rows, schema
+
+_AS_OF_LATEST_WEEK = ("places", "timeslots")
+_REFERENCES = {"triplegs": "tripleg_id", "trips": "trip_id", "staypoints": None}  # tables of numbered spans
+_SAME_PLACE_M = 300
+
+
+class Start(NamedTuple):
+    """The first of a person's weeks whose rows are written."""
+
+    user_id: str
+    week: str
+    date: date
+    started_at: datetime
+    is_revision: bool  # it may have rows already
+
+
+def stored_alarms(connection: Connection, user_ids: Collection[str]) -> dict[str, list[Change]]:
+    """Each person's alarms, with their evidence."""
+    evidence: dict[tuple[str, str], list[Evidence]] = {}
+    for user_id, week, *values in rows.read(connection, schema.results["evidence"], user_ids).rows():
+        evidence.setdefault((user_id, week), []).append(Evidence(*values))
+    alarms: dict[str, list[Change]] = {user_id: [] for user_id in user_ids}
+    for user_id, *values in rows.read(connection, schema.results["changes"], user_ids).rows():
+        alarms[user_id].append(Change(*values)._replace(evidence=tuple(evidence.get((user_id, values[0]), ()))))
+    return alarms
+
+
+def stored_anomalies(connection: Connection, user_id: str) -> dict[str, list[Anomaly]]:
+    """One person's anomalies, by week."""
+    anomalies: dict[str, list[Anomaly]] = {}
+    for _, week, *values in rows.read(connection, schema.results["anomalies"], [user_id]).rows():
+        anomalies.setdefault(week, []).append(Anomaly(*values))
+    return anomalies
+
+
+def weeks_of_other_releases(connection: Connection, user_ids: Collection[str]) -> dict[str, str]:
+    """For people with results that another release wrote, the last such week."""
+    weeks = schema.results["weeks"].c
+    query = select(weeks.user_id, weeks.week).where(weeks.user_id.in_(user_ids), weeks.engine_version != __version__)
+    return dict(connection.execute(query.order_by(weeks.row_id)).all())
+
+
+def write(connection: Connection, tables: Tables, starts: Collection[Start]) -> None:
+    """Replace each person's results from their start on.
+
+    Args:
+        connection: In a transaction that writes.
+        tables: The results of those weeks, and perhaps of earlier ones. A stay or trip that reaches back before
+            the start replaces its earlier row.
+        starts: One for each person.
+    """
+    user_ids = [start.user_id for start in starts]
+    by_person = pl.DataFrame(list(starts), Start._fields, orient="row")
+    for name, table in schema.results.items():
+        if (column := _period_column(name)) and name not in _REFERENCES:
+            tables = {**tables, name: tables[name].filter(pl.col(column) >= _of_person(by_person, column))}
+            if revised := [
+                {"person": each.user_id, "start": getattr(each, column)} for each in starts if each.is_revision
+            ]:
+                is_stale = (table.c.user_id == bindparam("person")) & (table.c[column] >= bindparam("start"))
+                connection.execute(table.delete().where(is_stale), revised)
+    for name in _REFERENCES:
+        tables = _go_on_numbering(connection, tables, name, by_person)
+    # Another release may have found other places in the same weeks, and its rows refer to them.
+    migrated = weeks_of_other_releases(connection, user_ids)
+    for start in starts:
+        if start.user_id in migrated:
+            tables = _with_stored_place_ids(connection, tables, start)
+    for name, table in schema.results.items():
+        rows.replace(connection, table, user_ids if name in _AS_OF_LATEST_WEEK else (), tables[name])
+
+
+def _period_column(name: str) -> str | None:
+    """The column that says which week a table's rows belong to."""
+    columns = schema.results[name].c
+    if name == "outcomes":  # its `week` is that of the prediction
+        return "date"
+    return next((column for column in ("week", "date", "started_at") if column in columns), None)
+
+
+def _of_person(table: pl.DataFrame, column: str) -> pl.Expr:
+    return pl.col("user_id").replace_strict(table["user_id"], table[column])
+
+
+def _go_on_numbering(connection: Connection, tables: Tables, name: str, starts: pl.DataFrame) -> Tables:
+    """Delete the spans that are replaced, and shift the ids of the new ones to follow those that are left."""
+    table, reference = schema.results[name], _REFERENCES[name]
+    is_earlier = pl.col("started_at") < _of_person(starts, "started_at")
+    may_be_open = (pl.col("id") == pl.col("id").filter(is_earlier).max().over("user_id")) & (name != "triplegs")
+    spans = tables[name].filter(~is_earlier | may_be_open)
+    firsts = spans.group_by("user_id").agg(first=pl.min("id"), reaches_back=is_earlier.any())
+    firsts = starts.join(firsts, "user_id", "left")
+
+    is_own = table.c.user_id == bindparam("person")
+    last_id = select(table.c.id).where(is_own, table.c.started_at < bindparam("start")).order_by(table.c.id.desc())
+    stale, last_id = [], last_id.limit(1)
+    for user_id, started_at, reaches_back in firsts["user_id", "started_at", "reaches_back"].rows():
+        last = connection.scalar(last_id, {"person": user_id, "start": started_at})
+        stale.append({"person": user_id, "next": 0 if last is None else last + (not reaches_back)})
+    connection.execute(table.delete().where(is_own, table.c.id >= bindparam("next")), stale)
+    firsts = firsts.with_columns(shift=pl.Series([each["next"] for each in stale]) - pl.col("first"))
+
+    tables = {**tables, name: spans.with_columns(pl.col("id") + _of_person(firsts, "shift"))}
+    for other, its_rows in tables.items():
+        if reference and reference in its_rows:
+            if other not in _REFERENCES:  # its rows are parts of the spans, and go with them
+                parts = schema.results[other]
+                is_stale = (parts.c.user_id == bindparam("person")) & (parts.c[reference] >= bindparam("next"))
+                if revised := [
+                    each for each, is_revision in zip(stale, firsts["is_revision"], strict=True) if is_revision
+                ]:
+                    connection.execute(parts.delete().where(is_stale), revised)
+                its_rows = its_rows.filter(pl.col(reference) >= _of_person(firsts, "first"))
+            tables[other] = its_rows.with_columns(pl.col(reference) + _of_person(firsts, "shift"))
+    return tables
+
+
+def _with_stored_place_ids(connection: Connection, tables: Tables, start: Start) -> Tables:
+    """Give one person's places the ids of the stored ones at the same spots. No stored place is removed."""
+    table, is_own = schema.results["places"], pl.col("user_id") == start.user_id
+    stored = rows.read(connection, table, [start.user_id]).filter(pl.col("first_week") < start.week)
+    found = tables["places"].filter(is_own)
+    ids = _nearest_ids(found, stored)
+    found = found.with_columns(pl.col("id").replace(ids)).update(stored["id", "first_week"], "id")
+    is_taken = pl.col("purpose").is_in({"home", "work"} & set(found["purpose"]))
+    others = stored.join(found, "id", "anti").with_columns(
+        purpose=pl.when(is_taken).then(pl.lit("other")).otherwise("purpose")
+    )
+    renamed = pl.when(is_own).then(pl.col("place_id").replace(ids)).otherwise("place_id")
+    return {name: each.with_columns(renamed) if "place_id" in each else each for name, each in tables.items()} | {
+        "places": pl.concat([tables["places"].filter(~is_own), pl.concat([found, others]).sort("id")])
+    }
+
+
+def _nearest_ids(found: pl.DataFrame, stored: pl.DataFrame) -> Mapping[int, int]:
+    """Pairs places one to one, nearest first. Those that are left get ids after the stored ones."""
+    one, other = (to_xyz(each["latitude"].to_numpy(), each["longitude"].to_numpy()) for each in (found, stored))
+    apart_m = np.linalg.norm(one[:, None] - other, axis=2)
+    near = np.argwhere(apart_m <= _SAME_PLACE_M)
+    found_ids, stored_ids = found["id"].to_list(), stored["id"].to_list()
+    ids: dict[int, int] = {}
+    for row, column in near[np.argsort(apart_m[*near.T], kind="stable")].tolist():
+        if found_ids[row] not in ids and stored_ids[column] not in ids.values():
+            ids[found_ids[row]] = stored_ids[column]
+    left = [each for each in found_ids if each not in ids]
+    return ids | {each: number for number, each in enumerate(left, max(stored_ids, default=-1) + 1)}
