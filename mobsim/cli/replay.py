@@ -46,10 +46,7 @@ def replay(
     seed: options.Seed = None,
 ) -> None:
     """Open the app on recordings, a scenario or a store."""
-    if bool(sources) == (store is not None):
-        raise InputError("Give either SOURCE... or --store. `mobsim scenarios` lists what is bundled.")
-    if store is not None and seed is not None:
-        raise InputError("--seed applies to a scenario, not to a store. Leave it out.")
+    check_source(sources, store, seed)
     settings = options.settings_from(config, assignments, detector, tz, network)
     rival = options.settings_from(detector=versus).detector if versus else None
     if not _has_screen():
@@ -66,6 +63,13 @@ def replay(
     request = Request(tuple(sources or ()), store, seed, jobs, settings, rival)
     scene = Scene(view=view or Scene.view, quiz=quiz, playing=play)
     Mobsim(request, Spot(person, week, view), scene, read_keys(keys), light).launch()
+
+
+def check_source(sources: list[Path] | None, store: str | None, seed: int | None) -> None:
+    if bool(sources) == (store is not None):
+        raise InputError("Give either SOURCE... or --store. `mobsim scenarios` lists what is bundled.")
+    if store is not None and seed is not None:
+        raise InputError("--seed applies to a scenario, not to a store. Leave it out.")
 
 
 def play_demo() -> None:

@@ -12,7 +12,7 @@ import typer
 from typer import Option
 
 from mobsim.cli import options
-from mobsim.cli.replay import replay
+from mobsim.cli.replay import check_source, replay
 from mobsim.support.errors import InputError
 
 
@@ -25,6 +25,10 @@ def serve(
     if not find_spec("textual_serve"):
         raise InputError("`mobsim serve` needs the extra `serve`. Install it.")
     from mobsim.support.bundled import bundled_scenarios, scenario_or_path
+    from mobsim.tui.keys import read_keys
+    from mobsim.tui.scene import Request
+    from mobsim.tui.session import Spot, check
+    from mobsim.tui.views import view_named
     from mobsim.tui.web import serve as serve_app
 
     parser = typer.Typer(add_completion=False)
@@ -32,16 +36,16 @@ def serve(
     given = typer.main.get_command(parser).make_context("mobsim serve", list(context.args)).params
     sources, store, bundled = [Path(source) for source in given["sources"] or ()], given["store"], bundled_scenarios()
     demo = [] if sources or store else [str(bundled["demo"]), "--play"]
+    sources = [bundled["demo"]] if demo else sources
+    check_source(sources, store, given["seed"])
     config, network = (given[name] and Path(given[name]) for name in ("config", "network"))
     settings = options.settings_from(config, given["assignments"], given["detector"], given["tz"], network)
-    if store:  # opened once here, so that a mistake is told now and not in a browser tab
-        from mobsim.store import open_store
-
-        open_store(store)
-    elif sources:
-        from mobsim.study import open_study
-
-        open_study(sources, settings, given["seed"])
+    rival = options.settings_from(detector=given["versus"]).detector if given["versus"] else None
+    request = Request(tuple(sources), store, given["seed"], 1, settings, rival)
+    check(request, Spot(given["person"], given["week"]))  # so that a mistake is told now, and not in a browser tab
+    read_keys(given["keys"] and Path(given["keys"]))
+    if given["view"]:
+        view_named(given["view"], "--view")
     words = [sys.executable, "-m", "mobsim", "replay", *demo, *context.args]
     command = subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
     is_private = bool(store) or any(scenario_or_path(source) not in bundled.values() for source in sources)

@@ -52,6 +52,8 @@ class Note(Section):
     """A person or a population; everyone if left out."""
     text: str
     """Plain text."""
+    answer: str | None = None
+    """If `text` is a question: what the app reveals on a key. A quiz shows only notes that have one."""
     view: Annotated[str, one_of(VIEW_NAMES), listed(VIEW_NAMES)] | None = None
     """The app's view to open with it, such as `week` or `routines`."""
     feature: Name | None = None

@@ -2,14 +2,18 @@
 
 import sys
 from collections.abc import Iterable, Mapping
+from functools import partial
 from typing import ClassVar
 
 from rich.traceback import Traceback
+from textual import events
 from textual.app import App, SystemCommand
 from textual.binding import Binding, BindingType
 from textual.screen import Screen
 
+from mobsim.tui.commands.files import unless_unsaved
 from mobsim.tui.commands.table import BY_ID
+from mobsim.tui.dialogs.picker import Question
 from mobsim.tui.drawing.palette import DARK, LIGHT
 from mobsim.tui.scene import Request, Scene
 from mobsim.tui.screen import ReplayScreen
@@ -36,6 +40,7 @@ class Mobsim(App[BaseException]):
         for name in [name for name in self.available_themes if "ansi" in name]:
             self.unregister_theme(name)  # panels blend colours, and a terminal's own are unknown
         self._own_keys = keymap
+        self._last_press: tuple[events.MouseDown, Screen[object]] | None = None
         self.main = ReplayScreen(scene, request, spot, keymap)
 
     def get_default_screen(self) -> Screen[None]:
@@ -44,11 +49,32 @@ class Mobsim(App[BaseException]):
     def on_mount(self) -> None:
         self.set_keymap(self._own_keys)
 
+    async def on_event(self, event: events.Event) -> None:
+        """The second half of a double click is dropped if the first half opened or closed a dialog."""
+        if isinstance(event, events.MouseDown | events.MouseUp) and not event.is_forwarded:
+            press, screen = self._last_press or (event, self.screen)
+            is_again = event.screen_offset == press.screen_offset
+            if is_again and screen is not self.screen and event.time - press.time < self.CLICK_CHAIN_TIME_THRESHOLD:
+                return
+            if isinstance(event, events.MouseDown):
+                self._last_press = event, self.screen
+        await super().on_event(event)
+
     def action_interrupt(self) -> None:
-        self.exit(KeyboardInterrupt())
+        """In a browser, Ctrl+C is for copying. In a terminal, pressing it twice always ends the app."""
+        if self.is_web:
+            return
+        stop = partial(self.exit, KeyboardInterrupt())
+        if isinstance(self.screen, Question):
+            stop()
+        else:
+            unless_unsaved(self.main, "quit", stop)
+
+    async def action_quit(self) -> None:
+        unless_unsaved(self.main, "quit", self.exit)
 
     def action_command_palette(self) -> None:
-        if self.screen is self.main:
+        if not self.screen.is_modal:
             super().action_command_palette()
 
     def get_system_commands(self, screen: Screen[object]) -> Iterable[SystemCommand]:

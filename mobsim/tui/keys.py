@@ -1,36 +1,23 @@
 """The user's own keys."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 from platformdirs import user_config_path
-from textual.binding import Binding
 from textual.keys import Keys, format_key
 
 from mobsim.settings import read_toml
 from mobsim.support.errors import InputError, suggest
 from mobsim.tui.commands.table import BY_ID
-from mobsim.tui.panels.base import Bar
 from mobsim.tui.views import every_panel
 
 _MODIFIERS = ("ctrl", "shift", "alt", "meta", "super")
 
 
-def bindings_of(panel: type[Bar]) -> Iterator[Binding]:
-    for kind in panel.__mro__:
-        yield from (each for each in vars(kind).get("BINDINGS", ()) if isinstance(each, Binding) and each.id)
-
-
 def default_keys() -> dict[str, str]:
     """By the name of what they do."""
-    in_panels = {binding.id: binding.key for panel in every_panel() for binding in bindings_of(panel) if binding.id}
+    in_panels = {each.id: each.key for panel in every_panel() for each in panel.own_bindings() if each.id}
     return {command.id: command.keys for command in BY_ID.values()} | in_panels
-
-
-def display(keys: str) -> str:
-    """The first of some keys, as the key bar writes it."""
-    *modifiers, key = keys.partition(",")[0].strip().split("+") if keys[0] != "+" else ["+"]
-    return "".join({"ctrl": "^", "shift": "⇧"}.get(each, f"{each}+") for each in modifiers) + format_key(key)
 
 
 def read_keys(path: Path | None) -> Mapping[str, str]:

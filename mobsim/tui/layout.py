@@ -1,18 +1,18 @@
-"""Dividing the screen between panels."""
+"""Layouts: which panels a view has, and how they share its room. Textual's containers do the placing."""
 
-from dataclasses import dataclass
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
-from textual.geometry import Region
+from textual.app import ComposeResult
+from textual.containers import Container, Horizontal, Vertical
+from textual.widget import Widget
 
-from mobsim.tui.panels.base import Bar
+from mobsim.tui.panels.base import Panel
 
-Node: TypeAlias = "type[Bar] | Split"
+Node: TypeAlias = "type[Panel] | Split"
 Part: TypeAlias = "tuple[Node, int | float]"  # an int is that many cells, and a float a share of what is left
 
 
-@dataclass(frozen=True)
-class Split:
+class Split(NamedTuple):
     is_across: bool
     parts: tuple[Part, ...]
 
@@ -25,24 +25,49 @@ def down(*parts: Part) -> Split:
     return Split(False, parts)
 
 
-def arrange(node: Node, region: Region) -> dict[type[Bar], Region]:
-    """Where each panel goes. One that gets no room is left out."""
-    if not isinstance(node, Split):
-        return {node: region} if region.width > 0 and region.height > 0 else {}
-    room = region.width if node.is_across else region.height
-    spare = max(0, room - sum(size for _, size in node.parts if isinstance(size, int)))
-    shares = sum(size for _, size in node.parts if isinstance(size, float))
-    places: dict[type[Bar], Region] = {}
-    edge = 0.0
-    for part, size in node.parts:
-        start, edge = round(edge), min(room, edge + (size if isinstance(size, int) else spare * size / shares))
-        length = round(edge) - start
-        if node.is_across:
-            places |= arrange(part, Region(region.x + start, region.y, length, region.height))
-        else:
-            places |= arrange(part, Region(region.x, region.y + start, region.width, length))
-    return places
-
-
-def panels_in(node: Node) -> list[type[Bar]]:
+def panels_in(node: Node) -> list[type[Panel]]:
     return [panel for part, _ in node.parts for panel in panels_in(part)] if isinstance(node, Split) else [node]
+
+
+class Layout(Container):
+    """The widgets of a layout. One panel can fill it, and then the others are hidden."""
+
+    def __init__(self, node: Node, id: str | None = None) -> None:
+        super().__init__(id=id)
+        self._node, self._filler = node, ""
+        self._parts: list[tuple[Widget, Node, str, str]] = []  # each with the dimension that it shares, and its size
+
+    @property
+    def panels(self) -> list[Panel]:
+        """Those that are shown; none until all of them are mounted."""
+        panels = [part for part, *_ in self._parts if isinstance(part, Panel)]
+        return [panel for panel in panels if panel.display] if all(panel.is_attached for panel in panels) else []
+
+    def compose(self) -> ComposeResult:
+        self._parts = []
+        root = self._build(self._node, "height", 1.0)
+        self._share_room()
+        yield root
+
+    def show_panels(self, node: Node, filler: str = "") -> None:
+        """`filler` is the class name of the panel that takes all the room, if one does."""
+        before, self._node, self._filler = (self._node, self._filler), node, filler
+        if node != before[0]:
+            self.refresh(recompose=True)
+        elif filler != before[1]:
+            self._share_room()
+
+    def _build(self, node: Node, dimension: str, size: int | float) -> Widget:
+        if isinstance(node, Split):
+            container, inner = (Horizontal, "width") if node.is_across else (Vertical, "height")
+            widget: Widget = container(*(self._build(part, inner, share) for part, share in node.parts))
+        else:
+            widget = node()
+        self._parts.append((widget, node, dimension, str(size) if isinstance(size, int) else f"{100 * size:.0f}fr"))
+        return widget
+
+    def _share_room(self) -> None:
+        is_filled = any(panel.__name__ == self._filler for panel in panels_in(self._node))
+        for widget, node, dimension, size in self._parts:
+            widget.display = not is_filled or any(panel.__name__ == self._filler for panel in panels_in(node))
+            setattr(widget.styles, dimension, "1fr" if is_filled else size)

@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 from textual.message_pump import MessagePump
 from textual.timer import Timer
 
 from mobsim.support.errors import InputError, suggest
-from mobsim.tui.scene import Banner, Person, Replay, Scene
+from mobsim.tui.scene import Replay, Scene, ShownNote, ShownPerson
 
 SPEEDS = (0.25, 0.5, 1, 2, 4, 8)  # weeks a second
 _LINGER = 2.5  # an alarm or a rejected week stays on screen this many times longer
@@ -22,10 +21,7 @@ class Player:
         self._timer: Timer | None = None
 
     def change(self, **changes: Any) -> None:
-        scene = replace(self.scene, **changes)
-        if scene.week_count and not 0 <= scene.week < scene.week_count:
-            scene = replace(scene, week=max(0, min(scene.week, scene.week_count - 1)))
-        self.scene = scene
+        self.scene = self.scene.replace(**changes)
         self._on_change()
 
     def seek(self, week: int, **changes: Any) -> None:
@@ -84,14 +80,21 @@ class Player:
         if replay.notes_at(user_id, self.scene.week) != before:
             self._show_notes(guided=False)
 
+    def reveal(self) -> None:
+        """Turn the note between its question and its answer."""
+        if self.scene.quiz:
+            raise InputError("Answers are hidden in the quiz.")
+        if not ((note := self.scene.note) and note.answer):
+            raise InputError("There is no question to answer.")
+        self.change(note=note._replace(is_revealed=not note.is_revealed), playing=False)
+
     def _show_notes(self, guided: bool) -> float:
-        """Returns how long playback should wait for the reader. An error stays up until it is dealt with."""
+        """Returns how long playback should wait for the reader. A quiz shows only notes that are questions."""
         scene = self.scene
-        notes = [] if scene.quiz else scene.replay.notes_at(scene.user_id, scene.week)
-        changes: dict[str, Any] = {}
-        if not (scene.banner and scene.banner.is_error):
-            text = "\n".join(" ".join(note.text.split()) for note in notes)
-            changes["banner"] = Banner(f"Week {scene.week + 1}", text) if notes else None
+        notes = [note for note in scene.replay.notes_at(scene.user_id, scene.week) if note.answer or not scene.quiz]
+        text = "\n".join(" ".join(note.text.split()) for note in notes)
+        answer = "\n".join(" ".join(note.answer.split()) for note in notes if note.answer)
+        changes: dict[str, Any] = {"note": ShownNote(f"Week {scene.week + 1}", text, answer) if notes else None}
         for note in notes if guided else ():
             changes |= {key: value for key, value in (("view", note.view), ("feature", note.feature)) if value}
             changes |= {"playing": False} if note.pause_s is None else {}
@@ -118,7 +121,7 @@ def find_person(replay: Replay, text: str) -> str:
     return text
 
 
-def find_week(person: Person, text: str) -> int:
+def find_week(person: ShownPerson, text: str) -> int:
     """The index of a week given as a number from 1, or as a label such as 2024-W07."""
     text, frames = text.strip(), person.frames
     if not frames:

@@ -1,16 +1,23 @@
 """What there is to show. All of it is immutable, and a panel is a picture of one `Scene`."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+import datetime
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from mobsim.charts.features import Point, headline_first, point_of
 from mobsim.model.frames import WeekFrame
+from mobsim.model.frames.routines import week_index
 from mobsim.model.frames.spans import Place
 from mobsim.model.frames.verdict import Verdict
 from mobsim.settings import Settings
 from mobsim.settings.engine import Detector
+from mobsim.tui.drawing.axis import WeekAxis
+from mobsim.tui.drawing.canvas import Span
+from mobsim.tui.looks import purpose_ink
 
 if TYPE_CHECKING:
     from mobsim.detectors import DetectorSetting
@@ -43,7 +50,7 @@ class Request:
         return self.sources, self.store
 
 
-class TrueChange(NamedTuple):
+class MarkedChange(NamedTuple):
     """Weeks are indices into the person's frames, here and in the rest of the app."""
 
     week: int
@@ -58,13 +65,23 @@ class Judgement:
 
     detector: Detector
     verdicts: tuple[Verdict, ...]
-    truth: tuple[TrueChange, ...] | None = None  # None if it is unknown or hidden
+    truth: tuple[MarkedChange, ...] | None = None  # None if it is unknown or hidden
 
     @cached_property
     def alarms(self) -> list[int]:
         return [week for week, verdict in enumerate(self.verdicts) if verdict.change]
 
-    def found_by(self, week: int) -> TrueChange | None:
+    @cached_property
+    def scores(self) -> Mapping[str, Sequence[Point]]:
+        """Each score week by week, with its threshold as the top of the band."""
+        series: dict[str, list[Point]] = {}
+        for week, verdict in enumerate(self.verdicts):
+            for name, (value, threshold) in verdict.scores.items():
+                points = series.get(name) or series.setdefault(name, [Point(None)] * len(self.verdicts))
+                points[week] = Point(value, (-math.inf, threshold), "↑" * (value > threshold))
+        return series
+
+    def found_by(self, week: int) -> MarkedChange | None:
         return next((change for change in self.truth or () if change.found == week), None)
 
     def is_false(self, week: int) -> bool:
@@ -78,21 +95,58 @@ class Judgement:
 
 
 @dataclass(frozen=True)
-class Person:
+class ShownPerson:
     frames: tuple[WeekFrame, ...]  # empty if no fix was usable
     judgements: tuple[Judgement, ...]  # the detector's, then the rival's
     true_gaps: Mapping[int, str] = field(default_factory=dict)  # the cause, by week
+    _series: dict[str, Sequence[Point]] = field(default_factory=dict, init=False, compare=False, repr=False)
 
-    def blind(self, weeks: int) -> "Person":
+    @cached_property
+    def accepted(self) -> Sequence[bool]:
+        return [frame.week.accepted for frame in self.frames]
+
+    @cached_property
+    def monday(self) -> datetime.date:
+        """The first day of the first week."""
+        return self.frames[0].week.days[0].date
+
+    @cached_property
+    def feature_names(self) -> Sequence[str]:
+        """Those that are ever above zero or stand out."""
+        names = set()
+        for frame in self.frames:
+            names.update(anomaly.feature for anomaly in frame.verdict.anomalies)
+            if frame.week.accepted:
+                names.update(("trips", "distance_m"), (name for name, value in frame.week.features.items() if value))
+        return headline_first(names)
+
+    @cached_property
+    def place_days(self) -> Sequence[Sequence[int | None]]:
+        """For each week, a place's id once for each day with a visit. None is a day at a rarely visited place."""
+        return [
+            [
+                *(place for day in frame.week.days for place in day.place_s),
+                *[None] * frame.routines.marks(None).count("visited"),
+            ]
+            for frame in self.frames
+        ]
+
+    def series(self, feature: str) -> Sequence[Point]:
+        """A feature week by week."""
+        if feature not in self._series:
+            self._series[feature] = [point_of(frame, feature) for frame in self.frames]
+        return self._series[feature]
+
+    def blind(self, weeks: int) -> "ShownPerson":
         """The first weeks only, and nothing of the truth."""
         judgements = tuple(Judgement(each.detector, each.verdicts[:weeks]) for each in self.judgements)
-        return Person(self.frames[:weeks], judgements)
+        return ShownPerson(self.frames[:weeks], judgements)
 
     def week_of(self, label: str) -> int | None:
         return next((index for index, frame in enumerate(self.frames) if frame.week.label == label), None)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Replay:
     """A request, as far as it has been computed."""
 
@@ -100,7 +154,7 @@ class Replay:
     title: str = ""
     settings: Settings = field(default_factory=Settings)  # all that are in force
     user_ids: tuple[str, ...] = ()
-    people: Mapping[str, Person] = field(default_factory=dict)  # those who are ready
+    people: Mapping[str, ShownPerson] = field(default_factory=dict)  # those who are ready
     detector_settings: "tuple[tuple[DetectorSetting, ...], ...]" = ()  # the detector's, then the rival's
     scenario: "Scenario | None" = None
     network: "Network | None" = None
@@ -109,6 +163,16 @@ class Replay:
     @property
     def is_complete(self) -> bool:
         return len(self.people) == len(self.user_ids)
+
+    @cached_property
+    def calendar(self) -> range:
+        """The weeks from anyone's first to anyone's last, as `week_index` counts them."""
+        spans = [(week_index(each.monday), len(each.accepted)) for each in self.people.values() if each.accepted]
+        return range(min((first for first, _ in spans), default=0), max(map(sum, spans), default=0))
+
+    @cached_property
+    def longest_name(self) -> int:
+        return max(map(len, self.user_ids), default=0)
 
     def scenario_week(self, user_id: str, week: int) -> int:
         """As the scenario's file counts it. A person's own weeks begin with their first fix."""
@@ -122,10 +186,11 @@ class Replay:
         return [note for note in notes if user_id in self.scenario.members(note.person)]
 
 
-class Banner(NamedTuple):
+class ShownNote(NamedTuple):
     title: str
     text: str
-    is_error: bool = False
+    answer: str = ""
+    is_revealed: bool = False
 
 
 @dataclass(frozen=True)
@@ -140,8 +205,21 @@ class Scene:
     quiz: bool = False
     playing: bool = False
     weeks_per_s: float = 1
-    banner: Banner | None = None
+    is_whole_span: bool = False  # all weeks on one axis, even if that puts several in a column
+    cursors: Mapping[str, int] = field(default_factory=dict)  # the chosen row, by the class name of its panel
+    filler: str = ""  # the class name of the panel that fills the view
+    views_before: tuple[str, ...] = ()  # to go back to
+    note: ShownNote | None = None
+    error: str = ""  # why the last request failed
     busy: str = ""  # what is being computed
+    columns: int = 80  # of the terminal
+
+    def replace(self, **changes: Any) -> "Scene":
+        """With these changes, and a week that the person has. A view that is left can be gone back to."""
+        if changes.get("view", self.view) != self.view:
+            changes = {"filler": "", "views_before": (*self.views_before[-20:], self.view), **changes}
+        scene = replace(self, **changes)
+        return replace(scene, week=max(0, min(scene.week, scene.week_count - 1))) if scene.week_count else scene
 
     @property
     def week_count(self) -> int:
@@ -150,7 +228,7 @@ class Scene:
         return len(person.frames) if person else 0
 
     @cached_property
-    def person(self) -> Person:
+    def person(self) -> ShownPerson:
         return self.visible(self.replay.people[self.user_id])
 
     @cached_property
@@ -159,12 +237,16 @@ class Scene:
         hide = self.quiz and self.replay.scenario is not None
         return {name: f"Person {number}" if hide else name for number, name in enumerate(self.replay.user_ids, 1)}
 
-    def visible(self, person: Person) -> Person:
+    def visible(self, person: ShownPerson) -> ShownPerson:
         """What a quiz leaves of someone: the calendar weeks up to the current one."""
         if not self.quiz:
             return person
         label = self.replay.people[self.user_id].frames[self.week].week.label
         return person.blind(sum(frame.week.label <= label for frame in person.frames))
+
+    def week_axis(self, width: int) -> WeekAxis:
+        """The person's weeks. Pictures of one width share it, so a week is one column of the screen."""
+        return WeekAxis.across(width, self.week_count, self.week, self.is_whole_span)
 
     @property
     def frame(self) -> WeekFrame:
@@ -186,3 +268,8 @@ class Scene:
 
     def place_title(self, place_id: int | None, otherwise: str = "Elsewhere") -> str:
         return place.title if (place := self.place(place_id)) else otherwise
+
+    def place_span(self, place_id: int | None, otherwise: str = "Elsewhere") -> Span:
+        """The title in the ink of the place's purpose."""
+        place = self.place(place_id)
+        return Span(self.place_title(place_id, otherwise), purpose_ink(place.purpose if place else None))

@@ -1,67 +1,74 @@
-"""The one screen: it places the current view's panels, and turns keys into commands."""
+"""The main screen: bars, tabs and the timeline above the current view, and a key for each command."""
 
-import inspect
-from collections.abc import Iterator, Mapping
-from functools import partial
+from collections.abc import Mapping
 from typing import ClassVar
 
-from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.geometry import Region
 from textual.reactive import Reactive
-from textual.screen import Screen
 from textual.theme import Theme
 from textual.widget import Widget
+from textual.widgets import ContentSwitcher, Tab, Tabs
 
-from mobsim.support.errors import InputError
-from mobsim.tui.commands.table import BY_ID, COMMANDS
-from mobsim.tui.dialogs.help import Help, Topic
-from mobsim.tui.drawing.canvas import Action
-from mobsim.tui.drawing.palette import DARK, LIGHT, Palette
-from mobsim.tui.keys import bindings_of, default_keys, display
-from mobsim.tui.layout import Node, arrange, down
-from mobsim.tui.panels import timeline
-from mobsim.tui.panels.bars import BannerBar, KeyBar, Tabs, TitleBar
-from mobsim.tui.panels.base import Bar, Panel
+from mobsim.tui.commands.table import BY_ID, FOOTER
+from mobsim.tui.drawing.palette import Palette
+from mobsim.tui.host import Host
+from mobsim.tui.keys import default_keys
+from mobsim.tui.layout import Layout, Node
+from mobsim.tui.panels.bars import ErrorBox, KeyBar, NoteBox, SizeWarning, TitleBar
+from mobsim.tui.panels.base import SceneWidget
 from mobsim.tui.panels.timeline import Timeline
-from mobsim.tui.player import Player
 from mobsim.tui.scene import Request, Scene
-from mobsim.tui.session import Session, Spot
-from mobsim.tui.views import VIEWS, every_panel
-from mobsim.tui.wording import printable
+from mobsim.tui.session import Spot
+from mobsim.tui.views import VIEWS, View
 
-_LARGE = (130, 36)  # from this size on, views show more panels
+_LARGE = (120, 36)  # from this size on, views show more panels
 _TALL = 30  # from this height on, every view has the whole timeline
+_STEP = Binding.Group("Step", compact=True)
 
 
-class ReplayScreen(Screen[None], inherit_bindings=False):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding(command.keys, f"command('{command.id}')", command.title, id=command.id) for command in BY_ID.values()
-    ]
-    DEFAULT_CSS = "ReplayScreen { overflow: hidden hidden; }"
+def _binding(name: str) -> Binding:
+    command, group = BY_ID[name], _STEP if name in ("step_back", "step") else None
+    return Binding(
+        command.keys, f"command('{name}')", FOOTER.get(name, name.title()), name in FOOTER, id=name, group=group
+    )
+
+
+class ReplayScreen(Host):
+    BINDINGS: ClassVar[list[BindingType]] = [_binding(name) for name in {**FOOTER, **BY_ID}]
+    DEFAULT_CSS = """
+    ReplayScreen { overflow: hidden hidden; }
+    ReplayScreen Tabs { height: 1; }
+    ReplayScreen Tabs Underline { display: none; }
+    ReplayScreen Tab { padding: 0 0 0 1; color: $foreground 62%; }
+    ReplayScreen Tab.-active { color: $primary; text-style: bold underline; }
+    ReplayScreen.-wide Tab { margin-right: 2; }
+    ReplayScreen > ContentSwitcher { height: 1fr; }
+    """
+    HORIZONTAL_BREAKPOINTS: ClassVar[list[tuple[int, str]]] = [(0, "-narrow"), (100, "-wide")]  # type: ignore[assignment]
     AUTO_FOCUS = ""
 
     focused: Reactive[Widget | None] = Reactive(None, repaint=False)  # Textual's own repaints the whole screen
 
     def __init__(self, scene: Scene, request: Request, spot: Spot, keymap: Mapping[str, str]) -> None:
-        super().__init__()
-        self.player: Player = Player(scene, self, self.show)
-        self.session: Session = Session(request, spot, self.player, self)
-        self.detector_files: set[str] = set()  # each that has been in use, to switch back to
-        self.palette = Palette(DARK)
-        self.views = {view.name: view for view in VIEWS}
-        self.view = VIEWS[0]
-        self._keys = {**default_keys(), **keymap}
-        kinds: list[type[Bar]] = [TitleBar, Tabs, Timeline, BannerBar, KeyBar, *every_panel()]
-        self.panels: dict[type[Bar], Bar] = {kind: kind() for kind in kinds}
-        self._places: dict[type[Bar], Region] = {}
+        commands = {name: command.run for name, command in BY_ID.items()}
+        super().__init__(scene, request, spot, commands, {**default_keys(), **keymap})
+        self._views = {view.name: view for view in VIEWS}
+        self._timeline = Timeline()
+        self._bars: list[SceneWidget] = []
         self._is_stale = False
-        self._filler: type[Bar] | None = None
-        self._views_before: list[str] = []
 
     def compose(self) -> ComposeResult:
-        yield from self.panels.values()
+        self.player.scene = self.player.scene.replace(columns=self.app.size.width)
+        view = self.player.scene.view
+        self._tabs = Tabs(
+            *(Tab(f"{self.key_for(f'view_{name}')} {name.title()}", id=name) for name in self._views), active=view
+        )
+        self._tabs.can_focus = False
+        self._layouts = {name: Layout(self._layout_of(each), name) for name, each in self._views.items()}
+        self._switcher = ContentSwitcher(*self._layouts.values(), initial=view)
+        title, *below = self._bars = [TitleBar(), SizeWarning(), self._timeline, ErrorBox(), NoteBox()]
+        yield from (title, self._tabs, *below, self._switcher, KeyBar(compact=True))
 
     def on_mount(self) -> None:
         self.app.theme_changed_signal.subscribe(self, self._recolour)
@@ -72,132 +79,50 @@ class ReplayScreen(Screen[None], inherit_bindings=False):
         self.session.stop()
 
     def on_resize(self) -> None:
-        self.show()
+        self.player.change(columns=self.app.size.width)
 
     def watch_focused(self) -> None:
-        self.show()
+        self._redraw_soon()
 
     def on_key(self) -> None:
         self.session.attend()
 
-    def on_click(self, _: events.Click) -> None:
+    def on_click(self) -> None:
         self.session.attend()
 
+    def on_tabs_tab_activated(self, event: Tabs.TabActivated) -> None:
+        if event.tab.id == self._tabs.active != self.player.scene.view:
+            self.player.change(view=event.tab.id)
+
     def show(self) -> None:
-        """Bring the screen up to date with the scene. Panels are placed again only if one has moved."""
-        view = self.views.get(self.player.scene.view, self.view)
-        if is_another := view is not self.view:
-            self._views_before.append(self.view.name)
-            self.view, self._filler = view, None
-        places = arrange(self._division(self.player.scene), Region(0, 0, *self.app.size))
-        if places != self._places:
-            for kind, panel in self.panels.items():
-                panel.display = kind in places
-                if (place := places.get(kind)) and place != self._places.get(kind):
-                    panel.styles.offset, panel.styles.width, panel.styles.height = place.offset, *place.size
-            self._places = places
-        if is_another or type(self.focused) not in places:
-            focus = self._filler or view.focus
-            self.set_focus(self.panels[focus] if focus in places else None, scroll_visible=False)
-        if not self._is_stale:  # one key may change the scene several times, and is drawn once
+        scene = self.player.scene
+        view, layout = self._views[scene.view], self._layouts[scene.view]
+        with self.prevent(Tabs.TabActivated):
+            self._switcher.current = self._tabs.active = view.name
+        layout.show_panels(self._layout_of(view), scene.filler)
+        is_crowded = bool(scene.filler or scene.note or scene.error or scene.replay.request.rival)
+        self._timeline.is_brief = self.app.size.height < _TALL and (is_crowded or not view.needs_timeline)
+        if (panels := layout.panels) and self.focused not in panels:
+            self.set_focus(next((each for each in panels if type(each) is view.focus), panels[0]), scroll_visible=False)
+        self._redraw_soon()
+
+    def _layout_of(self, view: View) -> Node:
+        width, height = self.app.size
+        return view.layout(self.player.scene, width >= _LARGE[0] and height >= _LARGE[1])
+
+    def _redraw_soon(self) -> None:
+        """One key may change the scene several times, and is drawn once."""
+        if not self._is_stale:
             self._is_stale = True
             self.call_next(self._redraw)
 
     def _redraw(self) -> None:
         self._is_stale = False
-        for kind, place in self._places.items():
-            self.panels[kind].room = place.size
-            self.panels[kind].redraw()
-
-    def _division(self, scene: Scene) -> Node:
-        width, height = self.app.size
-        banner = min(BannerBar.height_for(scene.banner, width), max(3, height // 3)) if scene.banner else 0
-        is_crowded = bool(self._filler or banner or (scene.replay.request.rival and self.view.name == "detector"))
-        is_brief = height - banner < _TALL and (is_crowded or not self.view.needs_timeline)
-        return down(
-            (TitleBar, 1),
-            (Tabs, 1),
-            (Timeline, Timeline.height_for(scene, is_brief)),
-            (BannerBar, banner),
-            (self._filler or self.view.layout(scene, width >= _LARGE[0] and height >= _LARGE[1]), 1.0),
-            (KeyBar, 1),
-        )
+        above = [widget for screen in self.app.screen_stack[1:] for widget in screen.query(SceneWidget)]
+        for widget in (*self._bars, *self._layouts[self.player.scene.view].panels, *above):
+            if widget.is_mounted:
+                widget.redraw()
 
     def _recolour(self, theme: Theme) -> None:
         self.palette = Palette(theme)
         self.show()
-
-    def action_command(self, name: str) -> None:
-        self.runner(name)()
-        self.session.attend()
-
-    def runner(self, name: str) -> Action:
-        return self.guarded(partial(BY_ID[name].run, self))
-
-    def guarded(self, action: Action) -> Action:
-        """The action, with bad input ending in a message."""
-
-        def run() -> None:
-            try:
-                action()
-            except InputError as error:
-                self.tell(str(error), is_error=True)
-
-        return run
-
-    def tell(self, text: str, is_error: bool = False) -> None:
-        self.notify(printable(text), severity="error" if is_error else "information", markup=False)
-
-    def key_for(self, name: str) -> str:
-        return display(self._keys[name])
-
-    def key_hints(self) -> Iterator[tuple[str, str, Action]]:
-        """Playback first, then the focused panel's own keys, then the other commands."""
-        playing, hints = self.player.scene.playing, []
-        for name, command in BY_ID.items():
-            if command.hint:
-                key = self.key_for("step_back") * (name == "step") + self.key_for(name)
-                hints.append((key, "Pause" if playing and name == "play" else command.hint, self.runner(name)))
-        yield from hints[:2]
-        if isinstance(panel := self.focused, Panel):
-            for binding in bindings_of(type(panel)):
-                if binding.show and binding.id:
-                    run = partial(panel.call_later, panel.run_action, binding.action)
-                    yield self.key_for(binding.id), binding.description, run
-        yield from hints[2:]
-
-    def fill(self, kind: type[Bar] | None) -> None:
-        """Give one panel the room of the whole view."""
-        self._filler = kind
-        self.show()
-
-    def toggle_fill(self) -> None:
-        self.fill(type(self.focused) if isinstance(self.focused, Panel) and not self._filler else None)
-
-    def back(self) -> None:
-        scene = self.player.scene
-        if scene.banner:
-            self.player.change(banner=None)
-        elif self._filler:
-            self.fill(None)
-        elif scene.search and self.view.name == "cohort":
-            self.player.change(search="")
-        elif self._views_before:
-            self.player.change(view=self._views_before.pop())
-            self._views_before.pop()
-
-    def toggle_theme(self) -> None:
-        self.app.theme = (LIGHT if self.app.current_theme.dark else DARK).name
-
-    def show_help(self) -> None:
-        scene = self.player.scene
-        topics = [Topic(scene.banner.title, scene.banner.text)] if scene.banner else []
-        if isinstance(panel := self.focused, Panel):
-            keys = [(self.key_for(each.id), each.description) for each in bindings_of(type(panel)) if each.id]
-            topics.append(Topic(panel.heading, " ".join((inspect.getdoc(panel) or "").replace("`", "").split()), keys))
-        for group, commands in COMMANDS.items():
-            topics.append(Topic(group, keys=[(self.key_for(command.id), command.title) for command in commands]))
-        topics.append(Topic("Timeline", timeline.LEGEND))
-        if scene.replay.about and not scene.quiz:
-            topics.append(Topic(scene.replay.title, scene.replay.about))
-        self.app.push_screen(Help(topics))

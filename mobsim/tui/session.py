@@ -1,6 +1,8 @@
 """What has been asked for, and what happens when the answer, or an error, comes back."""
 
+import re
 import traceback
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
@@ -8,15 +10,18 @@ from typing import Any, NamedTuple
 
 from textual.message_pump import MessagePump
 
+from mobsim.charts.wording import printable
 from mobsim.model.weeks import week_label
 from mobsim.support.bundled import scenario_or_path
 from mobsim.support.errors import InputError
-from mobsim.tui.loading.worker import Worker
+from mobsim.tui.loading.loader import Loader
 from mobsim.tui.player import Player, find_person, find_week
-from mobsim.tui.scene import Banner, Replay, Request
+from mobsim.tui.scene import Injection, Replay, Request, Scene, ShownNote
 
 _WATCH_EVERY_S = 0.4
 _RETRY_AFTER_S = 5
+_REFUSAL_S = 8
+_PLACE_IN_FILE = re.compile(r"^.*?\b(changes|gaps)\[\d+\][\w.]*: ")
 
 
 class Spot(NamedTuple):
@@ -32,12 +37,19 @@ class Session:
         self.request = self.launched_with = request
         self._spot: Spot | None = spot
         self._player, self._pump = player, pump
-        self._worker = Worker(lambda *answer: pump.call_later(self._receive, *answer))
-        self._worker.wanted = spot.person or ""
+        self._loader = Loader(lambda *answer: pump.call_later(self._receive, *answer))
+        self._loader.wanted = spot.person or ""
         self._fallback: tuple[Replay, str, int] | None = None  # what to go back to if the request fails
         self._has_failed = False
         self._revisions = count(1)
         self._saved_at: dict[Path, object] = {}
+        self._waiting: list[tuple[Callable[[], object], bool]] = []
+        self.saved_injections: tuple[Injection, ...] = ()  # those that were last downloaded
+        self.detector_files: set[str] = set()  # each that has been in use, to switch back to
+
+    @property
+    def has_unsaved_injections(self) -> bool:
+        return self.request.injections not in ((), self.saved_injections)
 
     def start(self) -> None:
         self._submit("Starting the engine")
@@ -45,13 +57,13 @@ class Session:
         self._pump.set_interval(_WATCH_EVERY_S, self._watch_files)
 
     def stop(self) -> None:
-        self._worker.stop()
+        self._loader.stop()
 
     def attend(self) -> None:
         """The user is busy with the person on screen."""
         if self._player.scene.replay.request.origin == self.request.origin and not self._spot:
-            self._worker.wanted = self._player.scene.user_id
-        self._worker.give_way()
+            self._loader.wanted = self._player.scene.user_id
+        self._loader.give_way()
 
     def ask(self, **changes: Any) -> None:
         """Replay the request with these changes. Until that works, the screen stays as it is."""
@@ -62,13 +74,26 @@ class Session:
         self.attend()
         self._submit("Computing")
 
-    def open(self, path: Path, **changes: Any) -> None:
+    def open(self, request: Request) -> None:
+        """Replay other sources, read afresh."""
         self._spot = None
-        self.ask(sources=(path,), store=None, seed=None, injections=(), revision=next(self._revisions), **changes)
+        self.ask(**{**vars(request), "revision": next(self._revisions)})
+
+    def when_computed(self, action: Callable[[], object], everyone: bool = False) -> bool:
+        """Run the action once the screen shows what was last asked for, and for `everyone` if need be.
+
+        Returns whether it ran at once. It is dropped if the request fails.
+        """
+        replay = self._player.scene.replay
+        if is_ready := replay.request is self.request and (replay.is_complete or not everyone):
+            action()
+        else:
+            self._waiting = [(action, everyone)]
+        return is_ready
 
     def _submit(self, doing: str) -> None:
         self._player.change(busy=doing)
-        self._worker.submit(self.request)
+        self._loader.submit(self.request)
 
     def _receive(self, request: Request, answer: Replay | BaseException) -> None:
         if request is not self.request:
@@ -76,7 +101,11 @@ class Session:
         try:
             if isinstance(answer, Replay):
                 self._show(answer)
+                waiting, self._waiting = self._waiting, []
+                for action, everyone in waiting:
+                    self.when_computed(action, everyone)
             else:
+                self._waiting = []
                 self._fail(answer)
         except InputError as error:
             self._pump.app.exit(error)
@@ -95,12 +124,13 @@ class Session:
                 week = _week_at_launch(replay, user_id, spot.week)
         elif not is_new and user_id not in replay.people and scene.week_count:
             return  # the person on screen comes next
-        if not self._has_failed and replay.request is not scene.replay.request and scene.banner:
-            player.change(banner=None if scene.banner.is_error else scene.banner)
+        if not self._has_failed and replay.request is not scene.replay.request:
+            player.change(error="")
         player.change(busy="" if replay.is_complete else f"{len(replay.people)} of {len(replay.user_ids)} people")
         player.load(replay, user_id, week)
         if is_new:
-            player.change(search="", place_id=0, playing=scene.playing and bool(self._spot))
+            player.change(search="", place_id=0, feature=Scene.feature, cursors={}, filler="", is_whole_span=False)
+            player.change(playing=scene.playing and bool(self._spot))
             player.arrive()
         if spot:
             self._land(spot)
@@ -115,8 +145,8 @@ class Session:
         if spot.week and _is_silent(scene.replay, scene.user_id, spot.week):
             side = "late" if scene.week else "early"
             text = f"No fix of {scene.names[scene.user_id]} is this {side}. This is the nearest week with one."
-            player.change(banner=Banner(spot.week, text))
-        elif spot.week and not scene.banner:
+            player.change(note=ShownNote(spot.week, text))
+        elif spot.week and not scene.note:
             player.choose_flagged_feature()
 
     def _fail(self, error: BaseException) -> None:
@@ -129,9 +159,12 @@ class Session:
             user_id, week = scene.user_id, scene.week
         text = str(error) if isinstance(error, InputError) else "".join(traceback.format_exception(error))
         self._player.load(replay, user_id, week)
-        self._player.change(
-            busy="", playing=False, banner=Banner("That did not work; showing the last result", text, True)
-        )
+        self._player.change(busy="", playing=False)
+        if isinstance(error, InputError) and len(asked.injections) > len(replay.request.injections):
+            refusal = f"That cannot be injected here: {_PLACE_IN_FILE.sub('', text)}"
+            self._pump.app.notify(printable(refusal), severity="error", markup=False, timeout=_REFUSAL_S)
+        else:
+            self._player.change(error=text)
         self.request, self._has_failed = replay.request if self._fallback else self.launched_with, True
         if asked is not self.request and (self.request.store or not (self._fallback and replay.is_complete)):
             self._submit("Computing")
@@ -152,6 +185,16 @@ class Session:
                 self._saved_at[path] = before.get(path)
         if changed := {path for path, stamp in self._saved_at.items() if before.get(path, stamp) != stamp}:
             self.ask(revision=next(self._revisions) if changed.intersection(scenarios) else request.revision)
+
+
+def check(request: Request, spot: Spot) -> None:
+    """Raise the `InputError` that opening the app would end in. Only the person to open at is computed."""
+    from mobsim.tui.loading.replays import ReplayBuilder
+
+    replay = next(filter(None, ReplayBuilder().replays(request, lambda: spot.person or "")))
+    user_id = next(iter(replay.people), "") if spot.person is None else find_person(replay, spot.person)
+    if spot.week is not None:
+        _week_at_launch(replay, user_id, spot.week)
 
 
 def _is_copy(replay: Replay, of: Replay) -> bool:

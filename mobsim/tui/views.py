@@ -1,4 +1,7 @@
-"""The views. A panel is registered by being named here, and a view by being in `VIEWS`."""
+"""The views. A panel is registered by being named here, and a view by being in `VIEWS`.
+
+Panels with weeks along them take the full width, so that they line up with the timeline.
+"""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -8,7 +11,7 @@ from mobsim.support.errors import InputError, suggest
 from mobsim.tui.layout import Node, across, down, panels_in
 from mobsim.tui.panels.agenda import Agenda
 from mobsim.tui.panels.arithmetic import Arithmetic
-from mobsim.tui.panels.base import Bar, Panel
+from mobsim.tui.panels.base import Panel
 from mobsim.tui.panels.cohort import Cohort
 from mobsim.tui.panels.completeness import Completeness
 from mobsim.tui.panels.days import DayStrip, Diary
@@ -22,6 +25,8 @@ from mobsim.tui.panels.scores import RivalScores, Scores
 from mobsim.tui.panels.summary import Summary
 from mobsim.tui.scene import Replay, Request, Scene
 
+_VERY_WIDE = 170  # columns
+
 
 class View(NamedTuple):
     name: str
@@ -32,58 +37,58 @@ class View(NamedTuple):
 
 def _overview(scene: Scene, large: bool) -> Node:
     if not large:
-        return down((across((Completeness, 0.45), (Summary, 0.55)), 7), (FeatureList, 1.0))
-    return across(
-        (down((across((Completeness, 0.41), (Summary, 0.59)), 10), (FeatureList, 1.0), (Outcomes, 9)), 0.62),
-        (down((Map, 1.0), (DayStrip, 10)), 0.38),
+        return down((FeatureList, 1.0), (across((Completeness, 0.42), (Summary, 0.58)), 7))
+    if scene.columns < _VERY_WIDE:
+        return down((FeatureList, 1.0), (across((Completeness, 38), (Summary, 0.55), (Map, 0.45)), 12))
+    week = across(
+        (down((Completeness, 12), (Summary, 1.0)), 56), (down((DayStrip, 10), (Outcomes, 1.0)), 0.55), (Map, 0.45)
     )
+    return down((FeatureList, 1.0), (week, 21))
 
 
 def _features(scene: Scene, large: bool) -> Node:
-    if not large:
-        return down((FeatureChart, 0.6), (FeatureList, 0.4))
-    return across((FeatureList, 0.55), (down((FeatureChart, 0.55), (Arithmetic, 0.45)), 0.45))
+    return down((FeatureChart, 0.45 if large else 0.55), (FeatureList, 0.55 if large else 0.45))
 
 
 def _changes(scene: Scene, large: bool) -> Node:
-    if not large:
-        return across((Findings, 0.42), (Arithmetic, 0.58))
-    return across(
-        (down((Findings, 0.42), (Arithmetic, 0.58)), 0.5),
-        (down((FeatureChart, 0.5), (Scores, 0.5)), 0.5),
-    )
+    findings = across((Findings, 0.42), (Arithmetic, 0.58))
+    return down((FeatureChart, 0.38), (findings, 0.62)) if large else findings
 
 
 def _detector(scene: Scene, large: bool) -> Node:
-    both = (across if large else down)((Scores, 0.5), (RivalScores, 0.5))
-    settings = (down((Knobs, 1.0), (Completeness, 11)), 42) if large else (Knobs, 35)
-    return across(settings, (both if scene.replay.request.rival else Scores, 1.0))
+    scores = down((Scores, 0.5), (RivalScores, 0.5)) if scene.replay.request.rival else Scores
+    return down((scores, 1.0), (Knobs, 10 if large else 7))
 
 
 def _routines(scene: Scene, large: bool) -> Node:
     if not large:
-        return down((Predictions, 0.5), (across((Outcomes, 32), (Timeslots, 1.0)), 0.5))
-    return across(
-        (down((Agenda, 1.0), (Outcomes, 10)), 0.58),
-        (down((Timeslots, 0.38), (PlaceCalendar, 0.62)), 0.42),
-    )
+        return down((Predictions, 0.33), (Outcomes, 0.3), (Timeslots, 0.37))
+    if scene.columns < _VERY_WIDE:
+        return down((Predictions, 0.35), (Outcomes, 0.28), (Timeslots, 0.37))
+    return across((Agenda, 1.0), (down((Timeslots, 0.3), (Outcomes, 0.25), (PlaceCalendar, 0.45)), 84))
 
 
 def _places(scene: Scene, large: bool) -> Node:
     if not large:
-        return across((PlaceList, 30), (PlaceCalendar, 1.0))
-    return across((PlaceList, 34), (PlaceCalendar, 52), (Map, 1.0))
+        return across((PlaceList, 26), (PlaceCalendar, 1.0))
+    if scene.columns < _VERY_WIDE:
+        return across((down((PlaceList, 0.4), (Map, 0.6)), 1.0), (PlaceCalendar, 58))
+    return across((PlaceList, 34), (PlaceCalendar, 62), (Map, 1.0))
 
 
 def _week(scene: Scene, large: bool) -> Node:
-    return across((Map, 0.5 if large else 0.45), (down((DayStrip, 10), (Diary, 1.0)), 0.5 if large else 0.55))
+    if not large:
+        return down((DayStrip, 10), (across((Diary, 0.62), (Map, 0.38)), 1.0))
+    if scene.columns < _VERY_WIDE:
+        return down((DayStrip, 10), (across((Diary, 0.6), (Map, 0.4)), 1.0))
+    return across((down((DayStrip, 17), (Diary, 1.0)), 0.52), (Map, 0.48))
 
 
 VIEWS = (
     View("overview", _overview, FeatureList),
     View("features", _features, FeatureList, needs_timeline=False),
     View("changes", _changes, Findings),
-    View("detector", _detector, Knobs),
+    View("detector", _detector, Knobs, needs_timeline=False),
     View("routines", _routines, Timeslots, needs_timeline=False),
     View("places", _places, PlaceList, needs_timeline=False),
     View("week", _week, Map, needs_timeline=False),
@@ -98,7 +103,7 @@ def view_named(name: str, origin: str) -> str:
     return name.lower()
 
 
-def every_panel() -> list[type[Bar]]:
-    scenes = Scene(), Scene(Replay(Request(rival=Detector())))
+def every_panel() -> list[type[Panel]]:
+    scenes = Scene(), Scene(Replay(Request(rival=Detector())), columns=_VERY_WIDE)
     layouts = (view.layout(scene, large) for view in VIEWS for scene in scenes for large in (False, True))
     return list(dict.fromkeys(panel for layout in layouts for panel in panels_in(layout)))

@@ -1,6 +1,6 @@
 import pytest
 
-from mobsim.tui.loading.worker import Worker
+from mobsim.tui.loading.loader import Loader
 from tests.tui.lives import fixed_replay
 
 SCENARIO = """
@@ -35,7 +35,7 @@ def _own_folder(tmp_path, monkeypatch):
 @pytest.fixture
 def fixed(monkeypatch):
     """Every request is answered with the fixed replay."""
-    monkeypatch.setattr(Worker, "submit", lambda worker, request: worker._report(request, fixed_replay(request)))
+    monkeypatch.setattr(Loader, "submit", lambda loader, request: loader._report(request, fixed_replay(request)))
 
 
 @pytest.fixture

@@ -6,6 +6,8 @@ import time
 from contextlib import asynccontextmanager
 from pathlib import Path
 
+from textual import events
+
 from mobsim.settings import Settings
 from mobsim.tui.app import Mobsim
 from mobsim.tui.scene import Request, Scene
@@ -40,7 +42,10 @@ class User:
 
     def row(self, label):
         """The marks of a timeline row."""
-        return next(line.split()[1:] for line in self.text.splitlines() if line.startswith(f" {label} "))
+        axis = self.scene.week_axis(self.app.size.width - 4)
+        lines = (line[2:] for line in self.text.splitlines())
+        line = next(line for line in lines if line.removeprefix("Alarms: ").lower().startswith(f"{label.lower()} "))
+        return line[axis.left : axis.right].split()
 
     async def until(self, condition):
         deadline = time.monotonic() + 180  # a first run compiles the kernels
@@ -64,9 +69,24 @@ class User:
         await self.pilot.pause()
         await self.press("enter")
 
-    async def click(self, text, below=0):
+    async def inject(self, kind, wait=True):
+        await self.pilot.press("i")
+        self.app.focused.value = kind
+        await self.pilot.pause()
+        await (self.press if wait else self.pilot.press)("enter")
+
+    def spot(self, text):
         y, line = next((y, line) for y, line in enumerate(self.text.splitlines()) if text in line)
-        await self.pilot.click(offset=(line.index(text), y + below))
+        return line.index(text), y
+
+    async def click(self, text, times=1):
+        """As a terminal sends it, which the pilot's own click is not."""
+        spot, now = self.spot(text), time.monotonic()
+        for kind in (events.MouseDown, events.MouseUp) * times:
+            event = kind(None, *spot, 0, 0, 1, False, False, False, *spot)
+            event.time = now
+            self.app.post_message(event)
+            await self.pilot.pause()
         await self.settle()
 
 

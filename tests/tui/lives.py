@@ -14,7 +14,7 @@ from mobsim.model.frames.verdict import Anomaly, Band, Change, Score, Verdict
 from mobsim.model.frames.week import Day, PlaceWeek, Week
 from mobsim.model.weeks import week_from
 from mobsim.settings import Settings
-from mobsim.tui.scene import Judgement, Person, Replay, TrueChange
+from mobsim.tui.scene import Judgement, MarkedChange, Replay, ShownPerson
 
 SETTINGS = Settings().updated({"detector": {"name": "zscore"}, "completeness": {"max_gdur": 0.25, "max_gdist": 0.25}})
 MONDAY = date(2024, 1, 1)
@@ -114,11 +114,11 @@ def frames_of(user_id, weeks=12, broken=(4,), at=(47.37, 8.54), monday=MONDAY):
 
 def person_of(frames, truth=None, true_gaps=None):
     judgement = Judgement(SETTINGS.detector, tuple(frame.verdict for frame in frames), truth)
-    return Person(frames, (judgement,), true_gaps or {})
+    return ShownPerson(frames, (judgement,), true_gaps or {})
 
 
 def fixed_replay(request):
-    truth = (TrueChange(1, "holiday", 3, None), TrueChange(7, "mode_shift", 9, 7))
+    truth = (MarkedChange(1, "holiday", 3, None), MarkedChange(7, "mode_shift", 9, 7))
     people = {
         "ben": person_of(frames_of("ben"), truth, {3: "phone_off"}),
         "[/x] <b>": person_of(frames_of("[/x] <b>", 5, broken=range(1, 6), monday=date(2024, 1, 15))),

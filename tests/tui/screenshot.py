@@ -12,7 +12,7 @@ PICTURE = Path(__file__).parents[2] / "docs" / "screenshot.svg"
 async def main():
     async with launched("demo", size=(140, 42)) as user:
         await user.press("n")
-        user.app.main.player.change(feature="trips", banner=None)
+        user.app.main.player.change(feature="trips", note=None)
         await user.settle()
         PICTURE.write_text(screenshot(user.app.main), encoding="utf-8")
 

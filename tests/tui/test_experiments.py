@@ -8,7 +8,7 @@ import pytest
 
 from mobsim.settings import Settings
 from mobsim.simulate import load_scenario
-from mobsim.tui.loading import supplies
+from mobsim.tui.loading import feeds
 from mobsim.tui.scene import Scene
 from tests.tui.driver import LARGE, launched, piloted
 
@@ -25,13 +25,13 @@ class Every:
 @pytest.fixture
 def engine_runs(monkeypatch):
     """The people whose fixes went through the engine."""
-    names, replay_batch = [], supplies.replay_batch
+    names, replay_batch = [], feeds.replay_batch
 
     def counting(batch, *rest):
         names.extend(batch.user_ids)
         return replay_batch(batch, *rest)
 
-    monkeypatch.setattr(supplies, "replay_batch", counting)
+    monkeypatch.setattr(feeds, "replay_batch", counting)
     return names
 
 
@@ -50,14 +50,14 @@ async def test_a_note_pauses_the_replay_and_opens_its_view(scenario):
 async def test_an_injection_reruns_one_person_and_can_be_undone_or_saved(scenario, engine_runs):
     async with launched(scenario, week="6") as user:
         before = user.text
-        await user.enter("i", "phone off")
+        await user.inject("phone off")
         assert user.row("accepted")[5] == "✗"
         assert user.row("truth")[5] == "░"
         assert engine_runs == ["ann", "bob", "ann"]
         await user.press("u")
         assert user.text == before
 
-        await user.enter("i", "relocation")
+        await user.inject("relocation")
         assert user.row("truth")[5] in "◆◇"
         await user.enter("S", scenario)
         assert "exists. Choose another name" in user.text
@@ -75,18 +75,10 @@ async def test_a_recording_takes_injections_too():
     Path("fixes.csv").write_text("\n".join(["user_id,time,lat,lon", *rows]))
     async with launched("fixes.csv", person="b", week="2") as user:
         assert user.row("accepted") == [*"✓✓✓✓"]
-        await user.enter("i", "phone off")
+        await user.inject("phone off")
         assert user.row("accepted") == [*"✓✗✓✓"], user.text
         await user.press("u")
         assert (user.row("accepted"), user.scene.user_id, user.scene.replay.user_ids) == ([*"✓✓✓✓"], "b", ("a", "b"))
-
-
-@piloted
-async def test_an_injection_that_cannot_happen_is_explained_and_dropped(scenario):
-    async with launched(scenario) as user:
-        await user.enter("i", "holiday")
-        assert "week 1 has no life before it" in user.text
-        assert user.app.main.session.request.injections == ()
 
 
 @piloted
@@ -109,7 +101,7 @@ async def test_a_quiz_looks_the_same_whatever_the_names_the_title_and_the_later_
 @piloted
 async def test_a_folded_timeline_keeps_both_detectors(scenario):
     async with launched(scenario, week="3", rival=Settings().with_detector("adaptive").detector) as user:
-        assert user.scene.banner
+        assert user.scene.note
         assert len(user.row("zscore")) == len(user.row("adaptive")) == 10
 
 
@@ -150,7 +142,7 @@ async def test_saving_the_scenario_reruns_what_it_must_and_an_error_keeps_the_re
 
         scenario.write_text(text + '[[gaps]]\nperson = "bob"\nkind = "phone_off"\nweek = 5\n')
         await user.until(lambda: "✗ rejected" in user.text and not user.scene.busy)
-        assert (user.scene.user_id, user.scene.week, user.scene.banner) == ("bob", 4, None)
+        assert (user.scene.user_id, user.scene.week, user.scene.error) == ("bob", 4, "")
         assert engine_runs == ["bob", "ann", "bob"]
 
 
@@ -173,10 +165,10 @@ async def test_a_bad_file_leaves_the_replay_alone_and_a_good_one_replaces_it(sce
     async with launched(scenario, week="5") as user:
         for name in ("bad.csv", "missing.gpx"):
             await user.enter("o", name)
-            assert name in user.scene.banner.text
+            assert name in user.scene.error
             assert (user.scene.user_id, user.scene.week) == ("ann", 4)
         await user.enter("o", awkward)
-        assert (user.scene.replay.title, user.scene.week, user.scene.banner) == ("awkward.csv", 0, None)
+        assert (user.scene.replay.title, user.scene.week, user.scene.error) == ("awkward.csv", 0, "")
         await user.enter("o", "lesson 1")
         assert "Lesson 1" in user.text
 

@@ -1,10 +1,12 @@
 import pytest
 from rich.style import Style
 
+from mobsim.charts import wording
+from mobsim.charts.features import Point
 from mobsim.model.frames.verdict import Anomaly
-from mobsim.tui import wording
+from mobsim.tui.drawing.axis import WeekAxis
 from mobsim.tui.drawing.canvas import Canvas
-from mobsim.tui.drawing.plots import Point, chart
+from mobsim.tui.drawing.plots import chart
 from mobsim.tui.panels.summary import anomaly_spans
 
 
@@ -25,10 +27,10 @@ def test_the_band_of_a_count_holds_whole_numbers(feature, low, high, shown):
 @pytest.mark.parametrize(
     ("width", "shown"),
     [
-        (60, "▲ Bike distance 135 km, expected 9.75, score 10.1"),
-        (42, "▲ Bike distance 135 km vs 9.75, score 10.1"),
-        (41, "▲ Bike distance 135 km vs 9.75"),
-        (18, "▲ Bike dis… 135 km"),
+        (60, "↑ Bike distance 135 km, expected 9.75, score 10.1"),
+        (42, "↑ Bike distance 135 km vs 9.75, score 10.1"),
+        (41, "↑ Bike distance 135 km vs 9.75"),
+        (18, "↑ Bike dis… 135 km"),
     ],
 )
 def test_an_anomaly_never_shows_half_a_number(width, shown):
@@ -37,7 +39,7 @@ def test_an_anomaly_never_shows_half_a_number(width, shown):
 
 
 def test_a_low_chart_labels_rows_with_their_own_values():
-    canvas = Canvas(30, 6)
-    chart(canvas, [Point(0.0), Point(116.0)], 2, 0, wording.number, print)
+    canvas = Canvas(30, 5)
+    chart(canvas, WeekAxis(4, 26, 2, 0), [Point(0.0), Point(116.0)], wording.number)
     rows = ["".join(segment.text for segment in canvas.segments(y, lambda ink: Style())) for y in range(5)]
     assert [row[:3].strip() for row in rows] == ["116", "", "58", "", "0"]

@@ -5,7 +5,6 @@ from textual import events
 
 from mobsim.tui.app import Mobsim
 from mobsim.tui.commands.table import BY_ID
-from mobsim.tui.panels.map import Map
 from mobsim.tui.scene import Scene
 from tests.tui.driver import LARGE, launched, piloted
 from tests.tui.lives import EXPLANATION
@@ -68,13 +67,13 @@ async def test_another_person_opens_in_the_same_calendar_week():
 @piloted
 async def test_the_mouse_seeks_switches_views_and_plays():
     async with launched() as user:
-        await user.click("△")
+        await user.click("△ ")
         assert user.scene.week == 10
         await user.click("Routines")
         await user.click("Gym")
         assert "Visits: Gym" in user.text
-        assert "cv_vpd  0.09" in user.text
-        assert "c_dpw   0.92" in user.text
+        assert "Uneven days 0.09" in user.text
+        assert "Days kept   0.92" in user.text
         await user.click("Play")
         assert user.scene.week == 11
 
@@ -121,7 +120,7 @@ async def test_a_feature_opens_as_a_full_chart_and_escape_only_goes_back():
 async def test_the_map_zooms_pans_and_fits_again():
     async with launched(size=LARGE, person="Ada 東京") as user:
         await user.press("7")
-        panel, fitted = user.app.main.panels[Map], user.text
+        panel, fitted = user.app.focused, user.text
         start = panel.viewport
         assert start.m_per_dot < 50  # 4 km across the antimeridian, not the long way round
         await user.press("+")
@@ -141,7 +140,7 @@ async def test_the_map_zooms_pans_and_fits_again():
 @piloted
 async def test_the_cohort_sorts_and_filters():
     def names():
-        return [line[2:5] for line in user.text.splitlines()[7:11] if line[2] != " "]
+        return [line[2:5] for line in user.text.splitlines()[5:9] if line[2] != " "]
 
     async with launched(scene=Scene(view="cohort")) as user:
         assert names() == ["ben", "[/x", "Ada", "nob"]
@@ -184,10 +183,11 @@ async def test_opening_at_a_flagged_week_shows_its_feature():
 @piloted
 async def test_a_rejection_names_its_gaps_and_the_map_shows_them_at_places():
     async with launched(week="4") as user:
-        assert "1 gap over 20 min, 96 h in all." in user.text
+        assert "1 gap, 96 h in all." in user.text
         await user.press("3")
-        assert "gaps  Thu 00:00, 96 h, 4.5 km apart" in user.text
+        assert "gaps     Thu 00:00, 96 h, 4.5 km apart" in user.text
         await user.press("7")
+        await user.press("f")
         assert "╳ Home" in user.text or "Home ╳" in user.text
 
 
@@ -201,7 +201,7 @@ async def test_the_list_the_arithmetic_and_the_chart_speak_of_one_flag():
         await user.press("right")  # nothing stands out in week 9
         assert not any(line.startswith("┃▸") for line in user.text.splitlines())
         await user.press("up")
-        assert "┃▸ 8  ▼ Car distance 10 km" in user.text
+        assert "┃▸ 8  ↓ Car distance 10 km" in user.text
 
 
 @piloted
@@ -242,4 +242,4 @@ async def test_remapped_keys_work_and_are_the_ones_shown():
         await user.press("b", "7")
         assert user.scene.week == 7
         assert "b Alarm" in user.text
-        assert "f5 Fit" in user.text
+        assert "f5 fit" in user.text

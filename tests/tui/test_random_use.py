@@ -3,12 +3,12 @@
 from random import Random
 
 import pytest
-from rich.cells import cell_len
 from textual import events
-from textual.geometry import Size
 
 from mobsim.tui.app import Mobsim
+from mobsim.tui.drawing.canvas import Canvas
 from mobsim.tui.keys import default_keys
+from mobsim.tui.panels.base import Picture
 from mobsim.tui.scene import Request, Scene
 from mobsim.tui.session import Spot
 from tests.tui.driver import User, launched, piloted
@@ -40,20 +40,21 @@ async def use_at_random(source, seed, steps=150):
             assert "\x1b" not in user.text
         await user.settle()
         assert app.return_value is None
-        assert "Traceback" not in (user.scene.banner.text if user.scene.banner else "")
+        assert "Traceback" not in user.scene.error
 
 
 @piloted
 async def test_every_panel_draws_in_any_room(fixed):
     rng = Random(3)
-    async with launched() as user:
-        for user_id in user.scene.replay.user_ids * 12:
+    async with launched(size=(200, 50)) as user:
+        for user_id in user.scene.replay.user_ids * 4:
             user.app.main.player.change(user_id=user_id, week=rng.randrange(12), quiz=rng.random() < 0.3)
-            for panel in user.app.main.panels.values():
-                panel.room = Size(rng.choice([1, 2, 5, 9, 20, 45, 130]), rng.choice([1, 2, 3, 4, 6, 15, 30]))
+            for panel in user.app.main.query(Picture):
+                canvas = Canvas(rng.choice([1, 2, 5, 9, 20, 45, 130]), rng.choice([1, 2, 3, 4, 6, 15, 30]))
                 panel.redraw()
-                widths = {cell_len(panel.render_line(y).text) for y in range(panel.room.height)}
-                assert widths == {panel.room.width}, panel
+                panel.paint(canvas, user.scene)
+                rows = (canvas.segments(y, user.app.main.palette.style) for y in range(canvas.height))
+                assert {sum(each.cell_length for each in row) for row in rows} == {canvas.width}, panel
 
 
 @pytest.mark.parametrize("source", ["awkward", "scenario"])

@@ -50,6 +50,10 @@ def test_only_its_own_page_with_the_key_gets_in(url):
 def test_mistakes_are_told_before_serving(cli, url):
     assert "missing.csv" in cli("serve", "missing.csv", "--port", "0").err
     assert cli("serve", "demo", "--wek", "3", "--port", "0").code == 2
+    assert "Did you mean 'zscore'" in cli("serve", "demo", "--detector", "zscor", "--port", "0").err
+    assert "Did you mean 'zscore'" in cli("serve", "demo", "--versus", "zscor", "--port", "0").err
+    assert "Did you mean 'Noa'" in cli("serve", "lesson-1-fixes-to-trips", "--person", "Noah", "--port", "0").err
+    assert "Give 1 to 4" in cli("serve", "lesson-1-fixes-to-trips", "--week", "5", "--port", "0").err
     assert "Choose another --host or --port" in cli("serve", "--port", url.port).err
 
 
@@ -73,6 +77,7 @@ def test_chromium_shows_the_app_and_calls_no_other_host(url):
         page.goto(url.geturl())
         wait_for("Week 2 of 10")
         assert not page.is_visible("#starting")
+        page.keyboard.press("Control+c")
         page.keyboard.press("End")
         wait_for("Week 10 of 10")
         with page.expect_download(timeout=120_000) as download:

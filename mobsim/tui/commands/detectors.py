@@ -2,47 +2,44 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
 from mobsim.settings import Settings
 from mobsim.tui.dialogs.picker import Choice, Picker, matching
-
-if TYPE_CHECKING:
-    from mobsim.tui.screen import ReplayScreen
+from mobsim.tui.host import Host
 
 
-def choose_detector(screen: "ReplayScreen") -> None:
+def choose_detector(host: Host) -> None:
     def take(spelling: str) -> None:
         detector = Settings().with_detector(spelling).detector
-        screen.session.ask(settings=screen.session.request.settings.model_copy(update={"detector": detector}))
+        host.session.ask(settings=host.session.request.settings.model_copy(update={"detector": detector}))
 
-    _pick(screen, "Detector", take, [])
+    _pick(host, "Detector", take, [])
 
 
-def choose_rival(screen: "ReplayScreen") -> None:
+def choose_rival(host: Host) -> None:
     def take(spelling: str) -> None:
-        screen.session.ask(rival=Settings().with_detector(spelling).detector)
+        host.session.ask(rival=Settings().with_detector(spelling).detector)
 
-    alone = Choice("none", "Show one detector only", partial(screen.session.ask, rival=None))
-    _pick(screen, "Second detector", take, [alone] if screen.session.request.rival else [])
+    alone = Choice("none", "Show one detector only", partial(host.session.ask, rival=None))
+    _pick(host, "Second detector", take, [alone] if host.session.request.rival else [])
 
 
-def _pick(screen: "ReplayScreen", title: str, take: Callable[[str], None], more: list[Choice]) -> None:
+def _pick(host: Host, title: str, take: Callable[[str], None], more: list[Choice]) -> None:
     from mobsim.support.plugins import installed
 
-    replay = screen.player.scene.replay
+    replay = host.player.scene.replay
     in_use = [detector for detector in (replay.settings.detector, replay.request.rival) if detector]
-    screen.detector_files |= {f"{each.file}:{each.name}" for each in in_use if each.file}
+    host.session.detector_files |= {f"{each.file}:{each.name}" for each in in_use if each.file}
     known = [
-        Choice(name, "in use" * any(each.name == name for each in in_use), screen.guarded(partial(take, name)))
-        for name in (*installed("detector"), *sorted(screen.detector_files))
+        Choice(name, "in use" * any(each.name == name for each in in_use), host.guarded(partial(take, name)))
+        for name in (*installed("detector"), *sorted(host.session.detector_files))
     ]
 
     def choices(text: str) -> list[Choice]:
         # A browser session may be someone else's, so it runs no file that the command line did not name.
         is_spelled_out = "," in text or ":" in text
-        if is_spelled_out and not (screen.app.is_web and ":" in text):
-            return [Choice(text, "", screen.guarded(partial(take, text)))]
+        if is_spelled_out and not (host.app.is_web and ":" in text):
+            return [Choice(text, "", host.guarded(partial(take, text)))]
         return matching([*more, *known], text)
 
-    screen.app.push_screen(Picker(title, "A name or FILE.py:Class, then any ,key=value", choices))
+    host.app.push_screen(Picker(title, "A name or FILE.py:Class, then any ,key=value", choices))

@@ -5,43 +5,62 @@ import os
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from itertools import count, islice
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from mobsim.settings import read_toml
 from mobsim.support.bundled import bundled_scenarios
 from mobsim.support.errors import InputError
-from mobsim.tui.dialogs.picker import Choice, Picker, matching
+from mobsim.support.phrases import counted
+from mobsim.tui.dialogs.picker import Choice, Picker, Question, matching
 from mobsim.tui.dialogs.prompt import Prompt
-from mobsim.tui.scene import Replay
-
-if TYPE_CHECKING:
-    from mobsim.tui.screen import ReplayScreen
+from mobsim.tui.host import Host
+from mobsim.tui.scene import Replay, Request
 
 _MOST_ENTRIES = 5000
 
 
-def open_source(screen: "ReplayScreen") -> None:
+def unless_unsaved(host: Host, verb: str, action: Callable[[], object]) -> None:
+    """Do something that ends the replay, after asking if injections would be lost."""
+    if not host.session.has_unsaved_injections:
+        action()
+    elif not isinstance(host.app.screen, Question):
+        answers = [
+            Choice("Keep working", "", lambda: None),
+            Choice("Save as a scenario", "", host.runner("save")),
+            Choice(f"Discard and {verb}", "", action),
+        ]
+        host.app.push_screen(Question(f"{counted(len(host.session.request.injections), 'unsaved injection')}", answers))
+
+
+def open_source(host: Host) -> None:
+    launch = host.session.launched_with
+
+    def replay(request: Request) -> None:
+        unless_unsaved(host, "open", partial(host.session.open, request))
+
     def take(path: Path) -> None:
-        """Knobs that were moved for the last source would spoil a lesson's own settings."""
-        launch = screen.session.launched_with
-        screen.session.open(path, settings=launch.settings, rival=launch.rival)
+        """Settings that were moved for the last source would spoil a lesson's own."""
+        replay(replace(launch, sources=(path,), store=None, seed=None))
 
     scenarios = sorted(bundled_scenarios().items(), key=lambda item: not item[0].startswith(("demo", "lesson")))
     bundled = [Choice(name, str(read_toml(path).get("title", "")), partial(take, path)) for name, path in scenarios]
+    if host.session.request.origin != launch.origin:
+        names = ", ".join(path.absolute().name for path in launch.sources) or "The store"
+        bundled.insert(0, Choice(names, "What this session began with", partial(replay, launch)))
 
     def choices(text: str) -> list[Choice]:
-        if screen.app.is_web or not text.strip():
+        if host.app.is_web or not text.strip():
             return matching(bundled, text)
         found = [*matching(bundled, text), *_paths(text, take)]
         path = _typed_path(text)
         typed = Choice(text, "Open this folder" if os.path.isdir(path) else "Open this file", partial(take, path))  # noqa: PTH112
         return [typed, *found] if os.path.exists(path) or not found else found  # noqa: PTH110
 
-    hint = "A bundled scenario" + ("" if screen.app.is_web else ", or the path of a file or folder, such as ./")
-    screen.app.push_screen(Picker("Open", hint, choices))
+    hint = "A bundled scenario" + ("" if host.app.is_web else ", or the path of a file or folder, such as ./")
+    host.app.push_screen(Picker("Open", hint, choices))
 
 
 def _paths(text: str, take: Callable[[Path], None]) -> list[Choice]:
@@ -56,14 +75,20 @@ def _paths(text: str, take: Callable[[Path], None]) -> list[Choice]:
     return choices
 
 
-def _whole_replay(screen: "ReplayScreen") -> Replay:
-    if screen.player.scene.quiz:
-        raise InputError(f"That would give the quiz away. {screen.key_for('quiz')} ends it.")
-    return screen.player.scene.replay
+def once_computed(host: Host, write: Callable[[Host], object], everyone: bool = False) -> None:
+    """Wait for the latest injection or setting, so that what is written is what was asked for."""
+    if not host.session.when_computed(host.guarded(partial(write, host)), everyone):
+        host.tell("Waiting for the computation…")
 
 
-def save_scenario(screen: "ReplayScreen") -> None:
-    replay = _whole_replay(screen)
+def _whole_replay(host: Host) -> Replay:
+    if host.player.scene.quiz:
+        raise InputError(f"That would give the quiz away. {host.key_for('quiz')} ends it.")
+    return host.player.scene.replay
+
+
+def save_scenario(host: Host) -> None:
+    replay = _whole_replay(host)
     if not (scenario := replay.scenario):
         raise InputError("Only a scenario can be saved.")
     from mobsim.simulate import parse_scenario, scenario_to_toml, scenario_values
@@ -81,46 +106,51 @@ def save_scenario(screen: "ReplayScreen") -> None:
     def save(path: Path) -> None:
         if path.suffix.lower() != ".toml":
             raise InputError(f"{path}: end the name in .toml, so that it opens as a scenario.")
-        _write(screen, path, text)
-        screen.session.open(path)
+        _write(host, path, text)
+        host.session.open(replace(replay.request, sources=(path,), seed=None, injections=()))
 
-    _offer_text(screen, "Save the scenario", f"{replay.request.sources[0].stem}-edited.toml", text, save)
-
-
-def export_screen(screen: "ReplayScreen") -> None:
-    svg = screenshot(screen)
-    _offer_text(screen, "Export the screen", "mobsim.svg", svg, lambda path: _write(screen, path, svg))
+    if host.app.is_web:
+        host.session.saved_injections = replay.request.injections
+    _offer_text(host, "Save the scenario", f"{replay.request.sources[0].stem}-edited.toml", text, save)
 
 
-def screenshot(screen: "ReplayScreen") -> str:
+def export_screen(host: Host) -> None:
+    def export() -> None:
+        svg = screenshot(host)
+        _offer_text(host, "Export the screen", "mobsim.svg", svg, lambda path: _write(host, path, svg))
+
+    once_computed(host, lambda host: host.call_after_refresh(export))
+
+
+def screenshot(host: Host) -> str:
     """Without Rich's web fonts, so that opening the picture calls no other host."""
-    return re.sub(r"@font-face\s*{[^}]*}", "", screen.app.export_screenshot(simplify=True))
+    return re.sub(r"@font-face\s*{[^}]*}", "", host.app.export_screenshot(simplify=True))
 
 
-def export_tables(screen: "ReplayScreen", format: str) -> None:
-    replay = _whole_replay(screen)
-    if not (replay.people and replay.is_complete):
-        raise InputError("The tables can be exported once everyone has loaded.")
+def export_tables(host: Host, format: str) -> None:
+    replay = _whole_replay(host)
+    if not replay.people:
+        raise InputError("There are no tables yet.")
 
     def export(folder: Path | None) -> None:
         try:
             if folder:
                 _write_tables(replay, folder, format)
-                screen.tell(f"Wrote the tables to {folder}")
+                host.tell(f"Wrote the tables to {folder}")
             else:
                 archive = _zipped_tables(replay, format)
-                screen.app.call_from_thread(screen.app.deliver_binary, archive, save_filename="mobsim-tables.zip")
+                host.app.call_from_thread(host.app.deliver_binary, archive, save_filename="mobsim-tables.zip")
         except InputError as error:
-            screen.tell(str(error), is_error=True)
+            host.tell(str(error), is_error=True)
 
     def start(folder: Path | None) -> None:
-        screen.tell("Writing the tables…")
-        screen.run_worker(partial(export, folder), thread=True)
+        host.tell("Writing the tables…")
+        host.run_worker(partial(export, folder), thread=True)
 
-    if screen.app.is_web:
+    if host.app.is_web:
         start(None)
     else:
-        _ask_for_path(screen, f"Export the tables as {format}", "mobsim-tables", start)
+        _ask_for_path(host, f"Export the tables as {format}", "mobsim-tables", start)
 
 
 def _write_tables(replay: Replay, folder: Path, format: str) -> None:
@@ -140,15 +170,15 @@ def _zipped_tables(replay: Replay, format: str) -> io.BytesIO:
         return io.BytesIO(Path(shutil.make_archive(str(folder), "zip", folder)).read_bytes())
 
 
-def _offer_text(screen: "ReplayScreen", title: str, name: str, text: str, save: Callable[[Path], None]) -> None:
+def _offer_text(host: Host, title: str, name: str, text: str, save: Callable[[Path], None]) -> None:
     """A browser gets a download, and never writes on the machine that serves it."""
-    if screen.app.is_web:
-        screen.app.deliver_text(io.StringIO(text), save_filename=name, encoding="utf-8")
+    if host.app.is_web:
+        host.app.deliver_text(io.StringIO(text), save_filename=name, encoding="utf-8")
     else:
-        _ask_for_path(screen, title, name, save)
+        _ask_for_path(host, title, name, save)
 
 
-def _ask_for_path(screen: "ReplayScreen", title: str, name: str, use: Callable[[Path], None]) -> None:
+def _ask_for_path(host: Host, title: str, name: str, use: Callable[[Path], None]) -> None:
     def accept(text: str) -> None:
         if os.path.lexists(path := _typed_path(text)):
             raise InputError(f"{path} exists. Choose another name.")
@@ -157,15 +187,15 @@ def _ask_for_path(screen: "ReplayScreen", title: str, name: str, use: Callable[[
     usual = Path(name)
     numbered = (usual.with_stem(f"{usual.stem}-{number}") if number > 1 else usual for number in count(1))
     free = next(path for path in numbered if not os.path.lexists(path))
-    screen.app.push_screen(Prompt(title, "A new name, relative to where mobsim was started.", accept, str(free)))
+    host.app.push_screen(Prompt(title, "A new name, relative to where mobsim was started.", accept, str(free)))
 
 
-def _write(screen: "ReplayScreen", path: Path, text: str) -> None:
+def _write(host: Host, path: Path, text: str) -> None:
     from mobsim.output import staged
 
     with staged(path.parent, [path.name]) as drafts:
         drafts[path.name].write_text(text, encoding="utf-8")
-    screen.tell(f"Wrote {path}")
+    host.tell(f"Wrote {path}")
 
 
 def _typed_path(text: str) -> Path:

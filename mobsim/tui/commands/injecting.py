@@ -2,19 +2,17 @@
 
 import inspect
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from mobsim.charts.wording import sentence_case
 from mobsim.support.errors import InputError
 from mobsim.tui.dialogs.picker import Choice, Picker, matching
+from mobsim.tui.host import Host
 from mobsim.tui.scene import Injection, Scene
-from mobsim.tui.wording import sentence_case
-
-if TYPE_CHECKING:
-    from mobsim.tui.screen import ReplayScreen
 
 
-def inject(screen: "ReplayScreen") -> None:
-    scene, session = screen.player.scene, screen.session
+def inject(host: Host) -> None:
+    scene, session = host.player.scene, host.session
     if not scene.week_count:
         return
     from mobsim.simulate import CHANGES, GAPS
@@ -35,14 +33,14 @@ def inject(screen: "ReplayScreen") -> None:
         for kind, model in kinds.items()
     ]
     title = f"Inject into week {scene.week + 1} of {scene.names[scene.user_id]}"
-    screen.app.push_screen(Picker(title, "Type to filter", partial(matching, choices)))
+    host.app.push_screen(Picker(title, "Type to filter", partial(matching, choices)))
 
 
-def undo(screen: "ReplayScreen") -> None:
-    if injections := screen.session.request.injections:
-        screen.session.ask(injections=injections[:-1])
+def undo(host: Host) -> None:
+    if injections := host.session.request.injections:
+        host.session.ask(injections=injections[:-1])
     else:
-        screen.tell("There is no injection to undo.")
+        host.tell("There is no injection to undo.")
 
 
 def _scenario_around(scene: Scene) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from textual.binding import Binding, BindingType
 from textual.content import Content
 from textual.screen import ModalScreen
 
-from mobsim.tui.wording import printable
+from mobsim.charts.wording import printable
 
 
 def plain(text: str, style: str = "") -> Content:

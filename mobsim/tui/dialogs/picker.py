@@ -80,3 +80,12 @@ class Picker(Dialog):
         elif self.is_active:
             self.dismiss()
             choice.take()
+
+
+class Question(Picker):
+    """A choice among a few answers. Esc takes none."""
+
+    DEFAULT_CSS = "Question > .box > Input { height: 0; margin: 0; }"
+
+    def __init__(self, title: str, answers: Sequence[Choice]) -> None:
+        super().__init__(title, "", lambda text: answers)

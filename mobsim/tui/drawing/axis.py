@@ -1,48 +1,74 @@
 """Weeks along the x axis."""
 
+import math
 from collections.abc import Callable
 from functools import partial
+from itertools import pairwise
+from typing import NamedTuple
 
 from mobsim.tui.drawing.canvas import Canvas
 
+_ROUND_STEPS = (1, 2, 5, 10, 20, 50, 100, 200, 500)
+
+
+class Slot(NamedTuple):
+    """The columns of one week, or of several where the whole span is shown and has more weeks than columns."""
+
+    x: int
+    width: int
+    weeks: range
+
+    @property
+    def middle(self) -> int:
+        return self.x + (self.width - 1) // 2
+
 
 class WeekAxis:
-    """Equal slots for as many weeks as fit, around the current one."""
+    """Weeks over `width` columns from `left`: all if they fit or `is_whole`, else a page around the current one."""
 
-    def __init__(
-        self, width: int, count: int, current: int, narrowest: int = 1, widest: int = 8, stretch: bool = False
-    ) -> None:
-        """`stretch` fills the width, at the price of slots that differ by a cell."""
-        self.step = max(narrowest, min(widest, width // max(1, count)))
-        shown = min(count, max(0, width) // self.step)
-        first = max(0, min(current - shown // 2, count - shown))
+    def __init__(self, left: int, width: int, count: int, current: int, is_whole: bool = False) -> None:
+        self.left, self.width, self.current = left, max(0, width), current
+        shown = count if is_whole or count <= width else self.width // 2
+        page = max(1, shown // 2)
+        first = max(0, min(current // page * page - page // 2, count - shown))
         self.weeks = range(first, first + shown)
-        self.current, self.width = current, min(max(0, width), shown * widest) if stretch else shown * self.step
+        slots = min(shown, self.width)
+        edges = [(left + self.width * at // slots, first + shown * at // slots) for at in range(slots + 1) if slots]
+        self.slots = [Slot(x, end - x, range(week, stop)) for (x, week), (end, stop) in pairwise(edges)]
 
-    def left(self, week: int) -> int:
-        return (week - self.weeks.start) * self.width // max(1, len(self.weeks))
+    @classmethod
+    def across(cls, width: int, count: int, current: int, is_whole: bool) -> "WeekAxis":
+        """The axis that every picture of that width shares, with room for labels before it and values after it."""
+        left, right = (24, 26) if width >= 110 else (19, 10)
+        return cls(left, width - left - right, count, current, is_whole)
 
-    def slot(self, week: int) -> int:
-        return self.left(week + 1) - self.left(week)
+    @property
+    def right(self) -> int:
+        return self.left + self.width
 
-    def middle(self, week: int) -> int:
-        return self.left(week) + self.step // 2
+    def faded(self, slot: Slot, ink: str) -> str:
+        """The ink, paler in weeks that the replay has not reached."""
+        return f"{ink} ahead" if slot.weeks.start > self.current else ink
 
-    def put(self, canvas: Canvas, week: int, y: int, text: str, ink: str) -> None:
-        canvas.put(self.middle(week) - len(text) // 2, y, text, f"{ink} ahead" if week > self.current else ink)
+    def put(self, canvas: Canvas, slot: Slot, y: int, text: str, ink: str) -> None:
+        canvas.put(slot.middle - (len(text) - 1) // 2, y, text, self.faded(slot, ink))
 
-    def ruler(self, canvas: Canvas, y: int) -> None:
-        """Week numbers, as many as can be told apart. The current one is always there."""
-        digits = len(str(self.weeks.stop))
-        every = next((every for every in (1, 2, 5, 10, 20) if every * self.step > digits), 50)
-        for week in self.weeks:
-            if (week + 1) % every == 0 and abs(week - self.current) * self.step > digits:
-                self.put(canvas, week, y, str(week + 1), "dim")
-        number = str(self.current + 1)
-        canvas.put(max(0, self.middle(self.current) - len(number) // 2), y, number, "accent bold underline")
+    def ruler(self, canvas: Canvas, y: int, number: Callable[[int], int] = lambda week: week + 1) -> None:
+        """Round week numbers, as many as can be told apart, and always the current one."""
+        digits = max(len(str(number(week))) for week in (self.weeks.start, self.weeks.stop - 1))
+        least = (digits + 1) * len(self.weeks) / max(1, self.width)
+        every = next((step for step in _ROUND_STEPS if step >= least), math.inf)
+        now = next((slot for slot in self.slots if self.current in slot.weeks), None)
+        for slot in self.slots:
+            rounds = [number(week) for week in slot.weeks if number(week) % every == 0]
+            if slot is now:
+                self.put(canvas, slot, y, str(number(self.current)), "accent bold underline")
+            elif rounds and not (now and abs(slot.middle - now.middle) <= digits):
+                self.put(canvas, slot, y, str(rounds[0]), "dim")
 
     def activate(self, canvas: Canvas, seek: Callable[[int], object]) -> None:
         """Shade the current week's column, and let a click on any column seek."""
-        canvas.tint(self.left(self.current), 0, self.slot(self.current), canvas.height, "on-accent")
-        for week in self.weeks:
-            canvas.link(self.left(week), 0, self.slot(week), canvas.height, partial(seek, week))
+        for slot in self.slots:
+            canvas.link(slot.x, 0, slot.width, canvas.height, partial(seek, slot.weeks[len(slot.weeks) // 2]))
+            if self.current in slot.weeks:
+                canvas.tint(slot.x, 0, slot.width, canvas.height, "on-accent")

@@ -11,7 +11,7 @@ from rich.segment import Segment
 from rich.style import Style
 from textual.geometry import Region
 
-from mobsim.tui.wording import printable
+from mobsim.charts.wording import printable
 
 Action = Callable[[], object]
 
@@ -65,12 +65,6 @@ class Canvas:
         part.height = max(0, min(self.height - y, self.height if height is None else height))
         return part
 
-    def margin(self, x: int) -> "Canvas":
-        """One column beside this part, for a cursor or a scroll bar."""
-        column = copy(self)
-        column._left, column.width = self._left + x, min(1, self.width)
-        return column
-
     def put(self, x: int, y: int, text: str, ink: str = "") -> int:
         """Returns the column after the text."""
         cells = _cells(text)
@@ -87,6 +81,11 @@ class Canvas:
                 glyphs[right - 1] = " "
             self._inks[self._top + y][left:right] = [ink] * (stop - start)
         return x + len(cells)
+
+    def is_blank(self, x: int, y: int, width: int) -> bool:
+        """Whether that stretch of a row is on the canvas, and has nothing on it yet."""
+        is_inside = 0 <= y < self.height and x >= 0 and x + width <= self.width
+        return is_inside and set(self._glyphs[self._top + y][self._left + x : self._left + x + width]) == {" "}
 
     def put_right(self, x: int, y: int, text: str, ink: str = "") -> None:
         """The text ends before column `x`."""
@@ -140,7 +139,9 @@ class Canvas:
         for ink, run in groupby(self._inks[y]):
             start, x = x, x + len(list(run))
             text = "".join(self._glyphs[y][start:x])
-            if last_ink is not None and (ink == last_ink or (text.isspace() and _ground(ink) == _ground(last_ink))):
+            if last_ink is not None and (
+                ink == last_ink or (text.isspace() and _background(ink) == _background(last_ink))
+            ):
                 segments[-1] = Segment(segments[-1].text + text, segments[-1].style)
             else:
                 segments.append(Segment(text, style_of(ink)))
@@ -149,7 +150,7 @@ class Canvas:
 
 
 @cache
-def _ground(ink: str) -> list[str]:
+def _background(ink: str) -> list[str]:
     """The words of an ink that show on a blank."""
     return [word for word in ink.split() if word.startswith("on-") or word in ("underline", "reverse")]
 

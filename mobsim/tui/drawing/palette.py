@@ -64,7 +64,8 @@ class Palette:
         }
         self.style = cache(self._style)
 
-    def _style(self, ink: str) -> Style:
+    def _style(self, ink: str, is_opaque: bool = True) -> Style:
+        """Unless it `is_opaque`, the style has no background, and shows that of the widget."""
         colour, ground, attributes = self._colours["text"], self._ground, []
         for word in ink.split():
             if word in _ATTRIBUTES:
@@ -75,4 +76,5 @@ class Palette:
                 ground = ground.blend(self._colours[word.removeprefix("on-")], 0.22)
             else:
                 colour = self._colours[word]
-        return Style.from_color(colour.rich_color, ground.rich_color) + Style.parse(" ".join(attributes) or "none")
+        colours = Style.from_color(colour.rich_color, ground.rich_color if is_opaque else None)
+        return colours + Style.parse(" ".join(attributes) or "none")

@@ -2,68 +2,63 @@
 
 import math
 from collections.abc import Callable, Sequence
-from itertools import pairwise
-from typing import NamedTuple
+from itertools import groupby, pairwise
+from operator import itemgetter
 
 import numpy as np
 
-from mobsim.tui.drawing.axis import WeekAxis
+from mobsim.charts.features import Point
+from mobsim.tui.drawing.axis import Slot, WeekAxis
 from mobsim.tui.drawing.braille import draw_lines
 from mobsim.tui.drawing.canvas import Canvas
 
 _BARS = "▁▂▃▄▅▆▇"
 _FINE_ROWS = 10  # in a lower chart, a round value may lie far from the row that it would label
-
-
-class Point(NamedTuple):
-    value: float | None
-    band: tuple[float, float] | None = None  # what would not have stood out
-    flag: str = ""  # ▲ or ▼
-    is_rejected: bool = False
+SEEN, INFERRED, MISSING = "■", "▒", "╌"
 
 
 def sparkline(canvas: Canvas, axis: WeekAxis, points: Sequence[Point], least_top: float = 0.0) -> None:
     """Bars from zero, on the canvas's first row."""
-    top = max([least_top, *(point.value for point in points if point.value and math.isfinite(point.value))]) or 1.0
-    for week in axis.weeks[: max(0, len(points) - axis.weeks.start)]:
-        value, _, flag, is_rejected = points[week]
+    shown = _by_slot(axis, points)
+    top = max([least_top, *(each.value for each in shown.values() if each.value and math.isfinite(each.value))]) or 1.0
+    pieces = []
+    for slot, (value, _, flag, is_rejected) in shown.items():
         if value is None:
-            glyphs, ink = (
-                (flag or ("×" if is_rejected else "·")).center(axis.slot(week)),
-                "warn" if flag else "bad" if is_rejected else "faint",
-            )
+            glyphs, ink = " " * slot.width, "bad" if is_rejected else "faint"
         else:
             bar = _BARS[round(min(1.0, max(0.0, value / top)) * (len(_BARS) - 1))]
-            glyphs, ink = ((flag or bar) + bar * (axis.slot(week) - 1), "warn" if flag else "accent")
-        if week == axis.current and not flag:
-            ink = "text"
-        canvas.put(axis.left(week), 0, glyphs, f"{ink} ahead" if week > axis.current else ink)
+            glyphs, ink = (bar * (slot.width - (axis.width >= 3 * len(axis.slots)))).ljust(slot.width), "accent"
+        if mark := flag or ("" if value is not None else "×" if is_rejected else "·"):
+            glyphs = glyphs[: slot.middle - slot.x] + mark + glyphs[slot.middle - slot.x + 1 :]
+        pieces.append((axis.faded(slot, "warn" if flag else "text" if axis.current in slot.weeks else ink), glyphs))
+    x = axis.left
+    for ink, run in groupby(pieces, key=itemgetter(0)):
+        x = canvas.put(x, 0, "".join([glyphs for _, glyphs in run]), ink)
 
 
-def gauge(canvas: Canvas, share: float, limit_share: float, ink: str) -> None:
-    """A bar over the canvas's width, with a tick at the limit."""
-    canvas.put(0, 0, "╌" * canvas.width, "faint")
-    canvas.put(0, 0, "■" * math.ceil(min(1.0, share) * canvas.width), ink)
-    canvas.put(min(canvas.width - 1, math.ceil(limit_share * canvas.width)), 0, "┃", "text")
+def gauge(canvas: Canvas, seen: float, inferred: float, needed: float, ink: str) -> None:
+    """A bar of the shares that were seen and inferred, with a tick at the share that the two must reach."""
+    canvas.put(0, 0, MISSING * canvas.width, "faint")
+    canvas.put(0, 0, INFERRED * round((seen + inferred) * canvas.width), ink)
+    canvas.put(0, 0, SEEN * round(seen * canvas.width), ink)
+    canvas.put(max(0, round(needed * canvas.width) - 1), 0, "┃", "text")
 
 
 def chart(
     canvas: Canvas,
+    axis: WeekAxis,
     points: Sequence[Point],
-    count: int,
-    current: int,
     label: Callable[[float], str],
-    seek: Callable[[int], object],
     ceiling: float = math.inf,
     unit: float = 1.0,
 ) -> None:
-    """A line over its band, with both axes. Values past `ceiling` are drawn at the top. Ticks are round in `unit`s."""
-    levels = [value for point in points for value in (point.value, *(point.band or ())) if value is not None]
-    values = [point.value for point in points if point.value is not None and math.isfinite(point.value)]
+    """A line over its band, with a scale. Values past `ceiling` are drawn at the top. Ticks are round in `unit`s."""
+    shown, rows = _by_slot(axis, points), canvas.height
+    levels = [value for point in shown.values() for value in (point.value, *(point.band or ())) if value is not None]
+    values = [point.value for point in shown.values() if point.value is not None and math.isfinite(point.value)]
     bottom = min([0.0, *values])
     top = min(ceiling, max(filter(math.isfinite, levels), default=0.0))
     top = top if top > bottom + 1e-9 else bottom + 1
-    rows = canvas.height - 1
     if rows < 1:
         return
 
@@ -74,38 +69,44 @@ def chart(
         ticks = {row: label(top - (top - bottom) * row / max(1, rows - 1)) for row in {0, (rows - 1) // 2, rows - 1}}
     else:
         ticks = {round(row_of(value)): label(value) for value in _round_values(bottom, top, rows // 3, unit)}
-    if any(point.value is not None and point.value > top for point in points):
+    if any(point.value is not None and point.value > top for point in shown.values()):
         ticks[0] = f"≥{label(top)}"
-    margin = max(map(len, ticks.values()), default=0) + 1
     for row in range(rows):
-        canvas.put_right(margin - 1, row, ticks.get(row, ""), "dim")
-        canvas.put(margin - 1, row, "┤" if row in ticks else "│", "faint")
-    plot = canvas.part(margin)
-    axis = WeekAxis(plot.width, count, current, stretch=True)
-    shown = {week: points[week] for week in axis.weeks if week < len(points)}
+        canvas.put_right(axis.left - 1, row, ticks.get(row, ""), "dim")
+        canvas.put(axis.left - 1, row, "┤" if row in ticks else "│", "faint")
 
-    def link(before: int, after: int) -> list[float]:
-        ends = [(week, shown[week].value or 0.0) for week in (before, after)]
-        return [dot for week, value in ends for dot in (2 * axis.middle(week) + 0.5, 4 * row_of(value) + 1.5)]
+    def link(*ends: Slot) -> list[float]:
+        return [dot for slot in ends for dot in (2 * slot.middle + 0.4, 4 * row_of(shown[slot].value or 0.0) + 1.5)]
 
-    bands = {week: [round(row_of(edge)) for edge in point.band] for week, point in shown.items() if point.band}
-    for week, point in shown.items():
+    for slot, point in shown.items():
         for row in {round(row_of(edge)) for edge in point.band or () if bottom < edge <= top}:
-            plot.put(axis.left(week), row, "╌" * axis.slot(week), "dim" if week <= current else "faint")
-    pairs = [pair for pair in pairwise(shown) if all(shown[week].value is not None for week in pair)]
-    past, ahead = ([link(*pair) for pair in pairs if (pair[1] > current) == later] for later in (False, True))
-    layers = [(np.array(ahead).reshape(-1, 4), "accent ahead", 1), (np.array(past).reshape(-1, 4), "accent", 1)]
-    draw_lines(plot.part(height=rows), layers)
-    for week, point in shown.items():
-        if point.value is not None:
-            ink = "warn bold" if point.flag else "text" if week == current else "accent"
-            axis.put(plot, week, round(row_of(point.value)), point.flag or "●", ink)
-        elif point.is_rejected:
-            axis.put(plot, week, rows - 1, "×", "bad")
-    for week, (low, high) in bands.items():
-        plot.tint(axis.left(week), high, axis.slot(week), low - high + 1, "on-faint")
-    axis.ruler(plot, rows)
-    axis.activate(plot, seek)
+            canvas.put(slot.x, row, "╌" * slot.width, axis.faded(slot, "dim"))
+    pairs = [pair for pair in pairwise(shown) if all(shown[slot].value is not None for slot in pair)]
+    inks = {"accent ahead": True, "accent": False}
+    lines = {ink: [link(*pair) for pair in pairs if (pair[1].weeks.start > axis.current) == inks[ink]] for ink in inks}
+    draw_lines(canvas, [(np.array(segments).reshape(-1, 4), ink, 1) for ink, segments in lines.items()])
+    for slot, point in shown.items():
+        is_now = axis.current in slot.weeks
+        if point.value is not None and (point.flag or is_now or slot.width > 1):
+            ink = "warn bold" if point.flag else "text" if is_now else "accent"
+            axis.put(canvas, slot, round(row_of(point.value)), point.flag or "●", ink)
+        elif point.value is None and point.is_rejected:
+            axis.put(canvas, slot, rows - 1, "×", "bad")
+        if point.band:
+            low, high = (round(row_of(edge)) for edge in point.band)
+            canvas.tint(slot.x, high, slot.width, low - high + 1, "on-faint")
+
+
+def _by_slot(axis: WeekAxis, points: Sequence[Point]) -> dict[Slot, Point]:
+    groups = ((slot, points[slot.weeks.start : slot.weeks.stop]) for slot in axis.slots)
+    return {slot: group[0] if len(group) == 1 else _merged(group) for slot, group in groups if group}
+
+
+def _merged(points: Sequence[Point]) -> Point:
+    """Several weeks in one column: their mean, and a flag if one has it."""
+    values = [point.value for point in points if point.value is not None]
+    flag = next((point.flag for point in points if point.flag), "")
+    return Point(sum(values) / len(values) if values else None, points[-1].band, flag, points[-1].is_rejected)
 
 
 def _round_values(bottom: float, top: float, most_steps: int, unit: float) -> list[float]:

@@ -9,42 +9,42 @@ from mobsim.model.frames import WeekFrame
 from mobsim.settings import Settings
 from mobsim.settings.engine import Detector
 from mobsim.simulate import Scenario
-from mobsim.tui.loading.supplies import Lived, Supply
-from mobsim.tui.scene import Judgement, Person, TrueChange
+from mobsim.tui.loading.feeds import Feed, PersonWeeks
+from mobsim.tui.scene import Judgement, MarkedChange, ShownPerson
 
 
-class Known(NamedTuple):
+class CachedPerson(NamedTuple):
     """What is kept of a person from one request to the next. Each part follows what it depends on."""
 
     basis: object
-    lived: Lived
+    weeks: PersonWeeks
     judging: object  # of the verdicts in the frames
     marking: object = None
-    person: Person | None = None
+    person: ShownPerson | None = None
 
 
 class Judge:
-    def __init__(self, supply: Supply, rival: Detector | None) -> None:
-        self._settings, self._scenario, self._rival = supply.settings, supply.scenario, rival
-        self._truth = scores.true_changes(supply.scenario) if supply.scenario else {}
-        self._judging, self._rival_version = _judging(supply.settings), rival and _version(rival)
-        self.as_supplied = _judging(supply.judged_with) if supply.judged_with else self._judging
+    def __init__(self, feed: Feed, rival: Detector | None) -> None:
+        self._settings, self._scenario, self._rival = feed.settings, feed.scenario, rival
+        self._truth = scores.true_changes(feed.scenario) if feed.scenario else {}
+        self._judging, self._rival_version = _judging(feed.settings), rival and _version(rival)
+        self.as_fed = _judging(feed.judged_with) if feed.judged_with else self._judging
 
-    def still_valid(self, user_id: str, known: Known) -> Person | None:
+    def still_valid(self, user_id: str, known: CachedPerson) -> ShownPerson | None:
         return known.person if known.marking == self._marking(user_id) else None
 
-    def person(self, user_id: str, known: Known) -> tuple[Known, Person]:
-        settings, frames = self._settings, known.lived.frames
+    def person(self, user_id: str, known: CachedPerson) -> tuple[CachedPerson, ShownPerson]:
+        settings, frames = self._settings, known.weeks.frames
         if known.judging != self._judging:
             frames = rejudge(frames, settings)
         runs = [(settings.detector, frames)]
         if self._rival:
             runs.append((self._rival, rejudge(frames, settings.model_copy(update={"detector": self._rival}))))
         judgements = tuple(_judgement(*run, self._scenario, self._truth.get(user_id, ())) for run in runs)
-        causes = (known.lived.true_gaps.get(frame.week.label) for frame in frames)
-        person = Person(tuple(frames), judgements, {week: cause for week, cause in enumerate(causes) if cause})
-        lived = known.lived._replace(frames=frames)
-        return Known(known.basis, lived, self._judging, self._marking(user_id), person), person
+        causes = (known.weeks.true_gaps.get(frame.week.label) for frame in frames)
+        person = ShownPerson(tuple(frames), judgements, {week: cause for week, cause in enumerate(causes) if cause})
+        weeks = known.weeks._replace(frames=frames)
+        return CachedPerson(known.basis, weeks, self._judging, self._marking(user_id), person), person
 
     def _marking(self, user_id: str) -> object:
         return self._judging, self._rival_version, self._truth.get(user_id)
@@ -75,7 +75,7 @@ def _judgement(
         return max(0, min(week - first, last))
 
     marked = (
-        TrueChange(index(change.week), change.kind, index(change.last_week), index(alarm.week) if alarm else None)
+        MarkedChange(index(change.week), change.kind, index(change.last_week), index(alarm.week) if alarm else None)
         for change, alarm in findings
     )
     return Judgement(detector, verdicts, tuple(marked))

@@ -2,10 +2,12 @@
 
 from functools import partial
 
+from mobsim.charts import wording
 from mobsim.model.frames.routines import LIKELY, Prediction, Timeslot
 from mobsim.model.vocabulary import WEEKDAYS
-from mobsim.tui import wording
 from mobsim.tui.drawing.canvas import Canvas, fit
+from mobsim.tui.looks import purpose_ink
+from mobsim.tui.panels.base import Panel
 from mobsim.tui.panels.routines import Predictions, chance, worth_showing
 from mobsim.tui.scene import Scene
 
@@ -14,16 +16,21 @@ _MARGIN = 6
 _USUAL_DWELL_S = 3600
 
 
-class Agenda(Predictions):
+class Agenda(Panel):
     """Where the person will be next week, from the weeks so far. Each visit stands at its usual time of arrival and
-    lasts as long as usual, with its chance and pattern. ┆ marks one that is less likely than not. Click a visit to
+    lasts as long as usual, with its chance. ┆ marks one that is less likely than not. Click a visit to
     see the place's calendar.
     """
 
+    heading = "Next week"
+
+    def title(self, scene: Scene) -> str:
+        return f"Predicted for week {scene.week + 2}"
+
     def draw(self, canvas: Canvas, scene: Scene) -> None:
         predictions = worth_showing(scene.frame.routines.predictions)
-        if canvas.height < 12 or not predictions:
-            super().draw(canvas, scene)
+        if not predictions:
+            canvas.notice(Predictions.empty)
             return
         step, hours = (canvas.width - _MARGIN) // 7, canvas.part(0, 1)
 
@@ -43,19 +50,19 @@ class Agenda(Predictions):
                 top = max(free, min(row_of(visit.arrival_s or 0), hours.height - 2 * after))
                 slot = _slot_of(visit, scene)
                 end = row_of((visit.arrival_s or 0) + ((slot and slot.dwell_s) or _USUAL_DWELL_S))
-                self._draw_visit(column.part(0, top, height=max(2, end - top)), visit, slot, scene)
+                self._draw_visit(column.part(0, top, height=max(2, end - top)), visit, scene)
                 free = top + 2
 
-    def _draw_visit(self, block: Canvas, visit: Prediction, slot: Timeslot | None, scene: Scene) -> None:
+    def _draw_visit(self, block: Canvas, visit: Prediction, scene: Scene) -> None:
         place, is_likely = scene.place(visit.place_id), visit.probability >= LIKELY
-        ink = wording.purpose_ink(place.purpose if place else None)
+        ink = purpose_ink(place.purpose if place else None)
         arrival = "" if visit.arrival_s is None else wording.clock(visit.arrival_s)
         title = scene.place_title(visit.place_id)
-        lines = [title, f"{chance(visit).text} {arrival}", slot.pattern if slot else ""]
+        lines = [title, f"{chance(visit).text} {arrival}"]
         for y in range(block.height):
             text = fit(lines[y] if y < len(lines) else "", block.width - 1).ljust(block.width - 1)
             block.put(0, y, "▎" if is_likely else "┆", ink)
-            block.put(1, y, text, "dim" if y > 1 or not is_likely else "" if y else f"{ink} bold")
+            block.put(1, y, text, "dim" if not is_likely else "" if y else f"{ink} bold")
         block.tint(0, 0, block.width, block.height, f"on-{ink}" if is_likely else "")
         block.link(0, 0, block.width, block.height, partial(self.player.change, view="places", place_id=visit.place_id))
 

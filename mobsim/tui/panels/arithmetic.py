@@ -1,14 +1,14 @@
 """The sums behind a flag or a rejection."""
 
 import math
+import statistics
 from collections.abc import Iterator, Sequence
 
-from mobsim.model.features import value_of
-from mobsim.model.frames import WeekFrame
+from mobsim.charts import wording
 from mobsim.model.frames.spans import Gap
 from mobsim.model.frames.verdict import Anomaly
-from mobsim.tui import wording
 from mobsim.tui.drawing.canvas import Canvas
+from mobsim.tui.looks import percent_against
 from mobsim.tui.panels.base import Panel
 from mobsim.tui.panels.days import gap_size, when_in
 from mobsim.tui.panels.summary import closeness, draw_verdict
@@ -40,7 +40,8 @@ def _flag(scene: Scene) -> Iterator[Step]:
     frame = scene.frame
     anomalies = {anomaly.feature: anomaly for anomaly in frame.verdict.anomalies}
     name = scene.explained_feature
-    band, value = frame.verdict.bands.get(name), value_of(frame.week.features, name)
+    band, points = frame.verdict.bands.get(name), scene.person.series(name)
+    value = points[scene.week].value
     if name in anomalies:
         value, expected = anomalies[name][1:3]
     elif band and value is not None and frame.week.accepted:
@@ -50,7 +51,11 @@ def _flag(scene: Scene) -> Iterator[Step]:
     feature = wording.feature(name)
     show = feature.number
     yield "", f"{feature.title}: {feature.amount(value)}", "bold"
-    before = _values_before(scene.person.frames[: scene.week], name)
+    before = [
+        (n, each.value)
+        for n, each in enumerate(points[: scene.week], 1)
+        if each.value is not None and not each.is_rejected
+    ]
     if window := _window_with_mean(before, expected):
         mean = f"({' + '.join(show(each) for _, each in window)}) / {len(window)} = {show(expected)}"
         yield "expected", f"{mean}, weeks {window[0][0]}–{window[-1][0]}", ""
@@ -59,16 +64,10 @@ def _flag(scene: Scene) -> Iterator[Step]:
             yield "before", ", ".join(show(each) for _, each in before[-_WEEKS_SHOWN:]), ""
         yield "expected", f"{show(expected)}, by the detector's model", ""
     if name in anomalies:
-        yield "score", _score(anomalies[name]), "warn"
+        yield from _score(anomalies[name], [each for _, each in window])
     if band:
         inside = band.low <= value <= band.high
         yield "band", f"{feature.span(band.low, band.high)}; {show(value)} is {'in' if inside else 'out'}side", ""
-
-
-def _values_before(frames: Sequence[WeekFrame], name: str) -> list[tuple[int, float]]:
-    """Week numbers and values."""
-    pairs = ((frame.week.number, value_of(frame.week.features, name)) for frame in frames if frame.week.accepted)
-    return [(number, value) for number, value in pairs if value is not None]
 
 
 def _window_with_mean(before: list[tuple[int, float]], expected: float) -> list[tuple[int, float]]:
@@ -80,28 +79,31 @@ def _window_with_mean(before: list[tuple[int, float]], expected: float) -> list[
     return []
 
 
-def _score(anomaly: Anomaly) -> str:
+def _score(anomaly: Anomaly, window: Sequence[float]) -> Iterator[Step]:
+    """The deviation is worked back from the score. Where the weeks themselves vary less, the detector has a floor."""
     show = wording.feature(anomaly.feature).number
     deviation = abs((anomaly.value - anomaly.expected) / anomaly.score) if anomaly.score else math.inf
+    if window and deviation > 1.01 * (own := statistics.stdev(window)) + 1e-9:
+        yield "sd", f"{show(own)} in these weeks, raised to the detector's floor of {show(deviation)}", ""
     difference = f"|{show(anomaly.value)} − {show(anomaly.expected)}|"
-    return f"{difference} / sd {show(deviation)} = {wording.number(anomaly.score)}"
+    yield "score", f"{difference} / sd {show(deviation)} = {wording.number(anomaly.score)}", "warn"
 
 
 def _gate(scene: Scene) -> Iterator[Step]:
     week, diary, limits = scene.frame.week, scene.frame.diary, scene.replay.settings.completeness
     yield "", "Accepted" if week.accepted else "Rejected", "bold"
     hours = (diary.finished_at - diary.started_at) / 3600
-    gdur = f"{wording.number(week.gdur * hours)} h missed / {hours:g} h"
-    missed_m, recorded_m = sum(day.missed_m for day in week.days), week.features.get("distance_m", 0.0)
-    gdist = f"{wording.distance(missed_m)} missed / {wording.distance(recorded_m)}"
+    time = f"{wording.number(week.gdur * hours)} h missing of {hours:g} h"
+    missed_m, recorded_m = sum(day.missed_m for day in week.days), sum(leg.distance_m for leg in diary.legs)
+    distance = f"{wording.distance(missed_m)} missing / {wording.distance(recorded_m)}"
     for name, ratio, value, limit in (
-        ("gdur", gdur, week.gdur, limits.max_gdur),
-        ("gdist", gdist, week.gdist, limits.max_gdist),
+        ("time", time, week.gdur, limits.max_gdur),
+        ("distance", distance, week.gdist, limits.max_gdist),
     ):
         if value is None:
             yield name, f"{ratio} has no value", "bad"
         else:
-            yield name, f"{ratio} = {wording.against(value, limit)}", "bad" * (value > limit)
+            yield name, f"{ratio} = {percent_against(value, limit)}", "bad" * (value > limit)
     if not week.accepted:
         is_distance = week.gdur <= limits.max_gdur
         gaps = sorted(diary.gaps, key=lambda gap: -(gap.distance_m or 0 if is_distance else _lasted_s(gap)))

@@ -1,82 +1,130 @@
-"""The lines above and below the view: title, tabs, keys, and the banner for notes and errors."""
+"""What is above and below the view: the title, notes, errors and the keys."""
 
-from functools import partial
+from textual.app import RenderResult
+from textual.content import Content
+from textual.screen import Screen
+from textual.widgets import Footer
 
 from mobsim.support.phrases import counted
-from mobsim.tui.drawing.canvas import Canvas, Span, fit, width_of, wrap
-from mobsim.tui.panels.base import Bar, frame
-from mobsim.tui.scene import Banner, Scene
+from mobsim.tui.dialogs.base import plain
+from mobsim.tui.drawing.canvas import Span, fit, wrap
+from mobsim.tui.panels.base import SceneWidget
+
+SMALLEST = (80, 24)
+_MOST_ERROR_LINES = 6
 
 
-class TitleBar(Bar):
-    def paint(self, canvas: Canvas, scene: Scene) -> None:
-        replay, run = scene.replay, self.host.runner
-        state = f"▶ {scene.weeks_per_s:g} wk/s" if scene.playing else "‖ paused"
-        right = [Span(f"{state} ", "good bold" if scene.playing else "dim", run("play"))]
+class TextBar(SceneWidget):
+    """Lines of text, hidden while there are none."""
+
+    DEFAULT_CSS = "TextBar { height: auto; }"
+    _text = Content()
+
+    def text(self) -> Content:
+        raise NotImplementedError
+
+    def redraw(self) -> None:
+        if not (text := self.text()).is_same(self._text):
+            self._text = text
+            self.refresh(layout=self.styles.auto_dimensions)
+        self.display = bool(text)
+
+    def render(self) -> RenderResult:
+        return self._text
+
+    def button(self, label: str, ink: str, command: str) -> Content:
+        """Words that run a command when clicked."""
+        return self.content_of([Span(label, ink)]).stylize(f"@click=screen.command('{command}')")
+
+    def hint(self, command: str, does: str) -> Content:
+        return self.button(f"{self.host.key_for(command)} {does}", "accent", command)
+
+
+class TitleBar(TextBar):
+    DEFAULT_CSS = "TitleBar { height: 1; text-wrap: nowrap; background: $panel; }"
+    auto_links = False  # type: ignore[assignment]
+
+    def text(self) -> Content:
+        scene, width = self.player.scene, self.app.size.width
+        replay, state = scene.replay, f"▶ {scene.weeks_per_s:g} wk/s " if scene.playing else "‖ paused "
+        right = [self.button(state, "good bold" if scene.playing else "dim", "play")]
         if scene.user_id in scene.names:
             count = len(replay.user_ids)
             among = f" {replay.user_ids.index(scene.user_id) + 1}/{count}" if count > 1 else ""
-            name = fit(scene.names[scene.user_id], canvas.width // 5)
-            right[:0] = [Span(name, "bold", run("person")), Span(f"{among} · ", "dim")]
+            right.insert(0, self.button(fit(scene.names[scene.user_id], width // 5) + among, "bold", "person"))
         if scene.busy:
-            right.insert(0, Span(f"◌ {scene.busy} · ", "warn"))
-        title = [Span(" mobsim ", "accent bold reverse"), Span(" ")]
-        title.append(Span("Quiz: what changed, and when?" if scene.quiz else replay.title, "bold", run("open")))
-        if replay.request.injections and not scene.quiz:
-            title.append(Span(f" + {counted(len(replay.request.injections), 'injection')}", "warn", run("save")))
-        canvas.part(width=canvas.width - width_of(right) - 2).line(0, 0, *title)
-        canvas.line(canvas.width - width_of(right), 0, *right)
-        canvas.tint(8, 0, canvas.width, 1, "on-faint")
+            right.insert(0, self.content_of([Span(f"◌ {scene.busy}", "warn")]))
+        status, injections = Content(" · ").join(right), 0 if scene.quiz else len(replay.request.injections)
+        edits = self.button(f" + {counted(injections, 'injection')}" * bool(injections), "warn", "save")
+        room = width - status.cell_length - edits.cell_length - 11
+        title = self.button(fit("Quiz: what changed, and when?" if scene.quiz else replay.title, room), "bold", "open")
+        left = Content.assemble((" mobsim ", "$primary bold reverse"), " ", title, edits)
+        return left.pad_right(max(1, width - left.cell_length - status.cell_length)) + status
 
 
-class Tabs(Bar):
-    def paint(self, canvas: Canvas, scene: Scene) -> None:
-        keys = {name: self.host.key_for(f"view_{name}") for name in self.host.views}
-        needed = sum(len(name) + len(key) + 1 for name, key in keys.items())
-        gap = " " * max(1, min(4, (canvas.width - needed) // len(keys)))
-        x = 1
-        for name, key in keys.items():
-            choose, is_open = partial(self.player.change, view=name), name == self.host.view.name
-            key_ink, ink = ("accent bold underline",) * 2 if is_open else ("accent", "dim")
-            x = canvas.line(x, 0, Span(f"{key} ", key_ink, choose), Span(name.title(), ink, choose), Span(gap))
+class SizeWarning(TextBar):
+    def text(self) -> Content:
+        (width, height), (columns, rows) = self.app.size, SMALLEST
+        is_small = width < columns or height < rows
+        return plain(f"Cut off at {width}×{height}: the app needs {columns}×{rows}." * is_small, "$warning bold")
 
 
-class KeyBar(Bar):
-    def paint(self, canvas: Canvas, scene: Scene) -> None:
-        hints = [
-            [Span(f" {key}", "accent bold", action), Span(f" {label} ", "dim", action)]
-            for key, label, action in self.host.key_hints()
-        ]
-        last = [span for hint in hints[-2:] for span in hint]  # help and quit are always there
-        x = 0
-        for hint in hints[:-2]:
-            if x + width_of(hint) + width_of(last) > canvas.width:
-                break
-            x = canvas.line(x, 0, *hint)
-        canvas.line(canvas.width - width_of(last), 0, *last)
-        canvas.tint(0, 0, canvas.width, 1, "on-faint")
+class NoteBox(TextBar):
+    """A scenario's note. One that asks a question keeps its answer back until it is asked for."""
+
+    DEFAULT_CSS = """
+    NoteBox { max-height: 40%; padding: 0 1; border: round $secondary; border-title-style: bold; }
+    """
+    auto_links = False  # type: ignore[assignment]
+
+    def text(self) -> Content:
+        scene = self.player.scene
+        if not (note := scene.note):
+            return Content()
+        is_answered = note.is_revealed and not scene.quiz
+        hints = [self.hint("back", "closes")]
+        if scene.week + 1 < scene.week_count:
+            hints.insert(0, self.hint("play", "pauses" if scene.playing else "goes on"))
+        if note.answer and not scene.quiz:
+            hints.insert(0, self.hint("reveal", "shows the question" if is_answered else "reveals the answer"))
+        self.border_title = plain(f"✎ {note.title}{': the answer' * is_answered}")
+        self.border_subtitle = Content(" · ").join(hints)
+        return plain(note.answer if is_answered else note.text)
 
 
-class BannerBar(Bar):
-    """A note or an error. Help shows all of one that is too long."""
+class ErrorBox(TextBar):
+    """Why the last request failed. It stays until one works or it is closed, and notes show beside it."""
 
-    @staticmethod
-    def height_for(banner: Banner, width: int) -> int:
-        return len(wrap(banner.text, width - 4)) + 2
+    DEFAULT_CSS = "ErrorBox { padding: 0 1; border: round $error; border-title-style: bold; }"
+    auto_links = False  # type: ignore[assignment]
 
-    def paint(self, canvas: Canvas, scene: Scene) -> None:
-        if not (banner := scene.banner):
-            return
-        ink, key = "bad" if banner.is_error else "teal", self.host.key_for
-        inside = canvas.part(2, 1, canvas.width - 4, canvas.height - 2)
-        lines = wrap(banner.text, inside.width)
-        is_cut = len(lines) > inside.height
-        # The cause of an error is at the end of its traceback.
-        inside.paragraph(0, "\n".join(lines[-inside.height :]) if banner.is_error else banner.text)
-        frame(canvas, f"{'✗' if banner.is_error else '✎'} {banner.title}", ink, heavy=False)
-        hints = [Span(f" {key('help')} shows all ·", ink, self.host.runner("help"))] if is_cut else []
-        if not banner.is_error and scene.week + 1 < scene.week_count:
-            verb = "pauses" if scene.playing else "goes on"
-            hints.append(Span(f" {key('play')} {verb} ·", ink, self.host.runner("play")))
-        hints.append(Span(f" {key('back')} closes ", ink, self.host.runner("back")))
-        canvas.line(canvas.width - width_of(hints) - 2, canvas.height - 1, *hints)
+    def text(self) -> Content:
+        if not (error := self.player.scene.error):
+            return Content()
+        lines = wrap(error, self.app.size.width - 4)
+        hints = [self.hint("help", "shows all")] * (len(lines) > _MOST_ERROR_LINES) + [self.hint("back", "closes")]
+        self.border_title = "✗ That did not work; showing the last result"
+        self.border_subtitle = Content(" · ").join(hints)
+        return plain("\n".join(lines[-_MOST_ERROR_LINES:]))  # the cause is at the end of a traceback
+
+
+class KeyBar(Footer):
+    """Its keys are the same whatever has the focus, so they are laid out once. None is shown in part."""
+
+    DEFAULT_CSS = "KeyBar { padding-left: 1; } KeyBar.-compact FooterLabel { margin-right: 1; }"
+
+    def bindings_changed(self, screen: Screen[object]) -> None:
+        if not self.children:
+            super().bindings_changed(screen)
+
+    async def recompose(self) -> None:
+        await super().recompose()
+        self.call_after_refresh(self.on_resize)
+
+    def on_resize(self) -> None:
+        if self.children:
+            *keys, palette = self.children
+            end = 1
+            for key in keys:
+                end += key.get_content_width(self.size, self.app.size) + key.styles.margin.width
+                key.visible = end <= self.app.size.width - palette.outer_size.width + 1

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import ClassVar, NamedTuple
+from typing import ClassVar
 
 from textual.binding import Binding, BindingType
 
@@ -10,34 +10,28 @@ from mobsim.model.frames.routines import week_index
 from mobsim.support.phrases import counted
 from mobsim.tui.drawing.axis import WeekAxis
 from mobsim.tui.drawing.canvas import Canvas, Span, fit
-from mobsim.tui.panels.base import ListPanel
+from mobsim.tui.panels.lists import ListPanel
 from mobsim.tui.panels.timeline import week_mark
-from mobsim.tui.scene import Person, Scene
+from mobsim.tui.scene import Scene
 
 _ORDERS = ("source", "alarms", "completeness", "name")
 _NUMBERS_WIDTH = 16
 
 
-class Member(NamedTuple):
-    user_id: str
-    person: Person | None  # None while loading
-    alarms: int = 0
-    accepted_share: float = 1.0
-
-
-class Cohort(ListPanel[Member]):
+class Cohort(ListPanel[str]):
     """People by calendar weeks, with the marks of the timeline. Sorting puts the most alarms, or the fewest
     accepted weeks, first. Enter opens the person, and a click on a week goes there.
     """
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("s", "sort", "Sort", id="sort_cohort")]
+    DEFAULT_CSS = "Cohort > Rows { margin-top: 1; }"
     heading = "Cohort"
     empty = "Nobody matches the filter."
 
     def __init__(self) -> None:
         super().__init__()
         self.order = _ORDERS[0]
-        self._name_width, self._first_week, self._axis = 0, 0, WeekAxis(0, 0, 0)
+        self._listed: tuple[object, list[str]] = None, []  # what the list depends on, and the list
 
     def can_draw(self, scene: Scene) -> bool:
         return scene.week_count > 0 or (bool(scene.replay.user_ids) and not scene.quiz)
@@ -45,35 +39,38 @@ class Cohort(ListPanel[Member]):
     def title(self, scene: Scene) -> str:
         search = f" with “{scene.search}”" if scene.search else ""
         order = "" if self.order == _ORDERS[0] else f", by {self.order}"
-        return f"{counted(len(self._matching(scene)), 'person', 'people')}{search}{order}"
+        return f"{counted(len(self.items(scene)), 'person', 'people')}{search}{order}"
 
     def caption(self, scene: Scene) -> Sequence[Span]:
-        key = self.host.key_for
+        has_truth = scene.replay.scenario is not None and not scene.quiz
         return [
-            Span(f"{key('search')} filter", "dim", self.host.runner("search")),
+            Span(f"{self.host.key_for('search')} filter", "accent"),
             Span("  ✓ accepted", "good"),
             Span("  ✗ rejected", "bad"),
             Span("  ▲ alarm", "warn"),
-            *([Span("  △ false  ◇ missed", "bad"), Span("  ◆ true", "violet")] if _has_truth(scene) else []),
+            *([Span("  △ false  ◇ missed", "bad"), Span("  ◆ true", "violet")] if has_truth else []),
         ]
 
-    def items(self, scene: Scene) -> Sequence[Member]:
-        members = [_member(user_id, scene) for user_id in self._matching(scene)]
-        if self.order == "alarms":
-            members.sort(key=lambda member: -member.alarms)
-        elif self.order == "completeness":
-            members.sort(key=lambda member: member.accepted_share)
-        elif self.order == "name":
-            members.sort(key=lambda member: scene.names[member.user_id].casefold())
-        return members
+    def items(self, scene: Scene) -> Sequence[str]:
+        basis = scene.replay, self.order, scene.search, scene.quiz and (scene.user_id, scene.week)
+        if basis != self._listed[0]:
+            matching = [each for each, name in scene.names.items() if scene.search.casefold() in name.casefold()]
+            self._listed = basis, sorted(matching, key=partial(self._rank, scene))
+        return self._listed[1]
 
-    def position(self, items: Sequence[Member], scene: Scene) -> int:
-        return next((row for row, member in enumerate(items) if member.user_id == scene.user_id), -1)
+    def _rank(self, scene: Scene, user_id: str) -> tuple[float, str]:
+        if self.order in ("source", "name"):
+            return 0, scene.names[user_id].casefold() * (self.order == "name")
+        alarms, accepted = _numbers(scene, user_id)
+        return -alarms if self.order == "alarms" else accepted, ""
 
-    def choose(self, item: Member) -> None:
-        self.player.choose_person(item.user_id)
+    def position(self, items: Sequence[str], scene: Scene) -> int:
+        return items.index(scene.user_id) if scene.user_id in items else -1
 
-    def open(self, item: Member) -> None:
+    def choose(self, item: str) -> None:
+        self.player.choose_person(item)
+
+    def open(self, item: str) -> None:
         self.player.change(view="overview")
 
     def action_sort(self) -> None:
@@ -81,61 +78,54 @@ class Cohort(ListPanel[Member]):
 
     def _sort_by(self, order: str) -> None:
         self.order = order
-        if self.host.view.name == "cohort":
-            self.move_to(0)
+        self.move_to(0)
 
-    def draw_around(self, canvas: Canvas, items: Sequence[Member], scene: Scene) -> Canvas:
-        self._name_width = min(max(8, *(len(scene.names[member.user_id]) + 1 for member in items)), canvas.width // 4)
-        spans = [(_start(person), len(person.frames)) for person in scene.replay.people.values() if person.frames]
-        self._first_week = min((start for start, _ in spans), default=0)
-        count = max((start + weeks for start, weeks in spans), default=0) - self._first_week
-        current = _start(scene.person) + scene.week - self._first_week if scene.week_count else 0
-        left = self._name_width + _NUMBERS_WIDTH
-        self._axis = WeekAxis(canvas.width - left, count, current, widest=5)
+    def draw(self, canvas: Canvas, scene: Scene) -> None:
+        super().draw(canvas, scene)
+        axis = _axis(canvas.width, scene)
+        names_end = axis.left - _NUMBERS_WIDTH
         for x, label, order in (
             (0, "person", "name"),
-            (self._name_width, "alarms", "alarms"),
-            (self._name_width + 7, "accepted", "completeness"),
+            (names_end, "alarms", "alarms"),
+            (names_end + 7, "accepted", "completeness"),
         ):
             ink = "accent bold underline" if order == self.order else "dim"
             canvas.line(x, 0, Span(label, ink, partial(self._sort_by, order)))
-        self._axis.ruler(canvas.part(left), 0)
-        return canvas.part(0, 1)
+        axis.ruler(canvas, 0)
 
-    def draw_row(self, row: Canvas, item: Member, scene: Scene) -> None:
-        row.put(0, 0, fit(scene.names[item.user_id], self._name_width - 1))
-        if not (item.person and item.person.frames):
-            row.put(self._name_width, 0, "no usable fix" if item.person else "loading…", "faint")
+    def draw_row(self, row: Canvas, item: str, scene: Scene) -> None:
+        axis, person = _axis(row.width, scene), scene.replay.people.get(item)
+        names_end = axis.left - _NUMBERS_WIDTH
+        row.put(0, 0, fit(scene.names.get(item, ""), names_end - 1))
+        if not (person and person.accepted):
+            row.put(names_end, 0, "no usable fix" if person else "loading…", "faint")
             return
-        row.put_right(self._name_width + 6, 0, str(item.alarms), "warn" if item.alarms else "dim")
-        row.put_right(self._name_width + 15, 0, f"{item.accepted_share:.0%}")
-        plot, axis = row.part(self._name_width + _NUMBERS_WIDTH), self._axis
-        for column in axis.weeks:
-            if 0 <= (week := column + self._first_week - _start(item.person)) < len(item.person.frames):
-                plot.put(axis.middle(column), 0, *week_mark(item.person, week))
-                plot.link(axis.left(column), 0, axis.step, 1, partial(self._go, item.user_id, week))
-        plot.tint(axis.left(axis.current), 0, axis.step, 1, "on-faint")
+        alarms, accepted = _numbers(scene, item)
+        row.put_right(names_end + 6, 0, str(alarms), "warn" if alarms else "dim")
+        row.put_right(names_end + 15, 0, f"{accepted:.0%}")
+        late, person = week_index(person.monday) - scene.replay.calendar.start, scene.visible(person)
+        for slot in axis.slots:
+            if weeks := range(max(0, slot.weeks.start - late), min(len(person.accepted), slot.weeks.stop - late)):
+                row.put(slot.middle, 0, *week_mark(person, weeks))
+                row.link(slot.x, 0, slot.width, 1, partial(self._go, item, weeks.start))
+            if axis.current in slot.weeks:
+                row.tint(slot.x, 0, slot.width, 1, "on-faint")
 
     def _go(self, user_id: str, week: int) -> None:
         self.player.choose_person(user_id)
         self.player.seek(week)
 
-    @staticmethod
-    def _matching(scene: Scene) -> list[str]:
-        return [user_id for user_id, name in scene.names.items() if scene.search.casefold() in name.casefold()]
+
+def _axis(width: int, scene: Scene) -> WeekAxis:
+    calendar = scene.replay.calendar
+    left = min(max(10, scene.replay.longest_name + 1), width // 4) + _NUMBERS_WIDTH
+    current = week_index(scene.person.monday) + scene.week - calendar.start if scene.week_count else 0
+    return WeekAxis(left, min(width - left, 8 * len(calendar)), len(calendar), current, scene.is_whole_span)
 
 
-def _member(user_id: str, scene: Scene) -> Member:
+def _numbers(scene: Scene, user_id: str) -> tuple[int, float]:
+    """The person's alarms, and their share of accepted weeks."""
     if not (person := scene.replay.people.get(user_id)):
-        return Member(user_id, None)
+        return 0, 1.0
     person = scene.visible(person)
-    accepted = sum(frame.week.accepted for frame in person.frames)
-    return Member(user_id, person, len(person.judgements[0].alarms), accepted / max(1, len(person.frames)))
-
-
-def _start(person: Person) -> int:
-    return week_index(person.frames[0].week.days[0].date)
-
-
-def _has_truth(scene: Scene) -> bool:
-    return scene.replay.scenario is not None and not scene.quiz
+    return len(person.judgements[0].alarms), sum(person.accepted) / max(1, len(person.accepted))

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 
+from mobsim.charts import wording
 from mobsim.model.frames import WeekFrame
 from mobsim.model.frames.spans import Gap, Trip
 from mobsim.model.vocabulary import WEEKDAYS
 from mobsim.model.weeks import DAY_S, week_from
 from mobsim.support.phrases import counted
-from mobsim.tui import wording
 from mobsim.tui.drawing.canvas import Canvas, Span, fit
-from mobsim.tui.panels.base import ListPanel, Panel
+from mobsim.tui.looks import mode_look, purpose_ink
+from mobsim.tui.panels.base import Panel
+from mobsim.tui.panels.lists import Cell, Column, TablePanel
 from mobsim.tui.scene import Scene
 
 
@@ -34,14 +36,14 @@ def gap_size(gap: Gap) -> str:
 
 class DayStrip(Panel):
     """Each day from midnight to midnight. Bars are stays, with the place's name where it fits. Letters are legs,
-    as in the map's legend, and ╳ is a gap.
+    as in the legend, and ╳ is a gap.
     """
 
     heading = "Days"
 
     def caption(self, scene: Scene) -> Sequence[Span]:
         modes = sorted({leg.mode for leg in scene.frame.diary.legs})
-        looks = [Span(f"  {wording.mode_look(mode).glyph} {mode}", wording.mode_look(mode).ink) for mode in modes]
+        looks = [Span(f"  {mode_look(mode).glyph} {mode}", mode_look(mode).ink) for mode in modes]
         return [Span("━ stay", "blue"), Span("  ╳ gap", "bad"), *looks]
 
     def draw(self, canvas: Canvas, scene: Scene) -> None:
@@ -62,7 +64,7 @@ class DayStrip(Panel):
 
         for stay in diary.stays:
             place = scene.place(stay.place_id)
-            ink = wording.purpose_ink(place.purpose if place else None)
+            ink = purpose_ink(place.purpose if place else None)
             for x, y, width in cells(stay.started_at, stay.finished_at):
                 plot.put(x, y, "━" * width, ink)
                 if place and len(title := fit(place.title, 20)) + 2 <= width:
@@ -71,16 +73,28 @@ class DayStrip(Panel):
             for x, y, width in cells(gap.started_at, gap.finished_at):
                 plot.put(x, y, "╳" * width, "bad")
         for leg in sorted(diary.legs, key=lambda leg: leg.distance_m):  # the longest of those in one cell shows
-            glyph, ink = wording.mode_look(leg.mode)
+            glyph, ink = mode_look(leg.mode)
             for x, y, width in cells(leg.started_at, leg.finished_at):
-                plot.put(x, y, glyph * width, f"{ink} bold on-{ink}")
+                plot.put(
+                    x, y, leg.mode.center(width) if width >= len(leg.mode) else glyph * width, f"{ink} bold on-{ink}"
+                )
+                if rows > 1 and leg.mode != "walk" and plot.is_blank(x - 1, y + 1, len(leg.mode) + 2):
+                    plot.put(x, y + 1, leg.mode, ink)
 
 
-class Diary(ListPanel[Trip | Gap]):
+class Diary(TablePanel[Trip | Gap]):
     """The week's trips and gaps in order. While this panel has the focus, the map closes in on the chosen trip."""
 
     heading = "Diary"
     empty = "No trip this week."
+    columns = (
+        Column("when"),
+        Column("from", is_optional=True),
+        Column("to"),
+        Column("by"),
+        Column("distance", is_number=True),
+        Column("takes", is_number=True, is_optional=True),
+    )
 
     def items(self, scene: Scene) -> Sequence[Trip | Gap]:
         entries: list[Trip | Gap] = [*scene.frame.diary.trips, *scene.frame.diary.gaps]
@@ -94,19 +108,15 @@ class Diary(ListPanel[Trip | Gap]):
             Span(f" · {counted(len(diary.stays), 'stay')}", "dim"),
         ]
 
-    def draw_row(self, row: Canvas, item: Trip | Gap, scene: Scene) -> None:
-        row.put(0, 0, when_in(scene.frame, item.started_at), "dim")
-        is_wide, lasted = row.width > 60, wording.duration(item.finished_at - item.started_at)
+    def cells(self, item: Trip | Gap, scene: Scene) -> Sequence[Cell]:
+        when = [Span(when_in(scene.frame, item.started_at), "dim")]
+        lasted = wording.duration(item.finished_at - item.started_at)
+        length = [Span("" if item.distance_m is None else wording.distance(item.distance_m))]
         if isinstance(item, Gap):
-            kind = f"{item.kind.replace('_', '-')} " if is_wide else ""
-            row.line(10, 0, Span(f"╳ {kind}gap of {gap_size(item)}", "bad"))
-            return
-        modes = [leg.mode for leg in scene.frame.diary.legs if leg.trip_id == item.id] if is_wide else [item.mode]
-        route = f"→ {scene.place_title(item.destination_id, '?')}"
-        route = f"{scene.place_title(item.origin_id, '?')} {route}" if is_wide else route
-        modes_at, distance_end = (row.width - 36, row.width - 8) if is_wide else (row.width - 15, row.width)
-        row.put(10, 0, fit(route, modes_at - 11))
-        spans = (Span(f"{mode} ", wording.mode_look(mode).ink) for mode in modes)
-        row.part(width=distance_end - 7).line(modes_at, 0, *spans)
-        row.put_right(distance_end, 0, wording.distance(item.distance_m))
-        row.put_right(row.width, 0, lasted * is_wide, "dim")
+            return when, [], [Span("╳ gap", "bad")], [Span(lasted, "bad")], length, []
+        modes = [leg.mode for leg in scene.frame.diary.legs if leg.trip_id == item.id]
+        if self.size.width < 70 or len(modes) > 3:  # walks to and from a ride go without saying
+            modes = list(dict.fromkeys(mode for mode in modes if mode != "walk" or item.mode == "walk"))
+        by = [Span(f"{' ' * bool(at)}{mode}", mode_look(mode).ink) for at, mode in enumerate(modes or [item.mode])]
+        origin, destination = (scene.place_span(place_id, "?") for place_id in (item.origin_id, item.destination_id))
+        return when, [origin], [destination], by, length, [Span(lasted, "dim")]

@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 from mobsim.model.frames.verdict import Anomaly, Change
 from mobsim.tui.drawing.canvas import Canvas, Span
-from mobsim.tui.panels.base import ListPanel
+from mobsim.tui.panels.lists import ListPanel
 from mobsim.tui.panels.summary import anomaly_spans, grade, kind_title
-from mobsim.tui.scene import Scene, TrueChange
+from mobsim.tui.scene import MarkedChange, Scene
 
 
 class Finding(NamedTuple):
     week: int
-    what: Change | Anomaly | TrueChange
+    what: Change | Anomaly | MarkedChange
     feature: str | None
 
 
@@ -37,8 +37,8 @@ class Findings(ListPanel[Finding]):
         """The row that the arithmetic explains or, in a week without one, the last before it."""
         rows = [row for row, finding in enumerate(items) if finding.week == scene.week]
         explained = [row for row in rows if items[row].feature in (scene.explained_feature, None)] or rows
-        if self.cursor in explained:
-            return self.cursor
+        if (cursor := super().position(items, scene)) in explained:
+            return cursor
         return explained[0] if explained else sum(finding.week < scene.week for finding in items) - 1
 
     def is_chosen(self, item: Finding, scene: Scene) -> bool:
@@ -62,7 +62,7 @@ class Findings(ListPanel[Finding]):
             indent = " " if scene.judgement.verdicts[week].change else ""
             spans = [Span(indent), *anomaly_spans(what, row.width - len(number.text + indent))]
         elif isinstance(what, Change):
-            title = Span(f"{'Alarm: ' * (row.width > 45)}{kind_title(what.kind)}", "warn bold")
+            title = Span(f"▲ {kind_title(what.kind)}", "warn bold")
             spans = [title, grade(scene.judgement, week), Span(f"  {what.explanation}" * (row.width > 45), "dim")]
         else:
             spans = [Span(f"◇ Missed: {kind_title(what.kind).lower()}", "bad bold")]

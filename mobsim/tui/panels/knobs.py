@@ -7,13 +7,14 @@ from typing import Any, ClassVar, NamedTuple
 from textual.binding import Binding, BindingType
 
 from mobsim.settings import parse_assignments
-from mobsim.settings.engine import Completeness, Detector
-from mobsim.tui.commands.detectors import choose_detector, choose_rival
+from mobsim.settings.engine import Detector
 from mobsim.tui.dialogs.prompt import Prompt
-from mobsim.tui.drawing.canvas import Canvas, Span, fit
-from mobsim.tui.panels.base import ListPanel
+from mobsim.tui.drawing.canvas import Span
+from mobsim.tui.panels.lists import Cell, Column, TablePanel
 from mobsim.tui.scene import Scene
 
+_CHOICES = {"detector": "Detector", "rival": "Second detector"}
+_LIMITS = {"max_gdur": "Most time missing", "max_gdist": "Most distance missing"}
 _LIMIT_STEPS = (0, 0.02, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.75, 1)
 
 
@@ -25,18 +26,18 @@ class Knob(NamedTuple):
     description: str
 
 
-class Knobs(ListPanel[Knob]):
-    """Move a setting and the alarms follow at once. Enter types a value, or on a detector's row picks another."""
+class Knobs(TablePanel[Knob]):
+    """Move a setting and the alarms follow at once. Enter types a value, or on a detector's row picks another.
+    The two limits are `completeness.max_gdur` and `max_gdist`, typed as shares such as 0.25.
+    """
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("plus,equals_sign", "turn(1)", "Raise", id="raise_setting"),
         Binding("minus", "turn(-1)", "Lower", id="lower_setting"),
     ]
     heading = "Settings"
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.cursor = 1  # the detector's sensitivity
+    first_row = 1  # the detector's sensitivity
+    columns = (Column("setting"), Column("value", is_number=True), Column("what it does"))
 
     def items(self, scene: Scene) -> Sequence[Knob]:
         """Values are those last asked for, so that quick presses add up while the answer is on its way."""
@@ -59,29 +60,27 @@ class Knobs(ListPanel[Knob]):
         if len(scene.person.judgements) == 1:
             knobs.append(Knob("rival", "", "none", (), "Enter picks a second detector, to show beside the first."))
         for name, value in asked.completeness:
-            description = Completeness.model_fields[name].description or ""
+            description = "A week with more is rejected."
             knobs.append(Knob("completeness", name, value, _LIMIT_STEPS, description))
         return knobs
 
-    def draw_around(self, canvas: Canvas, items: Sequence[Knob], scene: Scene) -> Canvas:
-        rows = min(len(items), max(3, canvas.height - 3))
-        description = " ".join(items[self.position(items, scene)].description.split())
-        canvas.paragraph(rows + (canvas.height - rows > 3), description, "dim")
-        return canvas.part(height=rows)
-
-    def draw_row(self, row: Canvas, item: Knob, scene: Scene) -> None:
-        value = fit(f"{item.value:g}" if isinstance(item.value, float) else str(item.value), row.width // 2)
-        label = f"  {item.name}" if item.name and item.owner != "completeness" else item.name or item.owner
-        row.put(0, 0, fit(label, row.width - len(value) - 5), "" if item.name else "bold")
-        if item.steps:
-            lower, higher = (partial(self._turn, item, direction) for direction in (-1, 1))
-            row.line(row.width - len(value) - 4, 0, Span("‹ ", "dim", lower), Span(value), Span(" ›", "dim", higher))
+    def cells(self, item: Knob, scene: Scene) -> Sequence[Cell]:
+        text = f"{item.value:g}" if isinstance(item.value, float) else str(item.value)
+        if item.owner == "completeness":
+            label, text = Span(_LIMITS[item.name]), f"{100 * item.value:g}%"
         else:
-            row.put_right(row.width, 0, value, "accent bold")
+            label = Span(f"  {item.name}") if item.name else Span(_CHOICES[item.owner], "bold")
+        lower, higher = (partial(self._turn, item, direction) for direction in (-1, 1))
+        dial = [Span("‹ ", "accent", lower), Span(text), Span(" ›", "accent", higher)]
+        return (
+            [label],
+            dial if item.steps else [Span(text, "accent bold")],
+            [Span(" ".join(item.description.split()), "dim")],
+        )
 
     def open(self, item: Knob) -> None:
         if not item.name:
-            (choose_detector if item.owner == "detector" else choose_rival)(self.host)
+            self.host.runner(item.owner)()
             return
 
         def accept(text: str) -> None:

@@ -10,12 +10,13 @@ from textual import events
 from textual.binding import Binding, BindingType
 from textual.geometry import Region
 
+from mobsim.charts import wording
 from mobsim.model.frames.spans import Leg, Place, Trip
 from mobsim.support.compiled import Floats
-from mobsim.tui import wording
 from mobsim.tui.drawing.braille import draw_lines, joined
 from mobsim.tui.drawing.canvas import Canvas, Span, fit
 from mobsim.tui.drawing.viewport import Viewport
+from mobsim.tui.looks import mode_look, purpose_ink
 from mobsim.tui.panels.base import Panel
 from mobsim.tui.panels.days import Diary
 from mobsim.tui.scene import Scene
@@ -25,7 +26,7 @@ _ZOOM_STEP = 1.6
 
 
 class Map(Panel):
-    """The week's legs, each with the letter of its mode; its places; and its gaps, dotted between two ╳. North is
+    """The week's legs, each with its mode; its places; and its gaps, dotted between two ╳. North is
     up. Drag to pan and use the wheel to zoom. With `--network`, roads are drawn underneath.
     """
 
@@ -51,9 +52,8 @@ class Map(Panel):
             metres[leg.mode] += round(leg.distance_m)
         return [
             Span(
-                f"{'  ' * bool(rank)}{wording.mode_look(mode).glyph} {mode}"
-                + (f" {wording.distance(total)}" if self.room.width > 18 * len(metres) + 6 else ""),
-                wording.mode_look(mode).ink,
+                f"{'  ' * bool(rank)}{mode} {wording.distance(total)}",
+                mode_look(mode).ink,
             )
             for rank, (mode, total) in enumerate(metres.most_common())
         ]
@@ -88,14 +88,14 @@ class Map(Panel):
             for leg in legs:
                 middle = leg.geometry[[(len(leg.geometry) - 1) // 2, len(leg.geometry) // 2]]
                 if leg.distance_m > 8 * viewport.m_per_dot:
-                    marks.append((dots(middle).mean(axis=0), wording.mode_look(leg.mode).glyph, f"{ink} bold"))
+                    marks.append((dots(middle).mean(axis=0), leg.mode, f"{ink} bold"))
         draw_lines(plot, layers)
-        taken: list[Region] = []
-        for (x, y), glyph, ink in reversed(marks):  # rare modes first, so that each gets its letter
-            spot = _cell(x, y)
-            if not any(spot.grow((1, 4, 1, 4)).overlaps(other) for other in taken):
-                plot.put(spot.x, spot.y, glyph, ink)
-                taken.append(spot)
+        named: dict[str, Region] = {}
+        for (x, y), mode, ink in reversed(marks):  # rare modes first, so that each gets its name
+            spot = Region(_cell(x, y).x - len(mode) // 2, _cell(x, y).y, len(mode), 1)
+            if mode not in named and not any(spot.grow((0, 1, 0, 1)).overlaps(other) for other in named.values()):
+                plot.put(spot.x, spot.y, mode, ink)
+                named[mode] = spot
         self._draw_places(plot, scene, viewport, [_cell(*end) for end in dots(gap_ends)])
         cells, metres = viewport.scale_bar(min(20, canvas.width // 3))
         scale = f"├{'─' * (cells - 2)}┤ {wording.distance(metres).replace('.0', '')}"
@@ -112,12 +112,12 @@ class Map(Panel):
         groups: dict[tuple[bool, str], list[Leg]] = {}
         for leg in legs:
             is_chosen = trip_id in (None, leg.trip_id)
-            groups.setdefault((is_chosen, wording.mode_look(leg.mode).ink if is_chosen else "faint"), []).append(leg)
+            groups.setdefault((is_chosen, mode_look(leg.mode).ink if is_chosen else "faint"), []).append(leg)
         for (_, ink), group in sorted(groups.items(), key=lambda item: (item[0][0], -len(item[1]))):
             yield group, ink
 
     def _chosen_place(self, scene: Scene) -> Place | None:
-        return scene.place(scene.place_id) if self.host.view.name == "places" else None
+        return scene.place(scene.place_id) if scene.view == "places" else None
 
     def _places(self, scene: Scene) -> list[Place]:
         """The chosen place, then this week's by the time spent there."""
@@ -132,7 +132,7 @@ class Map(Panel):
         dots = [(place, _cell(x, y)) for place, (x, y) in spots]
         taken, bounds = [dot for _, dot in dots[:2]], Region(0, 0, plot.width, plot.height)
         for place, dot in reversed(dots):
-            plot.put(dot.x, dot.y, "◉" if place is chosen else "●", wording.purpose_ink(place.purpose))
+            plot.put(dot.x, dot.y, "◉" if place is chosen else "●", purpose_ink(place.purpose))
         for end in gap_ends:
             if not (chosen and end == dots[0][1]):
                 plot.put(end.x, end.y, "╳", "bad bold")
@@ -143,7 +143,7 @@ class Map(Panel):
                 if bounds.contains_region(label) and not any(label.grow((0, 1, 0, 1)).overlaps(r) for r in taken):
                     open_place = partial(self.player.change, view="places", place_id=place.id)
                     plot.put(x - 1, dot.y, " " * (len(title) + 2))
-                    plot.line(x, dot.y, Span(title, f"{wording.purpose_ink(place.purpose)} bold", open_place))
+                    plot.line(x, dot.y, Span(title, f"{purpose_ink(place.purpose)} bold", open_place))
                     taken += [label, dot]
                     break
 
@@ -161,7 +161,7 @@ class Map(Panel):
 
     def action_pan(self, across: int, down: int) -> None:
         if self.viewport:
-            self._move(self.viewport.panned(across * self.room.width / 6, down * self.room.height / 6))
+            self._move(self.viewport.panned(across * self.size.width / 6, down * self.size.height / 6))
 
     def action_fit(self) -> None:
         self._held_for = None
@@ -180,7 +180,7 @@ class Map(Panel):
     def _zoom_at(self, event: events.MouseEvent, steps: int) -> None:
         """The spot under the pointer stays where it is."""
         if self.viewport:
-            across, down = event.x - self.room.width / 2, event.y - (self.room.height - 1) / 2
+            across, down = event.x - 1 - self.size.width / 2, event.y - 1 - self.size.height / 2
             self._move(self.viewport.panned(across, down).zoomed(_ZOOM_STEP**steps).panned(-across, -down))
 
 

@@ -3,42 +3,40 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import partial
+from typing import NamedTuple
 
+from mobsim.charts import wording
 from mobsim.model.frames.routines import LIKELY, Prediction, Timeslot
 from mobsim.model.vocabulary import WEEKDAYS
-from mobsim.tui import wording
-from mobsim.tui.drawing.canvas import Canvas, Span, fit
-from mobsim.tui.panels.base import ListPanel, Panel
+from mobsim.tui.drawing.canvas import Span
+from mobsim.tui.looks import Look
+from mobsim.tui.panels.lists import Cell, Column, TablePanel
 from mobsim.tui.panels.summary import outcome_summary
 from mobsim.tui.scene import Scene
-from mobsim.tui.wording import Look
 
 _RESULTS = {"kept": Look("✓", "good bold"), "missed": Look("✗", "bad bold"), "unobserved": Look("?", "dim")}
 _LEAST_SHOWN = 0.25  # less likely visits are left off the calendar
-Cells = Mapping[int | None, Mapping[int, Sequence[Span]]]  # by place and weekday
 
 
-class _WeekCalendar(Panel):
+class PlaceDays(NamedTuple):
+    place_id: int | None
+    days: Mapping[int, Cell]  # by weekday
+
+
+class WeekTable(TablePanel[PlaceDays]):
     """Places down, weekdays across."""
 
-    def draw_cells(self, canvas: Canvas, scene: Scene, cells: Cells) -> None:
-        step = max(2, min(12, (canvas.width - 20) // 7))
-        left = min(26, canvas.width - 7 * step)
-        patterns = {slot.place_id: slot.pattern for slot in reversed(scene.frame.routines.timeslots) if left >= 20}
-        for day, name in enumerate(WEEKDAYS):
-            canvas.put(left + day * step, 0, name[: step - 1], "dim")
-        if (hidden := len(cells) - (canvas.height - 1)) > 0:
-            canvas.put(0, 0, fit(f"{len(cells) - hidden} of {len(cells)} places", left - 1), "dim")
-        for y, (place_id, days) in enumerate(cells.items(), 1):
-            place, open_place = scene.place(place_id), partial(self.player.change, view="places", place_id=place_id)
-            ink = wording.purpose_ink(place.purpose if place else None)
-            canvas.line(0, y, Span(fit(scene.place_title(place_id), left - (8 if patterns else 1)), ink, open_place))
-            canvas.put_right(left - 2, y, patterns.get(place_id, ""), "dim")
-            for day in range(7):
-                x = left + day * step
-                for span in days.get(day, [Span("·", "faint")]):
-                    if x + len(span.text) < left + (day + 1) * step:
-                        x = canvas.line(x, y, span)
+    columns = (Column("place"), *map(Column, WEEKDAYS))
+
+    def is_chosen(self, item: PlaceDays, scene: Scene) -> bool:
+        return self.screen.focused is self
+
+    def open(self, item: PlaceDays) -> None:
+        self.player.change(view="places", place_id=item.place_id)
+
+    def cells(self, item: PlaceDays, scene: Scene) -> Sequence[Cell]:
+        place = scene.place_span(item.place_id)._replace(on_click=partial(self.open, item))
+        return [[place], *(item.days.get(day, [Span("·", "faint")]) for day in range(7))]
 
 
 def chance(prediction: Prediction) -> Span:
@@ -52,79 +50,93 @@ def worth_showing(predictions: Sequence[Prediction]) -> list[Prediction]:
     )
 
 
-class Predictions(_WeekCalendar):
-    """Where the person will be next week, from the weeks so far: the chance of a visit on each day, and the usual
-    time of arrival. Click a place to see its calendar of visits.
+class Predictions(WeekTable):
+    """Where the person will be next week, from the weeks so far: the usual time of arrival on each day and, where
+    there is room, the chance of a visit. Without it, ? marks a visit that is less likely than not. Enter opens the
+    place's calendar of visits.
     """
 
     heading = "Next week"
+    empty = "No visit is likely yet. Routines take a few weeks to show."
 
     def title(self, scene: Scene) -> str:
         return f"Predicted for week {scene.week + 2}"
 
-    def draw(self, canvas: Canvas, scene: Scene) -> None:
-        cells: dict[int | None, dict[int, list[Span]]] = defaultdict(dict)
-        for prediction in worth_showing(scene.frame.routines.predictions):
-            arrival = "" if prediction.arrival_s is None else f" {wording.clock(prediction.arrival_s)}"
-            cells[prediction.place_id][prediction.date.weekday()] = [chance(prediction), Span(arrival, "dim")]
-        if cells:
-            self.draw_cells(canvas, scene, cells)
-        else:
-            canvas.notice("No visit is likely yet. Routines take a few weeks to show.")
+    def items(self, scene: Scene) -> Sequence[PlaceDays]:
+        cells: dict[int | None, dict[int, Cell]] = defaultdict(dict)
+        for visit in worth_showing(scene.frame.routines.predictions):
+            cell = [chance(visit)]
+            if visit.arrival_s is not None:
+                arrival, is_likely = wording.clock(visit.arrival_s), visit.probability >= LIKELY
+                brief = Span(arrival, "bold") if is_likely else Span(f"{arrival}?", "dim")
+                cell = [*cell, Span(f" {arrival}", "dim")] if scene.columns >= 100 else [brief]
+            cells[visit.place_id][visit.date.weekday()] = cell
+        return [PlaceDays(*pair) for pair in cells.items()]
 
 
-class Outcomes(_WeekCalendar):
+class Outcomes(WeekTable):
     """How the visits that were thought likely for this week turned out: ✓ kept, ✗ missed, ? the day was not
-    observed. + is a visit that was thought unlikely. The Brier score is the mean squared error of all
-    probabilities so far; 0 is perfect.
+    observed. + is a visit that was thought unlikely. The error is the Brier score: the mean squared error of all
+    probabilities so far, of which 0 is perfect.
     """
 
     heading = "How predictions fared"
+    empty = "Nothing was predicted for this week."
 
     def title(self, scene: Scene) -> str:
         summary = outcome_summary(scene.frame.routines)
-        return f"{summary[0].text}{' this week' * (self.room.width > 40)}" if summary else self.heading
+        return f"Predicted for this week: {summary[0].text}" if summary else self.heading
 
     def caption(self, scene: Scene) -> Sequence[Span]:
         score = scene.frame.routines.score
         if score.precision is None or score.brier is None:
             return ()
         so_far = Span(f"{score.precision:.0%} kept so far", "dim")
-        return [so_far, Span(f" · Brier {score.brier:.2f}", "dim"), Span(" · ✓ kept ✗ missed + unforeseen", "dim")]
+        return [so_far, Span(" · ✓ kept ✗ missed + unforeseen", "dim"), Span(f" · error {score.brier:.2f}", "dim")]
 
-    def draw(self, canvas: Canvas, scene: Scene) -> None:
-        cells: dict[int | None, dict[int, list[Span]]] = defaultdict(dict)
-        for prediction, result in sorted(scene.frame.routines.outcomes, key=lambda each: -each.prediction.probability):
-            is_likely = prediction.probability >= LIKELY
-            if is_likely or (result == "kept" and prediction.place_id in cells):
+    def items(self, scene: Scene) -> Sequence[PlaceDays]:
+        cells: dict[int | None, dict[int, Cell]] = defaultdict(dict)
+        for visit, result in sorted(scene.frame.routines.outcomes, key=lambda each: -each.prediction.probability):
+            is_likely = visit.probability >= LIKELY
+            if is_likely or (result == "kept" and visit.place_id in cells):
                 mark = Span(*_RESULTS[result]) if is_likely else Span("+", "warn")
-                cells[prediction.place_id][prediction.date.weekday()] = [mark, Span(" "), chance(prediction)]
-        if cells:
-            self.draw_cells(canvas, scene, cells)
-        else:
-            canvas.notice("Nothing was predicted for this week.")
+                cells[visit.place_id][visit.date.weekday()] = [mark, Span(" "), chance(visit)]
+        return [PlaceDays(*pair) for pair in cells.items()]
 
 
-def when(slot: Timeslot) -> str:
+def weekdays_of(slot: Timeslot) -> str:
     if not slot.weekdays:
         return "any day"
     first, last = slot.weekdays[0], slot.weekdays[-1]
-    is_run = last - first == len(slot.weekdays) - 1 > 1
-    letters = 2 if len(slot.weekdays) > 3 else 3
-    days = (
-        f"{WEEKDAYS[first]}–{WEEKDAYS[last]}" if is_run else " ".join(WEEKDAYS[day][:letters] for day in slot.weekdays)
+    if last - first == len(slot.weekdays) - 1 > 1:
+        return f"{WEEKDAYS[first]}–{WEEKDAYS[last]}"
+    return " ".join(WEEKDAYS[day][: 2 if len(slot.weekdays) > 3 else 3] for day in slot.weekdays)
+
+
+def pattern_of(slot: Timeslot) -> str:
+    """Such as `Weekly, same place` for RT-RL."""
+    time = (
+        "Irregular" if not slot.weekdays else "Weekly" if slot.period_weeks == 1 else f"Every {slot.period_weeks} weeks"
     )
-    return f"{days}{'' if slot.period_weeks == 1 else f' /{slot.period_weeks}wk'}"
+    return f"{time}, {'same place' if slot.pattern.endswith('RL') else 'places vary'}"
 
 
-class Timeslots(ListPanel[Timeslot]):
-    """The routines found so far. RT and IT are regular and irregular time; RL and IL regular and irregular
-    location. `/2wk` is every second week. The chance is that of a visit on a day when one is due. Enter opens
-    the place's calendar.
+class Timeslots(TablePanel[Timeslot]):
+    """The routines found so far. The chance is that of a visit on a day when one is due. In the tables, RT and IT
+    are regular and irregular time, and RL and IL regular and irregular location: `Weekly, same place` is RT-RL. Enter
+    opens the place's calendar.
     """
 
-    heading = "Timeslots"
+    heading = "Routines"
     empty = "No routine has shown yet."
+    columns = (
+        Column("place"),
+        Column("days"),
+        Column("pattern"),
+        Column("chance", is_number=True),
+        Column("arrives", is_number=True, is_optional=True),
+        Column("stays", is_number=True, is_optional=True),
+    )
 
     def items(self, scene: Scene) -> Sequence[Timeslot]:
         return sorted(scene.frame.routines.timeslots, key=lambda slot: (not slot.weekdays, -slot.probability))
@@ -135,21 +147,8 @@ class Timeslots(ListPanel[Timeslot]):
     def open(self, item: Timeslot) -> None:
         self.player.change(view="places", place_id=item.place_id)
 
-    def draw_around(self, canvas: Canvas, items: Sequence[Timeslot], scene: Scene) -> Canvas:
-        self._columns(canvas, "dim", "place", "when", "pattern", "chance", "arrives", "stays")
-        return canvas.part(0, 1)
-
-    def draw_row(self, row: Canvas, item: Timeslot, scene: Scene) -> None:
+    def cells(self, item: Timeslot, scene: Scene) -> Sequence[Cell]:
         arrives = "" if item.arrival_s is None else wording.clock(item.arrival_s)
         stays = "" if item.dwell_s is None else wording.duration(item.dwell_s)
-        place, ink = scene.place_title(item.place_id), "" if item.weekdays else "dim"
-        self._columns(row, ink, place, when(item), item.pattern, f"{item.probability:.0%}", arrives, stays)
-
-    @staticmethod
-    def _columns(row: Canvas, ink: str, place: str, days: str, *numbers: str) -> None:
-        numbers = numbers if row.width > 56 else numbers[:2]
-        room = min(44, row.width - 8 * len(numbers) + 1)
-        row.put(0, 0, fit(place, room // 2 - 1), ink)
-        row.put(room // 2, 0, fit(days, room - room // 2 - 1), ink)
-        for column, text in enumerate(numbers, 1):
-            row.put_right(room + 8 * column - 1, 0, text, ink)
+        texts = weekdays_of(item), pattern_of(item), f"{item.probability:.0%}", arrives, stays
+        return [[scene.place_span(item.place_id)], *([Span(text, "" if item.weekdays else "dim")] for text in texts)]

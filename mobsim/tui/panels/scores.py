@@ -4,12 +4,12 @@ import math
 from collections.abc import Sequence
 from typing import ClassVar
 
-from mobsim.tui import wording
-from mobsim.tui.drawing.axis import WeekAxis
+from mobsim.charts import wording
+from mobsim.charts.features import Point
 from mobsim.tui.drawing.canvas import Canvas, Span, fit
-from mobsim.tui.drawing.plots import Point, chart, sparkline
-from mobsim.tui.panels.base import ListPanel
-from mobsim.tui.panels.summary import closeness, draw_verdict
+from mobsim.tui.drawing.plots import chart, sparkline
+from mobsim.tui.panels.lists import ListPanel
+from mobsim.tui.panels.summary import closeness
 from mobsim.tui.panels.timeline import running_score
 from mobsim.tui.scene import Judgement, Scene
 
@@ -17,14 +17,15 @@ _HEADROOM = 3  # a score over this many times its threshold is drawn at the top
 
 
 class Scores(ListPanel[str]):
-    """The numbers that the detector watches. In the shaded part of the chart it stays silent; ▲ is a score past
-    its threshold. If it has several scores, Up and Down choose the one to plot.
+    """The numbers that the detector watches, in the weeks of the timeline above. In the shaded part of the chart it
+    stays silent; ↑ is a score past its threshold. If it has several scores, Up and Down choose the one to plot.
     """
 
+    DEFAULT_CSS = "Scores > Rows { height: auto; max-height: 40%; }"
     heading = "Scores"
     empty = "No scores: this detector has too few weeks to go on, or reports none."
     side: ClassVar[int] = 0
-    _chosen = ""
+    first_row = -1
 
     def can_draw(self, scene: Scene) -> bool:
         return scene.week_count > 0 and self.side < len(scene.person.judgements)
@@ -39,12 +40,12 @@ class Scores(ListPanel[str]):
         return running_score(self.judgement(scene), scene.week)
 
     def items(self, scene: Scene) -> Sequence[str]:
-        return list(dict.fromkeys(name for verdict in self.judgement(scene).verdicts for name in verdict.scores))
+        return list(self.judgement(scene).scores)
 
     def position(self, items: Sequence[str], scene: Scene) -> int:
         """Until the user chooses, the score that comes closest to its threshold, this week or else so far."""
-        if self._chosen in items:
-            return items.index(self._chosen)
+        if (chosen := super().position(items, scene)) >= 0:
+            return chosen
         verdicts = self.judgement(scene).verdicts
         watched = [verdicts[scene.week]] if verdicts[scene.week].change else verdicts[: scene.week + 1]
         excess = dict.fromkeys(items, -math.inf)
@@ -52,43 +53,28 @@ class Scores(ListPanel[str]):
             excess[name] = max(excess[name], closeness(score))
         return items.index(max(excess, key=excess.__getitem__))
 
-    def choose(self, item: str) -> None:
-        self._chosen = item
-
-    def draw_around(self, canvas: Canvas, items: Sequence[str], scene: Scene) -> Canvas:
-        if canvas.height > 20:
-            draw_verdict(canvas.part(height=4), scene, self.judgement(scene))
-            canvas = canvas.part(0, 5)
-        rows = min(len(items), max(1, canvas.height // 3))
-        points = self._points(items[self.position(items, scene)], scene)
-        ceiling = _HEADROOM * max(point.band[1] for point in points if point.band)
-        plot = canvas.part(0, rows + (canvas.height > 12))
-        chart(plot, points, scene.week_count, scene.week, wording.number, self.player.seek, max(ceiling, 0) or math.inf)
-        return canvas.part(height=rows)
+    def draw(self, canvas: Canvas, scene: Scene) -> None:
+        super().draw(canvas, scene)
+        if points := self.judgement(scene).scores.get(self.shown[self.cursor_row] if self.shown else ""):
+            plot, axis = canvas.part(0, self.body.size.height + (canvas.height > 12)), scene.week_axis(canvas.width)
+            chart(plot, axis, points, wording.number, max(_HEADROOM * _threshold(points), 0) or math.inf)
+            axis.activate(plot, self.player.seek)
 
     def draw_row(self, row: Canvas, item: str, scene: Scene) -> None:
-        points = self._points(item, scene)
-        value, band, flag, _ = points[scene.week]
-        row.put(0, 0, fit(item, min(22, row.width - 14)))
-        if row.width > 50:
-            axis = WeekAxis(row.width - 38, scene.week_count, scene.week, 1, 3, True)
-            sparkline(row.part(23), axis, points, max(point.band[1] for point in points if point.band))
-        if value is None or band is None:
-            row.put_right(row.width, 0, "no score", "dim")
-        else:
-            row.put_right(row.width, 0, wording.against(value, band[1]), "warn bold" if flag else "")
-
-    def _points(self, name: str, scene: Scene) -> list[Point]:
-        points = []
-        for frame, verdict in zip(scene.person.frames, self.judgement(scene).verdicts, strict=True):
-            if score := verdict.scores.get(name):
-                points.append(Point(score.value, (-math.inf, score.threshold), "▲" * (score.value > score.threshold)))
-            else:
-                points.append(Point(None, is_rejected=not frame.week.accepted))
-        return points
+        if not (points := self.judgement(scene).scores.get(item)):
+            return
+        axis, (value, band, flag, _) = scene.week_axis(row.width), points[scene.week]
+        row.put(0, 0, fit(wording.sentence_case(item), axis.left - 1))
+        sparkline(row, axis, points, _threshold(points))
+        reading = "no score" if value is None or band is None else wording.against(round(value, 1), band[1])
+        row.put_right(max(axis.right + 10, min(row.width, axis.right + 16)), 0, reading, "warn bold" if flag else "")
 
 
 class RivalScores(Scores):
     """The second detector's scores. It sees the same weeks as the first."""
 
     side = 1
+
+
+def _threshold(points: Sequence[Point]) -> float:
+    return max(point.band[1] for point in points if point.band)

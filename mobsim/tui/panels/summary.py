@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Mapping
 
+from mobsim.charts import wording
 from mobsim.model.frames.routines import LIKELY, Routines
 from mobsim.model.frames.verdict import Anomaly, Score
 from mobsim.support.phrases import counted
-from mobsim.tui import wording
 from mobsim.tui.drawing.canvas import Canvas, Span, fit, width_of
 from mobsim.tui.panels.base import Panel
 from mobsim.tui.scene import Judgement, Scene
@@ -92,7 +92,7 @@ def anomaly_spans(anomaly: Anomaly, width: int) -> list[Span]:
     amount, expected = feature.amount(anomaly.value), feature.number(anomaly.expected)
     score = wording.number(round(anomaly.score, 1))
     spans = [
-        Span("▲ " if anomaly.value > anomaly.expected else "▼ ", "warn"),
+        Span("↑ " if anomaly.value > anomaly.expected else "↓ ", "warn"),
         Span(f"{fit(feature.title, width - len(amount) - 3)} {amount}"),
     ]
     details = f", expected {expected}, score {score}", f" vs {expected}, score {score}", f" vs {expected}"

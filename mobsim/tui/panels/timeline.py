@@ -1,67 +1,114 @@
 """All weeks at a glance."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Sequence
+from datetime import timedelta
+from typing import NamedTuple
 
-from mobsim.model.frames import WeekFrame
+from mobsim.charts import wording
 from mobsim.support.phrases import counted
-from mobsim.tui import wording
 from mobsim.tui.drawing.axis import WeekAxis
 from mobsim.tui.drawing.canvas import Canvas, Span, fit, width_of
-from mobsim.tui.panels.base import Bar
-from mobsim.tui.scene import Judgement, Person, Scene
-from mobsim.tui.wording import Look
+from mobsim.tui.looks import Look
+from mobsim.tui.panels.base import Picture
+from mobsim.tui.scene import Judgement, Scene, ShownPerson
 
 LEGEND = (
-    "✓ accepted, ✗ rejected, ▲ alarm, △ false alarm, ◆ true change, ◇ missed change, ░ injected gap. "
-    "The rows `anomalies` and `places` count the features and the places that stood out; + is 10 or more."
+    "✓ accepted, ✗ rejected, ▲ alarm, △ false alarm, ◆ true change, ◇ missed change, ░ injected gap. Numbers count "
+    "the features and the places that stood out; + is 10 or more. Where a column holds several weeks, it shows an "
+    "alarm or a change if there is one, and else what most of the weeks were."
 )
-_NOTHING = Look("·", "faint")
-_LABEL_WIDTH = 11
+_NOTHING, _ACCEPTED, _REJECTED = Look("·", "faint"), Look("✓", "good"), Look("✗", "bad bold")
 
 
-class Timeline(Bar):
-    @staticmethod
-    def height_for(scene: Scene, brief: bool) -> int:
-        return 2 + (len(list(_rows(scene.person, brief))) if scene.week_count else 1 if brief else 4)
+class Row(NamedTuple):
+    label: str
+    mark: Callable[[range], Look]  # of the weeks in one column
+    legend: str = ""
+
+
+class Timeline(Picture):
+    """Its weeks stand above those of every full-width panel. A span that does not fit gets a row of its own."""
+
+    is_brief = False
+
+    def redraw(self) -> None:
+        scene = self.player.scene
+        if scene.view == "cohort":  # its weeks are the calendar's, and it has a row for this person
+            self.styles.height = 1
+        elif scene.week_count:
+            is_paged = len(scene.week_axis(self.app.size.width - 4).weeks) < scene.week_count
+            self.styles.height = 2 + len(_rows(scene.person, self.is_brief)) + is_paged
+        else:
+            self.styles.height = 3 if self.is_brief else 6
+        super().redraw()
 
     def paint(self, canvas: Canvas, scene: Scene) -> None:
         if not scene.week_count:
-            is_starting = scene.busy and not scene.replay.title
-            canvas.notice("The very first launch compiles the engine, and takes longer." if is_starting else "")
+            is_starting = scene.busy and not scene.replay.people
+            canvas.notice(f"{scene.busy}…" if is_starting else "")
             return
         self._heading(canvas, scene)
-        person, plot = scene.person, canvas.part(_LABEL_WIDTH, 1, canvas.width - _LABEL_WIDTH - 1)
-        axis = WeekAxis(plot.width, scene.week_count, scene.week, narrowest=2)
-        rows = list(_rows(person, brief=canvas.height < self.height_for(scene, brief=False)))
-        canvas.put(1, 1, "week", "dim")
+        person, plot = scene.person, canvas.part(2, 1, canvas.width - 4)
+        axis = scene.week_axis(plot.width)
+        if len(axis.weeks) < scene.week_count:
+            self._whole_span(plot.part(height=1), scene, axis)
+            plot = plot.part(0, 1)
+        plot.put(0, 0, "Week", "dim")
         axis.ruler(plot, 0)
-        for y, (label, mark) in enumerate(rows, 1):
-            canvas.put(1, y + 1, fit(label, _LABEL_WIDTH - 2), "dim")
-            for week in axis.weeks:
-                glyphs, ink = mark(week) if week < len(person.frames) else Look("?", "faint")
-                axis.put(plot, week, y, glyphs if len(glyphs) < axis.step else "+", ink)
+        for y, row in enumerate(_rows(person, self.is_brief), 1):
+            plot.put(0, y, fit(row.label, axis.left - 1), "dim")
+            draw_marks(plot.part(0, y), axis, row.mark, len(person.accepted))
+            if len(row.legend) < plot.width - axis.right:
+                plot.put_right(plot.width, y, row.legend, "dim")
         axis.activate(plot, self.player.seek)
-        canvas.put(_LABEL_WIDTH - 1, 1, "‹" if axis.weeks.start else "", "accent")
-        canvas.put(canvas.width - 1, 1, "›" if axis.weeks.stop < scene.week_count else "", "accent")
+        if scene.week_count > axis.width:
+            zoom = f"{self.host.key_for('whole_span')} zoom {'in' if scene.is_whole_span else 'out'}"
+            plot.line(plot.width - len(zoom), 0, Span(zoom, "accent", self.host.runner("whole_span")))
 
     def _heading(self, canvas: Canvas, scene: Scene) -> None:
-        week = scene.frame.week
+        frame = scene.frame
         canvas.put(0, 0, "─" * canvas.width, "faint")
+        zone = f"· {frame.zone} " if frame.zone != scene.person.frames[0].zone else ""
         x = canvas.line(
             0,
             0,
             Span(f" Week {scene.week + 1} of {scene.week_count}", "bold", self.host.runner("go_to_week")),
-            Span(f" · {week.label} · {wording.dates(week.days[0].date, week.days[-1].date)} ", "dim"),
+            Span(f" · {frame.week.label} · {wording.dates(frame.week.days[0].date, frame.week.days[-1].date)} ", "dim"),
+            Span(zone, "warn"),
         )
         score = [Span(" "), *running_score(scene.judgement, scene.week), Span(" ")]
         if x + width_of(score) < canvas.width:
             canvas.line(canvas.width - width_of(score), 0, *score)
+
+    def _whole_span(self, canvas: Canvas, scene: Scene, page: WeekAxis) -> None:
+        """Every week on one row, with the page that the rows below show shaded."""
+        axis, person = WeekAxis(page.left, page.width, scene.week_count, scene.week, is_whole=True), scene.person
+
+        def mark(weeks: range) -> Look:
+            look = week_mark(person, weeks)
+            return Look("━", "dim") if look == _ACCEPTED else look
+
+        last = person.monday + timedelta(weeks=scene.week_count - 1)
+        canvas.put(0, 0, f"All, {person.monday.year}–{last.year}", "dim")
+        draw_marks(canvas, axis, mark, len(person.accepted))
+        for slot in axis.slots:
+            if slot.weeks.stop > page.weeks.start and slot.weeks.start < page.weeks.stop:
+                canvas.tint(slot.x, 0, slot.width, 1, "on-text")
+        axis.activate(canvas, self.player.seek)
 
     def on_mouse_scroll_down(self) -> None:
         self.player.seek(self.player.scene.week + 1)
 
     def on_mouse_scroll_up(self) -> None:
         self.player.seek(self.player.scene.week - 1)
+
+
+def draw_marks(canvas: Canvas, axis: WeekAxis, mark: Callable[[range], Look], known: int) -> None:
+    """A mark in each column of the first row. Weeks from `known` on are hidden by a quiz."""
+    for slot in axis.slots:
+        weeks = range(slot.weeks.start, min(known, slot.weeks.stop))
+        glyphs, ink = mark(weeks) if weeks else Look("?", "faint")
+        axis.put(canvas, slot, 0, glyphs if len(glyphs) < max(2, slot.width) else "+", ink)
 
 
 def running_score(judgement: Judgement, week: int) -> list[Span]:
@@ -75,50 +122,59 @@ def running_score(judgement: Judgement, week: int) -> list[Span]:
     ]
 
 
-def week_mark(person: Person, week: int) -> Look:
-    """The one thing that matters most about a week."""
-    marks = (alarm_mark(person.judgements[0], week), _change_mark(person, week))
-    return next((mark for mark in marks if mark != _NOTHING), _gate_mark(person.frames[week]))
+def week_mark(person: ShownPerson, weeks: range) -> Look:
+    """The one thing that matters most about these weeks."""
+    if (mark := _alarm_mark(person.judgements[0], weeks)) is _NOTHING:
+        mark = _change_mark(person, weeks)
+    return _gate_mark(person, weeks) if mark is _NOTHING else mark
 
 
-def alarm_mark(judgement: Judgement, week: int) -> Look:
-    if not judgement.verdicts[week].change:
+def _rows(person: ShownPerson, is_brief: bool) -> Sequence[Row]:
+    first, *rivals = person.judgements
+    legend = "▲ alarm" + "  △ false" * (first.truth is not None)
+
+    def alarms(judgement: Judgement) -> Row:
+        return Row(f"Alarms: {judgement.detector.name}", lambda weeks: _alarm_mark(judgement, weeks), legend)
+
+    def counts(label: str, count: Callable[[int], float]) -> Row:
+        return Row(label, lambda weeks: _count_mark(person, weeks, max(map(count, weeks))))
+
+    if is_brief:
+        label = alarms(first).label if rivals else "Status"
+        return [Row(label, lambda weeks: week_mark(person, weeks), legend), *map(alarms, rivals)]
+    truth = Row("Truth", lambda weeks: _truth_mark(person, weeks), "◆ found  ◇ missed  ░ gap")
+    return [
+        Row("Accepted", lambda weeks: _gate_mark(person, weeks), "✗ too much missing"),
+        counts("Unusual features", lambda week: len(first.verdicts[week].anomalies)),
+        counts("Unusual places", lambda week: person.series("place_anomalies")[week].value or 0),
+        *map(alarms, person.judgements),
+        *([] if first.truth is None else [truth]),
+    ]
+
+
+def _alarm_mark(judgement: Judgement, weeks: range) -> Look:
+    if not (alarms := [week for week in weeks if judgement.verdicts[week].change]):
         return _NOTHING
-    return Look("△", "bad bold") if judgement.is_false(week) else Look("▲", "warn bold")
+    return Look("△", "bad bold") if all(map(judgement.is_false, alarms)) else Look("▲", "warn bold")
 
 
-def _rows(person: Person, brief: bool) -> Iterator[tuple[str, Callable[[int], Look]]]:
-    frames, (first, *rivals) = person.frames, person.judgements
-    if brief:
-        yield first.detector.name if rivals else "status", lambda week: week_mark(person, week)
-    else:
-        yield "accepted", lambda week: _gate_mark(frames[week])
-        yield "anomalies", lambda week: _count_mark(frames[week], len(frames[week].verdict.anomalies))
-        yield "places", lambda week: _count_mark(frames[week], frames[week].week.features.get("place_anomalies", 0))
-        yield first.detector.name, lambda week: alarm_mark(first, week)
-    if rivals:
-        yield rivals[0].detector.name, lambda week: alarm_mark(rivals[0], week)
-    if first.truth is not None and not brief:
-        yield "truth", lambda week: _truth_mark(person, week)
+def _gate_mark(person: ShownPerson, weeks: range) -> Look:
+    return _ACCEPTED if 2 * sum(person.accepted[weeks.start : weeks.stop]) > len(weeks) else _REJECTED
 
 
-def _gate_mark(frame: WeekFrame) -> Look:
-    return Look("✓", "good") if frame.week.accepted else Look("✗", "bad bold")
-
-
-def _count_mark(frame: WeekFrame, count: float) -> Look:
+def _count_mark(person: ShownPerson, weeks: range, count: float) -> Look:
     if count:
         return Look(f"{min(count, 99):.0f}", "warn")
-    return _NOTHING if frame.week.accepted else Look(" ", "")
+    return _NOTHING if _gate_mark(person, weeks) is _ACCEPTED else Look(" ", "")
 
 
-def _change_mark(person: Person, week: int) -> Look:
-    changes = [change for change in person.judgements[0].truth or () if change.week == week]
+def _change_mark(person: ShownPerson, weeks: range) -> Look:
+    changes = [change for change in person.judgements[0].truth or () if change.week in weeks]
     if any(change.found is None for change in changes):
         return Look("◇", "bad bold")
     return Look("◆", "violet") if changes else _NOTHING
 
 
-def _truth_mark(person: Person, week: int) -> Look:
-    mark = _change_mark(person, week)
-    return Look("░", "violet") if mark == _NOTHING and week in person.true_gaps else mark
+def _truth_mark(person: ShownPerson, weeks: range) -> Look:
+    mark = _change_mark(person, weeks)
+    return Look("░", "violet") if mark is _NOTHING and any(week in person.true_gaps for week in weeks) else mark

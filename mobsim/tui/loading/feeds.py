@@ -19,21 +19,21 @@ from mobsim.tui.scene import Injection, Request
 JUDGING = {"detector", "completeness"}  # the sections that `rejudge` covers
 
 
-class Lived(NamedTuple):
+class PersonWeeks(NamedTuple):
     frames: Sequence[WeekFrame]
     true_gaps: Mapping[str, str]  # the cause, by week label
 
 
-class Task(NamedTuple):
+class LoadTask(NamedTuple):
     user_ids: Sequence[str]
-    run: Callable[[], dict[str, Lived]]  # picklable unless the supply has one job
+    run: Callable[[], dict[str, PersonWeeks]]  # picklable unless the feed has one job
 
 
-class Supply(NamedTuple):
+class Feed(NamedTuple):
     title: str
     settings: Settings
     versions: Mapping[str, object]  # for each person, something that differs whenever their fixes do
-    tasks: Callable[[Sequence[str]], list[Task]]  # those that yield these people
+    tasks: Callable[[Sequence[str]], list[LoadTask]]  # those that yield these people
     jobs: int | None = 1
     scenario: Scenario | None = None
     about: str = ""
@@ -41,17 +41,17 @@ class Supply(NamedTuple):
     has_news: Callable[[], bool] = lambda: False
 
 
-def from_study(opened: Study, request: Request) -> Supply:
+def from_study(opened: Study, request: Request) -> Feed:
     """`opened` may date from an earlier request for the same sources."""
     if opened.scenario is None and not request.injections:
         study = Study(opened.source, request.settings)
         title = ", ".join(path.absolute().name for path in request.sources)
         versions = dict.fromkeys(study.user_ids, (request.origin, request.revision))
         about = "\n".join(study.source.notes)
-        return Supply(title, study.settings, versions, partial(_tasks, study), _jobs(study, request), about=about)
+        return Feed(title, study.settings, versions, partial(_tasks, study), _jobs(study, request), about=about)
     scenario = _with_injections(opened.scenario or parse_scenario(request.recorded or {}), request.injections)
     study = study_of(scenario, request.settings)
-    return Supply(
+    return Feed(
         scenario.title or request.sources[0].name,
         study.settings,
         {character.name: character for character in participants_of(scenario)},
@@ -62,7 +62,7 @@ def from_study(opened: Study, request: Request) -> Supply:
     )
 
 
-def from_store(address: str, request: Request) -> Supply:
+def from_store(address: str, request: Request) -> Feed:
     from mobsim.store import open_store
 
     store = open_store(address)
@@ -74,14 +74,14 @@ def from_store(address: str, request: Request) -> Supply:
             "Only the detector and the completeness limits can."
         )
 
-    def read(user_id: str) -> dict[str, Lived]:
-        return {user_id: Lived(store.frames(user_id), {})}
+    def read(user_id: str) -> dict[str, PersonWeeks]:
+        return {user_id: PersonWeeks(store.frames(user_id), {})}
 
-    return Supply(
+    return Feed(
         store.name,
         settings,
         {user_id: (address, count) for user_id, count in weeks.items()},
-        lambda names: [Task([user_id], partial(read, user_id)) for user_id in names],
+        lambda names: [LoadTask([user_id], partial(read, user_id)) for user_id in names],
         judged_with=stored,
         has_news=lambda: store.weeks_by_person() != weeks,
     )
@@ -100,13 +100,13 @@ def _with_injections(scenario: Scenario, injections: Sequence[Injection]) -> Sce
     return parse_scenario(values, "With the injection")
 
 
-def _tasks(study: Study, names: Sequence[str]) -> list[Task]:
+def _tasks(study: Study, names: Sequence[str]) -> list[LoadTask]:
     wanted = set(names)
     batches = (batch for batch in study.source.batches if wanted.intersection(batch.user_ids))
-    return [Task(batch.user_ids, partial(_live, batch, study.settings, study.scenario)) for batch in batches]
+    return [LoadTask(batch.user_ids, partial(_run_engine, batch, study.settings, study.scenario)) for batch in batches]
 
 
-def _live(batch: Batch, settings: Settings, scenario: Scenario | None) -> dict[str, Lived]:
+def _run_engine(batch: Batch, settings: Settings, scenario: Scenario | None) -> dict[str, PersonWeeks]:
     frames, causes = defaultdict(list), defaultdict[str, dict[str, str]](dict)
     for frame in replay_batch(batch, settings).frames:
         frames[frame.user_id].append(frame)
@@ -116,4 +116,4 @@ def _live(batch: Batch, settings: Settings, scenario: Scenario | None) -> dict[s
             week = week_at(started_at.timestamp(), settings.time.zone or scenario.timezone)
             while week.start < finished_at.timestamp():
                 causes[user_id][week.label], week = cause, week.following()
-    return {user_id: Lived(frames[user_id], causes[user_id]) for user_id in batch.user_ids}
+    return {user_id: PersonWeeks(frames[user_id], causes[user_id]) for user_id in batch.user_ids}

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from mobsim.tui.scene import Replay, Request
 
 if TYPE_CHECKING:
-    from mobsim.tui.loading.computer import Computer
+    from mobsim.tui.loading.replays import ReplayBuilder
 
 _REPORT_EVERY_S = 0.3
 _LOOK_FOR_NEWS_S = 1.0
@@ -18,7 +18,7 @@ _COURTESY_S = 0.1
 Report = Callable[[Request, Replay | BaseException], object]
 
 
-class Worker:
+class Loader:
     """A daemon thread, where Textual's own workers would hold up quitting until the engine returns."""
 
     def __init__(self, report: Report) -> None:
@@ -26,7 +26,7 @@ class Worker:
         self._report = report
         self._requests: SimpleQueue[Request | None] = SimpleQueue()
         self._thread = threading.Thread(target=self._serve, name="loader", daemon=True)
-        self._computer: Computer | None = None
+        self._builder: ReplayBuilder | None = None
         self._quiet_until = 0.0
 
     def submit(self, request: Request) -> None:
@@ -40,38 +40,38 @@ class Worker:
 
     def stop(self) -> None:
         self._requests.put(None)
-        if self._computer:
-            self._computer.close()
+        if self._builder:
+            self._builder.close()
 
     def _serve(self) -> None:
-        from mobsim.tui.loading.computer import Computer
+        from mobsim.tui.loading.replays import ReplayBuilder
 
-        computer = self._computer = Computer()
+        builder = self._builder = ReplayBuilder()
         request = self._requests.get()
         while request is not None:
             try:
                 if self._requests.empty():
-                    self._answer(computer, request)
-                following = self._next_after(computer, request)
+                    self._answer(builder, request)
+                following = self._next_after(builder, request)
             except BaseException as error:  # a panic in polars is no `Exception`, and would leave the app loading
-                computer.close()
+                builder.close()
                 self._report(request, error)
                 following = self._requests.get()
             request = following
-        computer.close()
+        builder.close()
 
-    def _next_after(self, computer: "Computer", request: Request) -> Request | None:
+    def _next_after(self, builder: "ReplayBuilder", request: Request) -> Request | None:
         """A new request, or the same one once its store has new weeks."""
         while True:
             try:
                 return self._requests.get(timeout=_LOOK_FOR_NEWS_S)
             except Empty:
-                if computer.supply and computer.supply.has_news():
+                if builder.feed and builder.feed.has_news():
                     return request
 
-    def _answer(self, computer: "Computer", request: Request) -> None:
+    def _answer(self, builder: "ReplayBuilder", request: Request) -> None:
         reported_at, shown = -_REPORT_EVERY_S, set[str]()
-        for replay in computer.replays(request, lambda: self.wanted):
+        for replay in builder.replays(request, lambda: self.wanted):
             if replay:
                 is_awaited = self.wanted in replay.people and self.wanted not in shown
                 if is_awaited or replay.is_complete or time.monotonic() > reported_at + _REPORT_EVERY_S:

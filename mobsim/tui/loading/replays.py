@@ -12,34 +12,34 @@ from typing import Any
 from mobsim.detectors import DetectorSetting, list_settings
 from mobsim.study import Study, open_study
 from mobsim.support.plugins import installed
-from mobsim.tui.loading.judging import Judge, Known
-from mobsim.tui.loading.supplies import JUDGING, Lived, Supply, Task, from_store, from_study
+from mobsim.tui.loading.feeds import JUDGING, Feed, LoadTask, PersonWeeks, from_store, from_study
+from mobsim.tui.loading.judging import CachedPerson, Judge
 from mobsim.tui.scene import Replay, Request
 
 _POLL_S = 0.05
 _IDLE_WORKER_S = 10  # so that none outlives an app that was killed
 
 
-class Computer:
+class ReplayBuilder:
     def __init__(self) -> None:
-        self.supply: Supply | None = None
+        self.feed: Feed | None = None
         self._studies: dict[object, Study] = {}
-        self._known: dict[str, Known] = {}
+        self._known: dict[str, CachedPerson] = {}
         self._pool: Any = None
 
     def replays(self, request: Request, wanted: Callable[[], str]) -> Iterator[Replay | None]:
         """The replay each time it grows, from when it has the person who is `wanted`. None means: still at work."""
-        supply = self._open(request)
-        replay, judge = _empty_replay(request, supply), Judge(supply, request.rival)
-        engine = supply.settings.model_dump(exclude=JUDGING)
-        bases = {user_id: (version, engine) for user_id, version in supply.versions.items()}
+        feed = self._open(request)
+        replay, judge = _empty_replay(request, feed), Judge(feed, request.rival)
+        engine = feed.settings.model_dump(exclude=JUDGING)
+        bases = {user_id: (version, engine) for user_id, version in feed.versions.items()}
         lead = wanted() if wanted() in bases else next(iter(bases), "")
 
-        lived = {name: known for name, known in self._known.items() if known.basis == bases.get(name)}
-        people = {name: person for name, known in lived.items() if (person := judge.still_valid(name, known))}
-        waiting = [user_id for user_id in lived if user_id not in people]
-        missing = sorted((name for name in bases if name not in lived), key=lambda name: name != lead)
-        arrivals = self._run(supply.tasks(missing) if missing else [], supply.jobs, wanted)
+        weeks = {name: known for name, known in self._known.items() if known.basis == bases.get(name)}
+        people = {name: person for name, known in weeks.items() if (person := judge.still_valid(name, known))}
+        waiting = [user_id for user_id in weeks if user_id not in people]
+        missing = sorted((name for name in bases if name not in weeks), key=lambda name: name != lead)
+        arrivals = self._run(feed.tasks(missing) if missing else [], feed.jobs, wanted)
         if lead in people or not bases:
             yield replace(replay, people=dict(people))
         while len(people) < len(bases):
@@ -51,11 +51,11 @@ class Computer:
                 continue
             for user_id, life in next(arrivals).items():
                 if user_id not in people and user_id not in waiting:
-                    self._known[user_id] = Known(bases[user_id], life, judge.as_supplied)
+                    self._known[user_id] = CachedPerson(bases[user_id], life, judge.as_fed)
                     waiting.append(user_id)
                 gc.freeze()  # or each full collection would walk every frame, and stall the keys
             yield None
-        self.supply, self._known = supply, {user_id: self._known[user_id] for user_id in bases}
+        self.feed, self._known = feed, {user_id: self._known[user_id] for user_id in bases}
         self.close()
 
     def close(self) -> None:
@@ -63,9 +63,9 @@ class Computer:
         if pool:
             pool.shutdown(wait=True, kill_workers=True)
 
-    def _open(self, request: Request) -> Supply:
+    def _open(self, request: Request) -> Feed:
         """The study before the latest is kept too: it is the one on screen if the latest turns out to be bad."""
-        self.supply = None
+        self.feed = None
         if request.store is not None:
             return from_store(request.store, request)
         key = request.origin, request.revision
@@ -73,29 +73,31 @@ class Computer:
         self._studies = {**dict(list(self._studies.items())[-1:]), key: study}
         return from_study(study, request)
 
-    def _run(self, tasks: list[Task], jobs: int | None, wanted: Callable[[], str]) -> Iterator[dict[str, Lived]]:
+    def _run(
+        self, tasks: list[LoadTask], jobs: int | None, wanted: Callable[[], str]
+    ) -> Iterator[dict[str, PersonWeeks]]:
         """The first task runs here, as that is soonest. In a large study, processes keep the rest from the keys."""
 
-        def take() -> Task:
+        def take() -> LoadTask:
             return tasks.pop(next((i for i, task in enumerate(tasks) if wanted() in task.user_ids), 0))
 
         yield take().run()
         while tasks and jobs == 1:
             yield take().run()
         workers = min(len(tasks), jobs or max(1, (os.cpu_count() or 1) - 1))
-        running: set[Future[dict[str, Lived]]] = set()
+        running: set[Future[dict[str, PersonWeeks]]] = set()
         while tasks or running:
             while tasks and len(running) <= workers:
                 running.add(self._submit(take(), workers))
             done, running = wait(running, _POLL_S, FIRST_COMPLETED)
-            yield {user_id: lived for future in done for user_id, lived in future.result().items()}
+            yield {user_id: weeks for future in done for user_id, weeks in future.result().items()}
 
-    def _submit(self, task: Task, workers: int) -> "Future[dict[str, Lived]]":
+    def _submit(self, task: LoadTask, workers: int) -> "Future[dict[str, PersonWeeks]]":
         from joblib.externals.loky import ProcessPoolExecutor
 
         with redirect_stderr(sys.__stderr__):  # a new process needs a real file, and Textual's stand-in is none
             self._pool = self._pool or ProcessPoolExecutor(workers, initializer=_give_way, timeout=_IDLE_WORKER_S)
-            future: Future[dict[str, Lived]] = self._pool.submit(task.run)
+            future: Future[dict[str, PersonWeeks]] = self._pool.submit(task.run)
         return future
 
 
@@ -104,20 +106,18 @@ def _give_way() -> None:
         os.nice(10)
 
 
-def _empty_replay(request: Request, supply: Supply) -> Replay:
-    settings, network = supply.settings, None
+def _empty_replay(request: Request, feed: Feed) -> Replay:
+    settings, network = feed.settings, None
     if settings.roads.network:
         from mobsim.engine.diary.roads import load_network
 
         network = load_network(settings.roads.network)
-    knobs = (_settings_of(supply), *([tuple(list_settings(request.rival))] if request.rival else []))
-    return Replay(
-        request, supply.title, settings, tuple(supply.versions), {}, knobs, supply.scenario, network, supply.about
-    )
+    knobs = (_settings_of(feed), *([tuple(list_settings(request.rival))] if request.rival else []))
+    return Replay(request, feed.title, settings, tuple(feed.versions), {}, knobs, feed.scenario, network, feed.about)
 
 
-def _settings_of(supply: Supply) -> tuple[DetectorSetting, ...]:
+def _settings_of(feed: Feed) -> tuple[DetectorSetting, ...]:
     """A store's verdicts can be shown even if its detector is not at hand."""
-    detector = supply.settings.detector
-    is_stored = supply.judged_with is not None and supply.judged_with.detector == detector
+    detector = feed.settings.detector
+    is_stored = feed.judged_with is not None and feed.judged_with.detector == detector
     return () if is_stored and detector.name not in installed("detector") else tuple(list_settings(detector))
