@@ -20,7 +20,7 @@ class Point(NamedTuple):
 
 def point_of(frame: "WeekFrame", name: str) -> Point:
     """A detector may flag a feature of its own, or one in a rejected week; then its value is the one shown."""
-    from mobsim.model.frames.features import value_of
+    from mobsim.model.features import value_of
 
     value = value_of(frame.week.features, name) if frame.week.accepted else None
     band, flag = frame.verdict.bands.get(name), ""

@@ -130,10 +130,10 @@ async def test_a_click_on_an_arrow_moves_that_setting(fixed):
 
 @piloted
 async def test_a_former_home_is_not_said_to_have_too_few_visits(fixed):
-    async with launched(week="12", view="places") as user:
+    async with launched(size=(160, 30), week="12", view="places") as user:
         user.scene.person.place_days[8:] = [[1]] * 4  # from week 9 on, only work
         await user.press("left")
-        assert "on 52 days, last in week" in user.text
+        assert "No routine now. Visited on 52 days, last in week 8." in user.text
         await user.press("home", "down", "down")
         assert "Visits: Gym" in user.text
         assert "too few" in user.text
