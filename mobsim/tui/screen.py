@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import ClassVar
 
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import ActiveBinding, Binding, BindingType
 from textual.reactive import Reactive
 from textual.theme import Theme
 from textual.widget import Widget
@@ -16,7 +16,7 @@ from mobsim.tui.host import Host
 from mobsim.tui.keys import default_keys
 from mobsim.tui.layout import Layout, Node
 from mobsim.tui.panels.bars import ErrorBox, KeyBar, NoteBox, SizeWarning, TitleBar
-from mobsim.tui.panels.base import SceneWidget
+from mobsim.tui.panels.base import Panel, SceneWidget
 from mobsim.tui.panels.timeline import Timeline
 from mobsim.tui.scene import Request, Scene
 from mobsim.tui.session import Spot
@@ -69,6 +69,13 @@ class ReplayScreen(Host):
         self._switcher = ContentSwitcher(*self._layouts.values(), initial=view)
         title, *below = self._bars = [TitleBar(), SizeWarning(), self._timeline, ErrorBox(), NoteBox()]
         yield from (title, self._tabs, *below, self._switcher, KeyBar(compact=True))
+
+    @property
+    def active_bindings(self) -> dict[str, ActiveBinding]:
+        """Those for the footer, in its order. A panel shows its own, and Textual puts a key that was remapped last."""
+        order = {name: place for place, name in enumerate(FOOTER)}
+        shown = (pair for pair in super().active_bindings.items() if not isinstance(pair[1].node, Panel))
+        return dict(sorted(shown, key=lambda pair: order.get(pair[1].binding.id or "", len(order))))
 
     def on_mount(self) -> None:
         self.app.theme_changed_signal.subscribe(self, self._recolour)

@@ -103,10 +103,10 @@ async def test_the_running_score_counts_only_what_is_settled():
 async def test_a_feature_opens_as_a_full_chart_and_escape_only_goes_back():
     async with launched() as user:
         await user.press("down", "enter", "enter")
-        assert "CO2 (kg)" in user.text
-        assert "Trips" not in user.text
+        assert "Trips ━" in user.text
+        assert "CO2" not in user.text
         await user.press("escape")
-        assert "Trips" in user.text
+        assert "CO2" in user.text
         await user.press("escape", "escape", "escape")
         assert user.scene.view == "overview"
         await user.press("tab", "f")
@@ -236,7 +236,7 @@ async def test_a_browser_session_names_no_file_of_the_server(monkeypatch):
 
 @piloted
 async def test_remapped_keys_work_and_are_the_ones_shown():
-    async with launched(keys={"next_alarm": "b", "zoom_to_fit": "f5"}) as user:
+    async with launched(size=LARGE, keys={"next_alarm": "b", "zoom_to_fit": "f5"}) as user:
         await user.press("n")
         assert user.scene.week == 0
         await user.press("b", "7")

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -9,8 +10,9 @@ from mobsim.model.frames import WeekFrame
 from mobsim.model.sources import Batch
 from mobsim.model.weeks import week_at
 from mobsim.settings import Settings
-from mobsim.simulate import Scenario, open_scenario, parse_scenario, scenario_values, truth_of
+from mobsim.simulate import Scenario, parse_scenario, scenario_values, truth_of
 from mobsim.simulate.participants import participants_of
+from mobsim.simulate.source import batches_of
 from mobsim.study import Study, study_of
 from mobsim.study.run import jobs_for, replay_batch
 from mobsim.support.errors import InputError
@@ -55,7 +57,7 @@ def from_study(opened: Study, request: Request) -> Feed:
         scenario.title or request.sources[0].name,
         study.settings,
         {character.name: character for character in participants_of(scenario)},
-        lambda names: _tasks(Study(open_scenario(scenario, names), study.settings, scenario), names),
+        partial(_scenario_tasks, scenario, study.settings),
         _jobs(study, request),
         scenario,
         f"{scenario.description} Seed {scenario.seed}.".strip(),
@@ -66,7 +68,7 @@ def from_store(address: str, request: Request) -> Feed:
     from mobsim.store import open_store
 
     store = open_store(address)
-    stored, weeks = store.settings(), store.weeks_by_person()
+    stored, revisions = store.settings(), store.revisions()
     settings = stored.under(request.settings)
     if fixed := [name for name, section in settings if name not in JUDGING and section != getattr(stored, name)]:
         raise InputError(
@@ -80,10 +82,10 @@ def from_store(address: str, request: Request) -> Feed:
     return Feed(
         store.name,
         settings,
-        {user_id: (address, count) for user_id, count in weeks.items()},
+        {user_id: (address, revision) for user_id, revision in revisions.items()},
         lambda names: [LoadTask([user_id], partial(read, user_id)) for user_id in names],
         judged_with=stored,
-        has_news=lambda: store.weeks_by_person() != weeks,
+        has_news=lambda: store.revisions() != revisions,
     )
 
 
@@ -104,6 +106,17 @@ def _tasks(study: Study, names: Sequence[str]) -> list[LoadTask]:
     wanted = set(names)
     batches = (batch for batch in study.source.batches if wanted.intersection(batch.user_ids))
     return [LoadTask(batch.user_ids, partial(_run_engine, batch, study.settings, study.scenario)) for batch in batches]
+
+
+def _scenario_tasks(scenario: Scenario, settings: Settings, names: Sequence[str]) -> list[LoadTask]:
+    """Only those people are simulated, and the first of them alone, so that they are soon on screen."""
+    tasks, batches = [], batches_of(scenario)
+    for wanted in ({names[0]}, set(names[1:])):
+        for whole in batches:
+            if people := tuple(who for who in whole.participants if who.name in wanted):
+                batch = replace(whole, participants=people)
+                tasks.append(LoadTask(batch.user_ids, partial(_run_engine, batch, settings, scenario)))
+    return tasks
 
 
 def _run_engine(batch: Batch, settings: Settings, scenario: Scenario | None) -> dict[str, PersonWeeks]:
