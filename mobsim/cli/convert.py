@@ -16,13 +16,14 @@ def convert(
     config: options.Config = None,
     assignments: options.Assignments = None,
     seed: options.Seed = None,
+    strict: options.Strict = False,
 ) -> None:
     """Write the fixes of any source as one table, before noise filtering."""
     from mobsim.output import check_file
     from mobsim.study import open_study
     from mobsim.study.convert import convert_source
 
-    settings = options.settings_from(config, assignments, tz=tz)
+    settings = options.settings_from(config, assignments, tz=tz, strict=strict)
     check_file(out, sources)
     study = open_study(sources, settings, seed)
     with progress_bar("Converting people", len(study.user_ids)) as step:

@@ -31,6 +31,7 @@ def effect(
     assignments: options.Assignments = None,
     jobs: options.Jobs = None,
     seed: options.Seed = None,
+    strict: options.Strict = False,
 ) -> None:
     """Estimate what an intervention did to each group, against the controls."""
     from mobsim.cli.reports import LastingConsole
@@ -38,7 +39,7 @@ def effect(
     from mobsim.evaluation.effects.summary import summarise_effects
     from mobsim.output import check_destination, write_tables
 
-    settings = options.settings_from(config, assignments, detector, tz, network)
+    settings = options.settings_from(config, assignments, detector, tz, network, strict)
     check_destination(out)
     origin = results.open_origin(sources, store, saved, settings, seed, jobs)
     people = required_people(people_file, origin.user_ids, origin.scenario)

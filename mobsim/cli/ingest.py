@@ -31,6 +31,7 @@ def ingest(
     assignments: options.Assignments = None,
     jobs: options.Jobs = None,
     seed: options.Seed = None,
+    strict: options.Strict = False,
 ) -> None:
     """Add fixes to a store, process each week that has closed, and react to it."""
     from mobsim.store import ingest as ingesting
@@ -39,7 +40,7 @@ def ingest(
     done = ingesting.ingest(
         store,
         sources or [],
-        options.settings_from(config, assignments, detector, tz, network),
+        options.settings_from(config, assignments, detector, tz, network, strict),
         as_of=None if as_of is None else _instant(as_of),
         flush=flush,
         jobs=jobs,

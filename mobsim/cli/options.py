@@ -29,6 +29,9 @@ Assignments = Annotated[
     list[str] | None,
     Option("--set", metavar="SECTION.KEY=VALUE", help="One setting; may be repeated.", rich_help_panel=_ENGINE),
 ]
+Strict = Annotated[
+    bool, Option("--strict", help="Refuse a file with a damaged row, and do not skip it.", rich_help_panel=_ENGINE)
+]
 Jobs = Annotated[
     int | None,
     Option("--jobs", metavar="N", min=1, help="Processes to use; all cores by default.", rich_help_panel=_ENGINE),
@@ -49,6 +52,7 @@ def settings_from(
     detector: str | None = None,
     tz: str | None = None,
     network: Path | None = None,
+    strict: bool = False,
 ) -> "Settings":
     """The file, then the named options, then each `--set`. Lay them over a scenario's with `Settings.under`."""
     from mobsim.settings import Settings, parse_assignments, read_toml
@@ -61,6 +65,7 @@ def settings_from(
     for option, section, key, value in (
         ("--tz", "time", "zone", tz),
         ("--network", "roads", "network", network),
+        ("--strict", "reading", "strict", strict or None),
     ):
         if value is not None:
             settings = settings.updated({section: {key: value}}, option)

@@ -32,6 +32,7 @@ def run(
     jobs: options.Jobs = None,
     cluster: options.Cluster = None,
     seed: options.Seed = None,
+    strict: options.Strict = False,
 ) -> None:
     """Run the engine without the app: write every table and print a summary."""
     from rich.console import Console
@@ -42,7 +43,7 @@ def run(
     from mobsim.study.run import run_study
     from mobsim.study.summary import summarise
 
-    settings = options.settings_from(config, assignments, detector, tz, network)
+    settings = options.settings_from(config, assignments, detector, tz, network, strict)
     check_destination(out)
     study = open_study(sources, settings, seed)
     with progress_bar("Replaying people", len(study.user_ids)) as step:

@@ -2,14 +2,15 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
 from pathlib import Path, PurePath
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import polars as pl
 
+from mobsim.readers.damage import Damage, Fault
 from mobsim.readers.names import folder_person
 from mobsim.settings.reading import Reading
 from mobsim.support.errors import InputError
@@ -17,7 +18,9 @@ from mobsim.support.errors import InputError
 HEAD_BYTES = 65_536
 MAX_LINE_BYTES = 1_000_000
 LINE_TOO_LONG = f"longer than {MAX_LINE_BYTES:,} bytes, so this is no list of fixes."
+CUT_SHORT = "the file is cut short"
 _CHUNK_ROWS = 10_000
+_TYPES = {str: pl.String, float: pl.Float64, int: pl.Int64, bool: pl.Boolean}
 
 
 class NotARecording(InputError):
@@ -32,16 +35,49 @@ class UnreadPositions(NotARecording):
     """The file has positions that cannot be made fixes. Skipping it could lose a person, so it is refused."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class File:
-    """`path` holds the bytes, unpacked. `name` is what the user knows, such as `export.zip/2024/may.gpx`."""
+    """A file that is being read.
+
+    Attributes:
+        path: Where its bytes are, unpacked.
+        name: What the user knows it as, such as `export.zip/2024/may.gpx`.
+        head: Its first bytes, up to `HEAD_BYTES`.
+        damage: The rows skipped so far.
+        share_read: How far its reader has come, from 0 to 1, if the reader says so.
+    """
 
     path: Path
     name: PurePath
     head: bytes
+    damage: Damage = field(default_factory=Damage)
+    share_read: float = 0
 
     def error(self, place: str | None, problem: str) -> InputError:
+        """The refusal of the whole file, for a `problem` at a `place` such as `line 3`."""
         return InputError(f"{self.name}{f', {place}' if place else ''}: {problem}")
+
+    def skip(self, position: int, cause: str, remedy: str = "Correct or delete it.", unit: str = "line") -> None:
+        """Reports the damaged record at a `position`, which counts `unit`s. The reader then goes on."""
+        self.damage.add(Fault(position, f"{unit} {position}", cause, remedy))
+
+    def cut_short(self, position: int, unit: str = "line") -> None:
+        """Reports that the file ends in the middle of the record at a `position`."""
+        self.skip(position, CUT_SHORT, "Export or copy it again.", unit)
+
+
+class WatchedStream:
+    """Notes how far a parser has read a file. An error after the end means that the file is cut short."""
+
+    def __init__(self, file: File, stream: IO[bytes]) -> None:
+        self.has_ended = False
+        self._file, self._stream, self._size = file, stream, max(1, file.path.stat().st_size)
+
+    def read(self, size: int) -> bytes:
+        block = self._stream.read(size)
+        self.has_ended = bool(size) and not block
+        self._file.share_read = self._stream.tell() / self._size
+        return block
 
 
 class Reader(ABC):
@@ -70,9 +106,17 @@ class Reader(ABC):
         """The file or folder whose name is the person's, for rows that do not say."""
         return folder_person(name)
 
+    def recorder(self, name: PurePath) -> PurePath:
+        """The file, or the folder if the format says that all in it is one person's and need not be compared."""
+        return name
+
 
 class Row(NamedTuple):
-    """A fix. With `until` it is no fix, but labels for all the person's fixes from `tracked_at` until then."""
+    """A fix at a `position` in its file, such as a line.
+
+    With `until` it is a span: its labels apply to all the person's fixes from `tracked_at` until then, and it needs no
+    coordinates. `is_visit` then says that the person stayed (True) or travelled `distance_m` (False) all that time.
+    """
 
     position: int
     tracked_at: Any
@@ -85,6 +129,17 @@ class Row(NamedTuple):
     place_name: Any = None
     until: Any = None
     user_id: Any = None
+    is_visit: bool | None = None
+    distance_m: Any = None
+
+
+def span_rows(span: Row, end: tuple[Any, Any]) -> Iterator[Row]:
+    """A visit or journey from where it starts, and the fix at its `end`, which is a latitude and a longitude."""
+    if span.tracked_at and span.until:
+        yield span
+    else:
+        yield Row(span.position, span.tracked_at, span.latitude, span.longitude)
+    yield Row(span.position, span.until, *end)
 
 
 def in_chunks(rows: Iterable[Row]) -> Iterator[pl.DataFrame]:
@@ -101,8 +156,8 @@ def in_chunks(rows: Iterable[Row]) -> Iterator[pl.DataFrame]:
 def _column(name: str, values: tuple[Any, ...]) -> pl.Series:
     kinds = set(map(type, values)) - {type(None)}
     try:
-        if kinds in ({str}, {float}, {int}):
-            return pl.Series(name, values, {str: pl.String, float: pl.Float64, int: pl.Int64}[kinds.pop()])
+        if kinds in ({str}, {float}, {int}) or name == "is_visit":
+            return pl.Series(name, values, _TYPES[kinds.pop()])
     except (OverflowError, TypeError, UnicodeError):
         pass  # an integer too large, or half a character
     return pl.Series(name, [None if v is None else str(v).encode(errors="replace").decode() for v in values], pl.String)
@@ -111,8 +166,11 @@ def _column(name: str, values: tuple[Any, ...]) -> pl.Series:
 def lines(file: File) -> Iterator[tuple[int, str]]:
     """The lines of a text file that are not blank, with their numbers."""
     with file.path.open(encoding="utf-8-sig", errors="replace") as stream:
+        size, done = file.path.stat().st_size, 0
         for number, line in enumerate(iter(partial(stream.readline, MAX_LINE_BYTES + 1), ""), 1):
             if len(line) > MAX_LINE_BYTES:
                 raise file.error(f"line {number}", LINE_TOO_LONG)
+            done += len(line)
+            file.share_read = done / size
             if not line.isspace():
                 yield number, line

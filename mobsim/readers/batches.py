@@ -9,25 +9,29 @@ import numpy as np
 import polars as pl
 
 from mobsim.model.sources import BATCH_FIXES, Loaded
-from mobsim.model.tables import FIXES, INSTANT, LABEL_COLUMNS
-from mobsim.readers.shelf import Run, Store
+from mobsim.model.tables import FIXES, INSTANT, LABEL_COLUMNS, SPAN_COLUMNS
+from mobsim.readers.spool import RowTable, Run
 from mobsim.readers.timeline import timeline
 from mobsim.settings import Settings
 
 _BATCH_PEOPLE = 50  # small people cost by the week, not by the fix
+_OPTIONAL = (*LABEL_COLUMNS, *SPAN_COLUMNS)
 
 
 class _Stretch(NamedTuple):
-    """Neighbouring runs, taken from their store in one go."""
+    """Neighbouring runs, taken from their table in one go."""
 
-    store: Store
+    table: RowTable
     offset: int
     user_ids: list[str]
     sizes: list[int]
+    devices: list[str | None]
 
 
 @dataclass(frozen=True)
 class RecordedBatch:
+    """A `sources.Batch` of people from recordings."""
+
     user_ids: Sequence[str]
     stretches: Sequence[_Stretch]
     settings: Settings
@@ -37,8 +41,10 @@ class RecordedBatch:
         """Each person's rows in the order of their files. Adds to `dropped`."""
         dropped.update(self.dropped_on_opening)
         pieces: dict[str, list[pl.DataFrame]] = {user_id: [] for user_id in self.user_ids}
-        for store, offset, user_ids, sizes in self.stretches:
-            for user_id, rows in zip(user_ids, store.take(offset, sizes, dropped), strict=True):
+        for table, offset, user_ids, sizes, devices in self.stretches:
+            for user_id, device, rows in zip(user_ids, devices, table.take(offset, sizes, dropped), strict=True):
+                if device is not None:
+                    rows = rows.with_columns(device=pl.coalesce(pl.selectors.matches("^device$"), pl.lit(device)))
                 pieces[user_id].append(rows)
         return {name: own[0] if len(own) == 1 else pl.concat(own, how="diagonal") for name, own in pieces.items()}
 
@@ -56,7 +62,7 @@ class RecordedBatch:
                 rows.get_column(
                     "accuracy_m", default=pl.Series("accuracy_m", dtype=FIXES["accuracy_m"]).clear(len(rows))
                 ),
-                *(rows[name] for name in LABEL_COLUMNS if name in rows and rows[name].null_count() < len(rows)),
+                *(rows[name] for name in _OPTIONAL if name in rows and rows[name].null_count() < len(rows)),
             ]
         )
         return Loaded(fixes, dict(dropped))
@@ -84,17 +90,18 @@ def _groups(people: Mapping[str, list[Run]]) -> Iterator[list[str]]:
 
 
 def _stretches(user_ids: list[str], people: Mapping[str, list[Run]]) -> list[_Stretch]:
-    by_store = defaultdict(list)
+    by_table = defaultdict(list)
     for user_id in user_ids:
-        for store, offset, length in people[user_id]:
-            by_store[store].append((offset, length, user_id))
+        for table, offset, length, device in people[user_id]:
+            by_table[table].append((offset, length, user_id, device))
     stretches: list[_Stretch] = []
-    for store, runs in by_store.items():
+    for table, runs in by_table.items():
         end = None
-        for offset, length, user_id in sorted(runs):
+        for offset, length, user_id, device in sorted(runs):
             if offset != end:
-                stretches.append(_Stretch(store, offset, [], []))
+                stretches.append(_Stretch(table, offset, [], [], []))
             stretches[-1].user_ids.append(user_id)
             stretches[-1].sizes.append(length)
+            stretches[-1].devices.append(device)
             end = offset + length
-    return [each._replace(store=each.store.part(each.offset, sum(each.sizes))) for each in stretches]
+    return [each._replace(table=each.table.part(each.offset, sum(each.sizes))) for each in stretches]

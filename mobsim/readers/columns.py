@@ -1,11 +1,12 @@
 """Which column of a table is which."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
 import polars as pl
 
+from mobsim.readers import geometry
 from mobsim.readers.base import File, NotARecording, UnreadPositions
 from mobsim.settings.reading import Reading
 from mobsim.support.errors import suggest
@@ -29,6 +30,18 @@ _USUAL = {
     "purpose": "purpose",
     "place_name": "placename",
 }
+# Columns that have no setting.
+_OTHERS = {
+    "north_south": "ns latns lathemisphere latitudehemisphere latdir latitudedir latituderef gpslatituderef",
+    "east_west": "ew lonew lonhemisphere longitudehemisphere londir longitudedir longituderef gpslongituderef",
+    "validity": "valid isvalid gpsvalid fixvalid fixtype fixmode fixstatus fixquality",
+    "given_mps": "givenmps",
+}
+_VOID = ("no fix", "nofix", "no_fix", "false", "0", "no", "v", "void", "invalid")
+# The headers of data loggers, whose times are in UTC: Columbus and BasicAirData.
+_COLUMBUS = {"tag", "date", "time", "latitudens", "longitudeew"}
+_BASIC_AIR_DATA = {"type", "datetime", "latitude", "longitude", "accuracy"}
+_MOVEBANK = {"locationlat", "locationlong"}
 _NAMES = {role: names.split() for role, names in _USUAL.items()}
 _FIELDS = {"user": "user_id", "time": "tracked_at", "accuracy": "accuracy_m"}
 UNCLEAR_ID = "unclear id: "  # followed by the name that the file has for the column
@@ -46,7 +59,8 @@ def plain(name: str) -> str:
     return _NOISE.sub("", _UTC.sub("", name[:200]).lower().strip())
 
 
-def find(header: Sequence[str], settings: Reading) -> dict[str, int]:
+@lru_cache(maxsize=256)
+def find(header: tuple[str, ...], settings: Reading) -> Mapping[str, int]:
     """The position of each role's column."""
     spelled = [name.strip().lower() for name in header]
     positions: dict[str, int] = {}
@@ -64,8 +78,13 @@ def find(header: Sequence[str], settings: Reading) -> dict[str, int]:
                 found[role] = usual_here[0]
         elif chosen and chosen.strip().lower() in spelled:
             found[role] = spelled.index(chosen.strip().lower())
-    if "latitude" not in found and (geometry := [positions[name] for name in _GEOMETRY if name in positions]):
-        found["geometry"] = geometry[0]
+    for role, names in _OTHERS.items():
+        if here := [positions[name] for name in names.split() if name in positions]:
+            found[role] = here[0]
+    if positions.keys() >= _MOVEBANK and "visible" in positions:  # false for what the study has flagged as an outlier
+        found["validity"] = positions["visible"]
+    if "latitude" not in found and (shapes := [positions[name] for name in _GEOMETRY if name in positions]):
+        found["geometry"] = shapes[0]
     is_anonymous = "user" not in found and settings.user_column is None and not settings.person
     if is_anonymous and (unclear := [positions[name] for name in _UNCLEAR if name in positions]):
         found["unclear_id"] = unclear[0]
@@ -76,7 +95,7 @@ def find(header: Sequence[str], settings: Reading) -> dict[str, int]:
     return found
 
 
-def _shows_positions(header: Sequence[str], found: dict[str, int]) -> bool:
+def _shows_positions(header: Sequence[str], found: Mapping[str, int]) -> bool:
     """Whether the first row names a position, or half of one and a time, or is no header but holds a position."""
     named = [role for role in ("latitude", "longitude", "time") if role in found and len(header[found[role]]) > 1]
     return len(named) > 1 or "geometry" in found or len(list(filter(_COORDINATE.fullmatch, header))) > 1
@@ -86,7 +105,7 @@ class Layout:
     """How the columns of one table become those of `Row`."""
 
     def __init__(self, file: File, header: Sequence[str], settings: Reading) -> None:
-        self.positions = find(header, settings)
+        self.positions = find(tuple(header), settings)
         plain_names = set(map(plain, header))
         refusal = UnreadPositions if _shows_positions(header, self.positions) else NotARecording
         for role in ("time",) if "geometry" in self.positions else ("latitude", "longitude", "time"):
@@ -98,9 +117,14 @@ class Layout:
             if (chosen := getattr(settings, f"{role}_column")) and role not in self.positions and role != "device":
                 remedy = f"Correct reading.{role}_column. {suggest(chosen, header)}"
                 raise refusal(file, f"no column is named {chosen!r}", remedy)
-        self._is_movebank = {"locationlat", "locationlong"} <= plain_names
-        self._is_utc = self._is_movebank or bool(_UTC.search(header[self.positions["time"]]))
-        self._offset = "".join(_OFFSET.findall(header[self.positions["time"]])[:1])
+        time_title = header[self.positions["time"]]
+        self._is_columbus = plain_names >= _COLUMBUS
+        is_logger = self._is_columbus or plain_names >= _BASIC_AIR_DATA or {"ns", "ew"} <= plain_names
+        self._is_utc = bool(_UTC.search(time_title)) or (
+            (is_logger or plain_names >= _MOVEBANK) and "local" not in time_title.lower()
+        )
+        self._has_pattern = settings.time_format is not None
+        self._offset = "".join(_OFFSET.findall(time_title)[:1])
         self._unclear = header[self.positions["unclear_id"]] if "unclear_id" in self.positions else None
         self._e7 = {role for role, index in self.positions.items() if plain(header[index]).endswith("e7")}
 
@@ -108,14 +132,18 @@ class Layout:
         """From a table whose columns are named for their roles."""
         rows = pl.DataFrame([column.alias(_FIELDS.get(column.name, column.name)) for column in table])
         if "geometry" in rows.columns:
-            point = (
-                pl.col("geometry")
-                .cast(pl.String, strict=False)
-                .str.extract_groups(r"(?i)POINT\s*Z?\s*\(\s*(?<longitude>[^\s)]+)\s+(?<latitude>[^\s)]+)")
-            )
-            rows = rows.with_columns(point).unnest("geometry")
+            rows = rows.drop("geometry", "longitude", strict=False).hstack(geometry.coordinates(rows["geometry"]))
+        if self._is_columbus and not self._has_pattern:  # 250724,173418, less zeros that a spreadsheet dropped
+            date, time = (pl.col(name).cast(pl.String).str.strip_chars() for name in ("date", "tracked_at"))
+            rows = rows.with_columns(date.str.replace(r"^(\d{6})$", "20$1"), time.str.zfill(6))
         if "date" in rows.columns:
             rows = _with_dates(rows).drop("date")
+        for axis, hemisphere in (("latitude", "north_south"), ("longitude", "east_west")):
+            if hemisphere in rows.columns:
+                rows = rows.with_columns(_signed(axis, hemisphere))
+        if "validity" in rows.columns:
+            word = pl.col("validity").cast(pl.String).str.strip_chars().str.to_lowercase()
+            rows = rows.with_columns(is_void=word.is_in(_VOID).fill_null(False))
         for role in self._e7:
             rows = rows.with_columns(from_e7(rows[role]))
         if self._offset and rows.schema["tracked_at"] == pl.String:
@@ -135,6 +163,13 @@ def from_e7(values: pl.Series) -> pl.Series:
     e7 = values.cast(pl.Float64, strict=False)
     # Numpy divides exactly, where polars multiplies by the inverse and lands a hair off the decimal.
     return pl.Series(values.name, (e7 - (e7 > 1.8e9) * 2.0**32).to_numpy() / 1e7, nan_to_null=True)
+
+
+def _signed(axis: str, hemisphere: str) -> pl.Expr:
+    """A coordinate as text, with a minus if its hemisphere is south or west and it has none yet."""
+    text = pl.col(axis).cast(pl.String).str.strip_chars()
+    is_negative = pl.col(hemisphere).cast(pl.String).str.contains(r"(?i)^\s*(s|w|south|west)\s*$")
+    return pl.when(is_negative).then(text.str.replace(r"^\+?([\d.])", "-$1")).otherwise(text)
 
 
 def _with_dates(rows: pl.DataFrame) -> pl.DataFrame:

@@ -10,8 +10,9 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from mobsim.model.tables import HAS_POSITION
 from mobsim.model.weeks import week_at
-from mobsim.readers.zones import IS_NULL_ISLAND, zone_at_start
+from mobsim.readers.zones import zone_at_start
 from mobsim.settings import Settings
 from mobsim.support.compiled import Flags, Floats, Ints
 from mobsim.support.errors import InputError
@@ -50,7 +51,7 @@ def on_person(user_id: str, fixes: pl.DataFrame, settings: Settings, past: Past)
     if settings.reading.device is not None:
         return (fixes["device"] == settings.reading.device).fill_null(True).to_numpy(), past.devices
     keep, uses = np.ones(len(fixes), bool), past.devices
-    named = fixes.with_row_index().filter(pl.col("device").is_not_null() & ~IS_NULL_ISLAND)
+    named = fixes.with_row_index().filter(pl.col("device").is_not_null() & HAS_POSITION)
     zone = past.zone or settings.time.zone or zone_at_start(fixes)
     for start_us, week in _weeks(named, zone):
         devices = {name: own for (name,), own in week.partition_by("device", as_dict=True).items()}

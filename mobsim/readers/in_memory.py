@@ -9,7 +9,10 @@ from mobsim.readers.base import File, Reader
 from mobsim.readers.columns import Layout
 from mobsim.settings.reading import Reading
 
-NO_FILE = File(Path(), PurePath("fixes"), b"")
+
+def no_file() -> File:
+    """What stands for the frame in names and messages."""
+    return File(Path(), PurePath("fixes"), b"")
 
 
 class InMemory(Reader):

@@ -1,14 +1,15 @@
 """JSON of any size, one array item at a time."""
 
 import codecs
+import json
 import re
 from collections.abc import Iterator
-from typing import IO, Any
+from typing import Any
 
 import ijson
 import numpy as np
 
-from mobsim.readers.base import File
+from mobsim.readers.base import CUT_SHORT, File, WatchedStream, lines
 
 MAX_DEPTH = 100
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
@@ -17,23 +18,43 @@ _STEP = np.array([(byte in b"[{") - (byte in b"]}") for byte in range(256)], np.
 
 def starts_as(head: bytes, opening: bytes, *keys: str) -> bool:
     """Whether this is JSON that opens with that bracket and soon has one of these keys."""
-    is_json = head.removeprefix(codecs.BOM_UTF8).lstrip().startswith(opening)
+    is_json = head.removeprefix(codecs.BOM_UTF8).lstrip(b" \t\r\n\x1e").startswith(opening)
     return is_json and bool(re.search(rf'"(?:{"|".join(keys)})"\s*:'.encode(), head))
 
 
 def items(file: File, path: str) -> Iterator[tuple[int, Any]]:
-    """The values at a path such as `locations.item`, numbered from 1."""
+    """The values at a path such as `locations.item`, numbered from 1. The file may hold several documents."""
     number = 0
-    with file.path.open("rb") as stream:
-        stream.seek(3 * file.head.startswith(codecs.BOM_UTF8))
+    with file.path.open("rb") as raw:
+        raw.seek(3 * file.head.startswith(codecs.BOM_UTF8))
+        stream = WatchedStream(file, raw)
         try:
-            for number, item in enumerate(ijson.items(_Shallow(file, stream), path, use_float=True), 1):
+            parsed = ijson.items(_Shallow(file, stream), path, use_float=True, multiple_values=True)
+            for number, item in enumerate(parsed, 1):
                 yield number, item
         except (ijson.JSONError, ValueError) as error:
-            detail = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else str(error)
-            cause = "cut short" if "EOF" in detail or "Incomplete" in detail else "not valid JSON"
-            problem = f"{cause} ({detail.splitlines()[0].rstrip('.')}). Export or copy it again."
-            raise file.error(f"after record {number}", problem) from None
+            if not stream.has_ended:
+                detail = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else str(error)
+                problem = f"not valid JSON ({detail.splitlines()[0].rstrip('.')}). Export or copy it again."
+                raise file.error(f"after record {number}", problem) from None
+            if not any(fault.cause == CUT_SHORT for fault in file.damage.examples):  # by an earlier pass
+                file.cut_short(number + 1, "record")
+
+
+def item_lines(file: File) -> Iterator[tuple[int, dict[str, Any]]]:
+    """The object on each line, by line number. What stands before it, and a line with none, is passed over."""
+    for number, line in lines(file):
+        _, brace, rest = line.partition("{")
+        try:
+            if brace or not line.endswith("\n"):
+                yield number, json.loads(brace + rest)
+        except (ValueError, RecursionError):
+            file.skip(number, "cut short or not valid JSON")
+
+
+def is_one_per_line(head: bytes) -> bool:
+    """Whether the file is a sequence of objects, one on each line."""
+    return bool(re.match(rb"(\xef\xbb\xbf)?[\s\x1e]*\{[^\r\n]*\}[ \t]*[\r\n][\s\x1e]*\{", head))
 
 
 def at(value: Any, *keys: str) -> Any:
@@ -44,6 +65,7 @@ def at(value: Any, *keys: str) -> Any:
 
 
 def listed(value: Any, *keys: str) -> list[Any]:
+    """The list that lies down these keys, or an empty one."""
     found = at(value, *keys)
     return found if isinstance(found, list) else []
 
@@ -51,7 +73,7 @@ def listed(value: Any, *keys: str) -> list[Any]:
 class _Shallow:
     """A stream that refuses deep nesting, on which the parser's memory grows with the square."""
 
-    def __init__(self, file: File, stream: IO[bytes]) -> None:
+    def __init__(self, file: File, stream: WatchedStream) -> None:
         self._file, self._stream = file, stream
         self._depth = self._quotes = 0
         self._escape = b""

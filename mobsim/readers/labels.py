@@ -1,10 +1,8 @@
-"""Labels that a source brings: in our words where we have one, and spread over the fixes they cover."""
+"""Labels that a source brings, in our words where we have one."""
 
 import re
 
 import polars as pl
-
-from mobsim.model.tables import LABEL_COLUMNS
 
 
 def _by_synonym(words: dict[str | None, str]) -> dict[str, str | None]:
@@ -25,7 +23,7 @@ _MODES = _by_synonym(
         "train": "in_train rail railway in_rail_vehicle",
         "subway": "in_subway metro underground",
         "plane": "airplane aeroplane flying flight air",
-        "boat": "ferry in_ferry boating sailing ship",
+        "ferry": "in_ferry boat boating sailing ship",
         "motorcycle": "motorcycling motorbike",
         # No mode at all, too vague to beat an inferred one, or a receiver's kind of fix.
         None: f"{_NOTHING} unknown_activity_type still stationary stop stay tilting in_vehicle in_road_vehicle"
@@ -65,17 +63,3 @@ def normalised(labels: pl.Series) -> pl.Series:
         is_code = len(key) < 2 or re.fullmatch(r"-?[\d.]+d?|n/a", key)
         meanings[label] = synonyms.get(key, None if is_code else label.strip().lower())
     return text.replace_strict(meanings, default=None, return_dtype=pl.String) if meanings else text
-
-
-def spread(fixes: pl.DataFrame, spans: pl.DataFrame) -> pl.DataFrame:
-    """Labels one person's fixes, in rising time, from spans with `tracked_at` and `until`."""
-    for column in LABEL_COLUMNS:
-        if column not in spans.columns:
-            continue
-        labelled = spans.drop_nulls(column).select("tracked_at", "until", label=column).sort(pl.all())
-        # A span inside a longer one would cut that one short.
-        outer = labelled.filter(pl.col("until") == pl.col("until").cum_max())
-        latest = fixes.select("tracked_at").join_asof(outer, on="tracked_at")
-        labels = latest.select(pl.when(pl.col("tracked_at") <= pl.col("until")).then("label")).to_series()
-        fixes = fixes.with_columns((fixes[column].fill_null(labels) if column in fixes else labels).alias(column))
-    return fixes

@@ -11,7 +11,7 @@ import polars as pl
 from mobsim.model.studies import PEOPLE
 from mobsim.readers import times
 from mobsim.readers.columns import plain
-from mobsim.readers.sheets import Row, read_sheet
+from mobsim.readers.sheets import SheetRow, read_sheet
 from mobsim.support.errors import InputError
 
 _NEEDED, _OPTIONAL = ("user_id", "starts_on"), ("group",)
@@ -49,7 +49,7 @@ def read_people(source: Path | pl.DataFrame, user_ids: Collection[str]) -> pl.Da
     return table
 
 
-def _rows_of(source: Path | pl.DataFrame, name: str) -> list[Row]:
+def _rows_of(source: Path | pl.DataFrame, name: str) -> list[SheetRow]:
     """As text, to be checked like the rows of a CSV file."""
     try:
         table = pl.read_parquet(source, glob=False) if isinstance(source, Path) else source
@@ -60,7 +60,9 @@ def _rows_of(source: Path | pl.DataFrame, name: str) -> list[Row]:
         texts = table.select(**found).select(pl.all().cast(pl.String).str.strip_chars().fill_null(""))
     except (OSError, pl.exceptions.PolarsError) as error:
         raise InputError(f"{name}: cannot be read as a table: {str(error).splitlines()[0]}. Check it.") from None
-    return [Row(f"{name}, row {i}", {"group": ""} | cells) for i, cells in enumerate(texts.iter_rows(named=True), 1)]
+    return [
+        SheetRow(f"{name}, row {i}", {"group": ""} | cells) for i, cells in enumerate(texts.iter_rows(named=True), 1)
+    ]
 
 
 def _unknown(name: str, known: Collection[str]) -> str:
@@ -73,7 +75,7 @@ def _unknown(name: str, known: Collection[str]) -> str:
     return f"nobody in the recordings is named {name!r}. {offer}Correct the name, or delete the row."
 
 
-def _starts(rows: Sequence[Row]) -> list[date | None]:
+def _starts(rows: Sequence[SheetRow]) -> list[date | None]:
     """The calendar date as written: a time of day or a zone does not move it."""
     texts = pl.Series([_date_part(row.cells["starts_on"]) for row in rows], dtype=pl.String)
 

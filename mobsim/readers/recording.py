@@ -1,43 +1,67 @@
 """Opens files, folders and archives as one source."""
 
 import re
+import time
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path, PurePath
+from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
-from mobsim.model.sources import Batch, Source
+from mobsim.model.sources import BATCH_FIXES, Batch, Source
 from mobsim.readers import names
 from mobsim.readers.base import File, NotARecording, Reader, UnreadPositions
 from mobsim.readers.batches import in_batches
-from mobsim.readers.formats.parquet import Parquet, ParquetStore
-from mobsim.readers.in_memory import NO_FILE, InMemory
-from mobsim.readers.shelf import Owner, Run, Scratch, Shelf, cut
+from mobsim.readers.damage import DAMAGED, MOST_EXAMPLES, Damage
+from mobsim.readers.formats.parquet import Parquet, ParquetRows
+from mobsim.readers.identity import Identities, Period
+from mobsim.readers.in_memory import InMemory, no_file
+from mobsim.readers.spool import HeldRows, Origin, Owner, Run, Scratch, Spool, cut
 from mobsim.readers.values import IMPOSSIBLE_DATE, NO_TIME, Parser, as_names
-from mobsim.readers.walk import UNKNOWN, Walk, readers
+from mobsim.readers.walk import UNKNOWN, Walk, readers, size_of
 from mobsim.settings import Settings
 from mobsim.support.errors import InputError
-from mobsim.support.phrases import counted
+from mobsim.support.phrases import counted, listed
 
 _RESULTS_WITH_POSITIONS = re.compile(r"staypoints|triplegs|places|trackintel_.*")
 _NEEDS = "A fix needs a position, and a time from 1985 to 2099."
 _MOVE_IT = "If it is no recording, move it away, or name the other files one by one."
+_REPORT_EVERY_S = 0.2
 
 
 @dataclass(frozen=True)
 class Recording:
+    """A `sources.Source` read from files."""
+
     batches: Sequence[Batch]
     estimated_fixes: int
-    notes: Sequence[str]
-    full_names: Mapping[str, str]  # of the people whose file's name does not say who they are
-    files: Sequence[PurePath]  # those that gave fixes
+    notes: Sequence[str] = ()
+    full_names: Mapping[str, str] = field(default_factory=dict)  # `ann/gps` for `gps`, which says nothing of who it is
+    long_names: Mapping[str, str] = field(default_factory=dict)  # the whole path, for each id from a file or folder
+    files: Sequence[PurePath] = ()  # those that gave fixes
 
 
-def open_recording(paths: Sequence[Path], settings: Settings) -> Source:
-    """Finds everyone in `paths`. Large Parquet files are read by their batches, and everything else now."""
-    opening = _Opening(settings)
+class ReadProgress(NamedTuple):
+    """How far the opening of a recording has come."""
+
+    share: float
+    first_person: Callable[[], Source | None]  # as far as their rows are read
+
+
+def open_recording(
+    paths: Sequence[Path], settings: Settings, watch: Callable[[ReadProgress], None] | None = None
+) -> Source:
+    """Finds everyone in a recording. Large Parquet files are read by their batches, and everything else now.
+
+    Args:
+        paths: Files, folders and archives.
+        settings: Their sections `reading` and `time` apply.
+        watch: Is told the progress a few times a second. It may raise to cancel.
+    """
+    opening = _Opening(settings, watch, sum(size_of(Path(path)) for path in paths) if watch else 0)
     for path in paths:
         opening.add(Path(path))
     return opening.finish(paths)
@@ -45,25 +69,54 @@ def open_recording(paths: Sequence[Path], settings: Settings) -> Source:
 
 def open_table(table: pl.DataFrame, settings: Settings) -> Source:
     """The same for fixes that are in memory already."""
-    opening = _Opening(settings)
-    opening.read(NO_FILE, InMemory(table))
-    return opening.finish([NO_FILE.name])
+    opening, file = _Opening(settings), no_file()
+    opening.read(file, InMemory(table))
+    return opening.finish([file.name])
+
+
+class _FirstPerson:
+    """A copy of the first person's rows, to show while the rest is read."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._owner: Owner | None = None
+        self._rows: list[pl.DataFrame] = []
+
+    def offer(self, owner: Owner, rows: pl.DataFrame) -> None:
+        self._owner = self._owner or owner
+        if owner == self._owner and sum(map(len, self._rows)) < BATCH_FIXES:
+            self._rows.append(rows[np.arange(len(rows))])  # a slice would keep everyone's rows in memory
+
+    def __call__(self) -> Source | None:
+        if self._owner is None:
+            return None
+        rows = pl.concat(self._rows, how="diagonal")
+        user_id = self._owner if isinstance(self._owner, str) else names.short_name(self._owner)
+        return Recording(in_batches({user_id: [Run(HeldRows(rows), 0, len(rows))]}, self._settings, {}), len(rows))
 
 
 class _Opening:
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+    """Reads files one after another, and then makes a `Recording` of them."""
+
+    def __init__(
+        self, settings: Settings, watch: Callable[[ReadProgress], None] | None = None, total_bytes: int = 0
+    ) -> None:
+        self._settings, self._watch, self._total_bytes = settings, watch, total_bytes
         scratch = Scratch()
         self._walk = Walk(settings.reading, scratch)
-        self._shelf = Shelf(scratch)
-        self._in_place: dict[Owner, list[Run]] = defaultdict(list)
+        self._spool = Spool(scratch)
+        self._first_person = _FirstPerson(settings)
+        self._reported_at = -_REPORT_EVERY_S
+        self._in_place: dict[Origin, list[Run]] = defaultdict(list)
+        self._periods: dict[PurePath, Period] = {}
         self._dropped: Counter[str] = Counter()
+        self._damage: dict[PurePath, Damage] = {}
         self._files_read: Counter[str] = Counter()
         self._remarks: dict[str, None] = {}
         self._fixes = 0
         self._with_fixes: dict[PurePath, Owner] = {}
         self._named: set[str] = set()  # in any row, usable or not
-        self._without_time: dict[PurePath, Owner] = {}
+        self._unusable: dict[PurePath, Owner] = {}  # files with positions, but no fix
 
     def add(self, path: Path) -> None:
         if self._walk.has_seen(path):
@@ -78,6 +131,8 @@ class _Opening:
                     raise InputError(f"{error} {_MOVE_IT}") from None
                 self._walk.skipped[error.cause].append(file.name)
                 refusal = refusal or error
+        if self._walk.cut_short and (self._settings.reading.strict or self._files_read.total() == files_before):
+            raise InputError(f"{self._walk.cut_short[0]}: the file is cut short. Export or copy it again.")
         if self._files_read.total() == files_before:
             raise refusal or self._nothing_in(path)
 
@@ -89,45 +144,73 @@ class _Opening:
 
     def read(self, file: File, reader: Reader) -> None:
         reading = self._settings.reading
-        parser = Parser(file, reader, reading)
-        owner: Owner = reading.person or reader.person(file.name)
-        if isinstance(reader, Parquet) and (indexed := ParquetStore.index(file, reading)):
-            self._remark(reader, parser, parser.parse(indexed.sample))
-            for user_id, run in indexed.runs:
-                self._in_place[user_id or owner].append(run)
+        parser, origin = Parser(file, reader, reading), self._origin(file.name, reader)
+        fixes_before = self._fixes
+        if isinstance(reader, Parquet) and (index := ParquetRows.index(file, reading)):
+            self._remark(reader, parser, parser.parse(index.sample))
+            file.damage.check(file.name, len(index.sample), reading.strict)
+            for user_id, run in index.runs:
+                self._in_place[Origin(user_id or origin.owner, origin.recorder)].append(run)
                 self._fixes += run.length
-            self._with_fixes[file.name] = owner
-            return
-        fixes_before, is_empty = self._fixes, True
+        else:
+            self._read_through(file, reader, parser, origin)
+            self._account(file, parser, origin.owner, has_fixes=self._fixes > fixes_before)
+        if self._fixes > fixes_before:
+            self._with_fixes[file.name] = origin.owner
+        before = self._periods.get(origin.recorder, Period(parser.earliest_us, parser.latest_us))
+        self._periods[origin.recorder] = Period(
+            min(before.first, parser.earliest_us), max(before.last, parser.latest_us)
+        )
+
+    def _origin(self, name: PurePath, reader: Reader) -> Origin:
+        takeout = names.takeout_of(name)
+        if takeout and takeout != names.absolute(name).parent:
+            return Origin(self._settings.reading.person or names.folder_person(takeout), names.export_of(takeout))
+        return Origin(self._settings.reading.person or reader.person(name), reader.recorder(name))
+
+    def _read_through(self, file: File, reader: Reader, parser: Parser, origin: Origin) -> None:
+        reading, total_rows = self._settings.reading, 0
         for chunk in reader.read(file, reading):
             rows = parser.parse(chunk)
-            is_empty &= chunk.is_empty()
+            total_rows += len(chunk)
+            if file.damage.rows and file.share_read:  # refuse early if even twice the likely rows would be too few
+                file.damage.check(file.name, 2 * total_rows / file.share_read, reading.strict)
             self._remark(reader, parser, rows)
             if "user_id" in chunk and len(rows) < len(chunk) and not reading.person and not _is_bystander(file.name):
                 self._named.update(filter(None, as_names(chunk["user_id"]).unique()))
             if "user_id" in rows and not reading.person and rows["user_id"].null_count() < len(rows):
-                self._shelve_by_person(file, rows)
+                self._keep_by_person(file, origin.recorder, rows)
             elif len(rows):
-                self._shelve(owner, rows.drop("user_id", strict=False))
-            self._shelf.make_room()
-        if self._fixes > fixes_before:
-            self._with_fixes[file.name] = owner
-        elif is_empty:
-            self._walk.skipped["no fixes"].append(file.name)
-        elif parser.dropped:
-            self._walk.skipped[f"no usable fix: {', '.join(sorted(parser.dropped))}"].append(file.name)
-            if _is_bystander(file.name):
+                self._keep(origin, rows.drop("user_id") if "user_id" in rows else rows)
+            self._spool.make_room()
+            if self._watch and time.monotonic() >= self._reported_at + _REPORT_EVERY_S:
+                share = self._walk.bytes_read(file) / max(1, self._total_bytes)
+                self._watch(ReadProgress(min(1, share), self._first_person))
+                self._reported_at = time.monotonic()
+        file.damage.check(file.name, total_rows, reading.strict)
+
+    def _account(self, file: File, parser: Parser, owner: Owner, has_fixes: bool) -> None:
+        """Notes what a file had that is no fix."""
+        dropped = parser.dropped + Counter({DAMAGED: file.damage.rows})
+        if not has_fixes:
+            cause = f"no usable fix: {', '.join(sorted(dropped))}" if dropped else "no fixes"
+            self._walk.skipped[cause].append(file.name)
+            if _is_bystander(file.name) and not file.damage.rows:
                 return
-            if parser.dropped.keys() & {NO_TIME, IMPOSSIBLE_DATE}:
-                self._without_time[file.name] = owner
-        self._dropped += parser.dropped
+            if dropped.keys() & {NO_TIME, IMPOSSIBLE_DATE, DAMAGED}:
+                self._unusable[file.name] = owner
+        if file.damage.rows:
+            self._damage[file.name] = file.damage
+        self._dropped += dropped
 
-    def _shelve(self, owner: Owner, rows: pl.DataFrame) -> None:
-        self._shelf.add(owner, rows)
-        self._fixes += rows["until"].null_count() if "until" in rows else len(rows)
+    def _keep(self, origin: Origin, rows: pl.DataFrame) -> None:
+        self._spool.add(origin, rows)
+        self._fixes += len(rows) - rows["latitude"].null_count()
+        if self._watch:
+            self._first_person.offer(origin.owner, rows)
 
-    def _shelve_by_person(self, file: File, rows: pl.DataFrame) -> None:
-        people = rows.select("user_id").with_row_index().group_by("user_id").agg("index")
+    def _keep_by_person(self, file: File, recorder: PurePath, rows: pl.DataFrame) -> None:
+        people = rows.select("user_id").with_row_index().group_by("user_id").agg("index").sort("user_id")
         indices = people["index"]
         grouped = rows.drop("user_id").rechunk()[indices.explode(empty_as_null=False).rechunk()]
         for user_id, own in zip(people["user_id"], cut(grouped, indices.list.len().to_list()), strict=True):
@@ -137,62 +220,66 @@ class _Opening:
                 remedy = "Save the file as UTF-8, or name its encoding, as in --set reading.encoding=cp1252."
                 raise file.error(None, f"the name {user_id!r} is not in UTF-8. {remedy}")
             else:
-                self._shelve(user_id, own)
+                self._keep(Origin(user_id, recorder), own)
 
     def _remark(self, reader: Reader, parser: Parser, rows: pl.DataFrame) -> None:
         if parser.took_utc:
             self._remarks[f"Times with no zone in {reader.title} files were read as UTC, as the format says."] = None
         if "local" in rows:
             zone = self._settings.time.zone
-            rule = f"{zone}, as --tz says" if zone else "the zone of each person's first coordinates; --tz sets another"
+            rule = f"{zone}, as --tz says" if zone else "the zone of their coordinates; --tz sets another"
             self._remarks[f"Times with no zone were read in {rule}."] = None
 
     def finish(self, paths: Sequence[PurePath]) -> Recording:
+        self._refuse_lost_people(paths)
+        self._spool.close()
+        runs = self._in_place | {key: self._in_place.get(key, []) + own for key, own in self._spool.runs.items()}
+        who = Identities(runs, self._periods, self._settings)
+        people: dict[str, list[Run]] = defaultdict(list)
+        for origin, own in runs.items():
+            device = who.devices.get(origin)
+            people[who.ids[origin]] += [run._replace(device=device) for run in own] if device else own
+        # Files that are read in place keep their order, so that each batch reads one stretch of them.
+        ordered = people if self._in_place else dict(sorted(people.items()))
+        places = {who.ids[origin]: place for origin, place in who.places.items()}
+        full_names = {user_id: full for user_id, place in places.items() if "/" in (full := names.full_name(place))}
+        long_names = {user_id: names.long_name(place) for user_id, place in places.items()}
+        absent = sorted(self._named - {origin.owner for origin in runs})
+        left_out = [f"Left out, as none of their rows has a position and a usable time: {listed(absent)}."]
+        notes = [*self._notes(), *who.notes, *(left_out if absent else [])]
+        batches = in_batches(ordered, self._settings, self._dropped)
+        return Recording(batches, self._fixes, notes, full_names, long_names, list(self._with_fixes))
+
+    def _refuse_lost_people(self, paths: Sequence[PurePath]) -> None:
+        """A planned route among someone's tracks is skipped. All that there is of a person is not."""
+        present = set(map(_name_of, self._with_fixes.values())) if self._unusable else set()
+        lost = [name for name, owner in self._unusable.items() if _name_of(owner) not in present]
+        if damaged := [name for name in lost if name in self._damage]:
+            raise self._damage[damaged[0]].refusal(damaged[0])
         if not self._fixes:
             causes = ", ".join(f"{reason} in {counted(count, 'row')}" for reason, count in self._dropped.items())
             problem = f"no usable fix: {causes}" if causes else "holds no fixes"
-            raise InputError(f"{_listed(paths)}: {problem}. {_NEEDS}")
-        self._refuse_lost_people()
-        self._shelf.close()
-        owners = [*self._in_place.items(), *self._shelf.runs.items()]
-        ids = names.user_ids({owner for owner, _ in owners if isinstance(owner, PurePath)})
-        people: dict[str, list[Run]] = defaultdict(list)
-        for owner, runs in owners:
-            people[ids[owner] if isinstance(owner, PurePath) else owner] += runs
-        # Files that are read in place keep their order, so that each batch reads one stretch of them.
-        ordered = people if self._in_place else dict(sorted(people.items()))
-        full_names = {user_id: full for place, user_id in ids.items() if "/" in (full := names.full_name(place))}
-        if absent := sorted(self._named - people.keys()):
-            self._remarks[f"Left out, as none of their rows has a position and a usable time: {_listed(absent)}."] = (
-                None
-            )
-        batches = in_batches(ordered, self._settings, self._dropped)
-        return Recording(batches, self._fixes, self._notes(), full_names, list(self._with_fixes))
-
-    def _refuse_lost_people(self) -> None:
-        """A planned route among someone's tracks is skipped. All that there is of a person is not."""
-        present = set(map(_name_of, self._with_fixes.values())) if self._without_time else set()
-        for name, owner in self._without_time.items():
-            if _name_of(owner) not in present:
-                raise InputError(f"{name}: it has positions, but none with a usable time. {_NEEDS} {_MOVE_IT}")
+            raise InputError(f"{listed(paths)}: {problem}. {_NEEDS}")
+        if lost:
+            raise InputError(f"{lost[0]}: it has positions, but none with a usable time. {_NEEDS} {_MOVE_IT}")
 
     def _notes(self) -> list[str]:
         read = ", ".join(counted(count, f"{title} file") for title, count in self._files_read.items())
-        skipped = [
-            f"Skipped {counted(len(files), 'file')} ({cause}): {_listed(files)}."
-            for cause, files in self._walk.skipped.items()
-        ]
-        return [f"Read {read}.", *skipped, *self._remarks]
+        notes = [f"Read {read}."]
+        for cause, files in self._walk.skipped.items():
+            notes.append(f"Skipped {counted(len(files), 'file')} ({cause}): {listed(files)}.")
+        notes += [damage.note(name) for name, damage in list(self._damage.items())[:MOST_EXAMPLES]]
+        if more := list(self._damage)[MOST_EXAMPLES:]:
+            notes.append(f"Also skipped damaged rows of {listed(more)}.")
+        if self._walk.cut_short:
+            notes.append(f"Cut short, and read up to there: {listed(list(dict.fromkeys(self._walk.cut_short)))}.")
+        return [*notes, *self._remarks]
 
 
 def _is_bystander(name: PurePath) -> bool:
     """Whether positions with no time are to be expected: in a Takeout, and in the results of an earlier run."""
-    return "Takeout" in name.parts or bool(_RESULTS_WITH_POSITIONS.fullmatch(name.stem))
+    return bool(names.takeout_of(name) or _RESULTS_WITH_POSITIONS.fullmatch(name.stem))
 
 
 def _name_of(owner: Owner) -> str:
     return names.full_name(owner) if isinstance(owner, PurePath) else owner
-
-
-def _listed(paths: Sequence[PurePath | str]) -> str:
-    return ", ".join(map(str, paths[:3])) + (f" and {len(paths) - 3:,} more" if len(paths) > 3 else "")

@@ -17,12 +17,12 @@ _HEADER_LENGTH = 10_000
 _OTHER_NAMES = {"user": "userid", "person": "userid", "lat": "latitude", "lon": "longitude", "lng": "longitude"}
 
 
-class Row(NamedTuple):
+class SheetRow(NamedTuple):
     where: str  # the file and the line, for messages
     cells: dict[str, str]  # empty where a cell or its column is left out
 
 
-def read_sheet(path: Path, needed: Collection[str], optional: Collection[str] = ()) -> Iterator[Row]:
+def read_sheet(path: Path, needed: Collection[str], optional: Collection[str] = ()) -> Iterator[SheetRow]:
     """The rows below the first line that names the needed columns, whichever separator it uses."""
     lines, columns = _lines(path), {plain(name): name for name in (*needed, *optional)}
 
@@ -45,7 +45,7 @@ def read_sheet(path: Path, needed: Collection[str], optional: Collection[str] = 
             raise InputError(f"{where}: more values than the header's {len(header)}. Give each entry its own row.")
         values = {name: cell for name, cell in zip(header, cells, strict=False) if name and cell}
         if values and named(cells) != header:  # files joined end to end repeat their header
-            yield Row(where, dict.fromkeys(columns.values(), "") | values)
+            yield SheetRow(where, dict.fromkeys(columns.values(), "") | values)
 
 
 def _lines(path: Path) -> list[str]:

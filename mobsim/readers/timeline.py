@@ -6,8 +6,8 @@ from collections import Counter
 import numpy as np
 import polars as pl
 
-from mobsim.model.tables import LABEL_COLUMNS
-from mobsim.readers import devices, labels, zones
+from mobsim.model.tables import HAS_POSITION, LABEL_COLUMNS
+from mobsim.readers import devices, spans, zones
 from mobsim.readers.values import IMPOSSIBLE_DATE
 from mobsim.settings import Settings
 from mobsim.support.compiled import Flags, Ints
@@ -16,23 +16,41 @@ from mobsim.support.errors import InputError
 _WEEK_US = 7 * 86_400_000_000
 _YEAR_US = 52 * _WEEK_US
 _ROLLOVER_US = 1024 * _WEEK_US  # GPS counts weeks in ten bits
+_LONE_FIXES = 3
+_BURST_US = 600_000_000
+_SMALL_SHARE, _SLIGHT_SHARE = 0.2, 0.05
 
 
 def timeline(user_id: str, rows: pl.DataFrame, settings: Settings, dropped: Counter[str]) -> pl.DataFrame:
     """From parsed rows in the order of their files. Adds to `dropped`."""
-    return settled(user_id, in_order(rows, settings), settings, dropped)
+    return settled(user_id, in_order(rows, settings, dropped=dropped), settings, dropped)
 
 
-def in_order(rows: pl.DataFrame, settings: Settings, zone: str | None = None) -> pl.DataFrame:
-    """Labelled fixes in rising UTC, with none dropped. `zone` is the person's, if earlier fixes have told it."""
-    if "local" in rows:
-        rows = zones.localised(rows, settings.time.zone or zone or zones.zone_at_start(_believable(rows, settings)))
-    spans = None
+def in_order(
+    rows: pl.DataFrame, settings: Settings, zone: str | None = None, dropped: Counter[str] | None = None
+) -> pl.DataFrame:
+    """Labelled fixes in rising UTC, with the silences in the source's visits and journeys filled.
+
+    Args:
+        rows: One person's parsed rows, in the order of their files.
+        settings: How to read them.
+        zone: The person's zone, for local times if no row has a position.
+        dropped: Counts what is left out. That happens only with visits and journeys, whose fixes are `settled` first.
+    """
+    rows, own_spans = zones.localised(rows, settings.time.zone, zone), None
     if "until" in rows:
-        spans, rows = rows.filter(pl.col("until").is_not_null()), rows.filter(pl.col("until").is_null())
+        own_spans = rows.drop_nulls("until")
+        rows = rows.drop_nulls(["latitude", "longitude"])
     if not rows["tracked_at"].is_sorted():
         rows = rows.sort("tracked_at")
-    return rows if spans is None else labels.spread(rows, spans)
+    if own_spans is not None:
+        rows = spans.labelled(rows, own_spans)
+    if len(rows) and any(name in rows and rows[name].null_count() < len(rows) for name in ("is_visit", "given_mps")):
+        rows = settled("One person", rows, settings, Counter() if dropped is None else dropped)
+        if own_spans is not None and "is_visit" in own_spans and len(rows):
+            rows = spans.with_given_speeds(rows, own_spans)
+        rows = spans.filled(rows)
+    return rows
 
 
 def settled(
@@ -57,15 +75,28 @@ def settled(
     return rows
 
 
-def _believable(rows: pl.DataFrame, settings: Settings) -> pl.DataFrame:
-    ordered = rows.sort("tracked_at")
-    return ordered.filter(has_believable_date(ordered["tracked_at"].to_numpy(), settings))
-
-
 def has_believable_date(micros: Ints, settings: Settings) -> Flags:
-    """Cuts rising times into eras at silences of over a year, and judges each era by the others."""
-    if not len(micros) or micros[-1] - micros[0] <= _YEAR_US:
-        return np.ones(len(micros), bool)
+    """Which of one person's rising times, in microseconds, do not come from a wrong clock."""
+    is_believed = np.ones(len(micros), bool)
+    if len(micros) and micros[-1] - micros[0] > _YEAR_US // 2:
+        is_believed = _in_believed_era(micros, settings)
+        for silence_us, share in ((_YEAR_US, _SMALL_SHARE), (_YEAR_US // 2, _SLIGHT_SHARE)):
+            is_believed[is_believed] = ~_is_lone(micros[is_believed], silence_us, share)
+    return is_believed
+
+
+def _is_lone(micros: Ints, silence_us: int, share: float) -> Flags:
+    """Marks a few fixes, or a brief burst, that a silence parts from a recording of which they are a small `share`."""
+    firsts = np.flatnonzero(np.diff(micros, prepend=micros[0] - 2 * silence_us) > silence_us)
+    sizes = np.diff(firsts, append=len(micros))
+    is_burst = (micros[firsts + sizes - 1] - micros[firsts] <= _BURST_US) & (sizes < _SLIGHT_SHARE * sizes.max())
+    is_small = is_burst | ((sizes <= _LONE_FIXES) & (sizes <= share * sizes.max()))
+    is_outside = np.logical_and.accumulate(is_small) | np.logical_and.accumulate(is_small[::-1])[::-1]
+    return np.repeat(is_outside, sizes)
+
+
+def _in_believed_era(micros: Ints, settings: Settings) -> Flags:
+    """Cuts times into eras at silences of over a year, and judges each era by the others."""
     firsts = np.flatnonzero(np.diff(micros, prepend=micros[0] - 2 * _YEAR_US) > _YEAR_US)
     sizes = np.diff(firsts, append=len(micros))
     starts, ends = micros[firsts], micros[firsts + sizes - 1]
@@ -83,18 +114,18 @@ def has_believable_date(micros: Ints, settings: Settings) -> Flags:
 
 
 def _best_of_equal_times(rows: pl.DataFrame) -> Flags:
-    """Of fixes that share a time, the most accurate, then the least out of the way. Row order never decides."""
+    """Of fixes that share a time, the most accurate, then a span's start, then the least out of the way."""
     at = pl.col("tracked_at")
     is_shared = at.eq_missing(at.shift(1)) | at.eq_missing(at.shift(-1))
     moves = (pl.col("latitude").diff() != 0) | (pl.col("longitude").diff() != 0)
     is_disputed = at.is_in(at.filter((at == at.shift(1)) & moves).implode())  # a mere repeat is as good as one row
     detour = pl.lit(0.0)
     for axis in ("latitude", "longitude"):
-        certain = pl.when(~is_disputed & ~zones.IS_NULL_ISLAND).then(axis)
+        certain = pl.when(~is_disputed & HAS_POSITION).then(axis)
         for neighbour in (certain.forward_fill(), certain.backward_fill()):
             detour += (pl.col(axis) - neighbour).pow(2).fill_null(0)
-    marked = rows.with_row_index().with_columns(is_shared=is_shared, detour=detour, nowhere=zones.IS_NULL_ISLAND)
-    order = ["tracked_at", "nowhere", "accuracy_m", "detour", "latitude", "longitude", *LABEL_COLUMNS]
+    marked = rows.with_row_index().with_columns(is_shared=is_shared, detour=detour, nowhere=~HAS_POSITION)
+    order = ["tracked_at", "nowhere", "accuracy_m", "until", "detour", "latitude", "longitude", *LABEL_COLUMNS]
     rivals = marked.filter("is_shared").sort([name for name in order if name in marked], nulls_last=True)
     keep = np.ones(len(rows), bool)
     keep[rivals.filter(at == at.shift(1))["index"].to_numpy()] = False

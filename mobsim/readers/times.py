@@ -3,30 +3,36 @@
 import math
 import re
 from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 from typing import NamedTuple, cast
 
 import polars as pl
 
 MISSING = ("", "na", "n/a", "nan", "nat", "null", "none", "-", "#n/a", "\\n")
 _SPREADSHEET_EPOCH_DAYS = 25_569
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([T ])\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d(?::?\d\d)?)?")
-_COMPACT = r"^((?:19|20)\d\d)([01]\d)([0-3]\d)[t _]*([0-2]\d):?([0-5]\d):?([0-5]\d)($|[^\d])"
-_SPELLED = (
-    r"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +)?"
-    r"(?<a>[0-9]{1,4}|[a-z]{3,9})(?:st|nd|rd|th)?(?<mark>[-/.: ]) ?(?<b>[0-9]{1,2}|[a-z]{3,9})(?:st|nd|rd|th)?"
-    r"[-/.,: ] ?(?<c>[0-9]{1,4})\.?"
-    r"(?:(?:t|_|,? +(?:at )?)(?<hour>[0-9]{1,2})[:.h](?<minute>[0-9]{2})"
-    r"(?:[:.](?<second>[0-9]{2})(?:[.,](?<fraction>[0-9]+))?)?\s*(?<half>[ap]\.?m\.?)?)?"
-    r"\s*(?:[(\[]?(?<zone>z|[a-z]{3,4})[)\]]?(?:\[utc\])?)?"
-    r"\s*(?:(?<sign>[+-])(?<east_h>[0-9]{1,2}):?(?<east_min>[0-9]{2})?(?: [a-z]{3,4}| ?[(\[].*)?)?$"
+_COMPACT = r"^((?:19|20)\d\d)([01]\d)([0-3]\d)[T _]*([0-2]\d):?([0-5]\d):?([0-5]\d)($|[^\d])"
+_CLOCK = (
+    r"^(?<before>.{6,40}?)[T_ ](?<hour>[0-9]{1,2})[:.H](?<minute>[0-9]{2})"
+    r"(?:[:.](?<second>[0-9]{2})(?:[.,](?<fraction>[0-9]+))?)?(?<after>(?:[^0-9:.].{0,50})?)$"
+)
+_NUMERIC_DATE = r"^(?:[A-Za-z]+\.?,? +)?(?<first>[0-9]{1,2})(?<mark>[-/. ]) ?(?<second>[0-9]{1,2})[-/. ] ?[0-9]{2}"
+# What dateutil would refuse or misread: brackets, a name after an offset, `GMT+2` as west, and stray marks.
+_RESPELLINGS = (
+    (r"(Z|[+-]\d\d:?\d\d)\s*(?:[A-Z]{3,4}|[(\[].*)$", r"\1"),
+    (r"[(\[]([A-Z]{3,4})[)\]]", r" \1"),
+    (r"(?:UTC|GMT)\s*(?=[+-])", ""),
+    (r"\b([AP])\.M\b\.?", r"\1M"),
+    (r"^(\d{4}):(\d\d):", r"\1-\2-"),
 )
 # Hours east of Greenwich. BST, CST, CDT, IST and PST are left out, as each names several zones.
 _ZONE_HOURS = {
     name: hours
     for hours, names in {
-        **{-7: "pdt mst", -6: "mdt", -5: "est", -4: "edt", 0: "z utc gmt wet", 1: "cet mez west", 2: "cest mesz eet"},
-        **{3: "eest msk", 8: "awst hkt sgt", 9: "jst kst", 10: "aest", 11: "aedt", 12: "nzst", 13: "nzdt"},
+        **{-7: "PDT MST", -6: "MDT", -5: "EST", -4: "EDT", 0: "Z UTC GMT WET", 1: "CET MEZ WEST", 2: "CEST MESZ EET"},
+        **{3: "EEST MSK", 8: "AWST HKT SGT", 9: "JST KST", 10: "AEST", 11: "AEDT", 12: "NZST", 13: "NZDT"},
     }.items()
     for name in names.split()
 }
@@ -40,16 +46,22 @@ class Times(NamedTuple):
 
 
 def parse(values: pl.Series, pattern: str | None, day_first: Callable[[], bool]) -> Times:
-    """`day_first` is asked only if a date needs it."""
+    """Reads a column of times.
+
+    Args:
+        values: Datetimes, numbers or text.
+        pattern: A strftime pattern, if the user gave one.
+        day_first: Whether 01/02/2024 is in February. It is asked only if a date needs it.
+    """
     kind = values.dtype
     if isinstance(kind, pl.Datetime):
-        return _all(values, local=kind.time_zone is None)
+        return _from_datetimes(values, local=kind.time_zone is None)
     if kind.is_numeric() and not pattern:
         return _from_numbers(values)
     text = values.cast(pl.String)
     if pattern:
         parsed = text.str.strip_chars().str.to_datetime(pattern, strict=False, time_unit="us")
-        return _all(parsed, local=not re.search(r"%[:#]*z|%[s+]|(?<!%)Z$", pattern))
+        return _from_datetimes(parsed, local=not re.search(r"%[:#]*z|%[s+]|(?<!%)Z$", pattern))
     times = _like_first(text)
     if times.micros.null_count() == text.null_count():
         return times
@@ -58,9 +70,9 @@ def parse(values: pl.Series, pattern: str | None, day_first: Callable[[], bool])
     return Times(times.micros.scatter(rest, spelled.micros), times.local.scatter(rest, spelled.local))
 
 
-def _all(instants: pl.Series, local: bool) -> Times:
-    in_micros = instants if instants.dtype.time_unit == "us" else instants.dt.cast_time_unit("us")  # type: ignore[attr-defined]
-    return _alike(in_micros.to_physical(), local)
+def _from_datetimes(instants: pl.Series, local: bool) -> Times:
+    count, unit = instants.to_physical(), cast(pl.Datetime, instants.dtype).time_unit
+    return _alike(count if unit == "us" else count * 1000 if unit == "ms" else count // 1000, local)
 
 
 def _alike(micros: pl.Series, local: bool) -> Times:
@@ -69,7 +81,7 @@ def _alike(micros: pl.Series, local: bool) -> Times:
 
 def _like_first(text: pl.Series) -> Times:
     """Nearly every file spells all its times alike, as numbers or in ISO 8601."""
-    iso = _ISO.fullmatch(str(text.drop_nulls().first()))
+    iso = _ISO.fullmatch(str(text[0] or text.drop_nulls().first())) if len(text) else None
     if not iso:
         return _from_numbers(text.cast(pl.Float64, strict=False))
     between, fraction, zone = iso.groups("")
@@ -80,7 +92,7 @@ def _like_first(text: pl.Series) -> Times:
         instants = text.str.to_datetime(pattern, strict=False, time_unit="us", cache=False)
         if instants.null_count() == text.null_count():
             break
-    return _all(instants, local=not zone)
+    return _from_datetimes(instants, local=not zone)
 
 
 def extremes(numbers: pl.Series) -> tuple[float, float]:
@@ -98,73 +110,83 @@ def _from_numbers(values: pl.Series) -> Times:
         millis = ((value - _SPREADSHEET_EPOCH_DAYS) * 86_400_000).round().cast(pl.Int64, strict=False)
         return _alike(numbers.select(millis * 1000).to_series(), local=True)
     if 1.9e13 < low <= high < 2.1e13:
-        return _all(values.cast(pl.Int64).cast(pl.String).str.to_datetime("%Y%m%d%H%M%S", strict=False), local=True)
+        digits = values.cast(pl.Int64, strict=False).cast(pl.String)
+        return _from_datetimes(digits.str.to_datetime("%Y%m%d%H%M%S", strict=False), local=True)
     size = value.abs()
     scale = pl.when(size < 1e11).then(1e6).when(size < 1e14).then(1e3).when(size < 1e17).then(1.0).otherwise(1e-3)
     micros = numbers.select((value * scale).round().cast(pl.Int64, strict=False)).to_series()
     return _alike(micros, local=False)
 
 
-def _parts(text: pl.Series) -> pl.DataFrame:
-    tidy = text.str.to_lowercase().str.strip_chars().str.replace(_COMPACT, "$1-$2-$3 $4:$5:$6$7")
-    return tidy.str.extract_groups(_SPELLED).struct.unnest()
-
-
-def _number(name: str) -> pl.Expr:
-    return pl.col(name).cast(pl.Int64, strict=False)
-
-
-_YEAR_FIRST = pl.col("a").str.contains("^[0-9]{4}$")
-_EITHER_ORDER = (~_YEAR_FIRST & _number("a").is_not_null() & _number("b").is_not_null()).fill_null(False)
+def _numeric_dates(text: pl.Series) -> pl.DataFrame:
+    """The two numbers that lead dates such as 01/02/2024, and the mark between them."""
+    parts = text.str.strip_chars().str.extract_groups(_NUMERIC_DATE).struct.unnest()
+    return parts.cast({"first": pl.Int64, "second": pl.Int64})
 
 
 def order_evidence(text: pl.Series) -> bool | None:
-    """True if some date can only be day first, False if only month first."""
-    dates = _parts(text).filter(_EITHER_ORDER)
-    day_first, month_first, dotted = dates.select(
-        a=(_number("a") > 12).any(), b=(_number("b") > 12).any(), dotted=(pl.col("mark") == ".").any()
-    ).row(0)
+    """True if the dates can only be day first, False if only month first. A few damaged ones are outvoted."""
+    dates = _numeric_dates(text)
+    day_first, month_first = (int((dates[number] > 12).sum()) for number in ("first", "second"))
     if day_first or month_first:
-        return bool(day_first)
-    return True if dotted else None  # nobody puts the month first between dots
+        return day_first >= month_first
+    return True if (dates["mark"] == ".").any() else None  # nobody puts the month first between dots
 
 
 def first_ambiguous(text: pl.Series) -> int | None:
     """The index of a date that reads differently day first and month first."""
-    indices = _parts(text).select((_EITHER_ORDER & (_number("a") != _number("b"))).arg_true()).to_series()
+    dates = _numeric_dates(text)
+    indices = (dates["first"] != dates["second"]).arg_true()
     return indices[0] if len(indices) else None
 
 
 def _from_words(text: pl.Series, day_first: Callable[[], bool]) -> Times:
-    parts = _parts(text)
-    needs_order = parts.select((_EITHER_ORDER & (_number("a") != _number("b"))).any()).item()
-    numeric_day_first = day_first() if needs_order else True
-    a, b = (
-        pl.coalesce(_number(name), pl.col(name).str.head(3).replace_strict(_MONTHS, range(1, 13), default=None))
-        for name in "ab"
-    )
-    c = _number("c")
-    month_leads = _number("a").is_null() | (_EITHER_ORDER & (not numeric_day_first))
-    year = pl.when(_YEAR_FIRST).then(a).when(c < 69).then(c + 2000).when(c < 100).then(c + 1900).otherwise(c)
-    month = pl.when(month_leads).then(a).otherwise(b)
-    day = pl.when(_YEAR_FIRST).then(c).when(month_leads).then(b).otherwise(a)
-    date = (year * 10_000 + month * 100 + day).cast(pl.String).str.zfill(8).str.to_date("%Y%m%d", strict=False)
-    hour, minute, second, east_h, east_min = (
-        _number(name).fill_null(0) for name in ("hour", "minute", "second", "east_h", "east_min")
-    )
-    half = pl.col("half")
-    hour_of_day = pl.when(half.is_null()).then(hour).otherwise(hour % 12 + half.str.starts_with("p") * 12)
-    east_s = (east_h * 3600 + east_min * 60) * pl.when(pl.col("sign") == "-").then(-1).otherwise(1)
-    east_s += pl.col("zone").fill_null("z").replace_strict(_ZONE_HOURS, default=None, return_dtype=pl.Int64) * 3600
-    seconds = date.to_physical().cast(pl.Int64) * 86_400 + hour_of_day * 3600 + minute * 60 + second - east_s
+    """Dateutil is too slow for every row. It reads each day once, with the clock set to one o'clock."""
+    tidy = text.str.strip_chars().str.to_uppercase().str.replace(_COMPACT, "$1-$2-$3 $4:$5:$6$7")
+    hour, minute, second = (pl.col(name).cast(pl.Int64).fill_null(0) for name in ("hour", "minute", "second"))
+    hour_of_half = pl.when(pl.col("after").str.contains(r"^\s*[AP]\.?M\b")).then(hour % 12).otherwise(hour)
     fraction = pl.col("fraction").str.head(6).str.pad_end(6, "0").cast(pl.Int64).fill_null(0)
-    is_valid = (hour * 60 + minute <= 1440) & (minute < 60) & (second <= 60) & (east_h <= 14)
-    spelled = parts.select(
-        micros=pl.when(is_valid).then(seconds * 1_000_000 + fraction),
-        local=pl.col("zone").is_null() & pl.col("sign").is_null(),
+    is_on_clock = (hour * 60 + minute <= 1440) & (minute < 60) & (second <= 60)
+    days, since_one_us = (
+        tidy.str.extract_groups(_CLOCK)
+        .struct.unnest()
+        .select(
+            day=pl.coalesce(pl.col("before") + " 1:00:00" + pl.col("after"), tidy.str.head(40) + " 1:00:00"),
+            since_one_us=pl.when(is_on_clock).then(
+                ((hour_of_half - 1) * 3600 + minute * 60 + second) * 10**6 + fraction
+            ),
+        )
     )
-    numbers = _from_numbers(text.str.strip_chars().str.replace(",", ".", literal=True).cast(pl.Float64, strict=False))
-    is_spelled = spelled["micros"].is_not_null()
-    return Times(
-        spelled["micros"].zip_with(is_spelled, numbers.micros), spelled["local"].zip_with(is_spelled, numbers.local)
-    )
+    numbers = _from_numbers(tidy.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False))
+    distinct = days.filter(numbers.micros.is_null()).unique()
+    is_day_first = first_ambiguous(distinct) is None or day_first()
+    read = [(day, *_instant(day, is_day_first)) for day in distinct]
+    known = pl.DataFrame(read, {"day": pl.String, "micros": pl.Int64, "local": pl.Boolean}, orient="row")
+    found = days.to_frame().join(known, "day", "left", maintain_order="left")
+    return Times((found["micros"] + since_one_us).fill_null(numbers.micros), found["local"].fill_null(numbers.local))
+
+
+@lru_cache(maxsize=65_536)
+def _instant(text: str, day_first: bool) -> tuple[int | None, bool]:
+    """Microseconds since 1970, or None if the text is no whole date; and whether it lacks a zone."""
+    from dateutil import parser
+
+    for pattern, replacement in _RESPELLINGS:
+        text = re.sub(pattern, replacement, text)
+    numeric = re.match(_NUMERIC_DATE.replace("(?<", "(?P<"), text)
+    try:
+        # What the text leaves out comes from the default, so two defaults show it.
+        moment, again = (
+            parser.parse(text, default=default, dayfirst=day_first and bool(numeric), tzinfos=_offset_s)
+            for default in (datetime(2000, 1, 1), datetime(2004, 3, 3))
+        )
+        is_swapped = numeric and moment.day != int(numeric["first" if day_first else "second"])
+        if moment != again or is_swapped or text.count(":") > 3 or re.search(r"\dT ", text):
+            return None, False
+        return (moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH) // timedelta(microseconds=1), not moment.tzinfo
+    except (ValueError, ArithmeticError, LookupError):
+        return None, False
+
+
+def _offset_s(zone: str | None, offset_s: int | None) -> int | None:
+    return _ZONE_HOURS[zone] * 3600 if zone and offset_s is None else offset_s

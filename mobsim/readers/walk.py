@@ -2,9 +2,11 @@
 
 import bz2
 import gzip
+import io
 import lzma
 import os
 import re
+import stat
 import tarfile
 import tempfile
 import zipfile
@@ -23,8 +25,10 @@ from mobsim.support.errors import InputError
 
 MAX_ARCHIVE_DEPTH = 5
 MAX_ARCHIVE_MEMBERS = 1_000_000
+_LAST_LINE_BYTES = 4096
 _ANY_RATIO_BYTES = 64_000_000
-_COMPRESSED: dict[bytes, Callable[[Path], Any]] = {b"\x1f\x8b": gzip.open, b"BZh9": bz2.open, b"\xfd7zXZ": lzma.open}
+_COMPRESSED: dict[bytes, Callable[[Path], Any]] = {b"\x1f\x8b": gzip.open, b"\xfd7zXZ": lzma.open}
+_COMPRESSED |= {b"BZh%d" % level: bz2.open for level in range(1, 10)}
 _ZIP = b"PK\x03\x04", b"PK\x05\x06"
 _OFFICE = re.compile(
     rb"\[Content_Types\]\.xml|xl/worksheets/|mimetypeapplication/vnd"
@@ -52,29 +56,38 @@ class Walk:
 
     def __init__(self, settings: Reading, scratch: Callable[[], Path]) -> None:
         self.skipped: dict[str, list[PurePath]] = defaultdict(list)
+        self.cut_short: list[PurePath] = []  # compressed files that end early
         self._settings = settings
         self._scratch = scratch
-        self._seen: set[Path] = set()
+        self._seen: set[str] = set()
         self._packed_bytes = self._expanded_bytes = self._members = 0
+        self._finished_bytes = 0
+
+    def bytes_read(self, file: File) -> float:
+        """Of all the files on disk so far, while `file` is being read. An archive counts once it is finished."""
+        return self._finished_bytes + file.share_read * self._packed_bytes * (file.path == file.name)
 
     def has_seen(self, path: Path) -> bool:
-        return Path(os.path.realpath(path)) in self._seen
+        """Whether this file or folder was read already, under any name."""
+        return os.path.realpath(path) in self._seen
 
     def files(self, path: Path) -> Iterator[tuple[File, Reader]]:
+        """The recordings in a file, folder or archive."""
         try:
-            size = path.stat().st_size
-            if self.has_seen(path):  # named twice, or a link that loops
+            status, real = path.stat(), os.path.realpath(path)
+            if real in self._seen:  # named twice, or a link that loops
                 return
-            self._seen.add(path.resolve())
-            if path.is_dir():
-                for entry in sorted(path.iterdir()):
+            self._seen.add(real)
+            if stat.S_ISDIR(status.st_mode):
+                for entry in sorted(path.iterdir(), key=str):
                     if not _is_hidden(entry.name):
                         yield from self.files(entry)
-            elif path.is_file():
+            elif stat.S_ISREG(status.st_mode):
                 with path.open("rb") as stream:
                     head = stream.read(HEAD_BYTES)
-                self._packed_bytes, self._expanded_bytes, self._members = size, 0, 0
+                self._packed_bytes, self._expanded_bytes, self._members = status.st_size, 0, 0
                 yield from self._file(File(path, path, head), 0)
+                self._finished_bytes += status.st_size
             else:
                 self.skipped["not a plain file"].append(path)
         except OSError as error:
@@ -85,7 +98,7 @@ class Walk:
             if depth == MAX_ARCHIVE_DEPTH:
                 raise file.error(None, f"archives are nested more than {depth} deep. Unpack it first.")
             try:
-                for name, stream in _members(file):
+                for name, stream in _members(file, self.cut_short):
                     yield from self._member(name, stream, depth + 1)
             except _DAMAGE as error:
                 raise file.error(None, f"cannot unpack it: {error}. If it is cut short, get it again.") from None
@@ -112,11 +125,15 @@ class Walk:
         """A copy under a name of our own, so that no name in an archive decides where we write."""
         handle, path = tempfile.mkstemp(dir=self._scratch())
         try:
-            with os.fdopen(handle, "wb") as copy:
+            with os.fdopen(handle, "w+b") as copy:
                 while block:
                     self._count(name, len(block))
                     copy.write(block)
                     block = stream.read(1 << 20)
+                if name in self.cut_short:  # a last line may have lost digits, and still look whole
+                    start = copy.seek(max(0, copy.tell() - _LAST_LINE_BYTES))
+                    tail = copy.read()
+                    copy.truncate(start + (tail.rfind(b"\n") + 1 or len(tail)))
             yield Path(path)
         finally:
             Path(path).unlink(missing_ok=True)
@@ -133,6 +150,28 @@ class Walk:
         raise InputError(f"{name}: the archive expands to over {limit}. If you trust it, raise reading.{key}.")
 
 
+class _UpToTheCut(io.RawIOBase):
+    """A decompressed stream that ends quietly where its file is cut short."""
+
+    def __init__(self, stream: io.BufferedIOBase, on_cut: Callable[[], None]) -> None:
+        self._stream, self._on_cut = stream, on_cut
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        try:
+            return self._stream.readinto1(buffer)
+        except EOFError:
+            self._on_cut()
+            return 0
+
+
+def size_of(path: Path) -> int:
+    """The bytes of a file, or of all that are under a folder."""
+    return sum(each.stat().st_size for each in (path, *path.rglob("*")) if each.is_file())
+
+
 def _is_hidden(name: str) -> bool:
     return name.startswith((".", "~$")) or name == "__MACOSX"
 
@@ -143,7 +182,7 @@ def _is_archive(head: bytes) -> bool:
     return head.startswith((*_ZIP, *_COMPRESSED)) or head[257:263] in (b"ustar\0", b"ustar ")
 
 
-def _members(file: File) -> Iterator[tuple[PurePath, IO[bytes]]]:
+def _members(file: File, cut: list[PurePath]) -> Iterator[tuple[PurePath, IO[bytes]]]:
     if file.head.startswith(_ZIP):
         with zipfile.ZipFile(file.path) as archive:
             for entry in sorted(archive.infolist(), key=lambda entry: entry.filename):
@@ -152,7 +191,7 @@ def _members(file: File) -> Iterator[tuple[PurePath, IO[bytes]]]:
                         yield name, stream
     elif decompress := next((opener for magic, opener in _COMPRESSED.items() if file.head.startswith(magic)), None):
         with decompress(file.path) as stream:
-            yield file.name, stream
+            yield file.name, io.BufferedReader(_UpToTheCut(stream, on_cut=lambda: cut.append(file.name)))
     else:
         with tarfile.open(file.path, "r:") as tar:
             for member in tar:

@@ -6,12 +6,13 @@ from typing import Any
 
 from lxml import etree
 
-from mobsim.readers.base import File
+from mobsim.readers.base import File, WatchedStream
 
 Element = Any
 
 
 def has_root(head: bytes, name: str) -> bool:
+    """Whether this is the start of XML whose outermost element has that name."""
     if not head.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"<"):
         return False
     without_comments = re.sub(rb"(?s)<!--.*?(?:-->|$)", b"", head.replace(b"\0", b""))
@@ -21,8 +22,9 @@ def has_root(head: bytes, name: str) -> bool:
 
 def elements(file: File, *names: str) -> Iterator[tuple[str, Element]]:
     """Each element of these names, in any namespace, once it is complete. It is emptied afterwards."""
-    with file.path.open("rb") as stream:
-        stream.seek(len(file.head) - len(file.head.lstrip()))  # a blank line before the declaration
+    with file.path.open("rb") as raw:
+        raw.seek(len(file.head) - len(file.head.lstrip()))  # a blank line before the declaration
+        stream = WatchedStream(file, raw)
         tags = [f"{{*}}{name}" for name in names]
         parsed = etree.iterparse(
             stream, tag=tags, resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True
@@ -37,5 +39,7 @@ def elements(file: File, *names: str) -> Iterator[tuple[str, Element]]:
                     parent.remove(previous)
                 previous = element
         except etree.XMLSyntaxError as error:
-            problem = f"cut short or not valid XML ({error.msg.partition(', line')[0]}). Export or copy it again."
-            raise file.error(f"line {error.lineno}", problem) from None
+            if not stream.has_ended:
+                problem = f"not valid XML ({error.msg.partition(', line')[0]}). Export or copy it again."
+                raise file.error(f"line {error.lineno}", problem) from None
+            file.cut_short(error.lineno)

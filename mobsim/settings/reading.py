@@ -1,5 +1,7 @@
 """Settings of the readers."""
 
+from typing import Literal
+
 from pydantic import ConfigDict, Field, field_validator
 
 from mobsim.settings.section import Section
@@ -10,6 +12,12 @@ class Reading(Section):
 
     person: str | None = Field(None, min_length=1)
     """Everything read is this one person, whatever the files, folders and columns say."""
+    person_from: Literal["file", "folder"] | None = None
+    """Name each person after their `file` or its `folder`, whatever the format. A user column's values follow it."""
+    namesakes_are_devices: bool = False
+    """Files of one name that are in different places at the same times are one person's devices, and not people."""
+    strict: bool = False
+    """Refuse a file with any damaged row, and do not skip it. `--strict` sets this."""
     user_column: str | None = None
     """The column that names the person. Unset, this and the other columns are found by their usual names."""
     time_column: str | None = None

@@ -10,10 +10,10 @@ import numpy as np
 import polars as pl
 
 from mobsim.model.sources import Batch
-from mobsim.model.tables import FIXES
+from mobsim.model.tables import FIXES, HAS_POSITION
 from mobsim.model.zones import instants_of, utc_offsets
 from mobsim.readers import open_recording
-from mobsim.readers.zones import IS_NULL_ISLAND, zone_at_start
+from mobsim.readers.zones import zone_at_start
 from mobsim.settings import Settings
 from mobsim.settings.reading import Reading
 from mobsim.simulate.calendar import Calendar
@@ -42,7 +42,7 @@ def _read(path: Path, user_id: str | None, reading: Reading) -> pl.DataFrame:
     user_id = user_id or next(iter(batches))
     if user_id not in batches:
         raise InputError(f"{path} has no user_id {user_id!r}. {suggest(user_id, batches)}")
-    return batches[user_id].load().fixes.filter(~IS_NULL_ISLAND, user_id=user_id)
+    return batches[user_id].load().fixes.filter(HAS_POSITION, user_id=user_id)
 
 
 def read_weeks(

@@ -1,6 +1,6 @@
 """A study: people from a source, the settings they are replayed under, and the engine run over them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,6 +11,7 @@ from mobsim.support.bundled import scenario_or_path
 from mobsim.support.errors import InputError
 
 if TYPE_CHECKING:
+    from mobsim.readers.recording import ReadProgress
     from mobsim.simulate import Scenario
 
 
@@ -25,8 +26,16 @@ class Study:
         return [user_id for batch in self.source.batches for user_id in batch.user_ids]
 
 
-def open_study(paths: Sequence[Path], settings: Settings, seed: int | None = None) -> Study:
-    """Open recordings, or one scenario: a `.toml` file or the name of a bundled one."""
+def open_study(
+    paths: Sequence[Path],
+    settings: Settings,
+    seed: int | None = None,
+    watch: "Callable[[ReadProgress], None] | None" = None,
+) -> Study:
+    """Open recordings, or one scenario: a `.toml` file or the name of a bundled one.
+
+    `watch` is told how far recordings are read, a few times a second.
+    """
     paths = [scenario_or_path(path) for path in paths]
     if scenario := next((path for path in paths if path.suffix.lower() == ".toml"), None):
         if len(paths) > 1:
@@ -38,7 +47,7 @@ def open_study(paths: Sequence[Path], settings: Settings, seed: int | None = Non
         raise InputError("--seed applies to a scenario, and the source is a recording. Leave it out.")
     from mobsim.readers import open_recording
 
-    return Study(open_recording(paths, settings), settings)
+    return Study(open_recording(paths, settings, watch), settings)
 
 
 def study_of(scenario: "Scenario", settings: Settings) -> Study:

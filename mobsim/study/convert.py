@@ -20,8 +20,11 @@ def convert_source(source: Source, out: Path, on_people: Callable[[int], None]) 
         for batch in source.batches:
             loaded = batch.load()
             dropped.update(loaded.dropped)
-            written.update(fixes=loaded.fixes.height, people=loaded.fixes["user_id"].n_unique())
-            yield loaded.fixes
+            fixes = loaded.fixes
+            if "is_filled" in fixes:  # reading fills them in again, from `given_mps`
+                fixes = fixes.remove(is_filled=True).drop("is_filled")
+            written.update(fixes=fixes.height, people=fixes["user_id"].n_unique())
+            yield fixes
             on_people(len(batch.user_ids))
 
     write_file(chunks(), out)

@@ -1,10 +1,17 @@
 """Counts in words, for summaries and the app."""
 
 from collections import Counter
+from collections.abc import Sequence
+from pathlib import PurePath
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def listed(names: Sequence[PurePath | str]) -> str:
+    """The first three, and how many more there are."""
+    return ", ".join(map(str, names[:3])) + (f" and {len(names) - 3:,} more" if len(names) > 3 else "")
 
 
 def by_reason(counts: Counter[str]) -> str:

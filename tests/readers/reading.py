@@ -29,11 +29,14 @@ class Read(NamedTuple):
         return self.table["user_id"].unique(maintain_order=True).to_list()
 
 
-def read(*paths, zone=None, **reading):
+def read(*paths, zone=None, filled=False, **reading):
     source = open_recording(paths, Settings().updated({"reading": reading, "time": {"zone": zone}}))
     loaded = [pickle.loads(pickle.dumps(batch)).load() for batch in source.batches]
     dropped = sum((Counter(part.dropped) for part in loaded), Counter())
-    return Read(pl.concat([part.fixes for part in loaded], how="diagonal"), dict(dropped), " ".join(source.notes))
+    table = pl.concat([part.fixes for part in loaded], how="diagonal")
+    if "is_filled" in table and not filled:
+        table = table.remove(is_filled=True).drop("is_filled")
+    return Read(table, dict(dropped), " ".join(source.notes))
 
 
 def utc(text):

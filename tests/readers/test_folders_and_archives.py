@@ -1,5 +1,6 @@
 """Who is who, what is skipped, and the limits."""
 
+import bz2
 import gc
 import gzip
 import io
@@ -46,6 +47,8 @@ def scratch(tmp_path_factory, monkeypatch):
         (["bob/2021-12-15 01_00_00+00_00.csv", "bob/2021-12/2021-12-16.csv"], ["bob"]),
         (["ann/gps/2021-12-15.csv", "bob/gps/2021-12-15.csv"], ["ann/gps", "bob/gps"]),
         (["ann/track.csv", "bob/track.csv"], ["ann/track", "bob/track"]),
+        (["ann/gps_1.csv", "bob/gps_1.csv"], ["ann/gps_1", "bob/gps_1"]),
+        (["wave1/gps_1.csv", "wave2/gps_1.csv", "wave2/gps_2.csv"], ["gps_1", "gps_2"]),
         (["user_id=007/part-0.csv", "user_id=8/day=1/part-0.csv"], ["007", "8"]),
         (["ann/Morning run.gpx", "ann/20240305.gpx", "bob/20240305.gpx"], ["ann", "bob"]),
     ],
@@ -141,7 +144,20 @@ def test_a_link_that_loops_and_a_file_named_twice_are_read_once(tmp_path, put):
 
 def test_a_bad_file_in_an_archive_is_named(put):
     with pytest.raises(InputError, match=r"all\.zip.ann\.csv, line 2: latitude"):
-        read(put(zipped({"ann.csv": CSV.replace("-33.4,", "-93.4,")}), "all.zip"))
+        read(put(zipped({"ann.csv": CSV.replace("-33.4,", "-93.4,")}), "all.zip"), strict=True)
+
+
+@pytest.mark.parametrize("level", [1, 5, 9])
+def test_bzip2_at_any_level(put, level):
+    assert read(put(bz2.compress(CSV.encode(), level), "ann.csv.bz2")).fixes == FIXES
+
+
+def test_a_compressed_file_that_is_cut_short_gives_its_whole_rows(put):
+    fixes = list(writers.walk(500))
+    result = read(put(gzip.compress("".join(writers.csv(fixes)).encode())[:-300], "ann.csv.gz"))
+    assert 400 < len(result.fixes) < 500
+    assert result.fixes == fixes[: len(result.fixes)]
+    assert "Cut short, and read up to there" in result.notes
 
 
 def test_entities_are_not_resolved(put):
@@ -162,7 +178,7 @@ def nested(depth):
         (lambda: nested(5), {}, "nested more than 5 deep"),
         (lambda: gzip.compress(CSV.encode() + b"\n" * 70_000_000), {}, "400 times its size.*max_expansion_ratio"),
         (lambda: gzip.compress(CSV.encode() * 100), {"max_expanded_gb": 1e-6}, "max_expanded_gb"),
-        (lambda: gzip.compress(CSV.encode())[:-12], {}, "cannot unpack"),
+        (lambda: gzip.compress(CSV.encode())[:-12], {"strict": True}, "cut short"),
         (lambda: zipped({"ann.csv": CSV})[:-30], {}, "cannot unpack"),
         (lambda: zipped({"[Content_Types].xml": "<Types/>"}), {}, "Save a workbook as CSV"),
         (lambda: CSV + "1," * 800_000 + "\n", {}, "line 5: longer than 1,000,000 bytes"),
@@ -184,7 +200,7 @@ def test_brackets_in_text_are_not_nesting(put):
 
 @pytest.mark.parametrize("layout", ["grouped", "interleaved", "csv"])
 def test_large_tables_come_in_batches_of_whole_people(tmp_path, monkeypatch, scratch, layout):
-    for limit in ("shelf._HELD_ROWS", "formats.parquet._CHUNK_ROWS", "formats.parquet._IN_PLACE_ROWS"):
+    for limit in ("spool._HELD_ROWS", "formats.parquet._CHUNK_ROWS", "formats.parquet._IN_PLACE_ROWS"):
         monkeypatch.setattr(f"mobsim.readers.{limit}", 70)
     monkeypatch.setattr("mobsim.readers.formats.csv._BLOCK_CHARACTERS", 4000)
     monkeypatch.setattr("mobsim.readers.batches.BATCH_FIXES", 250)

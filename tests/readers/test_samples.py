@@ -39,6 +39,11 @@ def from_kml(text, name):
                 yield when.text, *position.text.split()[1::-1]
 
 
+def from_tcx(text, name):
+    for point in ElementTree.fromstring(text).iterfind(".//{*}Trackpoint"):
+        yield (point.findtext(f".//{{*}}{tag}") for tag in ("Time", "LatitudeDegrees", "LongitudeDegrees"))
+
+
 def from_rec(text, name):
     for record in map(json.loads, re.findall(r"\{.*", text)):
         if record["_type"] == "location":
@@ -48,6 +53,10 @@ def from_rec(text, name):
 def from_csv(text, name):
     zone = ZoneInfo("Europe/Zurich") if "posmo" in name else UTC
     for row in csv.DictReader(text.splitlines(), delimiter=";" if ";" in text[:30] else ","):
+        if row.get("VALID") == "No fix" or row.get("visible", "").lower() == "false":
+            continue
+        if "RCR" in row:
+            row["TIME"] = f"{row['DATE']} {row['TIME']}".replace("/", "-")
         time, *position = (
             next(value for key, value in row.items() if re.match(pattern, key, re.I))
             for pattern in ("time|tracked_at|start time", "(location.)?lat", "(location.)?lon")
@@ -88,7 +97,15 @@ def from_json(text, name):
         yield from ((time, *pair(place)) for time, place in ends if pair(place))
 
 
-PARSERS = {".gpx": from_gpx, ".kml": from_kml, ".rec": from_rec, ".csv": from_csv, ".gz": from_csv, ".json": from_json}
+PARSERS = {
+    ".tcx": from_tcx,
+    ".gpx": from_gpx,
+    ".kml": from_kml,
+    ".rec": from_rec,
+    ".csv": from_csv,
+    ".gz": from_csv,
+    ".json": from_json,
+}
 
 
 @pytest.mark.parametrize("suffix", PARSERS)

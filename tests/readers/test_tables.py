@@ -1,10 +1,15 @@
 """CSV and Parquet as people save them."""
 
-from datetime import date, time
+import re
+from base64 import b64decode, b64encode
+from datetime import date, datetime, time, timedelta
+from importlib.resources import files
+from zoneinfo import ZoneInfo
 
 import polars as pl
 import pytest
 
+from mobsim.model.weeks import week_at
 from mobsim.support.errors import InputError
 from tests.readers import writers
 from tests.readers.reading import read, utc
@@ -39,6 +44,13 @@ SAME = {
     "E7": f"time,latitudeE7,longitudeE7\n1710403200,475000000,{2**32 - 82500000}\n1710403260,477500000,-85000000\n",
     "WKT": "tracked_at,geom\n1710403200,POINT (-8.25 47.5)\n1710403260,POINT Z (-8.5 47.75 400)\n",
     "Movebank": "timestamp,location.lat,location-long\n" + ROWS.replace("Z", "").replace("T", " "),
+    "hemispheres in columns": "time,lat,N/S,lon,E/W\n1710403200,47.5,N,8.25,W\n1710403260,47.75,N,-8.5,W\n",
+    "an MTK logger, in UTC": "DATE,TIME,VALID,LATITUDE,N/S,LONGITUDE,E/W,\n"
+    "2024/03/14,08:00:00.000,SPS,47.5,N,8.25,W,\n2024/03/14,08:01:00.000,DGPS,47.75,N,8.5,W,\n",
+    "a Columbus logger, in UTC": "INDEX,TAG,DATE,TIME,LATITUDE N/S,LONGITUDE E/W\n"
+    "1\0\0,T,240314,080000,47.5N,008.25W\n2\0\0,T,240314,80100,47.75N,008.5W\n",
+    "BasicAirData, in UTC": "type,date time,latitude,longitude,accuracy(m)\n"
+    "T,2024-03-14 08:00:00.000,47.5,-8.25,4\nT,2024-03-14 08:01:00.000,47.75,-8.5,4\n",
     "a line break in a note": 'time,note,lat,lon\n1710403200,"a,\nb",47.5,-8.25\n1710403260,,47.75,-8.5\n',
 }
 
@@ -66,6 +78,7 @@ def test_the_same_as_the_clean_file(put, form):
             "2024-03-14 13:05:30 (UTC)",
             "3/14/24 8:05:30 AM (EST)",
         ),
+        *("Thu Mar 14 2024 15:05:30 GMT+0200 (Eastern European Standard Time)", "Thu Mar 14 14:05:30 CET 2024"),
         *("2024-03-14T13:05:30Z[UTC]", "2024-03-14T09:05:30-04:00[America/New_York]", "2024-03-14 18:35:30 +0530 IST"),
         # With no zone, these are in Zurich's.
         *("2024-03-14 14:05:30", "2024/3/14 14:05:30", "14.03.2024 14:05:30", "14/03/24 14:05:30", "20240314140530"),
@@ -88,6 +101,70 @@ def test_a_time_with_no_zone_follows_tz_or_else_the_coordinates(put):
     assert (by_place.times[1], by_option.times[1]) == (utc("2024-01-10 17:00"), utc("2024-01-10 03:00"))
     assert "coordinates" in by_place.notes
     assert "Asia/Tokyo" in by_option.notes
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_times_with_no_zone_follow_the_person_abroad_but_not_in_flight(put, order):
+    flight = [(f"2024-01-10 {10 + i // 6}:{i % 6}0", 47.4, round(8.5 - 0.4 * i, 1)) for i in range(40)]
+    rows = [*flight, ("2024-01-10 15:00", 40.7, -74.0), ("2024-01-14 09:00", 47.4, 8.5)]
+    result = read(put("time,lat,lon\n" + "".join(f"{time},{lat},{lon}\n" for time, lat, lon in rows[::order])))
+    assert result.times[:40] == [utc("2024-01-10 09:00") + timedelta(minutes=10 * i) for i in range(40)]
+    assert result.times[40:] == [utc("2024-01-10 20:00"), utc("2024-01-14 08:00")]
+
+
+def test_zone_rules_are_those_of_tzdata(put):
+    with files("tzdata").joinpath("zoneinfo/America/Vancouver").open("rb") as stream:
+        rules = ZoneInfo.from_file(stream)
+    clocks = [datetime(2026, month, 15, 12) for month in range(1, 13)]
+    result = read(put("time,lat,lon\n" + "".join(f"{clock},49.28,-123.12\n" for clock in clocks)))
+    assert result.times == [clock.replace(tzinfo=rules) for clock in clocks]
+    assert (
+        week_at(result.times[-1].timestamp(), "America/Vancouver").start
+        == datetime(2026, 12, 14, tzinfo=rules).timestamp()
+    )
+
+
+def test_rows_that_the_source_marks_as_invalid_are_counted(put):
+    logger = "time,valid,lat,lon\n1710403200,SPS,47.5,-8.25\n1710403230,No fix,3,3\n"
+    movebank = "timestamp,visible,location-lat,location-long\n1710403200,true,47.5,-8.25\n1710403230,false,3,3\n"
+    for text in (logger, movebank):
+        result = read(put(text))
+        assert (result.fixes, result.dropped) == (FIXES[:1], {"marked as invalid": 1})
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        "1710403999,400.17,116.2",
+        "2024-03-14T06:2024-03-14T06:20:00Z,47.5,8.5",
+        "2024-03-14T",
+        "1710403999,47.5",
+        "1710403999,47.5,8.1710404000,47.5,8.5",
+        '1710403999,"47.5,8.5',
+        "1710403999,47.5,8\0\0x",
+    ],
+)
+def test_a_few_damaged_rows_are_skipped_and_named_and_many_are_refused(put, row):
+    def with_damage(*numbers):
+        lines = LONG.splitlines()
+        for number in numbers:
+            lines.insert(number - 1, row)
+        return put("\n".join(lines) + "\n")
+
+    clean, result = read(put(LONG)), read(with_damage(7, 20, 33))
+    assert (result.fixes, result.dropped) == (clean.fixes, {"damaged": 3})
+    assert re.search(r"ann\.csv, line 7: .*line 20: .*line 33: ", result.notes)
+    with pytest.raises(InputError, match=r"ann\.csv, line 7: .*4 rows are damaged"):
+        read(with_damage(7, 20, 33, 40))
+
+
+def test_parquet_in_a_zone_that_is_only_an_offset(tmp_path):
+    path = tmp_path / "ann.parquet"
+    times = pl.Series([FIXES[0][0]]).dt.convert_time_zone("Israel")
+    pl.DataFrame({"time": times, "lat": 47.5, "lon": -8.25}).write_parquet(path)
+    schema = pl.read_parquet_metadata(path)["ARROW:schema"].encode()
+    path.write_bytes(path.read_bytes().replace(schema, b64encode(b64decode(schema).replace(b"Israel", b"+05:30"))))
+    assert read(path).fixes == FIXES[:1]
 
 
 @pytest.mark.parametrize("order", [1, -1])
@@ -148,7 +225,7 @@ LONG = "time,lat,lon\n" + "".join(f"{1710403200 + i},47.500000,8.{500001 + i}\n"
     ],
 )
 def test_refusals_name_the_file_the_place_and_the_remedy(cli, put, tmp_path, text, words):
-    code, _, message = cli("convert", put(text), "--out", tmp_path / "out.csv")
+    code, _, message = cli("convert", put(text), "--strict", "--out", tmp_path / "out.csv")
     assert code == 2
     assert [word for word in ["ann.csv", *words] if word not in message] == []
     assert not (tmp_path / "out.csv").exists()

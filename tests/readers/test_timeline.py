@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -46,6 +47,15 @@ def test_impossible_dates_are_dropped_even_if_they_are_most(put, copies):
 def test_old_recordings_long_pauses_and_simulated_futures_are_kept(put, years):
     fixes = [(time.replace(year=year), lat, lon) for year in years for time, lat, lon in FIXES]
     assert read(put(table(fixes))).fixes == fixes
+
+
+@pytest.mark.parametrize("weeks", [-130, -45, 60])
+def test_a_lone_fix_far_from_the_rest_makes_no_weeks_and_sets_no_zone(cli, put, tmp_path, weeks):
+    late_sunday = [(time - timedelta(hours=8), lat, lon) for time, lat, lon in writers.walk(30)]  # Monday in Shanghai
+    path = put(table([*late_sunday, (FIXES[0][0] + timedelta(weeks=weeks), 22.54, 114.05)]))
+    code, summary, _ = cli("run", path, "--out", tmp_path / "out")
+    assert (code, pl.read_parquet(tmp_path / "out/weeks.parquet")["week"].to_list()) == (0, ["2024-W09"])
+    assert "1 impossible date" in summary
 
 
 def device(name, days, travels, every_min=30):

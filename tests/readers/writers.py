@@ -1,7 +1,10 @@
 """One person's fixes in each format, written from the formats' descriptions. A fix is (UTC datetime, lat, lon)."""
 
 import json
+import struct
 from datetime import UTC, datetime, timedelta, timezone
+from functools import reduce
+from operator import xor
 
 import polars as pl
 
@@ -77,6 +80,61 @@ def geojson(fixes):
     return _array('{"type": "FeatureCollection", "features": [', _features(fixes), "]}")
 
 
+def geojson_sequence(fixes):
+    return (json.dumps(feature) + "\n" for feature in _features(fixes))
+
+
+def owntracks_json(fixes):
+    records = ({"_type": "location", "tst": int(time.timestamp()), "lat": lat, "lon": lon} for time, lat, lon in fixes)
+    return _array('{"count": 1, "data": [', records, "]}")
+
+
+def tcx(fixes):
+    yield '<TrainingCenterDatabase xmlns="http://www.garmin.com/xmlschemas/TrainingCenterDatabase/v2">\n'
+    yield '<Activities><Activity Sport="Biking"><Id>2030-01-01T00:00:00Z</Id><Lap><Track>\n'
+    for time, lat, lon in fixes:
+        position = f"<LatitudeDegrees>{lat}</LatitudeDegrees><LongitudeDegrees>{lon}</LongitudeDegrees>"
+        yield f"<Trackpoint><Time>{iso(time)}</Time><Position>{position}</Position></Trackpoint>\n"
+    yield "</Track></Lap></Activity></Activities></TrainingCenterDatabase>\n"
+
+
+def nmea_sentence(body):
+    return f"${body}*{reduce(xor, body.encode()):02X}\r\n"
+
+
+def nmea(fixes):
+    def angle(degrees, width, hemispheres):
+        whole, minutes = divmod(round(abs(degrees) * 60, 6), 60)
+        return f"{whole:0{width}.0f}{minutes:09.6f},{hemispheres[degrees < 0]}"
+
+    for time, lat, lon in fixes:
+        position = f"{angle(lat, 2, 'NS')},{angle(lon, 3, 'EW')}"
+        yield nmea_sentence(f"GPGGA,{time:%H%M%S},{position},1,05,1.6,520.5,M,30.1,M,,")
+        yield nmea_sentence(f"GPRMC,{time:%H%M%S},A,{position},0.1,90.0,{time:%d%m%y},,")
+
+
+def fit(fixes):
+    """Bytes: a session of cycling, and its records."""
+
+    def definition(slot, message, *fields):
+        return struct.pack("<BBBHB", 0x40 | slot, 0, 0, message, len(fields)) + b"".join(map(bytes, fields))
+
+    rows = [
+        (int(time.timestamp()) - 631_065_600, *(round(degrees * 2**31 / 180) for degrees in position))
+        for time, *position in fixes
+    ]
+    body = definition(0, 18, (2, 4, 0x86), (7, 4, 0x86), (5, 1, 0))
+    body += struct.pack("<BIIB", 0, rows[0][0], min(2**32 - 2, 1000 * (rows[-1][0] - rows[0][0])), 2)
+    body += definition(1, 20, (253, 4, 0x86), (0, 4, 0x85), (1, 4, 0x85))
+    body += b"".join(struct.pack("<BIii", 1, *row) for row in rows)
+    content, crc = struct.pack("<BBHI4s", 12, 16, 2100, len(body), b".FIT") + body, 0
+    for byte in content:
+        crc ^= byte
+        for _ in range(8):
+            crc = crc >> 1 ^ 0xA001 * (crc & 1)
+    return content + struct.pack("<H", crc)
+
+
 def overland(fixes):
     return _array('{"locations": [', _features(fixes), "]}")
 
@@ -142,15 +200,21 @@ _TEXT = (
     google_semantic,
     google_android,
     google_ios,
+    geojson_sequence,
+    owntracks_json,
+    tcx,
+    nmea,
 )
 _WRITERS = {writer.__name__: writer for writer in _TEXT}
-FORMATS = (*_WRITERS, "parquet")
+FORMATS = (*_WRITERS, "fit", "parquet")
 
 
 def write(format, fixes, path):
     path.parent.mkdir(parents=True, exist_ok=True)
     if format == "parquet":
         pl.DataFrame(list(fixes), ["time", "latitude", "longitude"], orient="row").write_parquet(path)
+    elif format == "fit":
+        path.write_bytes(fit(fixes))
     else:
         with path.open("w", encoding="utf-8", newline="") as file:
             file.writelines(_WRITERS[format](fixes))

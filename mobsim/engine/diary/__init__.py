@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from mobsim.engine.diary.given import with_given_distances
 from mobsim.engine.diary.labels import labels_in
 from mobsim.engine.diary.legs import FoundLeg, find_legs
 from mobsim.engine.diary.modes.memory import RideMemory
@@ -67,7 +68,7 @@ def record_diary(
                 rows[name] += [(user_id, segments.week.label, *row) for row in its_rows]
     diary = DiaryTables(**{name: table_of(schema, rows[name]) for name, schema in DIARY.items()})
     habits = [(user_id, *habit) for user_id, person in people.items() for habit in _habits(person)]
-    return Recorded(diary, table_of(HABITS, habits), fixes.height - located.height)
+    return Recorded(with_given_distances(diary, located), table_of(HABITS, habits), fixes.height - located.height)
 
 
 def find_paths(fixes: pl.DataFrame, settings: Settings) -> Moves:

@@ -1,6 +1,7 @@
 """CSV and TSV, as loggers, scripts and spreadsheets write them."""
 
 import csv
+import io
 import re
 from collections.abc import Iterator
 from itertools import chain
@@ -13,6 +14,7 @@ import polars as pl
 from mobsim.model.tables import FORMULA_START
 from mobsim.readers import columns
 from mobsim.readers.base import HEAD_BYTES, LINE_TOO_LONG, MAX_LINE_BYTES, File, NotARecording, Reader
+from mobsim.readers.damage import MOST_EXAMPLES
 from mobsim.readers.names import file_person
 from mobsim.settings.reading import Reading
 from mobsim.support.errors import InputError
@@ -22,6 +24,7 @@ _COMPARED_LINES = 200
 _BLOCK_CHARACTERS = 16_000_000
 _ROW = re.compile(rb'\d"?(?:[;\t|] ?|,|, (?=-?\d+\.))"?-?\d|\d\.\d+ -?\d+\.\d|POINT ?\(|(?i:longitude)')
 _TOTAL_ROW = re.compile(rb'(?i)(?<=\n)[,;\t"]*totals?[,;\t"][^\n:]*\s*\Z')
+_ONE_LINE_ROLES = ("user", "time", "latitude", "longitude", "accuracy")
 _TEXT_ROLES = ("user", "device", "mode", "purpose", "place_name")
 
 
@@ -50,19 +53,19 @@ class Csv(Reader):
     def read(self, file: File, settings: Reading) -> Iterator[pl.DataFrame]:
         blocks = _blocks(file, settings.encoding)
         first = next(blocks, b"")
-        if b"\0" in first[:100]:
+        if b"\0" in first[:16]:
             raise _not_text(file, settings.encoding)
         header = _header(file, first, settings)
         layout = columns.Layout(file, header.names, settings)
         line = header.line + 1
         for block in chain([first[header.end :]], blocks):
-            table = _table(file, block, header, layout, line)
+            table, damaged = _table(file, block, header, layout, line)
             rows = layout.rows(_unescaped(table, block), line)
             line += len(table)
             is_header = table["time"] == header.names[layout.positions["time"]]  # files joined end to end
-            if is_header.any() or table["time"].has_nulls():
+            if damaged or is_header.any() or table["time"].has_nulls():
                 is_blank = table.select(pl.all_horizontal(pl.all().str.strip_chars().fill_null("") == "")).to_series()
-                rows = rows.filter(~is_header.fill_null(False) & ~is_blank)
+                rows = rows.filter(~(is_header.fill_null(False) | is_blank).scatter(damaged, True))
             yield rows
 
 
@@ -74,14 +77,16 @@ def _not_text(file: File, encoding: str) -> InputError:
 def _blocks(file: File, encoding: str) -> Iterator[bytes]:
     """The file in UTF-8, cut between rows."""
     rest, line = b"", 1
-    size = min(_BLOCK_CHARACTERS, file.path.stat().st_size + 1)
-    with file.path.open(encoding=encoding, errors="replace") as stream:
+    file_size = file.path.stat().st_size
+    size = min(_BLOCK_CHARACTERS, file_size + 1)
+    with file.path.open("rb") as raw, io.TextIOWrapper(raw, encoding, errors="replace") as stream:
         while True:
             try:
                 piece = stream.read(size)
             except UnicodeError:
                 raise _not_text(file, encoding) from None
             block = rest + piece.encode(errors="replace")
+            file.share_read = raw.tell() / max(1, file_size)
             for start in range(0, len(block) - MAX_LINE_BYTES, MAX_LINE_BYTES // 2):
                 if block.find(b"\n", start, start + MAX_LINE_BYTES) < 0:
                     place = "line {}".format(line + block.count(b"\n", 0, start))
@@ -91,8 +96,8 @@ def _blocks(file: File, encoding: str) -> Iterator[bytes]:
                 yield block[: total.start()] if total else block
                 return
             end = _last_row_end(block)
-            if len(block) - end > MAX_LINE_BYTES:
-                raise file.error(f"after line {line}", "a quotation mark is never closed. Close or remove it.")
+            if len(block) - end > MAX_LINE_BYTES:  # a quotation mark is never closed
+                end = block.rfind(b"\n") + 1
             yield block[:end]
             rest, line = block[end:], line + int(np.count_nonzero(np.frombuffer(block, np.uint8, end) == ord("\n")))
 
@@ -112,7 +117,7 @@ def _header(file: File, start: bytes, settings: Reading) -> _Header:
     """The first line that names a position and a time, or else the one that comes closest."""
 
     def score(header: _Header) -> int:
-        roles = columns.find(header.names, settings)
+        roles = columns.find(tuple(header.names), settings)
         return len(roles.keys() & {"time", "latitude", "longitude"}) + 2 * ("geometry" in roles)
 
     closest = []
@@ -136,36 +141,56 @@ def _split_lines(start: bytes, separators: str) -> Iterator[_Header]:
             yield _Header(names, separator, number, end)
 
 
-def _table(file: File, block: bytes, header: _Header, layout: columns.Layout, line: int) -> pl.DataFrame:
-    """The wanted columns as text, named for their roles."""
+def _table(
+    file: File, block: bytes, header: _Header, layout: columns.Layout, line: int
+) -> tuple[pl.DataFrame, list[int]]:
+    """The wanted columns as text, named for their roles, and the indices of the rows that are reported as damaged."""
     width, separator = len(header.names), header.separator
-    numbered = separator.join(map(str, range(width + 1))).encode() + b"\n"
     if f'{separator} "'.encode() in block[:HEAD_BYTES]:
         block = block.replace(f'{separator} "'.encode(), f'{separator}"'.encode())
+    if b"\0" in block:  # some loggers pad their values with it
+        block = block.replace(b"\0", b"")
+    table = _cells(block, header, layout)
+    if table is None:
+        lines = block.split(b"\n")
+        sound = re.compile(rb'(?:(?:"(?:[^"]|"")*"|[^"%b]*)(?:[%b]|$))*' % (separator.encode(), separator.encode()))
+        for index, text in enumerate(lines):
+            if b'"' in text and not sound.fullmatch(text):
+                file.skip(line + index, "a quotation mark is out of place or never closed")
+                lines[index] = b""
+        block = b"\n".join(lines)
+        if (table := _cells(block, header, layout)) is None:
+            raise file.error(f"line {line} or later", "a quotation mark is out of place. Correct it.")
+    damaged, surplus = [], table[str(width)]
+    if surplus.null_count() < len(table):
+        damaged = (surplus.str.strip_chars() != "").arg_true().to_list()
+        remedy = f"Quote values that contain {separator!r}, as decimals may."
+        for index in damaged[:MOST_EXAMPLES]:
+            file.skip(line + index, f"more values than the header's {width}", remedy)
+        file.damage.rows += len(damaged[MOST_EXAMPLES:])
+    if len(table) and _is_cut_short(block, header, layout):
+        file.cut_short(line + len(table) - 1)
+        damaged.append(len(table) - 1)
+    return pl.DataFrame([table[str(index)].alias(role) for role, index in layout.positions.items()]), damaged
+
+
+def _cells(block: bytes, header: _Header, layout: columns.Layout) -> pl.DataFrame | None:
+    """The wanted columns and one beyond the header's, named by number. None if the quotation marks do not pair up."""
+    width = len(header.names)
     try:
         table = pl.read_csv(
-            numbered + block,
-            separator=separator,
+            header.separator.join(map(str, range(width + 1))).encode() + b"\n" + block,
+            separator=header.separator,
             columns=[str(index) for index in sorted({*layout.positions.values(), width})],
             infer_schema=False,
             truncate_ragged_lines=True,
             encoding="utf8-lossy",
         )
     except pl.exceptions.PolarsError:
-        odd = (number for number, text in enumerate(block.split(b"\n"), line) if text.count(b'"') % 2)
-        problem = (
-            "a quotation mark is out of place or never closed. Correct it; if the file is cut short, get it again."
-        )
-        raise file.error(f"line {next(odd, f'{line} or later')}", problem) from None
-    surplus = table[str(width)]
-    if surplus.null_count() < len(table) and len(long := (surplus.str.strip_chars() != "").arg_true()):
-        problem = f"more values than the header's {width}. Quote values that contain {separator!r}, as decimals may."
-        raise file.error(f"line {line + long[0]}", problem)
-    if _is_cut_short(block, header, layout):
-        raise file.error(
-            f"line {line + len(table) - 1}", "the file is cut short. Get it again, or complete or delete this line."
-        )
-    return pl.DataFrame([table[str(index)].alias(role) for role, index in layout.positions.items()])
+        return None
+    one_line = (table[str(index)] for role, index in layout.positions.items() if role in _ONE_LINE_ROLES)
+    swallows_rows = b'"' in block and any(column.str.contains("\n", literal=True).any() for column in one_line)
+    return None if swallows_rows else table
 
 
 def _is_cut_short(block: bytes, header: _Header, layout: columns.Layout) -> bool:

@@ -1,7 +1,6 @@
-"""GeoJSON features with times, and Overland's lists of them."""
+"""GeoJSON features with times, in a collection or one on each line, and Overland's lists of them."""
 
 from collections.abc import Iterator
-from functools import lru_cache
 from pathlib import PurePath
 from typing import Any
 
@@ -9,13 +8,12 @@ import polars as pl
 
 from mobsim.readers import columns
 from mobsim.readers.base import File, NotARecording, Reader, Row, in_chunks
-from mobsim.readers.json_stream import at, items, listed, starts_as
+from mobsim.readers.json_stream import at, is_one_per_line, item_lines, items, listed, starts_as
 from mobsim.readers.names import file_person
 from mobsim.settings.reading import Reading
 
 _ROLES = ("time", "accuracy", "device", "mode", "purpose", "place_name", "user")
 _TIME_LISTS = (("coordTimes",), ("coordinateProperties", "times"), ("times",), ("timestamps",))
-_find = lru_cache(maxsize=64)(columns.find)
 
 
 class GeoJson(Reader):
@@ -41,12 +39,19 @@ def _path(head: bytes) -> str:
     return next((f"{key}.item" for key in ("features", "locations") if starts_as(head, b"{", key)), "")
 
 
+def _features(file: File) -> Iterator[tuple[int, Any]]:
+    path = _path(file.head)
+    if not path and (is_one_per_line(file.head) or file.head.startswith(b"\x1e")):
+        return item_lines(file)
+    return items(file, path)
+
+
 def _rows(file: File, settings: Reading) -> Iterator[Row]:
     keys: tuple[str, ...] | None = None
-    for number, feature in items(file, _path(file.head)):
+    for number, feature in _features(file):
         properties = found if isinstance(found := at(feature, "properties"), dict) else {}
         if keys != (keys := tuple(properties)):
-            roles = _find(keys, settings)
+            roles = columns.find(keys, settings)
             wanted = [keys[roles[role]] if role in roles else None for role in _ROLES]
         time, accuracy, device, mode, purpose, place_name, user = map(properties.get, wanted)
         for when, position in _positions(at(feature, "geometry"), properties, time):
@@ -57,14 +62,30 @@ def _rows(file: File, settings: Reading) -> Iterator[Row]:
 
 
 def _positions(geometry: Any, properties: dict[str, Any], time: Any) -> Iterator[tuple[Any, Any]]:
-    """A line has a time for each position, in a list of the same shape."""
-    kind, coordinates = at(geometry, "type"), listed(geometry, "coordinates")
-    if kind not in ("LineString", "MultiPoint", "MultiLineString"):
-        yield time, coordinates if kind == "Point" else None
+    """Each position with its time. Those of lines and collections have a list of times, of the same shape."""
+    if at(geometry, "type") == "Point" and not isinstance(time, list):
+        yield time, listed(geometry, "coordinates")
         return
-    times = next(
-        filter(None, (listed(properties, *path) for path in _TIME_LISTS)), time if isinstance(time, list) else []
-    )
-    if kind == "MultiLineString":
-        coordinates, times = ([each for line in lines for each in listed(line)] for lines in (coordinates, times))
-    yield from zip(times if len(times) == len(coordinates) else [None] * len(coordinates), coordinates, strict=True)
+    times = list(_leaves(next(filter(None, (listed(properties, *path) for path in _TIME_LISTS)), time)))
+    positions = list(_corners(geometry)) or [None]
+    yield from zip(times if len(times) == len(positions) else [None] * len(positions), positions, strict=True)
+
+
+def _corners(geometry: Any) -> Iterator[Any]:
+    kind, coordinates = at(geometry, "type"), listed(geometry, "coordinates")
+    if kind == "Point":
+        yield coordinates
+    elif kind in ("LineString", "MultiPoint"):
+        yield from coordinates
+    elif kind == "MultiLineString":
+        yield from (corner for line in coordinates for corner in listed(line))
+    for part in listed(geometry, "geometries"):
+        yield from _corners(part)
+
+
+def _leaves(nested: Any) -> Iterator[Any]:
+    if isinstance(nested, list):
+        for each in nested:
+            yield from _leaves(each)
+    else:
+        yield nested

@@ -26,6 +26,9 @@ class GeoLife(Reader):
         folder = folder_person(name)
         return folder.parent if folder.name.lower() == "trajectory" else folder
 
+    def recorder(self, name: PurePath) -> PurePath:
+        return self.person(name)
+
     def read(self, file: File, settings: Reading) -> Iterator[pl.DataFrame]:
         return in_chunks(_labels(file) if _LABELS.match(file.head) else _fixes(file))
 
@@ -35,16 +38,17 @@ def _records(file: File, header_lines: int, separator: str, width: int) -> Itera
         if number > header_lines:
             values = line.strip().split(separator)
             if len(values) != width:
-                problem = f"has {len(values)} values, not {width}. If the file is cut short, get it again."
-                raise file.error(f"line {number}", problem)
-            yield number, values
+                file.skip(number, f"cut short or garbled: {len(values)} values, not {width}")
+            else:
+                yield number, values
 
 
 def _fixes(file: File) -> Iterator[Row]:
     for number, (latitude, longitude, _, _, _, date, time) in _records(file, _HEADER_LINES, ",", 7):
-        if time[-6:-5] + time[-3:-2] != "::":
-            raise file.error(f"line {number}", f"time {time[:60]!r} is cut short. Get the file again.")
-        yield Row(number, f"{date} {time}", latitude, longitude)
+        if time[-6:-5] + time[-3:-2] == "::":
+            yield Row(number, f"{date} {time}", latitude, longitude)
+        else:
+            file.skip(number, f"time {time[:60]!r} is cut short")
 
 
 def _labels(file: File) -> Iterator[Row]:

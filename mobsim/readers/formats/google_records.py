@@ -24,6 +24,9 @@ class GoogleRecords(Reader):
     def person(self, name: PurePath) -> PurePath:
         return google_person(name)
 
+    def recorder(self, name: PurePath) -> PurePath:
+        return google_person(name) if name.stem in ("Records", "Timeline Edits") else name
+
     def read(self, file: File, settings: Reading) -> Iterator[pl.DataFrame]:
         return in_degrees(_edits(file) if starts_as(file.head, b"{", "timelineEdits") else _records(file))
 

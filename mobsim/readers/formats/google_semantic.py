@@ -1,12 +1,13 @@
 """Google's Semantic Location History: visits and the segments between them, one file a month."""
 
+import re
 from collections.abc import Iterator
 from pathlib import PurePath
 from typing import Any
 
 import polars as pl
 
-from mobsim.readers.base import File, Reader, Row
+from mobsim.readers.base import File, Reader, Row, span_rows
 from mobsim.readers.formats.google_records import in_degrees, time_of
 from mobsim.readers.json_stream import at, items, listed, starts_as
 from mobsim.readers.names import google_person
@@ -23,6 +24,9 @@ class GoogleSemantic(Reader):
     def person(self, name: PurePath) -> PurePath:
         is_in_year = name.parent.name.isdigit() and name.name.startswith(f"{name.parent.name}_")  # 2013/2013_MAY.json
         return google_person(name.parent if is_in_year else name)
+
+    def recorder(self, name: PurePath) -> PurePath:
+        return self.person(name) if re.match(r"\d{4}_", name.name) else name
 
     def read(self, file: File, settings: Reading) -> Iterator[pl.DataFrame]:
         return in_degrees(row for number, item in items(file, "timelineObjects.item") for row in _rows(number, item))
@@ -43,14 +47,12 @@ def _rows(number: int, item: Any) -> Iterator[Row]:
         first = last = _position(place)
         if first[0] is None:
             first = last = at(visit, "centerLatE7"), at(visit, "centerLngE7")
-        labels = {"purpose": at(place, "semanticType"), "place_name": at(place, "name")}
+        stated = {"purpose": at(place, "semanticType"), "place_name": at(place, "name"), "is_visit": True}
     else:
         first, last = _position(at(span, "startLocation")), _position(at(span, "endLocation"))
-        labels = {"mode": at(span, "activityType")}
-    yield Row(number, start, *first)
-    yield Row(number, end, *last)
-    if start and end:
-        yield Row(number, start, None, None, until=end, **labels)
+        distance_m = at(span, "distance") or at(span, "waypointPath", "distanceMeters")
+        stated = {"mode": at(span, "activityType"), "is_visit": False, "distance_m": distance_m}
+    yield from span_rows(Row(number, start, *first, until=end, **stated), last)
     for point in listed(span, "simplifiedRawPath", "points"):
         yield Row(number, time_of(point), at(point, "latE7"), at(point, "lngE7"), at(point, "accuracyMeters"))
     for waypoint in listed(span, "waypointPath", "waypoints"):

@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from mobsim.readers.base import File, Reader, Row, in_chunks
+from mobsim.readers.base import File, Reader, Row, in_chunks, span_rows
 from mobsim.readers.json_stream import at, items, listed, starts_as
 from mobsim.readers.names import google_person
 from mobsim.settings.reading import Reading
@@ -53,16 +53,14 @@ def _segment(number: int, segment: Any) -> Iterator[Row]:
         yield Row(number, time, *_position(at(point, "point")))
     if visit := at(segment, "visit", "topCandidate"):
         first = last = at(visit, "placeLocation")
-        labels = {"purpose": at(visit, "semanticType")}
+        stated = {"purpose": at(visit, "semanticType"), "is_visit": True}
     elif activity := at(segment, "activity"):
         first, last = at(activity, "start"), at(activity, "end")
-        labels = {"mode": at(activity, "topCandidate", "type")}
+        mode = at(activity, "topCandidate", "type")
+        stated = {"mode": mode, "is_visit": False, "distance_m": at(activity, "distanceMeters")}
     else:
         return
-    yield Row(number, start, *_position(first))
-    yield Row(number, end, *_position(last))
-    if start and end:
-        yield Row(number, start, None, None, until=end, **labels)
+    yield from span_rows(Row(number, start, *_position(first), until=end, **stated), _position(last))
 
 
 def _later(start: Any, minutes: Any) -> str | None:

@@ -1,40 +1,61 @@
-"""The OwnTracks Recorder's `.rec` files."""
+"""OwnTracks: the Recorder's `.rec` files, and the JSON of its API, of `ocat` and of the apps."""
 
-import json
 import re
 from collections.abc import Iterator
 from pathlib import PurePath
+from typing import Any
 
 import polars as pl
 
-from mobsim.readers.base import File, Reader, Row, in_chunks, lines
-from mobsim.readers.names import file_person
+from mobsim.readers.base import File, Reader, Row, in_chunks
+from mobsim.readers.json_stream import is_one_per_line, item_lines, items, starts_as
+from mobsim.readers.names import DEVICE_WORD, absolute, file_person
 from mobsim.settings.reading import Reading
+
+_REC_LINE = re.compile(rb"(?m)^(\xef\xbb\xbf)?\d{4}-\d\d-\d\dT[\d:]+Z\s+\S+\s+\{\s*\"")
 
 
 class OwnTracks(Reader):
     title = "OwnTracks"
-    position_unit = "line"
+    rank = 20  # the Recorder's GeoJSON has the same keys
+    position_unit = "record"
 
     def recognises(self, name: PurePath, head: bytes) -> bool:
-        return bool(re.match(rb"(\xef\xbb\xbf)?\s*\d{4}-\d\d-\d\dT[\d:]+Z\s+\S+\s+\{", head))
+        return _is_rec(head) or all(starts_as(head, b"{", key) or starts_as(head, b"[", key) for key in ("tst", "lat"))
 
     def person(self, name: PurePath) -> PurePath:
-        # The Recorder keeps `rec/USER/DEVICE/2024-03.rec`, and many users have a device of the same name.
-        return name.parents[1] if name.parts[-4:-3] == ("rec",) else file_person(name)
+        return absolute(name).parents[1] if _device_folder(name) else file_person(name)
+
+    def recorder(self, name: PurePath) -> PurePath:
+        return self.person(name) if _device_folder(name) else name
 
     def read(self, file: File, settings: Reading) -> Iterator[pl.DataFrame]:
         return in_chunks(_rows(file))
 
 
+def _is_rec(head: bytes) -> bool:
+    return b'"_type"' in head and bool(_REC_LINE.search(head))
+
+
+def _device_folder(name: PurePath) -> str | None:
+    """The Recorder keeps `rec/USER/DEVICE/2024-03.rec`, and many users have a device of the same name."""
+    path = absolute(name)
+    is_device = path.parts[-4:-3] == ("rec",) or DEVICE_WORD.fullmatch(path.parent.name)
+    return path.parent.name if is_device else None
+
+
+def _records(file: File) -> Iterator[tuple[int, Any]]:
+    if _is_rec(file.head) or is_one_per_line(file.head):
+        return item_lines(file)
+    if starts_as(file.head, b"[", "tst"):
+        return items(file, "item")
+    return items(file, next((f"{key}.item" for key in ("data", "locations") if starts_as(file.head, b"{", key)), ""))
+
+
 def _rows(file: File) -> Iterator[Row]:
-    for number, line in lines(file):
-        _, brace, rest = line.partition("{")
-        if not brace and line.endswith("\n"):
-            continue  # the Recorder also logs messages that are not JSON
-        try:
-            get = json.loads(brace + rest).get
-        except (ValueError, RecursionError):
-            raise file.error(f"line {number}", "cut short or not valid JSON. Correct or delete the line.") from None
-        if get("_type") == "location":
-            yield Row(number, get("tst"), get("lat"), get("lon"), get("acc"), get("topic"))
+    folder = _device_folder(file.name)
+    for number, record in _records(file):
+        get = (record if isinstance(record, dict) else {}).get
+        if get("_type", "location") == "location":
+            device = folder or get("device") or get("topic") or get("tid")
+            yield Row(number, get("tst"), get("lat"), get("lon"), get("acc"), device, user_id=get("username"))

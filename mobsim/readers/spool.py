@@ -22,45 +22,56 @@ Owner = str | PurePath
 """A person's id, or the file or folder that they will be named after."""
 
 
-class Store(Protocol):
-    def part(self, offset: int, length: int) -> "Store":
-        """As much of the store as another process needs to take these rows."""
+class Origin(NamedTuple):
+    """Whose some rows seem to be, and the file or export that they come from."""
+
+    owner: Owner
+    recorder: PurePath
+
+
+class RowTable(Protocol):
+    """Parsed rows, in memory or in a file."""
+
+    def part(self, offset: int, length: int) -> "RowTable":
+        """As much of the table as another process needs to take these rows."""
 
     def take(self, offset: int, sizes: list[int], dropped: Counter[str]) -> list[pl.DataFrame]:
-        """Neighbouring runs of parsed rows. Adds to `dropped`."""
+        """Neighbouring runs of these `sizes`, from `offset` on. Counts unusable rows in `dropped`."""
 
 
 class Run(NamedTuple):
-    """Consecutive rows of one person."""
+    """Consecutive rows of one person. `device` is for those that name none."""
 
-    store: Store
+    table: RowTable
     offset: int
     length: int
+    device: str | None = None
 
 
 def cut(rows: pl.DataFrame, sizes: list[int]) -> list[pl.DataFrame]:
+    """Consecutive slices of these sizes."""
     ends = np.cumsum(sizes).tolist()
     return [rows.slice(end - size, size) for end, size in zip(ends, sizes, strict=True)]
 
 
 @dataclass(frozen=True, eq=False)
-class _Held:
+class HeldRows:
     rows: pl.DataFrame
     first: int = 0
 
-    def part(self, offset: int, length: int) -> "_Held":
-        return _Held(self.rows.slice(offset, length), offset)
+    def part(self, offset: int, length: int) -> "HeldRows":
+        return HeldRows(self.rows.slice(offset, length), offset)
 
     def take(self, offset: int, sizes: list[int], dropped: Counter[str]) -> list[pl.DataFrame]:
         return cut(self.rows.slice(offset - self.first), sizes)
 
 
 @dataclass(frozen=True, eq=False)
-class _Spilled:
+class _SpilledRows:
     path: Path
     scratch: "Scratch"
 
-    def part(self, offset: int, length: int) -> "_Spilled":
+    def part(self, offset: int, length: int) -> "_SpilledRows":
         return self
 
     def take(self, offset: int, sizes: list[int], dropped: Counter[str]) -> list[pl.DataFrame]:
@@ -85,22 +96,23 @@ def _remove(folder: Path, owner_pid: int) -> None:
         shutil.rmtree(folder, ignore_errors=True)
 
 
-class Shelf:
+class Spool:
     """Groups rows by person as they come, a bounded number at a time."""
 
     def __init__(self, scratch: Scratch) -> None:
-        self.runs: dict[Owner, list[Run]] = defaultdict(list)
+        self.runs: dict[Origin, list[Run]] = defaultdict(list)
         self._scratch = scratch
-        self._waiting: dict[Owner, list[pl.DataFrame]] = defaultdict(list)
+        self._waiting: dict[Origin, list[pl.DataFrame]] = defaultdict(list)
         self._waiting_rows = self._spills = 0
         self._writer = ThreadPoolExecutor(1)
         self._writing: Future[None] | None = None
 
-    def add(self, owner: Owner, rows: pl.DataFrame) -> None:
-        self._waiting[owner].append(rows)
+    def add(self, origin: Origin, rows: pl.DataFrame) -> None:
+        self._waiting[origin].append(rows)
         self._waiting_rows += len(rows)
 
     def make_room(self) -> None:
+        """Moves the waiting rows to disk if they are many."""
         if self._waiting_rows >= _HELD_ROWS:
             self._flush(spill=True)
 
@@ -111,24 +123,24 @@ class Shelf:
         self._finish_writing()
 
     def _flush(self, spill: bool) -> None:
-        owners = sorted(self._waiting, key=str)  # as batches are ordered, so that each takes one stretch
-        rows = pl.concat([chunk for owner in owners for chunk in self._waiting[owner]], how="diagonal", rechunk=True)
-        store = self._spill(rows) if spill else _Held(rows)
+        origins = sorted(self._waiting, key=lambda origin: str(origin.owner))  # so that a batch takes one stretch
+        rows = pl.concat([chunk for origin in origins for chunk in self._waiting[origin]], how="diagonal", rechunk=True)
+        table = self._spill(rows) if spill else HeldRows(rows)
         offset = 0
-        for owner in owners:
-            length = sum(map(len, self._waiting[owner]))
-            self.runs[owner].append(Run(store, offset, length))
+        for origin in origins:
+            length = sum(map(len, self._waiting[origin]))
+            self.runs[origin].append(Run(table, offset, length))
             offset += length
         self._waiting.clear()
         self._waiting_rows = 0
 
-    def _spill(self, rows: pl.DataFrame) -> Store:
+    def _spill(self, rows: pl.DataFrame) -> RowTable:
         """Written while the next rows are read."""
         self._finish_writing()
         self._spills += 1
         path = self._scratch() / f"{self._spills}.arrow"
         self._writing = self._writer.submit(rows.write_ipc, path, record_batch_size=_BLOCK_ROWS)
-        return _Spilled(path, self._scratch)
+        return _SpilledRows(path, self._scratch)
 
     def _finish_writing(self) -> None:
         if self._writing and (error := self._writing.exception()):
