@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from mobsim.model.tables import Tables
 
 _FEW_PEOPLE = 10
+_RARE_MODE = 0.01  # of the distance
 _NO_INTERVAL = "too few people"
 
 
@@ -25,25 +26,25 @@ class EffectRow(NamedTuple):
     people: int
     stands_out: bool
     moved_before: bool  # the placebo stands out
-
-    @property
-    def is_headline(self) -> bool:
-        return self.feature in HEADLINE_FEATURES
+    positions: tuple[int, ...]  # of low, estimate and high, on a scale of 100 with zero in its middle
+    is_headline: bool = False
 
 
 def effect_row(row: Mapping[str, Any]) -> EffectRow:
     """From a row of `effects` or of `effects_by_week`."""
     feature, estimate, without = wording.feature(row["feature"]), row["estimate"], row.get("counterfactual", 0)
+    values = [estimate if row[name] is None else row[name] for name in ("low", "estimate", "high")]
     has_scale = not feature.is_clock and without > abs(estimate) / 10
     return EffectRow(
         row["feature"],
         feature.title,
         f"{feature.change(estimate)} {feature.change_unit}".rstrip(),
         _NO_INTERVAL if row["low"] is None else f"{feature.change(row['low'])} to {feature.change(row['high'])}",
-        f"{estimate / without:+.0%}".replace("-", "−") if has_scale else "",
+        f"{estimate / without:+z.0%}".replace("-", "−").replace("+0%", "0%") if has_scale else "",
         row["people"],
         leaves_out_zero(row["low"], row["high"]),
         leaves_out_zero(row.get("placebo_low"), row.get("placebo_high")),
+        tuple(round(50 + 47 * value / (max(map(abs, values)) or 1)) for value in values),
     )
 
 
@@ -55,9 +56,15 @@ def rows_by_group(effects: "Tables") -> dict[str, list[EffectRow]]:
     """Headline features first. A feature that never moves, such as a mode that nobody uses, is left out."""
     order = {name: place for place, name in enumerate(headline_first(effects["effects"]["feature"]))}
     shown: dict[str, list[EffectRow]] = {name: [] for name in effects["groups"].filter(is_control=False)["group"]}
+    levels = {
+        (row["group"], row["feature"]): row["counterfactual"] + max(0, row["estimate"])
+        for row in effects["effects"].iter_rows(named=True)
+    }
     for row in sorted(effects["effects"].iter_rows(named=True), key=lambda row: order[row["feature"]]):
         if row["estimate"] or row["low"]:
-            shown[row["group"]].append(effect_row(row))
+            group, name = row["group"], row["feature"]
+            is_rare = "." in name and levels[group, name] < _RARE_MODE * levels.get((group, "distance_m"), 0)
+            shown[group].append(effect_row(row)._replace(is_headline=name in HEADLINE_FEATURES and not is_rare))
     return shown
 
 
@@ -75,11 +82,21 @@ def by_chance(rows: list[EffectRow]) -> str:
 
 def group_rows(effects: "Tables") -> list[tuple[str, ...]]:
     """The table `groups`, with its headings first."""
-    rows = [("Group", "People", "Compared", "Dropped out", "With an alarm", "Since the start")]
+    rows: list[tuple[str, ...]] = [("Group", "People", "Compared", "Dropped out", "With an alarm", "Since the start")]
     for group, is_control, people, compared, dropped, alarmed, alarmed_since in effects["groups"].iter_rows():
         counts = f"{people:,}", f"{compared:,}", f"{dropped:,} ({dropped / people:.0%})"
         rows.append((group_title(group, is_control), *counts, f"{alarmed:.0%}", f"{alarmed_since:.0%}"))
     return rows
+
+
+def dropped_out(effects: "Tables", most: int) -> Iterator[str]:
+    """A sentence for each group that lost people, with up to `most` names."""
+    gone: dict[str, list[str]] = {}
+    for user_id, group, starts_on, *_ in effects["participants"].filter("dropped_out").iter_rows():
+        gone.setdefault(group_title(group, starts_on is None), []).append(user_id)
+    for group, names in gone.items():
+        more = f" and {len(names) - most:,} more" if len(names) > most else ""
+        yield f"Dropped out of {group}: {', '.join(names[:most])}{more}."
 
 
 def group_title(group: str, is_control: bool) -> str:
@@ -105,7 +122,7 @@ def cautions(effects: "Tables", unlisted: int = 0) -> Iterator[str]:
     if unlisted:
         yield f"Left out, as the people file does not list them: {counted(unlisted, 'person', 'people')}."
     treated = groups.filter(is_control=False)
-    if lacking := int(treated["people"].sum() - treated["compared"].sum()):
+    if lacking := sum(treated["people"] - treated["compared"]):
         yield f"Left out, with no accepted week on one side of their start: {counted(lacking, 'person', 'people')}."
     if (treated["compared"] < _FEW_PEOPLE).any():
         yield f"With fewer than {_FEW_PEOPLE} people in a group, an effect that only a few take up is easily missed."

@@ -8,7 +8,13 @@ from mobsim.model.vocabulary import MODES
 if TYPE_CHECKING:
     from mobsim.model.frames import WeekFrame
 
-HEADLINE_FEATURES = ("co2_kg", "distance_m", "trips", "duration_s", *(f"distance_m.{mode}" for mode in MODES))
+HEADLINE_FEATURES = (
+    "co2_kg",
+    "distance_m",
+    "trips",
+    "duration_s",
+    *(f"distance_m.{mode}" for mode in MODES if mode != "unknown"),
+)
 
 
 class Point(NamedTuple):

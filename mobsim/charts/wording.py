@@ -5,20 +5,11 @@ import math
 from functools import cache
 from typing import NamedTuple
 
-from mobsim.model.vocabulary import PURPOSES
 from mobsim.model.weeks import DAY_S
 
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 
 
-_MEASURES = {
-    "co2_kg": "CO2",
-    "duration_s": "travel time",
-    "mean_distance_m": "distance per trip",
-    "mean_duration_s": "time per trip",
-    "triplegs_per_trip": "legs per trip",
-    "first_departure_s": "departure",
-}
 _COUNTS = ("trips", "frequent_places", "place_anomalies")
 _UNITS = {"m": ("km", 1e-3), "s": ("h", 1 / 3600), "mps": ("km/h", 3.6), "kg": ("kg", 1.0)}
 
@@ -59,17 +50,15 @@ class FeatureWording(NamedTuple):
 
 @cache
 def feature(name: str) -> FeatureWording:
-    """Worked out from the name, so that a plug-in's own features read well too."""
+    """The unit is worked out from the name, and so is the title of a plug-in's own feature."""
+    from mobsim.model.features import label_of  # it loads polars, which the app's first frame does without
+
     measure, _, part = name.partition(".")
     stem, _, suffix = measure.rpartition("_")
     unit, factor = _UNITS.get(suffix, ("", 1.0)) if stem else ("", 1.0)
-    words = _MEASURES.get(measure, stem if unit else measure)
+    words = label_of(name) or f"{part} {stem if unit else measure}".strip()
     if measure == "mean_duration_s":
         unit, factor = "min", 1 / 60
-    if part:
-        words = "time" if measure == "duration_s" else words
-        before = {"weekdays": "weekday", "unknown": "no-mode"}.get(part, part)
-        words = f"{words} to {part}" if part in PURPOSES else f"{before} {words}"
     is_clock = measure == "first_departure_s"
     return FeatureWording(sentence_case(words), "" if is_clock else unit, factor, is_clock, measure in _COUNTS)
 

@@ -16,7 +16,9 @@ from mobsim.cli.export import export
 from mobsim.cli.forget import forget
 from mobsim.cli.ingest import ingest
 from mobsim.cli.new import check, new
+from mobsim.cli.power import power
 from mobsim.cli.replay import play_demo, replay
+from mobsim.cli.report import report
 from mobsim.cli.run import run
 from mobsim.cli.scenarios import scenarios
 from mobsim.cli.score import score
@@ -41,6 +43,8 @@ app.command()(simulate)
 app.command()(test)
 app.command()(compare)
 app.command()(effect)
+app.command()(power)
+app.command()(report)
 app.command()(scenarios)
 app.command()(score)
 app.command()(settings)

@@ -35,12 +35,13 @@ def effect(
 ) -> None:
     """Estimate what an intervention did to each group, against the controls."""
     from mobsim.cli.reports import LastingConsole
-    from mobsim.evaluation.effects import chosen_feature, effect_tables, required_people
+    from mobsim.evaluation.effects import check_feature, chosen_feature, effect_tables, required_people
     from mobsim.evaluation.effects.summary import summarise_effects
     from mobsim.output import check_destination, write_tables
 
     settings = options.settings_from(config, assignments, detector, tz, network, strict)
     check_destination(out)
+    check_feature(feature)
     origin = results.open_origin(sources, store, saved, settings, seed, jobs)
     people = required_people(people_file, origin.user_ids, origin.scenario)
     tables = origin.tables()

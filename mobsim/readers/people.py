@@ -1,6 +1,7 @@
 """The people file: who is in which group, and when the intervention starts for them."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Sequence
 from datetime import date
 from difflib import get_close_matches
@@ -33,12 +34,14 @@ def read_people(source: Path | pl.DataFrame, user_ids: Collection[str]) -> pl.Da
         rows = list(read_sheet(source, _NEEDED, _OPTIONAL))
     else:
         rows = _rows_of(source, name)
-    known = {user_id.strip(): user_id for user_id in user_ids}
+    known = {_as_seen(user_id): user_id for user_id in user_ids} | {user_id: user_id for user_id in user_ids}
+    groups: dict[str, str] = {}  # `App` and `app` are one group, spelled as it is first
     people: dict[str, tuple[str, str, date | None]] = {}
     for (where, cells), start in zip(rows, _starts(rows), strict=True):
-        if (user_id := known.get(cells["user_id"])) is None:
-            raise InputError(f"{where}: {_unknown(cells['user_id'], known)}")
-        person = user_id, cells["group"] or ("treated" if start else "control"), start
+        if (user_id := known.get(cells["user_id"]) or known.get(_as_seen(cells["user_id"]))) is None:
+            raise InputError(f"{where}: {_unknown(cells['user_id'], user_ids)}")
+        group = cells["group"] or ("treated" if start else "control")
+        person = user_id, groups.setdefault(_as_seen(group).casefold(), group), start
         if people.setdefault(user_id, person) != person:
             raise InputError(f"{where}: {user_id!r} is listed above with another group or start. Keep one row.")
     table = pl.DataFrame(list(people.values()), PEOPLE, orient="row")
@@ -63,6 +66,11 @@ def _rows_of(source: Path | pl.DataFrame, name: str) -> list[SheetRow]:
     return [
         SheetRow(f"{name}, row {i}", {"group": ""} | cells) for i, cells in enumerate(texts.iter_rows(named=True), 1)
     ]
+
+
+def _as_seen(text: str) -> str:
+    """One spelling for text that looks the same: macOS stores the accents of a file's name apart from their letters."""
+    return unicodedata.normalize("NFKC", text).strip()
 
 
 def _unknown(name: str, known: Collection[str]) -> str:

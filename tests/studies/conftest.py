@@ -39,3 +39,39 @@ def study(tmp_path_factory):
     rows = [f"{name},[/x] <b>bikes,2024-02-12" for name in drivers[:4]] + [f"{ODD_NAME},,"]
     (folder / "people.csv").write_text("\n".join(["user_id,group,starts_on", *rows]))
     return folder
+
+
+PLANNED = """
+weeks = 4
+logger = { moving_interval_s = 30, still_interval_s = 600 }
+
+[[populations]]
+name = "nudged"
+count = 4
+profiles = ["car_commuter"]
+
+[[populations]]
+name = "control"
+count = 4
+profiles = ["car_commuter"]
+
+[[changes]]
+person = "nudged"
+kind = "mode_shift"
+week = 3
+from = "car"
+to = "bike"
+share = 1.0
+intervention = true
+"""
+
+
+@pytest.fixture
+def planned(tmp_path):
+    """Writes a study in which four drivers take to the bike, with more lines at its end."""
+
+    def write(more=""):
+        (path := tmp_path / "planned.toml").write_text(PLANNED + more)
+        return path
+
+    return write

@@ -23,6 +23,11 @@ def test_dates_as_people_write_them(tmp_path, start):
     assert read(tmp_path, f"\ufeffOur study\nStarts on;User ID;Group\n{start};007;nudged\n\nNA;Änne;\n") == CLEAN
 
 
+def test_names_and_groups_that_look_the_same_are(tmp_path):
+    rows = read(tmp_path, "user_id,group,starts_on\nA\u0308nne,App,2024-03-18\nbob,app,2024-03-18")
+    assert [row[:2] for row in rows] == [("Änne", "App"), ("bob", "App")]
+
+
 def test_parquet_and_tables(tmp_path):
     table = pl.DataFrame(
         {"user_id": ["007", "Änne"], "group": ["nudged", None], "starts_on": [datetime(2024, 3, 18), None]}

@@ -8,6 +8,7 @@ import polars as pl
 
 from mobsim.evaluation.effects.estimates import effects_by_week, estimate_effects, treated_groups
 from mobsim.evaluation.effects.participation import groups, participants
+from mobsim.model.features import FEATURES, PARTS, definition_of
 from mobsim.model.tables import Tables
 from mobsim.readers.people import read_people
 from mobsim.support.errors import InputError, suggest
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from mobsim.simulate import Scenario
 
 __all__ = [
+    "check_feature",
     "chosen_feature",
     "effect_tables",
     "effects_by_week",
@@ -27,6 +29,9 @@ __all__ = [
 ]
 
 _USUAL_FEATURES = ("co2_kg", "distance_m")
+_WEEKLY_FEATURES = [
+    one.named(part) for one in FEATURES if "week" in one.per for part in PARTS.get(one.split_by or "", [None])
+]
 
 
 def effect_tables(tables: Tables, people: pl.DataFrame) -> Tables:
@@ -46,7 +51,11 @@ def people_of(
     """The people table that was given, else the scenario's own if it has an intervention."""
     if given is not None:
         return read_people(given, user_ids)
-    return None
+    if scenario is None or not scenario.is_study:
+        return None
+    from mobsim.simulate import people_table
+
+    return people_table(scenario)
 
 
 def required_people(
@@ -55,6 +64,12 @@ def required_people(
     if (people := people_of(given, user_ids, scenario)) is None:
         raise InputError("Nothing says who is in which group. Give --people, a table of user_id, group and starts_on.")
     return people
+
+
+def check_feature(name: str | None, origin: str = "--feature") -> None:
+    """Refuse a name that is no weekly feature, before the engine runs."""
+    if name is not None and not ((feature := definition_of(name)) and "week" in feature.per):
+        raise InputError(f"{origin}: there is no weekly feature {name!r}. {suggest(name, _WEEKLY_FEATURES)}")
 
 
 def chosen_feature(name: str | None, features: pl.DataFrame) -> str:

@@ -11,10 +11,9 @@ import polars as pl
 from numpy.typing import NDArray
 
 from mobsim.evaluation.effects.imputation import Contrast, Controls, Floats, Mask, contrast
-from mobsim.model.vocabulary import MODES, PURPOSES
+from mobsim.model.features import value_of
 
 _FIRST_MONDAY = date(1970, 1, 5)
-_NOT_A_MODE = (*PURPOSES, "weekdays", "weekend")
 
 
 def week_count(day: pl.Expr) -> pl.Expr:
@@ -66,13 +65,12 @@ class Panel:
     def controls(self, rows: NDArray[np.intp]) -> Controls:
         return Controls(self.values[rows], self.seen[rows])
 
-    def treated(self, rows: NDArray[np.intp], controls: Controls, most_weeks: float = np.inf) -> Treated:
+    def treated(self, rows: NDArray[np.intp], controls: Controls) -> Treated:
         """A week that holds a start on another day than its Monday is neither before nor after."""
         starts, seen = self.starts[rows, None], self.seen[rows]
         since, until = self.weeks - np.ceil(starts), self.weeks - np.floor(starts)
-        after = seen & (since >= 0) & (since < most_weeks)
         weeks_since = np.where(since >= 0, since, until).astype(np.int64)
-        return Treated(self.values[rows], seen & (until < 0), after, weeks_since, controls)
+        return Treated(self.values[rows], seen & (until < 0), seen & (since >= 0), weeks_since, controls)
 
 
 def panels_of(features: pl.DataFrame, people: pl.DataFrame, names: Sequence[str]) -> list[Panel]:
@@ -109,5 +107,4 @@ def panels_of(features: pl.DataFrame, people: pl.DataFrame, names: Sequence[str]
 
 def _is_sum_of_own_mode(name: str) -> bool:
     """A mode that only a source brings, such as `ebike`, has no row in a week without it."""
-    measure, _, part = name.partition(".")
-    return measure in ("distance_m", "duration_s") and part not in ("", *MODES, *_NOT_A_MODE)
+    return value_of({}, name) == 0

@@ -1,6 +1,6 @@
 """A study's effects for the terminal."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import polars as pl
 from rich.console import Group, RenderableType
@@ -12,9 +12,9 @@ from mobsim.charts.effects import (
     EffectRow,
     by_chance,
     cautions,
+    dropped_out,
     effect_row,
     group_rows,
-    group_title,
     method,
     rows_by_group,
 )
@@ -27,7 +27,9 @@ _MOST_WEEKS = 13  # on each side of the start
 def summarise_effects(effects: Tables, unlisted: int, feature: str) -> Group:
     """`feature` is also shown week by week. Everything is `Text`, so a name is never read as markup."""
     parts: list[RenderableType] = [Text(method(effects)), Text(), plain_table(*group_rows(effects))]
-    parts += map(Text, (*_dropped_out(effects["participants"]), *cautions(effects, unlisted)))
+    parts += (
+        Text(wording.printable(line)) for line in (*dropped_out(effects, _MOST_NAMES), *cautions(effects, unlisted))
+    )
     for group, rows in rows_by_group(effects).items():
         parts.append(Text(f"\n{wording.printable(group)}", "bold"))
         if shown := [row for row in rows if row.is_headline or row.feature == feature]:
@@ -60,12 +62,3 @@ def _by_week(weeks: pl.DataFrame, title: str) -> Table:
         when = f"week {number + 1}" if number >= 0 else f"{-number} before"
         rows.append((when, row.change, row.interval, f"{row.people:,}", "stands out" * row.stands_out))
     return plain_table((f"{title} by week", "Change", "95% interval", "People", ""), *rows)
-
-
-def _dropped_out(everyone: pl.DataFrame) -> Iterator[str]:
-    gone = everyone.filter("dropped_out").group_by("group", pl.col("starts_on").is_null(), maintain_order=True)
-    for group, is_control, names in gone.agg("user_id").iter_rows():
-        more = f" and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else ""
-        yield wording.printable(
-            f"Dropped out of {group_title(group, is_control)}: {', '.join(names[:_MOST_NAMES])}{more}."
-        )

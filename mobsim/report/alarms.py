@@ -1,0 +1,106 @@
+"""Alarms with their evidence, worded so that they name no place unless that was asked for."""
+
+import re
+from collections import defaultdict
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from mobsim.charts import wording
+from mobsim.model.tables import Tables
+
+MOST_ALARMS = 1_500
+_MOST_EVIDENCE = 5
+_COORDINATE = re.compile(r"-?\b\d{1,3}\.\d{4,}|-?\b\d{1,2}\.\d{2,}°?[NS]?[,;/ ]+-?\d{1,3}\.\d{2,}°?[EW]?")
+
+
+class AlarmCard(NamedTuple):
+    user_id: str
+    week: str
+    onset_week: str
+    kind: str
+    explanation: str
+    evidence: list[tuple[str, str, str, str]]  # what, before, after, and its score
+
+
+def place_title(place: dict[str, Any], with_name: bool) -> str:
+    """From a row of `places`."""
+    if with_name and place["name"]:
+        return str(place["name"])
+    purpose = place["purpose"]
+    if purpose in ("home", "work"):
+        return str(purpose.title())
+    return f"{purpose.title() if purpose in ('errand', 'leisure') else 'Place'} {place['id']}"
+
+
+def without_coordinates(text: str) -> str:
+    """A plug-in may write anything."""
+    return _COORDINATE.sub("…", text)
+
+
+def incident_text(text: str, is_recorded: bool) -> str:
+    """Of a suite or a comparison. A detector's sentence follows a colon, and may name a real person's places."""
+    return text.partition(": ")[0] if is_recorded else without_coordinates(text)
+
+
+def alarm_cards(tables: Tables, with_places: bool) -> list[AlarmCard]:
+    """The latest `MOST_ALARMS`, by person and week.
+
+    A sentence names a place as it was called at the time, which no table keeps. So for someone with any named place,
+    the sentence is left out, and the evidence is worded from the place's id.
+    """
+    changes = tables["changes"].sort("week", "user_id").tail(MOST_ALARMS).sort("user_id", "week")
+    named: dict[str, dict[int, dict[str, Any]]] = defaultdict(dict)
+    if not with_places:
+        for place in tables["places"].drop_nulls("name").iter_rows(named=True):
+            named[place["user_id"]][place["id"]] = place
+    evidence, anomalies = (_by_alarm(tables.get(name), changes) for name in ("evidence", "anomalies"))
+    cards = []
+    for user_id, week, onset, kind, text in changes.select(
+        "user_id", "week", "onset_week", "kind", "explanation"
+    ).rows():
+        rows = [_evidence(row, named[user_id]) for row in evidence[user_id, week]]
+        rows = rows or [_anomaly(row) for row in anomalies[user_id, week]]
+        if not with_places:
+            text = "" if named[user_id] else without_coordinates(text or "")
+            rows = [(_unnamed(without_coordinates(what), named[user_id]), *rest) for what, *rest in rows]  # type: ignore[misc]
+        cards.append(AlarmCard(user_id, week, onset, wording.sentence_case(kind), text, rows))
+    return cards
+
+
+def _by_alarm(table: pl.DataFrame | None, changes: pl.DataFrame) -> dict[tuple[str, str], list[dict[str, Any]]]:
+    rows = defaultdict(list)
+    if table is not None:
+        wanted = table.join(changes, on=["user_id", "week"], how="semi", maintain_order="left")
+        for row in wanted.group_by("user_id", "week", maintain_order=True).head(_MOST_EVIDENCE).iter_rows(named=True):
+            rows[row["user_id"], row["week"]].append(row)
+    return rows
+
+
+def _evidence(row: dict[str, Any], named: dict[int, dict[str, Any]]) -> tuple[str, str, str, str]:
+    what = row["subject"]
+    if (place := named.get(row.get("place_id", -1))) and place["name"] not in what:
+        what = f"{row['test']}: {place_title(place, with_name=False)}"
+    before, after, score, threshold = (
+        "–" if row[name] is None else wording.number(row[name]) for name in ("before", "after", "score", "threshold")
+    )
+    what = what[:1].upper() + what[1:]
+    if row["unit"] == "hour of day" and None not in (row["before"], row["after"]):
+        before, after = (wording.clock(row[name] % 24 * 3600) for name in ("before", "after"))
+    elif row["unit"]:
+        what = f"{what} ({row['unit']})"
+    return what, before, after, f"{score} of {threshold}"
+
+
+def _anomaly(row: dict[str, Any]) -> tuple[str, str, str, str]:
+    feature = wording.feature(row["feature"])
+    before, after = ("–" if row[name] is None else feature.amount(row[name]) for name in ("expected", "value"))
+    return feature.title, before, after, "–" if row["score"] is None else f"{wording.number(row['score'])} σ"
+
+
+def _unnamed(text: str, named: dict[int, dict[str, Any]]) -> str:
+    titles = {place["name"].lower(): place_title(place, with_name=False) for place in named.values()}
+    names = "|".join(map(re.escape, sorted(titles, key=len, reverse=True)))
+    return (
+        re.sub(rf"(?i)(?<!\w)(?:{names})(?!\w)", lambda hit: titles.get(hit[0].lower(), "…"), text) if names else text
+    )

@@ -1,0 +1,46 @@
+import json
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from mobsim.evaluation.effects.power import Pool, power_points
+from tests.studies.tables import features_of, people_of
+
+
+def test_power_is_that_of_the_t_test_even_if_the_pools_groups_differ():
+    random, count = np.random.default_rng(3), 300
+    changes = stats.zscore(random.normal(size=(2, count)), axis=1) + np.array([[0.4], [0]])  # 0.4 is chance
+    without = {f"p{i}": [0, change] for i, change in enumerate(changes.ravel())}
+    lived = {name: [0, change - 0.5 * (i < count)] for i, (name, (_, change)) in enumerate(without.items())}
+    people = people_of({name: 1 if i < count else None for i, name in enumerate(lived)})
+    pool = Pool(features_of(lived), features_of(without))
+    ((_, effect, points),) = power_points(pool, people, "co2_kg", [40, 128], random)
+    exact = [stats.nct.sf(stats.t.ppf(0.975, n - 2), n - 2, 0.5 * (n / 4) ** 0.5) for n in (40, 128)]
+    assert effect.estimate[0] == pytest.approx(-0.5)
+    assert [point.power for point in points] == pytest.approx(exact, abs=0.07)
+
+
+def test_power_runs_the_engine_and_draws_the_curve(cli, planned, tmp_path):
+    files = "--json", tmp_path / "power.json", "--html", tmp_path / "power.html"
+    code, out, _ = cli("power", planned(), "--pool", 12, "--sizes", "4,40", "--weeks", 4, "--jobs", 1, *files)
+    (curve,) = json.loads((tmp_path / "power.json").read_text())["curves"]
+    small, as_planned, large = curve["points"]
+    assert code == 0 and "100% ┤" in out and "With 8 people over 4 weeks" in out
+    assert curve["effect_high"] < 0 and small["power"] < as_planned["power"] < large["power"]
+    assert 4 < curve["people_needed"] < 40
+    assert "<svg" in (tmp_path / "power.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [(("--weeks", "2"), "nobody has started"), (("--sizes", "1e9"), "whole numbers"), (("--feature", "co2"), "co2_kg")],
+)
+def test_power_refuses_before_it_simulates(cli, planned, words, message):
+    code, _, err = cli("power", planned(), *words)
+    assert code == 2 and message in err
+
+
+def test_power_needs_an_intervention(cli):
+    code, _, err = cli("power", "holiday")
+    assert code == 2 and "intervention = true" in err
