@@ -13,14 +13,15 @@ from tests.store.studies import SCENARIO, Study, ten_day_chunks
 
 
 @contextmanager
-def new_postgres_database():
+def new_postgres_database(encoding="UTF8"):
     if not (server := os.environ.get("MOBSIM_TEST_POSTGRES")):
         pytest.skip("MOBSIM_TEST_POSTGRES is not set; `.ci/postgres start` prints a URL for it")
     url, name = make_url(server), f"mobsim_test_{uuid4().hex}"
     engine = create_engine(url.set(drivername="postgresql+psycopg"), poolclass=NullPool, isolation_level="AUTOCOMMIT")
     with engine.connect() as connection:
-        connection.exec_driver_sql(f"CREATE DATABASE {name}")
-        connection.exec_driver_sql(f"ALTER DATABASE {name} SET timezone = 'Asia/Kathmandu'")
+        connection.exec_driver_sql(f"CREATE DATABASE {name} TEMPLATE template0 ENCODING '{encoding}' LOCALE 'C'")
+        for setting in ("timezone = 'Asia/Kathmandu'", "datestyle = 'German'", "extra_float_digits = 0"):
+            connection.exec_driver_sql(f"ALTER DATABASE {name} SET {setting}")
         yield url.set(database=name).render_as_string(hide_password=False)
         connection.exec_driver_sql(f"DROP DATABASE {name} WITH (FORCE)")
 

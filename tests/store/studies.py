@@ -100,3 +100,36 @@ def everything_in(store):
 
 def weeks_in(store):
     return open_store(store).tables()["weeks"]["week"].to_list()
+
+
+def agreement(found, expected):
+    """The F1 of activities that overlap for half of each one's time, and each week's relative error of distance."""
+    one, other = (
+        each["staypoints"].filter("is_activity").select("user_id", "id", start="started_at", end="finished_at")
+        for each in (found, expected)
+    )
+    shared = pl.min_horizontal("end", "end_right") - pl.max_horizontal("start", "start_right")
+    longer = pl.max_horizontal(pl.col("end") - pl.col("start"), pl.col("end_right") - pl.col("start_right"))
+    matches = one.join(other, "user_id").filter(2 * shared >= longer)
+    one_m, other_m = (
+        each["days"]
+        .filter(feature="distance_m")
+        .group_by("user_id", pl.col("date").dt.truncate("1w"))
+        .agg(pl.sum("value"))
+        for each in (found, expected)
+    )
+    weeks = other_m.join(one_m, ["user_id", "date"], "left").filter(pl.col("value") > 0)
+    errors = (weeks["value_right"].fill_null(0) / weeks["value"] - 1).abs()
+    return 2 * len(matches) / (len(one) + len(other)), errors
+
+
+def assert_ids_hold(tables):
+    """Ids count up from 0 for each person, and every reference finds its row."""
+    for name in ("staypoints", "triplegs", "trips", "places"):
+        assert tables[name].select((pl.col("id") == pl.int_range(pl.len()).over("user_id")).all()).item(), name
+    for target, column in (("places", "place_id"), ("trips", "trip_id"), ("triplegs", "tripleg_id")):
+        ids = tables[target].select("user_id", pl.col("id").alias(column))
+        for name, table in tables.items():
+            assert column not in table or table.drop_nulls(column).join(ids, ids.columns, "anti").is_empty(), name
+    legs = tables["triplegs"].join(tables["trips"].rename({"id": "trip_id"}), ["user_id", "trip_id"])
+    assert legs.select(pl.col("started_at").is_between("started_at_right", "finished_at_right").all()).item()

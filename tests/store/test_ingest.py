@@ -11,6 +11,7 @@ from mobsim.store import open_store
 from mobsim.study import open_study
 from mobsim.study.run import frames_of
 from tests.engine.tracks import DAY, HOUR, MONDAY, WEEK, Life, fixes_at
+from tests.store.conftest import new_postgres_database
 from tests.store.studies import (
     ICELAND,
     assert_same_tables,
@@ -227,3 +228,12 @@ def test_a_person_without_a_position_holds_nobody_up(send, sqlite):
     nowhere = fixes_at([MONDAY], [0.0], [0.0], "bob")
     assert "1 at (0, 0)" in send(sqlite, pl.concat([commuting(1), nowhere]), "--flush").out
     assert open_store(sqlite).weeks_by_person() == {"ann": 1}
+
+
+@pytest.mark.parametrize("encoding", ["UTF8", "SQL_ASCII", "LATIN1"])
+def test_postgresql_gives_back_any_text_in_any_encoding(cli, send, tmp_path, encoding):
+    fixes = commuting(1, "Łukasz é").with_columns(place_name=pl.lit("Caf\0é 東京 🏠 \\u{41} \\"))
+    with new_postgres_database(encoding) as store:
+        send(store, fixes, "--flush")
+        assert_same_tables(open_store(store).tables(), one_run(fixes, tmp_path))
+        assert cli("forget", "Łukasz é", "--store", store).code == 0

@@ -1,18 +1,26 @@
 """What is left in a store's bytes."""
 
+import sqlite3
 import stat
+import subprocess
+from contextlib import closing
 
 import numpy as np
 import polars as pl
 
 from mobsim.model.diary import from_wkb
-from mobsim.store import open_store
+from mobsim.store import database, open_store
 from tests.store.studies import assert_same_tables, commuting, days, everything_in, query
 
 
 def bytes_of(store):
     """The database and any journal beside it."""
     return b"".join(path.read_bytes() for path in store.parent.glob(f"{store.name}*"))
+
+
+def bytes_in_use(store):
+    """The same, read by another process: closing the file in this one would release SQLite's locks."""
+    return subprocess.run(["cat", *store.parent.glob(f"{store.name}*")], check=True, capture_output=True).stdout
 
 
 def readable(fixes, content):
@@ -83,3 +91,23 @@ def test_forget_removes_one_person_entirely(cli, send, store, tmp_path):
     unknown = cli("forget", "bobb", "--store", store)
     assert unknown.code == 2
     assert "Did you mean 'bob'?" in unknown.err
+
+
+def test_a_store_in_wal_mode_is_wiped_too(cli, send, sqlite, monkeypatch):
+    monkeypatch.setattr(database, "_CHECKPOINT_S", 0)
+    hers = commuting(2, "Annabelle")
+    send(sqlite, days(hers, 0, 7))
+    with closing(sqlite3.connect(sqlite, isolation_level=None)) as viewer:  # while it is open, SQLite keeps the log
+        viewer.execute("PRAGMA journal_mode = WAL").fetchall()
+        viewer.execute("SELECT * FROM people").fetchall()
+        send(sqlite, days(hers, 7, 14))
+        assert readable(not_in_the_diary(days(hers, 0, 7), sqlite), bytes_in_use(sqlite)) == 0
+
+        viewer.execute("BEGIN")
+        viewer.execute("SELECT * FROM people").fetchall()
+        blocked = cli("forget", "Annabelle", "--store", sqlite)
+        assert blocked.code == 2
+        assert "not yet wiped" in blocked.err
+        viewer.execute("COMMIT")
+        cli("forget", "Annabelle", "--store", sqlite)
+        assert b"Annabelle" not in bytes_in_use(sqlite)

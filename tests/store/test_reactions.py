@@ -38,6 +38,11 @@ class Webhook:
                 body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
                 hook.received.append({**body, "path": self.path, "status": hook.status})
                 self.send_response(hook.status)
+                self.send_header("Location", "/login")
+                self.end_headers()
+
+            def do_GET(self):
+                self.send_response(200)
                 self.end_headers()
 
             def log_message(self, *_):
@@ -191,3 +196,43 @@ def test_a_faulty_reaction_is_refused_before_anything_is_stored(cli, study, sqli
     assert (outcome.code, sqlite.exists()) == (2, False)
     assert cause in outcome.err
     assert "s3cret" not in outcome.err
+
+
+@pytest.mark.parametrize("status", [301, 302, 307])
+def test_a_webhook_that_redirects_has_not_got_the_message(send, sqlite, webhook, status):
+    webhook.status = status
+    reaction = f'reactions.note={{on="rejected_week", notify="{webhook.url()}"}}'
+    outcome = send(sqlite, days(commuting(1), 0, 2), "--flush", "--set", reaction)
+    assert "0 delivered, 1 waiting" in outcome.out
+    assert len(webhook.received) == 1
+
+
+def test_no_message_is_about_a_week_long_past_or_comes_twice(send, store):
+    reaction = ("--set", 'reactions.note={on="rejected_week", log="-", message="about {week}"}')
+    fixes = commuting(10)
+    outcome = send(store, pl.concat([days(fixes, 0, 7), days(fixes, 63, 70)]), "--flush", *reaction)
+    assert re.findall(r"about 2024-(W\d+)", outcome.err) == ["W07", "W08", "W09", "W10"]
+    assert "4 not sent as their week is long past" in outcome.out
+    assert "about" not in send(store, days(fixes, 7, 8), *reaction).err
+
+
+def test_a_waiting_reminder_is_withdrawn_when_its_week_arrives(cli, send, store):
+    reaction, fixes = ("--set", 'reactions.note={on="rejected_week", log="-"}'), commuting(1)
+    send(store, days(fixes, 0, 1), *reaction)
+    assert "1 waiting" in cli("ingest", "--store", store, "--flush").out
+    assert "rejected:" not in send(store, fixes, *reaction).err
+    assert query(store, "SELECT status FROM outbox") == [("withdrawn",)]
+
+
+def test_an_alarm_that_late_fixes_move_is_not_sent_again(send, sqlite, configured, tmp_path):
+    options = configured('[reactions.note]\non = "change"\nlog = "-"')
+    # The alarm comes in the second accepted week.
+    accepted = "week.accepted * sum(each.accepted for each in history.weeks)"
+    (tmp_path / "scripted.py").write_text(re.sub(r"kind = .*", f'kind = {{2: "holiday"}}.get({accepted})', DETECTOR))
+    fixes = commuting(3)
+    first = send(sqlite, pl.concat([days(fixes, 0, 7), days(fixes, 14, 21)]), "--flush", *options)
+    assert "ann, 2024-W04: holiday" in first.err
+    second = send(sqlite, fixes, *options)
+    assert "the alarm of 2024-W04 (holiday) withdrawn" in second.out
+    assert query(sqlite, "SELECT week FROM changes") == [("2024-W03",)]
+    assert "holiday" not in second.err

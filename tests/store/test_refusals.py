@@ -67,6 +67,17 @@ def test_a_damaged_record_is_named_as_such(cli, recording, sqlite):
     assert "damaged" in outcome.err
 
 
+def test_a_store_that_is_cut_short_is_not_written_to(cli, recording, sqlite, tmp_path):
+    cli("ingest", recording, "--store", sqlite)
+    whole = sqlite.read_bytes()
+    for missing in (1, 100, 4096):
+        sqlite.write_bytes(whole[:-missing])
+        for command in (("ingest", "--flush"), ("export", "--out", tmp_path / "out"), ("forget", "ann")):
+            outcome = cli(*command, "--store", sqlite)
+            assert (outcome.code, sqlite.read_bytes()) == (2, whole[:-missing])
+            assert "damaged" in outcome.err
+
+
 def test_no_store_is_made_by_a_command_that_fails(cli, recording, sqlite, tmp_path):
     for command in (
         ("export", "--out", tmp_path / "out"),
@@ -107,12 +118,15 @@ def test_recorded_settings_hold_without_options_but_reading_options_do_not(send,
     assert open_store(sqlite).settings().store.grace_s == 0
 
 
-def test_a_store_from_before_a_setting_existed_or_a_default_changed_goes_on(send, sqlite):
+def test_a_store_from_before_a_setting_came_went_or_changed_its_default_goes_on(send, sqlite):
     send(sqlite, days(commuting(1), 0, 1))
     with closing(sqlite3.connect(sqlite)) as database:
         settings = json.loads(database.execute("SELECT settings FROM mobsim_store").fetchone()[0])
-    del settings["legs"], settings["stays"]["settle_m"]
+    del settings["completeness"], settings["stays"]["radius_m"]
     settings["co2"]["car_g_per_km"] = 1000
+    settings["gone"] = {"gone": 1}
+    settings["stays"]["gone"] = settings["detector"]["gone"] = 1
+    settings["places"]["method"] = "gone"
     execute(sqlite, "UPDATE mobsim_store SET settings = :settings", settings=json.dumps(settings))
     send(sqlite, commuting(1), "--flush")
     assert weeks_in(sqlite) == ["2024-W02"]
