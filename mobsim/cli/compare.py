@@ -8,11 +8,18 @@ from typer import Argument, Option
 
 from mobsim.cli import options
 from mobsim.cli.progress import progress_bar
+from mobsim.cli.test import Train
+from mobsim.support.errors import InputError
 
 
 class Breakdown(StrEnum):
     kind = "kind"
     population = "population"
+
+
+class Swept(StrEnum):
+    sensitivity = "sensitivity"
+    size = "size"
 
 
 def compare(
@@ -26,7 +33,18 @@ def compare(
         ),
     ] = None,
     seeds: Annotated[int, Option(metavar="N", min=1, max=1000, help="Run each scenario at N seeds.")] = 3,
-    sweep: Annotated[bool, Option("--sweep", help="Also vary each detector's sensitivity, and draw it.")] = False,
+    sweep: Annotated[bool, Option("--sweep", help="Also vary what --over names.")] = False,
+    over: Annotated[
+        Swept | None,
+        Option(case_sensitive=False, help="Sweep each detector's sensitivity (the default), or each change's size."),
+    ] = None,
+    sizes: Annotated[
+        str | None, Option(metavar="A,B,...", help="The sizes to sweep over, from the smallest change up.")
+    ] = None,
+    window: Annotated[
+        int | None, Option(metavar="WEEKS", min=0, max=530, help="An alarm this long after an onset still finds it.")
+    ] = None,
+    train: Train = None,
     by: Annotated[Breakdown, Option(case_sensitive=False, help="What the second table splits by.")] = Breakdown.kind,
     show: Annotated[int, Option(metavar="N", min=0, help="Misses and the like to list, of each sort.")] = 5,
     json: Annotated[Path | None, Option(metavar="FILE", help="Write everything as JSON.")] = None,
@@ -43,20 +61,28 @@ def compare(
     from mobsim.cli.reports import LastingConsole, check_reports
     from mobsim.evaluation import compare_text
     from mobsim.evaluation.cases import find_cases
-    from mobsim.evaluation.compare import Comparison, entrants_of
+    from mobsim.evaluation.compare import Comparison, compared_detectors
     from mobsim.evaluation.compare_report import report_of
+    from mobsim.evaluation.compare_sizes import resized_cases
     from mobsim.output import write_text
 
     check_reports(json=json, markdown=markdown)
     settings = options.settings_from(config, assignments, None, tz, network)
-    entrants = entrants_of(detectors or ["adaptive", "zscore"], settings, sweep)
-    comparison = Comparison(find_cases(paths, seed), entrants, settings, seeds)
+    steps = _numbers(sizes) if sizes is not None else []
+    is_over_size = over is Swept.size or bool(steps)
+    is_over_sensitivity = over is Swept.sensitivity or (sweep and not is_over_size)
+    entrants = compared_detectors(detectors or ["adaptive", "zscore"], settings, is_over_sensitivity)
+    cases, training = find_cases(paths, seed), find_cases(train) if train else []
+    resized = resized_cases(cases, seeds, steps) if is_over_size else []
+    comparison = Comparison(cases, entrants, settings, seeds, options.workers_from(jobs, cluster), training, resized)
     with progress_bar("Replaying people", comparison.people) as step:
-        runs = list(comparison.runs(options.workers_from(jobs, cluster), step))
+        runs = list(comparison.runs(window, step))
 
     # A replay command spells out its own detector's settings.
     others = [one for one in assignments or () if not one.strip().startswith("detector.")]
-    report = report_of(runs, entrants, seeds, options.as_typed(config, others, None, tz, network))
+    report = report_of(
+        runs, entrants, seeds, options.as_typed(config, others, None, tz, network), comparison.training_people
+    )
     console = LastingConsole()
     console.width = console.width if console.is_terminal else 200
     compare_text.print_comparison(report, console, by is Breakdown.population, show)
@@ -64,3 +90,10 @@ def compare(
         write_text(report.model_dump_json(indent=2) + "\n", json)
     if markdown:
         write_text(compare_text.markdown(report, by is Breakdown.population, show), markdown)
+
+
+def _numbers(sizes: str) -> list[float]:
+    try:
+        return [float(size) for size in sizes.split(",")]
+    except ValueError:
+        raise InputError(f"--sizes {sizes!r}: write numbers with commas between them, such as 0.2,0.5,1.") from None

@@ -7,6 +7,11 @@ from typer import Argument, Exit, Option
 
 from mobsim.cli import options
 
+Train = Annotated[
+    list[Path] | None,
+    Option("--train", metavar="PATH", help="Scenarios for a detector's fit step; by default, other seeds."),
+]
+
 
 def test(
     paths: Annotated[list[Path], Argument(metavar="PATH...", help="Scenario files, or folders of them.")],
@@ -18,6 +23,7 @@ def test(
         str | None, Option("--name", "-k", metavar="TEXT", help="Only scenarios with this in their name or title.")
     ] = None,
     baseline: Annotated[Path | None, Option(metavar="FILE", help="List what moved since this JSON report.")] = None,
+    train: Train = None,
     detector: options.Detector = None,
     tz: options.Zone = None,
     network: options.Network = None,
@@ -41,10 +47,11 @@ def test(
     settings = options.settings_from(config, assignments, detector, tz, network)
     typed = options.as_typed(config, assignments, detector, tz, network)
     cases = find_cases(paths, seed, tag or (), name)
+    training = find_cases(train) if train else []
     earlier = read_baseline(baseline) if baseline else None
 
     console, reports = LastingConsole(soft_wrap=True), []  # a wrapped command could not be pasted
-    for result in run_suite(cases, settings, seeds, options.workers_from(jobs, cluster)):
+    for result in run_suite(cases, settings, seeds, options.workers_from(jobs, cluster), training):
         reports.append(case_report(result, typed))
         console.print(headline(reports[-1], max(len(case.name) for case in cases)))
     report = report_of(reports, typed)

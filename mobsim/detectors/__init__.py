@@ -1,5 +1,6 @@
 """Change detectors. Everything that a plug-in needs can be imported from here."""
 
+from mobsim.detectors.fitting import TrainingPerson
 from mobsim.detectors.guard import DetectorError, ask
 from mobsim.detectors.loading import DetectorSetting, list_settings, load_detector, sensitivity_of
 from mobsim.detectors.protocol import HISTORY_WEEKS, Detector, History
@@ -21,6 +22,7 @@ __all__ = [
     "Score",
     "Section",
     "Trace",
+    "TrainingPerson",
     "Verdict",
     "Week",
     "ask",

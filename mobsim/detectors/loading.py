@@ -3,6 +3,7 @@
 import linecache
 import sys
 from functools import lru_cache
+from hashlib import sha256
 from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
@@ -104,7 +105,8 @@ def _is_detector(kind: object) -> bool:
 @lru_cache(maxsize=16)
 def _run_file(path: Path, source: bytes) -> ModuleType:
     """Keyed by its text, since a bytecode cache misses an edit made within the same second."""
-    module = ModuleType(f"mobsim_detector_{abs(hash((path, source)))}")
+    # The name is the same in every process, so that a fitted detector can be pickled.
+    module = ModuleType(f"mobsim_detector_{sha256(bytes(path) + source).hexdigest()[:16]}")
     module.__file__ = str(path)
     sys.modules[module.__name__] = module  # where dataclasses and pydantic look a class up
     linecache.cache.pop(str(path), None)

@@ -1,15 +1,18 @@
 """What each key of `[expect]` measures."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from statistics import median
 from typing import NamedTuple
 
+from mobsim.evaluation.diary_scores import DiaryScore
 from mobsim.evaluation.observe import Observed
 from mobsim.evaluation.routine_scores import Recovered
-from mobsim.evaluation.scores import FIRST_SCORED_WEEK, Alarm, Finding, Totals, total
+from mobsim.evaluation.scores import Alarm, ChangeOutcome, Totals, total
 from mobsim.model.frames.routines import RunningScore
 
 
-class Evidence(NamedTuple):
+class Occurrence(NamedTuple):
     """Something that happened, and where to look at it."""
 
     seed: int
@@ -20,7 +23,7 @@ class Evidence(NamedTuple):
 
 class Measured(NamedTuple):
     value: float | None  # None if there was nothing to measure, which meets no expectation
-    evidence: list[Evidence]
+    evidence: list[Occurrence]
 
 
 People = Sequence[Observed]
@@ -34,28 +37,28 @@ def _per_seed(count: int, people: People) -> float:
     return count / len({person.seed for person in people})
 
 
-def _findings(people: People, describe: Callable[[Finding, Observed], str | None]) -> list[Evidence]:
+def _findings(people: People, describe: Callable[[ChangeOutcome, Observed], str | None]) -> list[Occurrence]:
     return [
-        Evidence(person.seed, person.score.user_id, (finding.alarm or finding.change).week, text)
+        Occurrence(person.seed, person.score.user_id, (finding.alarm or finding.change).week, text)
         for person in people
         for finding in person.score.findings
         if (text := describe(finding, person))
     ]
 
 
-def _alarms(people: People, choose: Callable[[Observed], Sequence[Alarm]], noun: str) -> list[Evidence]:
+def _alarms(people: People, choose: Callable[[Observed], Sequence[Alarm]], noun: str) -> list[Occurrence]:
     return [
-        Evidence(person.seed, person.score.user_id, alarm.week, f"{noun} ({alarm.kind}): {alarm.explanation}")
+        Occurrence(person.seed, person.score.user_id, alarm.week, f"{noun} ({alarm.kind}): {alarm.explanation}")
         for person in people
         for alarm in choose(person)
     ]
 
 
-def _miss(finding: Finding, person: Observed) -> str | None:
+def _miss(finding: ChangeOutcome, person: Observed) -> str | None:
     change = finding.change
     if finding.alarm:
         return None
-    later = [alarm.week for alarm in person.score.false_alarms if alarm.week > change.last_week]
+    later = [alarm.week for alarm in all_alarms(person) if alarm.week > change.last_week]
     late = f"; the next alarm came in week {later[0]}" if later else ""
     return f"{change.kind} was missed: no alarm in weeks {change.week} to {change.last_week}{late}"
 
@@ -67,7 +70,7 @@ def _recall(people: People) -> Measured:
 def _delay(people: People) -> Measured:
     longest = max(_totals(people).delays, default=None)
 
-    def describe(finding: Finding, person: Observed) -> str | None:
+    def describe(finding: ChangeOutcome, person: Observed) -> str | None:
         if finding.delay_weeks != longest:
             return None
         return _miss(finding, person) or f"{finding.change.kind} of week {finding.change.week} was found only now"
@@ -76,7 +79,7 @@ def _delay(people: People) -> Measured:
 
 
 def _right_kind(people: People) -> Measured:
-    def describe(finding: Finding, person: Observed) -> str | None:
+    def describe(finding: ChangeOutcome, person: Observed) -> str | None:
         change, alarm = finding
         if alarm is None:
             return None if any(one.alarm for one in person.score.findings) else _miss(finding, person)
@@ -92,13 +95,14 @@ def _false_alarms(people: People) -> Measured:
 
 def _false_alarm_rate(people: People) -> Measured:
     evidence = _false_alarms(people).evidence
-    quiet = {(person.seed, person.score.user_id) for person in people if not person.score.findings}
-    counted = [one for one in evidence if (one.seed, one.user_id) in quiet and one.week >= FIRST_SCORED_WEEK]
+    quiet = {(person.seed, person.score.user_id): person.score.quiet_weeks for person in people}
+    counted = [one for one in evidence if one.week in quiet[one.seed, one.user_id]]
     return Measured(_totals(people).false_alarm_rate, counted)
 
 
 def all_alarms(person: Observed) -> list[Alarm]:
-    return sorted([*person.score.false_alarms, *(one.alarm for one in person.score.findings if one.alarm)])
+    score = person.score
+    return sorted([*score.false_alarms, *score.unjudged, *(one.alarm for one in score.findings if one.alarm)])
 
 
 def _alarm_count(people: People) -> Measured:
@@ -108,7 +112,7 @@ def _alarm_count(people: People) -> Measured:
 
 def _recovered(people: People, choose: Callable[[Observed], Recovered]) -> Measured:
     evidence = [
-        Evidence(person.seed, person.score.user_id, person.score.weeks, f"not found: {missed}")
+        Occurrence(person.seed, person.score.user_id, person.score.weeks, f"not found: {missed}")
         for person in people
         for missed in choose(person).missed
     ]
@@ -121,17 +125,59 @@ def _predictions(people: People, name: str, sign: int) -> Measured:
     pooled = RunningScore(*map(sum, zip(*(person.predictions for person in people), strict=True)))
     scored = [(value, person) for person in people if (value := getattr(person.predictions, name)) is not None]
     evidence = [
-        Evidence(person.seed, person.score.user_id, person.score.weeks, f"{name} is {value:.3f}")
+        Occurrence(person.seed, person.score.user_id, person.score.weeks, f"{name} is {value:.3f}")
         for value, person in sorted(scored, key=lambda pair: sign * pair[0])
     ]
     return Measured(getattr(pooled, name), evidence)
 
 
-def wrong_rejections(people: People, expected: Sequence[int]) -> Iterator[Evidence]:
+def _diaries(people: People) -> list[tuple[Observed, DiaryScore]]:
+    """Those of simulated people, since a recording has no true diary."""
+    return [(person, person.diary) for person in people if person.diary and not person.is_recorded]
+
+
+def _stay_f1(people: People) -> Measured:
+    errors = Counter(
+        (person.seed, person.score.user_id, week, what)
+        for person, diary in _diaries(people)
+        for what, weeks in (("missed", diary.missed_stays), ("invented", diary.invented_stays))
+        for week in weeks
+    )
+    evidence = [
+        Occurrence(seed, user_id, week, f"activities {what}: {count}")
+        for (seed, user_id, week, what), count in errors.most_common()
+    ]
+    matched = 2 * sum(diary.matched_stays for _, diary in _diaries(people))
+    return Measured(matched / (matched + errors.total()), evidence)
+
+
+def _distance_bias(people: People) -> Measured:
+    errors = [
+        (error, Occurrence(person.seed, person.score.user_id, week, f"distance_m is off by {error:+.0%}"))
+        for person, diary in _diaries(people)
+        for week, error in diary.distance_errors.items()
+    ]
+    if not errors:
+        return Measured(None, [])
+    bias = median(error for error, _ in errors)
+    return Measured(abs(bias), [where for _, where in sorted(errors, reverse=bias > 0)])
+
+
+def _accepted_share(people: People) -> Measured:
+    weeks = [(person, week) for person in people if person.diary for week in person.diary.weeks_without_gap]
+    evidence = [
+        Occurrence(person.seed, person.score.user_id, week, f"was rejected: {person.rejected[week]}")
+        for person, week in weeks
+        if week in person.rejected
+    ]
+    return Measured(1 - len(evidence) / len(weeks) if weeks else None, evidence)
+
+
+def wrong_rejections(people: People, expected: Sequence[int]) -> Iterator[Occurrence]:
     for person in people:
         for week in sorted(person.rejected.keys() ^ set(expected)):
             text = f"was rejected: {person.rejected[week]}" if week in person.rejected else "was accepted"
-            yield Evidence(person.seed, person.score.user_id, week, text)
+            yield Occurrence(person.seed, person.score.user_id, week, text)
 
 
 MEASURES: dict[str, Callable[[People], Measured]] = {
@@ -142,6 +188,9 @@ MEASURES: dict[str, Callable[[People], Measured]] = {
     "max_false_alarm_rate": _false_alarm_rate,
     "min_alarms": _alarm_count,
     "max_alarms": _alarm_count,
+    "min_accepted_share": _accepted_share,
+    "min_stay_f1": _stay_f1,
+    "max_distance_bias": _distance_bias,
     "min_place_recall": lambda people: _recovered(people, lambda person: person.places),
     "min_timeslot_recall": lambda people: _recovered(people, lambda person: person.timeslots),
     "min_prediction_f1": lambda people: _predictions(people, "f1", 1),

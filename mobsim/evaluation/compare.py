@@ -1,24 +1,23 @@
 """Several detectors on the same scenarios. The engine runs once; only the judging is repeated."""
 
-from collections.abc import Callable, Iterator, Sequence
-from itertools import groupby
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 from mobsim.detectors import list_settings, load_detector, sensitivity_of
-from mobsim.engine import advance
-from mobsim.engine.judge import judge
 from mobsim.evaluation.cases import Case
-from mobsim.evaluation.observe import Job
-from mobsim.evaluation.scores import Alarm, PersonScore, alarms_in, score_person, true_changes
-from mobsim.evaluation.suite import jobs_for_scenarios
+from mobsim.evaluation.compare_sizes import Size
+from mobsim.evaluation.fitting import fit_detectors
+from mobsim.evaluation.replays import ReplayJob, replay, replay_jobs, workers_for
+from mobsim.evaluation.scores import Alarm, PersonScore, alarms_in, score_person, truths_of
 from mobsim.settings import Settings
 from mobsim.settings.engine import Detector
-from mobsim.study import study_of
+from mobsim.simulate.participants import participants_of
+from mobsim.simulate.recorded import life_of
 from mobsim.study.parallel import Workers, spread
 from mobsim.support.errors import InputError
 
 
-class Entrant(NamedTuple):
+class ComparedDetector(NamedTuple):
     """A detector at one setting."""
 
     label: str  # as it was typed; the points of a sweep share their detector's
@@ -26,21 +25,30 @@ class Entrant(NamedTuple):
     swept: tuple[str, float] | None = None  # the setting that a sweep moved, and its value
 
 
-class Run(NamedTuple):
+class ScoredPerson(NamedTuple):
     """One person at one seed."""
 
     case: Case
     seed: int
-    scores: Sequence[PersonScore]  # by entrant
+    life: Hashable  # the independent unit: a recording is one, in however many scenarios it plays
+    size: Size | None  # in a sweep over sizes
+    scores: Sequence[PersonScore]  # by detector
 
 
 class _Task(NamedTuple):
-    job: Job
-    choices: Sequence[Detector]
+    case: Case
+    size: Size | None
+    job: ReplayJob
 
 
-def entrants_of(spellings: Sequence[str], settings: Settings, sweep: bool = False) -> list[Entrant]:
-    """A detector setting in `settings` goes to each detector that has it, unless the spelling says otherwise."""
+def compared_detectors(spellings: Sequence[str], settings: Settings, sweep: bool = False) -> list[ComparedDetector]:
+    """The detectors to compare.
+
+    Args:
+        spellings: As given to `--detector`.
+        settings: A detector setting here goes to each detector that has it, unless its spelling says otherwise.
+        sweep: Adds each detector again at every step of its sensitivity.
+    """
     shared, entrants = settings.detector.model_extra or {}, []
     unused = set(shared)
     for spelling in dict.fromkeys(spellings):
@@ -48,13 +56,13 @@ def entrants_of(spellings: Sequence[str], settings: Settings, sweep: bool = Fals
         own = {setting.name for setting in list_settings(choice)}
         unused -= own
         values = {key: value for key, value in shared.items() if key in own} | (choice.model_extra or {})
-        entrants.append(Entrant(spelling, choice.model_copy(update=values)))
+        entrants.append(ComparedDetector(spelling, choice.model_copy(update=values)))
     if unused:
         raise InputError(f"detector.{min(unused)} is a setting of none of the detectors that are compared.")
     for label, choice, _ in entrants[:] if sweep else ():
         if setting := sensitivity_of(choice):
             entrants += [
-                Entrant(label, choice.model_copy(update={setting.name: step}), (setting.name, step))
+                ComparedDetector(label, choice.model_copy(update={setting.name: step}), (setting.name, step))
                 for step in setting.steps
             ]
     for entrant in entrants:
@@ -63,39 +71,67 @@ def entrants_of(spellings: Sequence[str], settings: Settings, sweep: bool = Fals
 
 
 class Comparison:
-    """Building one refuses mistakes; `runs` does the work."""
+    """The work of a comparison. Building one refuses mistakes and fits detectors; `runs` scores them.
 
-    def __init__(self, cases: Sequence[Case], entrants: Sequence[Entrant], settings: Settings, seeds: int) -> None:
-        choices = [entrant.choice for entrant in entrants]
-        self._tasks: list[tuple[Case, _Task]] = []
-        for case in cases:
+    Args:
+        cases: The scenarios.
+        entrants: The detectors, from `compared_detectors`.
+        settings: The user's settings of the engine.
+        seeds: How many seeds to run. A recording is the same life at every seed, and plays at the first only.
+        jobs: Where the work is done.
+        training: What a detector with a `fit` step learns from. See `fit_detectors`.
+        resized: Further scenarios, from `resized_cases`.
+    """
+
+    def __init__(
+        self,
+        cases: Sequence[Case],
+        entrants: Sequence[ComparedDetector],
+        settings: Settings,
+        seeds: int,
+        jobs: Workers = None,
+        training: Sequence[Case] = (),
+        resized: Sequence[tuple[Case, Size]] = (),
+    ) -> None:
+        choices, scored = [one.choice for one in entrants], [one for case in cases for one in case.seeded(seeds)]
+        detectors, self.training_people = fit_detectors(choices, scored, training, settings, jobs)
+        self._jobs, self._tasks = jobs, list[_Task]()
+        for case, size in [*((case, None) for case in cases), *resized]:
             for scenario in case.seeded(seeds):
-                study = study_of(scenario, settings)
-                first = study.settings.anchored().model_copy(update={"detector": choices[0]})
-                self._tasks += [(case, _Task(Job(scenario, one, first), choices[1:])) for one in study.source.batches]
+                names = [
+                    who.name
+                    for who in participants_of(scenario)
+                    if (scenario.seed == case.scenario.seed or not who.recording)
+                    and (size is None or any(onset.change.kind == size.kind for onset in who.onsets))
+                ]
+                self._tasks += [_Task(case, size, job) for job in replay_jobs(scenario, settings, detectors, names)]
 
     @property
     def people(self) -> int:
-        return sum(len(task.job.batch.user_ids) for _, task in self._tasks)
+        return sum(len(task.job.batch.user_ids) for task in self._tasks)
 
-    def runs(self, jobs: Workers = None, on_people: Callable[[int], None] | None = None) -> Iterator[Run]:
-        tasks = [task for _, task in self._tasks]
-        results = spread(_score_batch, tasks, jobs_for_scenarios([task.job for task in tasks], jobs))
-        for (case, task), people in zip(self._tasks, results, strict=True):
-            yield from (Run(case, task.job.scenario.seed, scores) for scores in people)
+    def runs(
+        self, window_weeks: int | None = None, on_people: Callable[[int], None] | None = None
+    ) -> Iterator[ScoredPerson]:
+        """Everyone's scores. `window_weeks` replaces each scenario's, and `on_people` hears how many more are done."""
+        work = [task.job for task in self._tasks]
+        results = spread(_alarms, work, workers_for(work, self._jobs))
+        for (case, size, job), alarms in zip(self._tasks, results, strict=True):
+            scenario, names = job.scenario, job.batch.user_ids
+            truths = truths_of(scenario, names, window_weeks)
+            for who in participants_of(scenario, names):
+                changes, quiet_weeks = truths[who.name]
+                scores = [score_person(who.name, changes, own, scenario.weeks, quiet_weeks) for own in alarms[who.name]]
+                life = life_of(who) if who.recording else (case.name, who.key)
+                yield ScoredPerson(case, scenario.seed, life, size, scores)
             if on_people:
-                on_people(len(people))
+                on_people(len(names))
 
 
-def _score_batch(task: _Task) -> list[list[PersonScore]]:
-    scenario, batch, settings = task.job
-    monday, others = scenario.calendar.monday, [load_detector(choice) for choice in task.choices]
-    alarms: dict[str, list[list[Alarm]]] = {user_id: [[]] * (1 + len(others)) for user_id in batch.user_ids}
-    for user_id, group in groupby(advance(None, batch.load().fixes, settings).frames, lambda frame: frame.user_id):
-        frames = list(group)
-        runs = frames, *(judge(frames, other, settings) for other in others)
-        alarms[user_id] = [alarms_in((frame.verdict.change for frame in run), monday) for run in runs]
-    return [
-        [score_person(user_id, changes, own, scenario.weeks) for own in alarms[user_id]]
-        for user_id, changes in true_changes(scenario, batch.user_ids).items()
-    ]
+def _alarms(job: ReplayJob) -> dict[str, list[list[Alarm]]]:
+    """By person, then by detector."""
+    monday = job.scenario.calendar.monday
+    return {
+        user_id: [alarms_in((frame.verdict.change for frame in frames), monday) for frames in runs]
+        for user_id, runs in replay(job, job.batch.load().fixes)
+    }

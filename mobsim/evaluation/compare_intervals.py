@@ -1,4 +1,4 @@
-"""95% intervals in which one person at one seed is the independent unit, since their weeks are not."""
+"""95% intervals in which a life is the independent unit, since its weeks are not."""
 
 import math
 from collections.abc import Sequence

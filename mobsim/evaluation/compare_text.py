@@ -10,7 +10,7 @@ from rich.text import Text
 
 from mobsim.evaluation.compare_curve import draw_curves
 from mobsim.evaluation.compare_intervals import Estimate
-from mobsim.evaluation.compare_report import ComparisonReport, Incident, Scores
+from mobsim.evaluation.compare_report import RELIABLE_SHARE, ComparisonReport, DetectorReport, Incident, Scores
 
 _SCORES = ("Found", "Delay, weeks", "False-alarm rate", "Right kind")
 
@@ -27,7 +27,7 @@ def print_comparison(report: ComparisonReport, console: Console, by_population: 
     for title, header, rows in _sheets(report, by_population):
         table = Table(box=None, pad_edge=False)
         for heading in header:
-            table.add_column(heading, overflow="fold")
+            table.add_column(Text(heading), overflow="fold")
         for row in rows:
             table.add_row(*map(Text, row))
         console.print(Text(f"\n{title}", "bold"), table, sep="\n")
@@ -44,7 +44,11 @@ def print_comparison(report: ComparisonReport, console: Console, by_population: 
 def markdown(report: ComparisonReport, by_population: bool, most: int) -> str:
     lines = ["# Detectors compared", "", _plain(_scope(report))]
     for title, header, rows in _sheets(report, by_population):
-        cells = [header, ["---"] * len(header), *([_plain(cell) for cell in row] for row in rows)]
+        cells = [
+            [_plain(cell) for cell in header],
+            ["---"] * len(header),
+            *([_plain(cell) for cell in row] for row in rows),
+        ]
         lines += ["", f"## {title}", "", *(f"| {' | '.join(row)} |" for row in cells)]
     if curve := _curve(report):
         lines += ["", *_code(curve, "")]
@@ -60,16 +64,22 @@ def markdown(report: ComparisonReport, by_population: bool, most: int) -> str:
 def _scope(report: ComparisonReport) -> str:
     overall = report.detectors[0].overall
     changes, weeks = (one.count if one else 0 for one in (overall.found, overall.false_alarm_rate))
+    fit = f" Detectors with a fit step learnt from {report.training_people:,} other lives, but replay without it."
+    fit = fit if report.training_people else ""
     return (
         f"Scenarios: {len(report.scenarios)}. Seeds: {report.seeds}. Lives: {report.people:,}, with {changes:,} true "
-        f"changes and {weeks:,} scored weeks of people who never change. Brackets hold 95% intervals."
+        f"changes and {weeks:,} scored weeks without change. Brackets hold 95% intervals.{fit}"
     )
 
 
 def _sheets(report: ComparisonReport, by_population: bool) -> Iterator[_Sheet]:
     detectors = report.detectors
-    rows = [(one.name, *_cells(one.overall), f"{one.overall.false_alarms:,}") for one in detectors]
-    yield _Sheet("Overall", ("Detector", *_SCORES, "False alarms"), rows)
+    rows: list[tuple[str, ...]] = [
+        (one.name, *_cells(one.overall), f"{one.overall.false_alarms:,}", f"{one.overall.unjudged:,}")
+        for one in detectors
+    ]
+    last = None if any(one.unjudged for one in detectors) else -1
+    yield _Sheet("Overall", ("Detector", *_SCORES, "False alarms", "Unjudged")[:last], [row[:last] for row in rows])
     title, groups = ("Population", [one.by_population for one in detectors])
     if not by_population:
         title, groups = "Kind", [one.by_kind for one in detectors]
@@ -89,6 +99,20 @@ def _sheets(report: ComparisonReport, by_population: bool) -> Iterator[_Sheet]:
     ]
     if rows:
         yield _Sheet("Sweep", ("Detector", "Setting", *_SCORES), rows)
+    if detectors[0].sizes:
+        yield from _size_sheets(detectors)
+
+
+def _size_sheets(detectors: Sequence[DetectorReport]) -> Iterator[_Sheet]:
+    names, found, smallest = [one.name for one in detectors], [], []
+    for sweeps in zip(*(one.sizes for one in detectors), strict=True):
+        kind, key = sweeps[0].kind, sweeps[0].key
+        for i, points in enumerate(zip(*(sweep.points for sweep in sweeps), strict=True)):
+            cells = (_cells(point.scores)[_SCORES.index("Found")] for point in points)
+            found.append(("" if i else kind, f"{key}={points[0].size:g}", *cells))
+        smallest.append((kind, key, *("none" if one.smallest is None else f"{one.smallest:g}" for one in sweeps)))
+    yield _Sheet("Found, by size", ("Kind", "Size", *names), found)
+    yield _Sheet(f"Smallest size from which on {RELIABLE_SHARE:.0%} are found", ("Kind", "Key", *names), smallest)
 
 
 def _curve(report: ComparisonReport) -> list[str]:
@@ -101,6 +125,7 @@ def _lists(report: ComparisonReport) -> Iterator[tuple[str, list[Incident]]]:
     lists = [("Disagreements", report.disagreements)]
     for one in report.detectors:
         lists += [(f"Missed by {one.name}", one.misses), (f"False alarms of {one.name}", one.false_alarms)]
+        lists += [(f"Unjudged alarms of {one.name}", one.unjudged)]
     return ((f"{title} ({len(incidents):,})", incidents) for title, incidents in lists if incidents)
 
 

@@ -6,7 +6,10 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from mobsim.detectors import Detector, DetectorError, History, Verdict, ask, load_detector
+from mobsim.detectors.fitting import Fittable
+from mobsim.detectors.guard import blaming
 from mobsim.engine.judge import judge
+from mobsim.evaluation.fitting import training_person
 from mobsim.model.frames import WeekFrame
 from mobsim.settings import Settings
 from mobsim.simulate import Scenario
@@ -40,7 +43,7 @@ class _Question(NamedTuple):
 
 
 class _Recorder:
-    """Stands between the engine and a detector, and notes what passes."""
+    """Wraps a detector, and keeps each history that it is given with its verdict."""
 
     def __init__(self, detector: Detector, user_id: str) -> None:
         self.detector, self.user_id, self.questions = detector, user_id, list[_Question]()
@@ -59,15 +62,18 @@ def check_detector(detector: str | Callable[[], Detector]) -> None:
 
 def run_checks(detector: str | Callable[[], Detector]) -> dict[str, str | None]:
     """Each rule, with how it was broken. The others are not tried on a detector that crashes."""
-    build = (
+    unfitted = (
         partial(load_detector, Settings().with_detector(detector).detector) if isinstance(detector, str) else detector
     )
-    build()  # a wrong name is the caller's mistake, not the detector's
+    unfitted()  # a wrong name is the caller's mistake, not the detector's
+    build = partial(_fitted, unfitted)
     lives, survives = deepcopy(_lives()), "survives rejected, empty, sparse and motionless weeks"
     try:
-        questions = [question for user_id, weeks in lives.items() for question in _interview(build(), user_id, weeks)]
+        questions = [
+            question for user_id, weeks in lives.items() for question in _ask_each_week(build(), user_id, weeks)
+        ]
         touched = _first_touched(questions)
-        again = [question for user_id, weeks in lives.items() for question in _interview(build(), user_id, weeks)]
+        again = [question for user_id, weeks in lives.items() for question in _ask_each_week(build(), user_id, weeks)]
         unsteady = _first_difference(questions, (question.verdict for question in again), "on a second run")
         # A history holds nothing of the future, so a detector can only look ahead by remembering.
         veteran, backwards = build(), questions[::-1]
@@ -91,7 +97,17 @@ def _lives() -> dict[str, list[WeekFrame]]:
     return lives
 
 
-def _interview(detector: Detector, user_id: str, weeks: Sequence[WeekFrame]) -> list[_Question]:
+def _fitted(build: Callable[[], Detector]) -> Detector:
+    """Nothing is scored here, so a detector may learn from the people that it is asked about."""
+    detector = build()
+    if isinstance(detector, Fittable):
+        scenario = Scenario.model_validate(_SCENARIO)
+        with blaming(f"Detector {type(detector).__name__} failed in fit"):
+            detector.fit([training_person(scenario, frames) for frames in deepcopy(_lives()).values()])
+    return detector
+
+
+def _ask_each_week(detector: Detector, user_id: str, weeks: Sequence[WeekFrame]) -> list[_Question]:
     recorder = _Recorder(detector, user_id)
     judge(weeks, recorder, Settings())
     return recorder.questions

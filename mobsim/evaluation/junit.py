@@ -1,4 +1,4 @@
-"""A suite's report as JUnit XML."""
+"""A suite's report as JUnit XML, within the schema of Jenkins' xUnit plug-in (`junit-10.xsd`)."""
 
 import re
 from collections import Counter
@@ -24,13 +24,17 @@ def junit_xml(report: Report) -> str:
         skipped=str(counts["skipped"]),
         time=f"{sum(case.seconds for case in report.cases):.3f}",
     )
-    _properties(suite, {"version": report.version})
+    properties = {"version": report.version}
+    for case in report.cases:  # the schema allows a test case neither properties nor a file
+        properties |= {f"{case.name}.file": case.path, f"{case.name}.detector": case.detector["name"]}
+        properties |= {f"{case.name}.fixes_hash.{seed.seed}": seed.fixes_hash for seed in case.seeds}
+    holder = ElementTree.SubElement(suite, "properties")
+    for name, value in properties.items():
+        ElementTree.SubElement(holder, "property", name=name, value=value)
     for case in report.cases:
         element = ElementTree.SubElement(
-            suite, "testcase", classname="scenarios", name=case.name, file=case.path, time=f"{case.seconds:.3f}"
+            suite, "testcase", classname="scenarios", name=case.name, time=f"{case.seconds:.3f}"
         )
-        hashes = {f"fixes_hash.{seed.seed}": seed.fixes_hash for seed in case.seeds}
-        _properties(element, {"detector": case.detector["name"], **hashes})
         if tag := _ELEMENTS.get(case.status):
             lines = list(explanation(case))
             message = case.expected_failure if case.good else lines[0].partition("\n")[0]
@@ -41,9 +45,3 @@ def junit_xml(report: Report) -> str:
         + _NOT_XML.sub("\ufffd", ElementTree.tostring(root, "unicode"))
         + "\n"
     )
-
-
-def _properties(parent: ElementTree.Element, values: dict[str, str]) -> None:
-    holder = ElementTree.SubElement(parent, "properties")
-    for name, value in values.items():
-        ElementTree.SubElement(holder, "property", name=name, value=value)

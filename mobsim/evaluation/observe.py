@@ -1,27 +1,26 @@
 """Replaying one batch of a scenario, and keeping only what its checks and reports need."""
 
 import hashlib
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import polars as pl
 
 from mobsim.detectors import DetectorError
-from mobsim.engine import advance
+from mobsim.evaluation.diary_scores import DIARY_CHECKS, DiaryScore, score_diary
+from mobsim.evaluation.replays import ReplayJob, replay
 from mobsim.evaluation.routine_scores import ROUTINE_CHECKS, Recovered, recovered_routines
-from mobsim.evaluation.scores import PersonScore, alarms_in, score_person, true_changes, week_number
+from mobsim.evaluation.scores import (
+    PersonScore,
+    PersonTruth,
+    alarms_in,
+    score_person,
+    truths_of,
+    week_number,
+)
 from mobsim.model.frames import WeekFrame
 from mobsim.model.frames.routines import RunningScore
-from mobsim.model.sources import Batch
-from mobsim.settings import Settings
 from mobsim.simulate import Scenario, truth_of
-
-
-class Job(NamedTuple):
-    scenario: Scenario
-    batch: Batch
-    settings: Settings
 
 
 class Observed(NamedTuple):
@@ -29,7 +28,9 @@ class Observed(NamedTuple):
 
     seed: int
     score: PersonScore
+    is_recorded: bool
     rejected: dict[int, str]  # reasons by week
+    diary: DiaryScore | None  # None if no check needs it
     places: Recovered
     timeslots: Recovered
     predictions: RunningScore
@@ -37,35 +38,46 @@ class Observed(NamedTuple):
     engine_hash: str  # of the weeks as detectors see them
 
 
-def observe(job: Job) -> list[Observed] | str:
+def expected_truths(scenario: Scenario, names: Sequence[str] | None = None) -> dict[str, PersonTruth]:
+    """`truths_of`, where a recording without quiet periods is judged throughout if its false alarms are limited."""
+    limited = {
+        name
+        for checks in (scenario.expect.groups if scenario.expect else ())
+        if checks.limits.keys() & {"max_false_alarms", "max_false_alarm_rate"}
+        for name in scenario.members(checks.person)
+    }
+    return {
+        name: truth._replace(quiet_weeks=truth.quiet_weeks or None) if name in limited else truth
+        for name, truth in truths_of(scenario, names).items()
+    }
+
+
+def observe(job: ReplayJob) -> list[Observed] | str:
     """Each person of the batch, or the traceback of a detector that crashed."""
     scenario, monday = job.scenario, job.scenario.calendar.monday
     fixes = job.batch.load().fixes
-    frames: dict[str, list[WeekFrame]] = defaultdict(list)
     try:
-        for frame in advance(None, fixes, job.settings).frames:
-            if 1 <= week_number(frame.week.label, monday) <= scenario.weeks:
-                frames[frame.user_id].append(frame)
+        frames = {user_id: own for user_id, (own,) in replay(job, fixes)}
     except DetectorError as error:
         return str(error)
 
-    groups = scenario.expect.groups if scenario.expect else ()
-    needs_routines = any(checks.limits.keys() & ROUTINE_CHECKS for checks in groups)
-    observed = []
-    for user_id, changes in true_changes(scenario, job.batch.user_ids).items():
-        own = frames[user_id]
+    keys = {key for checks in (scenario.expect.groups if scenario.expect else ()) for key in checks.limits}
+    recorded, observed = {person.name for person in scenario.people if person.recording}, []
+    for user_id, (changes, quiet_weeks) in expected_truths(scenario, job.batch.user_ids).items():
+        own = [frame for frame in frames[user_id] if 1 <= week_number(frame.week.label, monday) <= scenario.weeks]
         last = own[-1] if own else None
         reasons = {week_number(frame.week.label, monday): frame.week.reason for frame in own}
         weeks = range(1, scenario.weeks + 1)
         alarms = alarms_in((frame.verdict.change for frame in own), monday)
-        places, timeslots = Recovered(), Recovered()
-        if needs_routines:
-            places, timeslots = recovered_routines(truth_of(scenario, [user_id]), last)
+        truth = truth_of(scenario, [user_id]) if keys & (ROUTINE_CHECKS | DIARY_CHECKS) else {}
+        places, timeslots = recovered_routines(truth, last) if keys & ROUTINE_CHECKS else (Recovered(), Recovered())
         observed.append(
             Observed(
                 scenario.seed,
-                score_person(user_id, changes, alarms, scenario.weeks),
+                score_person(user_id, changes, alarms, scenario.weeks, quiet_weeks),
+                user_id in recorded,
                 {week: reason for week in weeks if (reason := reasons.get(week, "nothing was recorded"))},
+                score_diary(truth, own, scenario.calendar) if keys & DIARY_CHECKS else None,
                 places,
                 timeslots,
                 last.routines.score if last else RunningScore(),

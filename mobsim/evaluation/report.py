@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from mobsim.evaluation.checks import Evidence, all_alarms
+from mobsim.evaluation.checks import Occurrence, all_alarms
 from mobsim.evaluation.commands import replay_command
 from mobsim.evaluation.observe import Observed
 from mobsim.evaluation.scores import total
@@ -75,7 +75,7 @@ def report_of(cases: Sequence[CaseReport], options: Sequence[str]) -> Report:
 def case_report(result: CaseResult, options: Sequence[str]) -> CaseReport:
     case, scenario = result.case, result.case.scenario
 
-    def located(evidence: Evidence) -> EvidenceReport:
+    def located(evidence: Occurrence) -> EvidenceReport:
         seed, person, number, text = evidence
         week = scenario.calendar.label(number)
         replay = replay_command(case.path, seed, person, week, options)
@@ -85,7 +85,16 @@ def case_report(result: CaseResult, options: Sequence[str]) -> CaseReport:
     for person in result.observed:
         by_seed[person.seed].append(person)
     totals = total(person.score for person in result.observed)
-    names = ("changes", "found", "recall", "right_kind_share", "mean_delay_weeks", "false_alarms", "false_alarm_rate")
+    names = (
+        "changes",
+        "found",
+        "recall",
+        "right_kind_share",
+        "mean_delay_weeks",
+        "false_alarms",
+        "false_alarm_rate",
+        "unjudged",
+    )
     return CaseReport(
         name=case.name,
         path=str(case.path),

@@ -21,6 +21,8 @@ def headline(case: CaseReport, name_width: int) -> Text:
     scores = case.scores
     facts = [f"found {scores['found']:g} of {scores['changes']:g}"] if scores["changes"] else []
     facts.append(f"false alarms {scores['false_alarms']:g}")
+    if scores["unjudged"]:
+        facts.append(f"unjudged {scores['unjudged']:g}")
     if len(case.seeds) > 1:
         facts.append(f"{len(case.seeds)} seeds")
     mark, colour = _MARKS[case.status]

@@ -25,7 +25,7 @@ class Alarm(NamedTuple):
     explanation: str = ""
 
 
-class Finding(NamedTuple):
+class ChangeOutcome(NamedTuple):
     change: TrueChange
     alarm: Alarm | None  # None if it was missed, or is still to be found
 
@@ -37,8 +37,15 @@ class Finding(NamedTuple):
 class PersonScore(NamedTuple):
     user_id: str
     weeks: int
-    findings: tuple[Finding, ...]
+    findings: tuple[ChangeOutcome, ...]
     false_alarms: tuple[Alarm, ...]
+    unjudged: tuple[Alarm, ...]  # of a recording, in weeks about which nothing is known
+    quiet_weeks: frozenset[int]  # those that the false-alarm rate is taken over
+
+
+class PersonTruth(NamedTuple):
+    changes: list[TrueChange]
+    quiet_weeks: frozenset[int] | None  # of a recording; None if `changes` are all that happened
 
 
 @dataclass(frozen=True)
@@ -50,7 +57,8 @@ class Totals:
     right_kind: int
     delays: tuple[int, ...]
     false_alarms: int
-    quiet_weeks: int  # the sixth and later weeks of people who never change
+    unjudged: int
+    quiet_weeks: int  # sixth and later weeks: of people who never change, and in recordings' quiet periods
     quiet_weeks_alarmed: int
 
     @property
@@ -75,17 +83,35 @@ def true_change(week: int, kind: str, ramp_weeks: int = 0, window_weeks: int = W
     return TrueChange(week, kind, week + max(window_weeks, ramp_weeks))
 
 
-def true_changes(scenario: Scenario, names: Sequence[str] | None = None) -> dict[str, list[TrueChange]]:
-    """Everyone's, or those of the people named. Nothing is simulated."""
-    window = scenario.expect.window_weeks if scenario.expect else WINDOW_WEEKS
+def truths_of(
+    scenario: Scenario, names: Sequence[str] | None = None, window_weeks: int | None = None
+) -> dict[str, PersonTruth]:
+    """What alarms are scored against, by person. Nothing is simulated.
+
+    Args:
+        scenario: Gives the injected changes, and what is known of its recordings.
+        names: The people wanted; everyone if None.
+        window_weeks: Replaces the scenario's window.
+    """
+    if window_weeks is None:
+        window_weeks = scenario.expect.window_weeks if scenario.expect else WINDOW_WEEKS
     return {
-        who.name: [true_change(one.week, one.change.kind, one.change.ramp_weeks, window) for one in who.onsets]
+        who.name: PersonTruth(
+            [true_change(one.week, one.change.kind, one.change.ramp_weeks, window_weeks) for one in who.onsets]
+            + [true_change(one.week, one.kind, 0, window_weeks) for one in who.known_changes],
+            who.quiet_weeks,
+        )
         for who in participants_of(scenario, names)
     }
 
 
+def true_changes(scenario: Scenario, names: Sequence[str] | None = None) -> dict[str, list[TrueChange]]:
+    """The changes alone of `truths_of`."""
+    return {name: truth.changes for name, truth in truths_of(scenario, names).items()}
+
+
 def week_number(label: str, first_monday: date) -> int:
-    """Counted by the calendar, since a person whose first week has no fix has no frame for it."""
+    """The scenario's number for the week with this ISO label."""
     return (date.fromisoformat(f"{label}-1") - first_monday).days // 7 + 1
 
 
@@ -94,34 +120,54 @@ def alarms_in(changes: Iterable[Change | None], first_monday: date) -> list[Alar
     return [Alarm(week_number(one.week, first_monday), one.kind, one.explanation) for one in changes if one]
 
 
-def score_person(user_id: str, changes: Iterable[TrueChange], alarms: Iterable[Alarm], weeks: int) -> PersonScore:
-    """The score as of week `weeks`. One alarm finds at most one change: that whose window closes first."""
+def score_person(
+    user_id: str,
+    changes: Iterable[TrueChange],
+    alarms: Iterable[Alarm],
+    weeks: int,
+    quiet_weeks: frozenset[int] | None = None,
+) -> PersonScore:
+    """Match alarms to changes. One alarm finds at most one change: that whose window closes first.
+
+    Args:
+        user_id: Whose score it is.
+        changes: What truly happened.
+        alarms: What the detector said.
+        weeks: The last week that counts.
+        quiet_weeks: For a recording, the only weeks in which an alarm can be false.
+    """
     changes = sorted(change for change in changes if change.week <= weeks)
     finder: dict[int, Alarm] = {}
-    false_alarms = []
+    false_alarms, unjudged = [], []
     for alarm in sorted(alarm for alarm in alarms if alarm.week <= weeks):
         open_now = [i for i, one in enumerate(changes) if i not in finder and one.week <= alarm.week <= one.last_week]
         if open_now:
             finder[min(open_now, key=lambda i: (changes[i].last_week, changes[i].kind != alarm.kind))] = alarm
-        else:
+        elif quiet_weeks is None or alarm.week in quiet_weeks:
             false_alarms.append(alarm)
-    findings = tuple(Finding(change, finder.get(i)) for i, change in enumerate(changes))
-    return PersonScore(user_id, weeks, findings, tuple(false_alarms))
+        else:
+            unjudged.append(alarm)
+    findings = tuple(ChangeOutcome(change, finder.get(i)) for i, change in enumerate(changes))
+    scored = frozenset(range(FIRST_SCORED_WEEK, weeks + 1))
+    if quiet_weeks is not None:
+        scored = (scored & quiet_weeks).difference(*(range(one.week, one.last_week + 1) for one in changes))
+    elif changes:
+        scored = frozenset()
+    return PersonScore(user_id, weeks, findings, tuple(false_alarms), tuple(unjudged), scored)
 
 
 def total(scores: Iterable[PersonScore]) -> Totals:
+    """Add up the scores of people, at any seeds."""
     scores = list(scores)
     findings = [finding for score in scores for finding in score.findings]
     found = [(change, alarm) for change, alarm in findings if alarm]
-    quiet = [score for score in scores if not score.findings]
     return Totals(
         changes=len(findings),
         found=len(found),
         right_kind=sum(alarm.kind == change.kind for change, alarm in found),
         delays=tuple(alarm.week - change.week for change, alarm in found),
         false_alarms=sum(len(score.false_alarms) for score in scores),
-        quiet_weeks=sum(max(0, score.weeks - FIRST_SCORED_WEEK + 1) for score in quiet),
-        quiet_weeks_alarmed=sum(
-            len({alarm.week for alarm in score.false_alarms if alarm.week >= FIRST_SCORED_WEEK}) for score in quiet
-        ),
+        unjudged=sum(len(score.unjudged) for score in scores),
+        quiet_weeks=sum(len(score.quiet_weeks) for score in scores),
+        quiet_weeks_alarmed=sum(len(score.quiet_weeks & {one.week for one in score.false_alarms}) for score in scores),
     )

@@ -3,21 +3,21 @@
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from typing import Literal
 
 from mobsim.detectors import load_detector
 from mobsim.evaluation.cases import Case
-from mobsim.evaluation.observe import Job, Observed, observe
+from mobsim.evaluation.fitting import fit_detectors
+from mobsim.evaluation.observe import Observed, observe
+from mobsim.evaluation.replays import ReplayJob, replay_jobs, settings_for, workers_for
 from mobsim.evaluation.verdicts import CheckResult, expectations_of, judge_checks
 from mobsim.settings import Settings
-from mobsim.study import study_of
+from mobsim.settings.engine import Detector
 from mobsim.study.parallel import Workers, spread
 from mobsim.support.errors import InputError
 
 Status = Literal["passed", "failed", "crashed", "expected failure", "unexpected pass"]
-
-_FEWEST_WEEKS_FOR_WORKERS = 300  # fewer person-weeks are done before new processes have paid for their start
 
 
 @dataclass(frozen=True)
@@ -36,38 +36,53 @@ class CaseResult:
 
 
 def run_suite(
-    cases: Sequence[Case], settings: Settings, seeds: int | None = None, jobs: Workers = None
+    cases: Sequence[Case],
+    settings: Settings,
+    seeds: int | None = None,
+    jobs: Workers = None,
+    training: Sequence[Case] = (),
 ) -> Iterator[CaseResult]:
-    """Each case's result, in order, as soon as it is known. Mistakes are raised before anything runs."""
-    plans = [_plan(case, settings, seeds) for case in cases]
-    everything = [job for plan in plans for job in plan]
-    outcomes = spread(_timed, everything, jobs_for_scenarios(everything, jobs))
+    """Each case's result, in order, as soon as it is known. Mistakes are raised before any case runs.
+
+    Args:
+        cases: The scenarios, each with expectations.
+        settings: The user's settings, which win over each scenario's.
+        seeds: How many seeds to run; each scenario's own number if None.
+        jobs: Where the work is done.
+        training: What a detector with a `fit` step learns from. See `fit_detectors`.
+    """
+    seeded = [case.seeded(seeds or expectations_of(case).seeds) for case in cases]
+    choices = [_detector_of(case, settings) for case in cases]
+    distinct = list({choice.spelling: choice for choice in choices}.values())
+    ready = fit_detectors(distinct, list(chain(*seeded)), training, settings, jobs).detectors
+    plans = [
+        [job for scenario in scenarios for job in replay_jobs(scenario, settings, [ready[distinct.index(choice)]])]
+        for scenarios, choice in zip(seeded, choices, strict=True)
+    ]
+    everything = list(chain(*plans))
+    outcomes = spread(_timed, everything, workers_for(everything, jobs))
     for case, plan in zip(cases, plans, strict=True):
         yield _result(case, plan, list(islice(outcomes, len(plan))))
 
 
-def jobs_for_scenarios(work: Sequence[Job], asked: Workers) -> Workers:
-    person_weeks = sum(len(job.batch.user_ids) * job.scenario.weeks for job in work)
-    return asked or (1 if person_weeks < _FEWEST_WEEKS_FOR_WORKERS else None)
-
-
-def _plan(case: Case, settings: Settings, seeds: int | None) -> list[Job]:
-    expect = expectations_of(case)
+def _detector_of(case: Case, settings: Settings) -> Detector:
+    expectations_of(case)
     try:
-        studies = [(scenario, study_of(scenario, settings)) for scenario in case.seeded(seeds or expect.seeds)]
-        load_detector(studies[0][1].settings.detector)
+        choice = settings_for(case.scenario, settings).detector
+        load_detector(choice)
     except InputError as error:
         raise InputError(f"{case.path}: {error}") from None
-    anchored = studies[0][1].settings.anchored()  # a cluster's workers have working directories of their own
-    return [Job(scenario, batch, anchored) for scenario, study in studies for batch in study.source.batches]
+    return choice
 
 
-def _timed(job: Job) -> tuple[list[Observed] | str, float]:
+def _timed(job: ReplayJob) -> tuple[list[Observed] | str, float]:
     started = time.perf_counter()
     return observe(job), time.perf_counter() - started
 
 
-def _result(case: Case, plan: Sequence[Job], outcomes: Sequence[tuple[list[Observed] | str, float]]) -> CaseResult:
+def _result(
+    case: Case, plan: Sequence[ReplayJob], outcomes: Sequence[tuple[list[Observed] | str, float]]
+) -> CaseResult:
     expect = expectations_of(case)
     crashes = [
         (job.scenario.seed, text) for job, (text, _) in zip(plan, outcomes, strict=True) if isinstance(text, str)

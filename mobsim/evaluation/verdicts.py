@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from mobsim.evaluation.cases import Case
-from mobsim.evaluation.checks import MEASURES, Evidence, People, wrong_rejections
+from mobsim.evaluation.checks import MEASURES, Occurrence, People, wrong_rejections
+from mobsim.evaluation.observe import expected_truths
 from mobsim.evaluation.routine_scores import ROUTINE_CHECKS
-from mobsim.evaluation.scores import FIRST_SCORED_WEEK, true_changes
+from mobsim.evaluation.scores import FIRST_SCORED_WEEK, score_person, total
 from mobsim.simulate import Scenario
 from mobsim.simulate.expectations import Expectations
 from mobsim.support.errors import InputError
@@ -22,7 +23,7 @@ class CheckResult(NamedTuple):
     expected: Any
     actual: str
     passed: bool
-    evidence: list[Evidence]  # of a failure
+    evidence: list[Occurrence]  # of a failure
 
 
 def expectations_of(case: Case) -> Expectations:
@@ -30,19 +31,22 @@ def expectations_of(case: Case) -> Expectations:
     scenario, expect = case.scenario, case.scenario.expect
     if expect is None or not expect.groups:
         raise InputError(f"{case.path}: expects nothing. Add an [expect] table, with max_false_alarms = 0 or the like.")
-    changes = true_changes(scenario)
+    scores = {
+        name: score_person(name, changes, (), scenario.weeks, quiet_weeks)
+        for name, (changes, quiet_weeks) in expected_truths(scenario).items()
+    }
     recorded = {person.name for person in scenario.people if person.recording}
     for checks in expect.groups:
         if checks.max_alarms is not None and (checks.min_alarms or 0) > checks.max_alarms:
             raise InputError(f"{case.path}: expect.min_alarms is above max_alarms. Swap them.")
         is_all_recorded = recorded.issuperset(scenario.members(checks.person))
-        changing = [bool(changes[name]) for name in scenario.members(checks.person)]
+        totals = total(scores[name] for name in scenario.members(checks.person))
         for key in checks.limits:
-            if key in ("min_recall", "max_delay_weeks", "min_right_kind") and not any(changing):
+            if key in ("min_recall", "max_delay_weeks", "min_right_kind") and not totals.changes:
                 raise InputError(f"{case.path}: expect.{key} needs someone who changes. Add [[changes]], or remove it.")
-            if key in ROUTINE_CHECKS and is_all_recorded:
-                raise InputError(f"{case.path}: expect.{key} needs true routines, which a recording lacks. Remove it.")
-            if key == "max_false_alarm_rate" and (all(changing) or scenario.weeks < FIRST_SCORED_WEEK):
+            if key in (*ROUTINE_CHECKS, "min_stay_f1", "max_distance_bias") and is_all_recorded:
+                raise InputError(f"{case.path}: expect.{key} needs a true diary, which a recording lacks. Remove it.")
+            if key == "max_false_alarm_rate" and not totals.quiet_weeks:
                 raise InputError(
                     f"{case.path}: expect.{key} needs someone who never changes, "
                     f"for {FIRST_SCORED_WEEK} weeks or more. Use max_false_alarms."

@@ -27,6 +27,12 @@ class Checks(Section):
     """Most alarms, true or false."""
     rejected_weeks: tuple[Week, ...] | None = None
     """Exactly these weeks are rejected, for each person."""
+    min_accepted_share: Share | None = None
+    """Smallest share of the weeks without an injected gap that must be accepted."""
+    min_stay_f1: Share | None = None
+    """Lowest F1 of activities, where two match if they overlap for half of each one's time."""
+    max_distance_bias: float | None = Field(None, ge=0)
+    """Largest size of the median signed relative error of `distance_m`, over accepted person-weeks."""
     min_place_recall: Share | None = None
     """Smallest share of the true routine places that must be found."""
     min_timeslot_recall: Share | None = None

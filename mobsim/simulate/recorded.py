@@ -1,5 +1,7 @@
 """One recorded person, with the scenario's changes and gaps injected."""
 
+from collections.abc import Hashable
+
 import numpy as np
 import polars as pl
 
@@ -10,7 +12,7 @@ from mobsim.simulate.participants import Participant
 from mobsim.simulate.people import PersonSpec
 from mobsim.simulate.person import during, outages_of
 from mobsim.simulate.randomness import array_stream, stream
-from mobsim.simulate.recordings import RecordedWeeks, read_weeks
+from mobsim.simulate.recordings import RecordedWeeks, first_fix, read_weeks
 from mobsim.support.compiled import Floats
 from mobsim.support.errors import InputError
 
@@ -58,3 +60,11 @@ class RecordedPerson:
             column.gather(rows).set(pl.Series(~(is_own if column.name == "mode" else is_unmoved)), None)
             for column in self._labels
         ]
+
+
+def life_of(participant: Participant) -> Hashable:
+    """Equal for people with the same life: the same seed and name, or the same recording by whatever path."""
+    spec = participant.spec
+    if isinstance(spec, PersonSpec) and spec.recording:
+        return first_fix(spec.recording, spec.user_id, participant.reading)
+    return participant.key

@@ -45,6 +45,11 @@ def _read(path: Path, user_id: str | None, reading: Reading) -> pl.DataFrame:
     return batches[user_id].load().fixes.filter(HAS_POSITION, user_id=user_id)
 
 
+def first_fix(path: str, user_id: str | None, reading: Reading) -> tuple[datetime, float, float]:
+    """Time, latitude and longitude, which tell one recording from another."""
+    return _read(Path(path), user_id, reading).select("tracked_at", "latitude", "longitude").row(0)
+
+
 def read_weeks(
     path: str, user_id: str | None, reading: Reading, from_week: int, calendar: Calendar, week: int = 1
 ) -> RecordedWeeks:

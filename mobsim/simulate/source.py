@@ -66,11 +66,11 @@ class _ScenarioSource:
     notes: Sequence[str]
 
 
-def batches_of(scenario: Scenario) -> list[ScenarioBatch]:
-    """Everyone, in batches. The first is one person, so that there is soon something to show."""
-    first, *others = participants_of(scenario)
-    groups, room = [[first]], 0.0
-    for participant in others:
+def batches_of(scenario: Scenario, names: Sequence[str] | None = None) -> list[ScenarioBatch]:
+    """Everyone, or those named, in batches. The first is one person, so that there is soon something to show."""
+    participants = participants_of(scenario, names)
+    groups, room = [[first] for first in participants[:1]], 0.0
+    for participant in participants[1:]:
         share = max(_estimated_fixes(participant) / BATCH_FIXES, scenario.weeks / _BATCH_PERSON_WEEKS)
         if share > room:
             groups.append([])

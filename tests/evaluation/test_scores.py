@@ -1,6 +1,12 @@
+import polars as pl
 from pytest import approx
 
+from mobsim.evaluation.diary_scores import score_diary
 from mobsim.evaluation.scores import Alarm, score_person, total, true_change
+from mobsim.settings import Settings
+from mobsim.simulate import parse_scenario, truth_of
+from mobsim.study import study_of
+from mobsim.study.run import frames_of
 
 
 def scored(changes, alarms, weeks=20):
@@ -32,3 +38,17 @@ def test_totals():
     )
     assert (totals.recall, totals.right_kind_share, totals.mean_delay_weeks) == (approx(2 / 3), 0.5, 1.5)
     assert (totals.false_alarms, totals.false_alarm_rate) == (4, approx(2 / 15))
+
+
+def test_a_diary_is_scored_against_a_truth_that_was_altered_in_known_ways():
+    scenario = parse_scenario({"weeks": 2, "logger": "dense", "people": [{"name": "a", "profile": "retiree"}]})
+    frames, truth = list(frames_of(study_of(scenario, Settings()))), truth_of(scenario)
+    stays = truth["staypoints"].filter("is_activity")
+    third = pl.col("started_at") + (pl.col("finished_at") - pl.col("started_at")) / 3
+    truth["staypoints"] = pl.concat([stays[:1].with_columns(finished_at=third), stays[1:-1]])
+    truth["triplegs"] = truth["triplegs"].with_columns(pl.col("distance_m") * 2)
+    truth["gaps"] = stays[-1:]
+    score = score_diary(truth, frames, scenario.calendar)
+    assert (score.matched_stays, score.missed_stays, score.invented_stays) == (len(stays) - 2, [1], [1, 2])
+    assert score.distance_errors == approx({1: -0.5, 2: -0.5}, abs=0.03)
+    assert score.weeks_without_gap == [1]

@@ -63,6 +63,10 @@ def suite(cli, tmp_path, monkeypatch):
         ("min_recall = 1\nmax_delay_weeks = 1\nmax_false_alarms = 0\nrejected_weeks = [2]", 5, None),
         ("min_recall = 1\nwindow_weeks = 3", 7, None),
         ("min_place_recall = 0.5", 5, None),
+        ("min_stay_f1 = 0.5\nmax_distance_bias = 0.3\nmin_accepted_share = 1", 5, None),
+        ("min_stay_f1 = 1", 5, "week 2 (2024-W02), seed 3: activities missed"),
+        ("max_distance_bias = 0", 5, "distance_m is off by"),
+        ("min_accepted_share = 0.5\n[settings.filter]\nmax_accuracy_m = 1", 5, "at least 0.5, got 0"),
         ("min_recall = 1", 7, "no alarm in weeks 4 to 6; the next alarm came in week 7"),
         ("max_delay_weeks = 0", 5, "max_delay_weeks: expected at most 0, got 1"),
         ("max_delay_weeks = 2", 7, "got nothing to measure"),
@@ -151,6 +155,23 @@ def test_a_crash_fails_only_its_own_case_and_reports_are_written(suite, tmp_path
     assert [(case.get("name"), case.find("error") is not None) for case in cases] == [("long", True), ("one", False)]
     report = json.loads((tmp_path / "r/r.json").read_text())
     assert [case["status"] for case in report["cases"]] == ["crashed", "passed"]
+
+
+def test_the_junit_report_uses_only_what_jenkins_allows(suite, tmp_path):
+    suite("max_alarms = 0\nexpected_failure = 'known'", name="skipped")
+    suite("max_alarms = 0", "--junit", "r.xml")
+    used = {
+        one.tag: (set(one.attrib), {child.tag for child in one}) for one in ElementTree.parse(tmp_path / "r.xml").iter()
+    }
+    assert used == {
+        "testsuites": (set(), {"testsuite"}),
+        "testsuite": ({"name", "tests", "failures", "errors", "skipped", "time"}, {"properties", "testcase"}),
+        "properties": (set(), {"property"}),
+        "property": ({"name", "value"}, set()),
+        "testcase": ({"name", "classname", "time"}, {"skipped"}),
+        "failure": ({"type", "message"}, set()),
+        "skipped": ({"type", "message"}, set()),
+    }
 
 
 def test_tags_and_names_choose_scenarios(suite):

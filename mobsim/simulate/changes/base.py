@@ -21,6 +21,7 @@ class ChangeSpec(Section):
     size_key: ClassVar[str]
     sweep_key: ClassVar[str]  # `compare --sweep` gives it each of `sweep_sizes`, from the smallest change up
     sweep_sizes: ClassVar[tuple[float, ...]]
+    overrules_size: ClassVar[tuple[str, ...]] = ()
     is_away: ClassVar[bool] = False  # it suspends the life, whatever else changes meanwhile
 
     kind: str
@@ -50,6 +51,16 @@ class ChangeSpec(Section):
     def edit(self, recording: RecordingEditor, days: list[int], rng: Random) -> float | None:
         """Make the change in a real recording on these days, and return its size."""
         raise DoesNotFit("it cannot be injected into a recording")
+
+    @property
+    def is_splice(self) -> bool:
+        """Whether another recording takes over."""
+        return False
+
+    @classmethod
+    def with_size(cls, entry: dict[str, Any], size: float) -> dict[str, Any]:
+        """A `[[changes]]` table of this kind with `sweep_key` set, and without the keys that would overrule it."""
+        return {key: value for key, value in entry.items() if key not in cls.overrules_size} | {cls.sweep_key: size}
 
     def days(self, week: int, weeks: int) -> range:
         """The days that the change covers, given its onset and the scenario's length."""

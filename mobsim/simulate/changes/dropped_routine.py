@@ -14,6 +14,7 @@ class DroppedRoutine(ChangeSpec):
 
     size_key = "days_per_week"
     sweep_key, sweep_sizes = "days_per_week", (1, 2)
+    overrules_size = ("routine",)
 
     kind: Literal["dropped_routine"]
     routine: Name | None = None

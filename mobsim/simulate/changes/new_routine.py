@@ -13,6 +13,7 @@ class NewRoutine(ChangeSpec):
 
     size_key = "days_per_week"
     sweep_key, sweep_sizes = "days_per_week", (1, 2, 3, 4)
+    overrules_size = ("weekdays",)
 
     kind: Literal["new_routine"]
     name: Name = "new pastime"

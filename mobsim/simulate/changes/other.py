@@ -25,6 +25,10 @@ class Other(ChangeSpec):
     from_week: Week | None = None
     """Its week that plays first; the same as the onset's number if left out."""
 
+    @property
+    def is_splice(self) -> bool:
+        return bool(self.recording)
+
     def apply(self, life: Life, rng: Random) -> tuple[Life, float]:
         if self.recording:
             raise DoesNotFit("only a recorded person can be spliced into another recording")

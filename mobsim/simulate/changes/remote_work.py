@@ -14,6 +14,7 @@ class RemoteWork(ChangeSpec):
 
     size_key = "office_days"
     sweep_key, sweep_sizes = "home_days", (1, 2, 3, 4)
+    overrules_size = ("office_days",)
 
     kind: Literal["remote_work"]
     office_days: int = size_field("office_days", 2, ge=0, le=6)
