@@ -25,7 +25,7 @@ class Roads(Section):
     """A fix farther than this from its route is an outlier, or off the network."""
     min_matched_share: float = Field(0.5, gt=0, le=1)
     """A leg with less of its length or of its fixes on the network is unmatched, and keeps its GPS geometry."""
-    max_step_m: float = Field(5000, gt=0)
+    max_step_m: float = Field(30_000, gt=0)
     """No route is guessed between fixes that are farther apart."""
     spacing_m: float = Field(15, ge=0)
     """Fixes are thinned to this spacing before they are matched."""

@@ -5,6 +5,6 @@ from mobsim.engine.diary.roads.cache import load_network
 from mobsim.engine.diary.roads.matching import match_legs
 from mobsim.engine.diary.roads.network import Network
 from mobsim.engine.diary.roads.routes import Route
-from mobsim.engine.diary.roads.transit import transit_shares
+from mobsim.engine.diary.roads.transit import ends_at_stops, transit_shares
 
-__all__ = ["TRANSIT", "Network", "Route", "load_network", "match_legs", "transit_shares"]
+__all__ = ["TRANSIT", "Network", "Route", "ends_at_stops", "load_network", "match_legs", "transit_shares"]

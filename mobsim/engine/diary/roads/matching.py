@@ -12,14 +12,13 @@ from mobsim.engine.diary.roads.routes import Route, cut_routes
 from mobsim.engine.diary.roads.thinning import thin
 from mobsim.engine.diary.roads.transit import transit_shares
 from mobsim.engine.diary.roads.viterbi import Costs, Evidence, follow, workspace
-from mobsim.model.vocabulary import MODES
+from mobsim.model.vocabulary import MODES, TRAVELS_LIKE
 from mobsim.settings.travel import Roads
 from mobsim.support.compiled import Floats, Ints
 
 _FASTEST_RIDE_MPS = 8.0  # as the mean of a leg on foot or by bike
 _ON_RAILS_SHARE = 0.3
 _RAIL_ON_ROAD_SHARE = 0.75
-_TRAVELS_LIKE = {"ebike": "bike", "ecar": "car", "subway": "train"}
 
 
 def match_legs(
@@ -49,7 +48,7 @@ def _choose_profiles(
 ) -> tuple[Ints, Floats]:
     """Whose rules each leg follows, and the share of it that must lie on the network."""
     car = PROFILES.index("car")
-    like = [_TRAVELS_LIKE.get(mode, mode) for mode in modes]
+    like = ["car" if mode == "motorised" else TRAVELS_LIKE.get(mode, mode) for mode in modes]
     profiles = np.array([PROFILES.index(mode if mode in PROFILES else "unknown") for mode in like])[legs.mode]
     min_share = np.array([np.inf if mode == "plane" else settings.min_matched_share for mode in like])[legs.mode]
 

@@ -22,6 +22,8 @@ class Graph(NamedTuple):
     effort: NDArray[np.uint8]  # for each of access.PROFILES and each edge
     exits: Ints  # the edges that leave node `n` are `exits[first_exit[n]:first_exit[n + 1]]`
     first_exit: Ints
+    first_turn: Ints  # if restrictions apply at the end of edge `e`, `banned[first_turn[e] + k]` is for its `k`th exit
+    banned: NDArray[np.uint8]  # a bit for each of access.PROFILES; `first_turn` is -1 where none apply
 
 
 class Network(NamedTuple):
@@ -30,6 +32,8 @@ class Network(NamedTuple):
     node_ids: Ints
     degrees: Floats  # latitude and longitude of each node
     transit: Flags  # for each segment and each of access.TRANSIT
+    stops: Floats  # positions, as `graph.xyz`, in rising order of their first coordinate
+    stop_kind: Ints  # in access.TRANSIT
     bounds_deg: NDArray[np.float32]  # rows of the south, west, north and east of each segment
 
     def segments_in(self, south: float, west: float, north: float, east: float, limit: int = 20_000) -> Floats:
@@ -64,8 +68,12 @@ def build_network(ways: Ways) -> Network | None:
     tail = ends.ravel()
     effort = np.array([(each.forward, each.backward) for each in ways.uses], np.uint8)[use].reshape(len(tail), -1)
     first_exit = np.concatenate(([0], np.cumsum(np.bincount(tail, minlength=len(xyz)))))
+    exits = np.argsort(tail, kind="stable")
+    turns = _banned_turns(ways, np.repeat(ways.way_ids[ways.way[real[by_rank]]], 2), exits, first_exit)
+    stops = to_xyz(ways.stops[:, 0].copy(), ways.stops[:, 1].copy())
+    by_x = np.argsort(stops[:, 0])
     # Two nodes can share a position, and lengths are divided by.
-    graph = Graph(xyz, tail, np.maximum(length_m, 1e-3), effort.T.copy(), np.argsort(tail, kind="stable"), first_exit)
+    graph = Graph(xyz, tail, np.maximum(length_m, 1e-3), effort.T.copy(), exits, first_exit, *turns)
     corners = ways.degrees.astype(np.float32)[ends]
     return Network(
         graph,
@@ -73,5 +81,27 @@ def build_network(ways: Ways) -> Network | None:
         ways.node_ids,
         ways.degrees,
         np.array([each.transit for each in ways.uses])[use],
+        stops[by_x],
+        ways.stops[by_x, 2].astype(np.int64),
         np.hstack((corners.min(axis=1), corners.max(axis=1))).T.copy(),
     )
+
+
+def _banned_turns(ways: Ways, way_of_edge: Ints, exits: Ints, first_exit: Ints) -> tuple[Ints, NDArray[np.uint8]]:
+    """`Graph.first_turn` and `Graph.banned`. A restriction whose ways do not meet at its node is ignored."""
+    first_turn = np.full(len(way_of_edge), -1)
+    banned: list[int] = []
+    for rule in ways.restrictions:
+        node = min(int(np.searchsorted(ways.node_ids, rule.via_node)), len(ways.node_ids) - 1)
+        leaving = exits[first_exit[node] : first_exit[node + 1]]
+        is_named = way_of_edge[leaving] == rule.to_way
+        # Within one way, such as a ban on turning back, the rule does not say which direction is meant.
+        if ways.node_ids[node] != rule.via_node or not is_named.any() or rule.from_way == rule.to_way:
+            continue
+        for edge in leaving[way_of_edge[leaving] == rule.from_way] ^ 1:
+            if first_turn[edge] < 0:
+                first_turn[edge] = len(banned)
+                banned += [0] * len(leaving)
+            for exit_ in np.flatnonzero(is_named != rule.is_only):
+                banned[first_turn[edge] + exit_] |= 1 << rule.profile
+    return first_turn, np.array(banned, np.uint8)

@@ -1,4 +1,4 @@
-"""How closely legs follow rails and bus routes: evidence for their mode."""
+"""How closely legs follow rails, bus and ferry routes, and begin and end at stops: evidence for their mode."""
 
 import numpy as np
 
@@ -9,11 +9,27 @@ from mobsim.model.geodesy import between_m
 from mobsim.settings.travel import Roads
 from mobsim.support.compiled import Flags, Floats, Ints, kernel
 
+# For each of TRANSIT: how far from the node of a stop its passengers may seem to get on and off.
+_STOP_REACH_M = np.array([300.0, 120.0, 120.0, 300.0])
+
+
+def ends_at_stops(network: Network, starts: Floats, ends: Floats) -> Floats:
+    """How many of each leg's two ends lie at a stop of each of `TRANSIT`; NaN for a kind that the file has none of."""
+    counts = np.zeros((len(starts), len(TRANSIT)))
+    for spots in (starts, ends):
+        bands = np.searchsorted(network.stops[:, 0], spots[:, :1] + _STOP_REACH_M.max() * np.array([-1, 1]))
+        for leg, (low, high) in enumerate(bands.tolist()):
+            kind = network.stop_kind[low:high]
+            is_near = np.linalg.norm(network.stops[low:high] - spots[leg], axis=1) <= _STOP_REACH_M[kind]
+            counts[leg, kind[is_near]] += 1  # once for each kind, however many stops
+    counts[:, np.bincount(network.stop_kind, minlength=len(TRANSIT)) == 0] = np.nan
+    return counts
+
 
 def transit_shares(network: Network, xyz: Floats, first: Ints, last: Ints, settings: Roads) -> Floats:
-    """For rows `first[k]` to `last[k]`, the share of the length near train rails, tram rails and bus routes.
+    """For rows `first[k]` to `last[k]`, the share of the length near the ways of each of `TRANSIT`.
 
-    An (n, 3) array in the order of `TRANSIT`. It is NaN where the file cannot tell: it holds no way of that
+    One column for each. It is NaN where the file cannot tell: it holds no way of that
     kind at all, or most of the leg lies outside it.
     """
     near_m, covered_m, total_m = np.zeros((len(first), len(TRANSIT))), np.zeros(len(first)), np.zeros(len(first))

@@ -24,6 +24,7 @@ _MAX_PIECES = 1 << 17  # for one fix; a search that needs more gives up and goes
 # Above 1, a fix at the tip of an out-and-back detour outweighs the detour's length.
 _PULL, _PULL_RANGE_M = 1.5, 300.0
 _HOLE_M = 400.0  # the widest hole that is looked for between two fixes
+_BANNED_TURN = 1.4  # of the cost of leaving the network: less than a hole, so fixes that show the turn are followed
 
 
 class Costs(NamedTuple):
@@ -99,7 +100,7 @@ def _advance(
     alive: int,
 ) -> tuple[int, int, int]:
     """Move `states[:alive]` on, fix by fix, until `end` or until `pieces` is full. State 0 is off the network."""
-    xyz, tail, length_m, efforts, exits, first_exit = graph
+    xyz, tail, length_m, efforts, exits, first_exit, first_turn, banned = graph
     points, sparsity, profiles = evidence
     for fix in range(first, end):
         if used + _MAX_PIECES > len(pieces):
@@ -206,6 +207,8 @@ def _advance(
                 for axis in range(3):
                     ahead += (xyz[b, axis] - xyz[a, axis]) * (xyz[c, axis] - xyz[b, axis])
                 cost = end_cost + costs.turn_m * (1 - ahead / (edge_m * length_m[onward >> 1]))
+                if first_turn[edge] >= 0 and banned[first_turn[edge] + k - first_exit[b]] >> profile & 1:
+                    cost += _BANNED_TURN * leave_m
                 if _enters(marks, onward, fix, cost):
                     queued = push(queue, queued, cost + left_m, used)
                     used = add_piece(pieces, used, onward, fix, current, 0.0, cost)
