@@ -44,7 +44,9 @@ DIARY = {
     ),
     "legs": _spans(
         mode=pl.String,
-        mode_probability=pl.Float64,
+        mode_probability=pl.Float64,  # 1 if the source gave the mode; null if it is unknown
+        mode_probabilities=pl.List(pl.Float32),  # of each of `vocabulary.TOLD_MODES`; null in both those cases
+        mode_reason=pl.String,
         distance_m=pl.Float64,
         inferred_m=pl.Float64,  # the part of the distance that was not recorded
         continues=pl.Boolean,  # the trip of the week before, though that week ended in a gap

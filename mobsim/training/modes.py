@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
+from datetime import timedelta
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -12,18 +13,32 @@ from numpy.random import Generator
 from mobsim.engine import HAS_POSITION
 from mobsim.engine.diary.modes import selected_model
 from mobsim.engine.diary.modes.features import FEATURES
-from mobsim.engine.diary.modes.sequence import CLASSES
 from mobsim.model.sources import Source
+from mobsim.model.vocabulary import TOLD_MODES
 from mobsim.settings import Settings
 from mobsim.support import boosting
 from mobsim.support.errors import InputError
-from mobsim.training.modes_examples import CLASS_OF, Examples, examples_in, joined, travel_in
+from mobsim.training.modes_examples import (
+    CLASS_OF,
+    Examples,
+    Labelled,
+    Timeline,
+    examples_in,
+    joined,
+    timeline_of_fixes,
+)
+from mobsim.training.modes_phones import degraded
 from mobsim.training.modes_score import outcomes
-from mobsim.training.modes_trips import TRIPS_PER_PERSON, degraded, made_up_person, simulated_person
+from mobsim.training.modes_trips import (
+    TRIPS_PER_MADE_UP_PERSON,
+    TRIPS_PER_SIMULATED_PERSON,
+    made_up_person,
+    simulated_person,
+)
 
 Split = Literal["person", "day"]
 
-_ROUNDS = 70
+_ROUNDS = 60
 _PARAMETERS = {
     "eta": 0.22,
     "max_depth": 6,
@@ -66,11 +81,12 @@ def train_modes(source: Source | None, recipe: Recipe, settings: Settings, step:
             split = "day"
         for group, fixes in _groups(source, split):
             copies = [fixes, *(degraded(degrading, fixes) for _ in range(_DEGRADED_COPIES))]
-            recorded.setdefault(group, []).extend(examples_in(travel_in(copy, settings)) for copy in copies)
+            timeline = timeline_of_fixes(fixes)
+            recorded.setdefault(group, []).extend(examples_in(Labelled(copy, timeline), settings) for copy in copies)
         if not any(len(part.label) for parts in recorded.values() for part in parts):
             raise InputError(
                 "The recordings hold no travel with a mode to learn from. Give GeoLife folders with labels.txt, "
-                f"or a `mode` column with any of {', '.join(CLASSES)}, at a fix a minute or more."
+                f"or a `mode` column with any of {', '.join(TOLD_MODES)}, at a fix a minute or more."
             )
     step(1)
     generated = joined(list(_generated(generating, recipe.trips)))
@@ -116,10 +132,20 @@ def _generated(rng: Generator, trips: int) -> Iterator[Examples]:
     settings = Settings().updated({"time": {"zone": "UTC"}})
     for done in range(0, trips, _CHUNK_TRIPS):
         count = min(_CHUNK_TRIPS, trips - done)
-        people = [simulated_person(rng) for _ in range(round(count * _SIMULATED_SHARE))]
-        people += [made_up_person(rng) for _ in range(len(people), count, TRIPS_PER_PERSON)]
-        fixes = pl.concat(person.with_columns(user_id=pl.lit(str(number))) for number, person in enumerate(people))
-        yield examples_in(travel_in(fixes, settings))
+        people = [simulated_person(rng) for _ in range(round(count * _SIMULATED_SHARE / TRIPS_PER_SIMULATED_PERSON))]
+        people += [made_up_person(rng) for _ in range(round(count * (1 - _SIMULATED_SHARE) / TRIPS_PER_MADE_UP_PERSON))]
+        yield examples_in(_one_after_another(people), settings)
+
+
+def _one_after_another(people: Sequence[Labelled]) -> Labelled:
+    """People who each live the same week as one recording, so that the engine takes them in one batch."""
+    fixes, times_s = [], []
+    for number, person in enumerate(people):
+        later = timedelta(weeks=2 * number)
+        fixes.append(person.fixes.with_columns(pl.col("tracked_at") + later, user_id=pl.lit(f"{number:05}")))
+        times_s.append(person.timeline.time_s + later.total_seconds())
+    labels = [person.timeline.label for person in people]
+    return Labelled(pl.concat(fixes), Timeline(np.concatenate(times_s), np.concatenate(labels)))
 
 
 def _fit(generated: Examples, recorded: Sequence[Examples], recipe: Recipe) -> bytes:
@@ -128,4 +154,4 @@ def _fit(generated: Examples, recorded: Sequence[Examples], recipe: Recipe) -> b
         scale = generated.weight.sum() / total * recipe.recorded_share / (1 - recipe.recorded_share)
         examples = joined([generated, *(part._replace(weight=part.weight * scale) for part in recorded)])
     parameters = {**_PARAMETERS, "seed": recipe.seed % 2**31}
-    return boosting.fit(examples.rows, examples.label, FEATURES, CLASSES, _ROUNDS, parameters, examples.weight)
+    return boosting.fit(examples.rows, examples.label, FEATURES, TOLD_MODES, _ROUNDS, parameters, examples.weight)

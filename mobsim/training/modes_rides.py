@@ -1,6 +1,6 @@
 """Made-up legs, far more varied than any one city: the mode classifier must carry over to places it never saw."""
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.random import Generator
@@ -10,6 +10,8 @@ from mobsim.support.compiled import Floats, Ints
 
 Positions = NDArray[np.complex128]  # east and north in metres, one for each second
 Range = tuple[float, float]
+
+_Choice = TypeVar("_Choice")
 
 _NEVER = (1e9, 1e9)
 _MAX_CELLS = 4000
@@ -34,53 +36,75 @@ class Style(NamedTuple):
     jams: float = 0.0  # how far it shares the town's congestion
     pace_s: Range = (10, 70)  # how long a speed is kept up
     underground: float = 0.0  # chance of losing the signal for long stretches
+    governed: bool = False  # it holds a top speed, by a limiter or a timetable
+    and_back: float = 0.0  # chance of turning round halfway
 
 
-_STREET = ((400, 4000), (250, 8000))
-_BUS_STREET = ((450, 7000), (300, 10000))
+_STREET = ((400, 7000), (300, 50000))
+_BUS_STREET = ((400, 7000), (300, 50000))
+_CAR = (0.6, 2.2)
 # fmt: off
-RUN = Style(.05, (6000, 20000), (2.5, 3.8), (1, 2), (.03, .12), (200, 1500), (100, 800), (2500, 25000))
 REAL = {
     "walk": (
-        Style(.90, (200, 3000), (0.85, 1.85), (1, 2), (.05, .25), (60, 600), (80, 1000), (150, 2000)),
+        Style(.82, (200, 3000), (0.85, 1.8), (1, 2), (.05, .25), (60, 900), (80, 3000), (150, 2000)),
         Style(.05, (300, 2000), (0.5, 1.0), (1, 2), (.2, .4), (30, 200), (50, 300), (40, 300)),
-        RUN,
+        Style(.05, (3000, 10000), (2.4, 3.9), (1, 2), (.02, .1), (200, 2000), (100, 2500), (1500, 30000),
+              and_back=1),  # a short run ends where it began
+        Style(.08, (9000, 25000), (2.6, 3.9), (1, 2), (.02, .1), (200, 5000), (100, 5000), (1500, 30000), and_back=.4),
     ),
     "bike": (
-        Style(.55, (600, 9000), (2.5, 4.8), (.3, .9), (.07, .25), (200, 2500), (200, 5000), (400, 4000)),
-        Style(.30, (900, 14000), (4.2, 6.8), (.3, 1.), (.07, .25), (250, 2500), (200, 4000), (400, 5000)),
-        Style(.08, (900, 6000), (4.2, 7.0), (.4, 1.), (.1, .25), (300, 2500), (400, 4000), (170, 450)),
-        Style(.07, (2000, 30000), (6.3, 8.3), (.3, .9), (.06, .2), (300, 2500), (150, 1200), (600, 8000)),
+        Style(.19, (500, 4000), (2.0, 3.1), (.3, .9), (.1, .3), (200, 3500), (200, 20000), (400, 4000)),
+        Style(.39, (600, 8000), (2.8, 4.8), (.3, .9), (.08, .28), (200, 3500), (200, 20000), (400, 3000)),
+        Style(.24, (900, 14000), (4.2, 6.8), (.3, 1.), (.07, .25), (250, 2500), (200, 10000), (400, 5000)),
+        Style(.07, (600, 7000), (4.2, 7.5), (.4, 1.), (.08, .25), (300, 3500), (400, 20000), (170, 600)),
+        Style(.06, (1000, 16000), (6.3, 7.8), (.5, 1.2), (.05, .15), (250, 2500), (150, 10000), (350, 5000),
+              governed=True),  # an e-bike
+        Style(.05, (4000, 40000), (6.5, 8.8), (.3, .9), (.06, .2), (300, 3500), (150, 3000), (1000, 12000)),
     ),
     "car": (
-        Style(.40, (900, 11000), (8, 18), (.9, 2.4), (.12, .35), *_STREET, (550, 3500), jams=1),
-        Style(.39, (4000, 30000), (8, 16), (.9, 2.4), (.12, .3), *_STREET, (600, 3000), open_mps=(14, 27), jams=1),
-        Style(.16, (10000, 160000), (9, 18), (.9, 2.4), (.1, .3), *_STREET, (600, 3000), open_mps=(23, 36), jams=.3),
-        Style(.05, (8000, 60000), (22, 35), (.9, 2.4), (.03, .14), (8000, 80000), (900, 8000)),  # motorway alone
+        Style(.32, (900, 11000), (9, 19), _CAR, (.15, .4), *_STREET, (600, 3500), jams=1),
+        Style(.09, (900, 8000), (10, 19), _CAR, (.15, .4), *_STREET, (450, 1000), jams=1),  # downtown
+        Style(.40, (4000, 30000), (9, 17), _CAR, (.15, .4), *_STREET, (600, 3000), open_mps=(15, 27), jams=1.3),
+        Style(.15, (10000, 160000), (9, 18), _CAR, (.1, .3), *_STREET, (600, 3000), open_mps=(23, 36), jams=.3),
+        Style(.04, (8000, 60000), (22, 35), _CAR, (.03, .14), (8000, 80000), (900, 20000)),  # motorway alone
     ),
+    "side street": (Style(1, (80, 900), (3, 8), (.8, 2), (.15, .35), (60, 300), (80, 1000), (400, 3000)),),
+    "yard": (Style(1, (60, 500), (1.7, 2.8), (.3, .9), (.15, .35), (60, 400), (80, 2000), (300, 3000)),),
     "bus": (
-        Style(.45, (900, 14000), (7.5, 17), (.5, 1.5), (.08, .3), *_BUS_STREET, (500, 3000), (280, 900), (7, 35),
-              .6, jams=.8),
-        Style(.45, (1500, 18000), (7.5, 16), (.4, 1.1), (.1, .3), *_BUS_STREET, (700, 4000), (600, 1500),
-              (12, 45), .55, jams=.9),
-        Style(.10, (6000, 30000), (8, 14), (.5, 1.1), (.1, .25), *_BUS_STREET, (600, 3000), (450, 1200),
-              open_mps=(14, 27), jams=.7),
+        Style(.33, (900, 14000), (8.5, 14), (.4, 1.2), (.12, .35), *_BUS_STREET, (500, 3000), (300, 900), (8, 35),
+              .6, jams=.7),
+        Style(.33, (1500, 18000), (8.5, 14), (.4, 1.), (.15, .35), *_BUS_STREET, (600, 3000), (600, 1400),
+              (15, 50), .5, jams=.9),
+        Style(.17, (2000, 20000), (11, 18), (.7, 1.4), (.08, .25), (250, 5000), (300, 30000), (800, 4000),
+              (450, 1300), (10, 35), .65, jams=.2),  # in the suburbs, stopping on request
+        Style(.12, (6000, 30000), (9, 14), (.5, 1.1), (.1, .25), *_BUS_STREET, (600, 3000), (400, 1200),
+              open_mps=(14, 24), jams=.6, governed=True),  # an express
+        Style(.05, (20000, 150000), (9, 15), (.4, .9), (.03, .1), *_BUS_STREET, (600, 3000), (1500, 8000), (30, 150),
+              open_mps=(20, 28.5), jams=.3, governed=True),  # a coach
     ),
     "tram": (
-        Style(1, (1000, 9000), (7.5, 17), (.7, 1.2), (.06, .2), (900, 6000), (500, 4000), (1200, 9000), (380, 900),
-              (18, 40), .25, underground=.05),
+        Style(.7, (700, 6000), (7.5, 13), (.5, 1.2), (.15, .35), (600, 5000), (300, 10000), (350, 2500), (300, 600),
+              (14, 40), .28, jams=.3),  # in traffic
+        Style(.3, (1500, 11000), (11, 19), (.7, 1.2), (.08, .25), (1200, 8000), (500, 10000), (1200, 9000), (450, 950),
+              (18, 40), .25, underground=.15),  # on a track of its own
     ),
     "train": (
-        Style(.55, (2500, 25000), (14, 23), (.6, 1.1), (.03, .12), _NEVER, (900, 6000), _NEVER, (900, 2800),
-              (25, 55), .3, underground=.6),
-        Style(.34, (6000, 60000), (20, 40), (.3, .9), (.04, .15), _NEVER, (1800, 12000), _NEVER, (2500, 12000),
-              (35, 100), .4, pace_s=(40, 200), underground=.15),
+        Style(.58, (1500, 22000), (14, 23), (.6, 1.1), (.03, .12), _NEVER, (900, 20000), _NEVER, (700, 2600),
+              (20, 55), .3, underground=.65),  # a metro
+        Style(.31, (4000, 60000), (19, 40), (.3, .9), (.04, .15), _NEVER, (1200, 30000), _NEVER, (1800, 12000),
+              (30, 100), .4, pace_s=(40, 200), underground=.15),
         Style(.06, (50000, 250000), (17, 38), (.08, .3), (.06, .25), _NEVER, (1200, 12000), _NEVER, (15000, 120000),
-              (60, 280), pace_s=(70, 400), underground=.1),
+              (60, 280), pace_s=(70, 400), underground=.15),
         Style(.05, (40000, 250000), (38, 85), (.15, .5), (.04, .15), _NEVER, (3000, 20000), _NEVER, (25000, 150000),
               (60, 240), pace_s=(70, 400), underground=.15),
     ),
-    "plane": (Style(1, (150_000, 1_200_000), (110, 260), (.3, 1.2), (.01, .08), _NEVER, (3e4, 3e5)),),
+    "ferry": (
+        Style(1, (1000, 40000), (3.5, 12), (.02, .1), (.01, .06), _NEVER, (600, 6000), _NEVER, (3000, 100000),
+              (90, 280), pace_s=(70, 400)),
+    ),
+    "plane": (
+        Style(1, (200_000, 1_500_000), (130, 260), (.3, 1.2), (.01, .08), _NEVER, (3e4, 3e5), underground=.6),
+    ),
 }
 # As simple simulators draw it: an even speed along straight lines, and no halts but those of a timetable.
 # A tram drawn so is a bus, and a model that guessed between them would see changes of mode.
@@ -107,7 +131,13 @@ PLAIN = {
 # fmt: on
 
 
+def pick(rng: Generator, shares: dict[_Choice, float]) -> _Choice:
+    """One of the keys, each with its share."""
+    return list(shares)[int(np.searchsorted(np.cumsum(list(shares.values())[:-1]), rng.random()))]
+
+
 def draw(rng: Generator, limits: Range) -> float:
+    """A value between the limits, evenly in its logarithm."""
     return float(limits[0] * (limits[1] / limits[0]) ** rng.random())
 
 
@@ -139,8 +169,10 @@ def ride(rng: Generator, style: Style, congestion: float, length_m: float | None
 
     halt_s = np.zeros(len(along))
     lights, stops = cells(draw(rng, style.light_every_m)), cells(draw(rng, style.stop_every_m), style.stop_spread)
-    halt_s[lights] = in_town[lights] * rng.uniform(0.05, 2, len(lights)) * draw(rng, (12, 55))
+    halt_s[lights] = in_town[lights] * rng.uniform(0.05, 2, len(lights)) * draw(rng, (15, 60)) * (1 + congestion)
     halt_s[stops] = in_town[stops] * draw(rng, style.stop_s) * rng.lognormal(0, style.stop_spread, len(stops))
+    if style.governed:
+        limit = np.minimum(limit, np.quantile(limit, rng.uniform(0.4, 0.9)))
     if jammed_share := congestion * style.jams * rng.uniform(0, 2):
         traffic = wander(rng, along, draw(rng, (250, 2000)))
         jammed = traffic < np.quantile(traffic, min(jammed_share, 1))

@@ -140,7 +140,7 @@ def _week_rows(segments: Segments, last: LastSeen | None, legs: list[FoundLeg]) 
                 max(leg.started_at, week.start),
                 max(leg.finished_at, week.start),
                 leg.mode,
-                None,
+                *leg.told,
                 leg.distance_m,
                 0.0,
                 False,

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mobsim.engine.diary.labels import Labels, relabel
-from mobsim.engine.diary.modes import split_by_mode
+from mobsim.engine.diary.modes import mode_columns, split_by_mode
 from mobsim.engine.diary.modes.memory import RideMemory
 from mobsim.engine.diary.moves import Moves, joined
 from mobsim.engine.diary.paths import LegSpans, Paths
@@ -24,6 +24,7 @@ class FoundLeg(NamedTuple):
     distance_m: float
     geometry: Floats
     route: Ints | None = None
+    told: tuple[object, ...] = ()  # the rest of its row of `mode_columns`
 
 
 def find_legs(
@@ -33,9 +34,9 @@ def find_legs(
     if not any(len(week.row) for week in weeks):
         return [[] for _ in weeks]
     paths, row, week = joined(weeks)
-    spans = split_by_mode(paths, week, memories, settings)
-    if labels:
-        spans = relabel(spans, labels.codes[row])
+    guesses = split_by_mode(paths, week, memories, settings)
+    point_labels = labels.codes[row] if labels else None
+    spans = guesses.spans if point_labels is None else relabel(guesses.spans, point_labels)
     modes = labels.words if labels else MODES
     shapes = simplify(paths, spans, settings.legs)
     offsets = shapes.offsets.tolist()
@@ -51,6 +52,9 @@ def find_legs(
     )
     if settings.roads.network:
         legs = _on_roads(legs, paths, spans, modes, settings)
+    distance_m, duration_s = np.array([(leg.distance_m, leg.finished_at - leg.started_at) for leg in legs]).T
+    told = mode_columns(guesses, spans, point_labels, modes, distance_m, duration_s).rows()
+    legs = [leg._replace(mode=row[0], told=row[1:]) for leg, row in zip(legs, told, strict=True)]
     cuts = np.searchsorted(spans.first, np.cumsum([0, *(len(week.row) for week in weeks)])).tolist()
     return [legs[start:end] for start, end in pairwise(cuts)]
 

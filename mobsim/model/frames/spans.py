@@ -39,6 +39,8 @@ class Leg(NamedTuple):
     route: Ints | None = None  # rows of the OSM nodes from and to, if the leg was matched
     inferred_m: float = 0.0  # the part of its distance that was not recorded
     mode_probability: float | None = None
+    mode_probabilities: list[float] | None = None  # of each of `vocabulary.TOLD_MODES`
+    mode_reason: str | None = None
 
 
 class Trip(NamedTuple):

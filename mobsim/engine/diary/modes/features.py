@@ -1,68 +1,84 @@
-"""What the classifier knows of a span: speeds, halts, bends, the signal, and the spans around it."""
+"""What the classifier knows of a span: speeds, halts, bends, the signal, the town, and the spans around it."""
 
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mobsim.engine.diary.modes.knots import Knots, chord_m
 from mobsim.engine.diary.modes.pieces import Spans
+from mobsim.engine.diary.modes.tram_towns import km_to_trams
 from mobsim.support.compiled import Floats, Ints, kernel
+
+Features = NDArray[np.void]  # a record of `FEATURES` for each span
 
 _WINDOWS_S = (0.0, 28.0, 110.0)  # noise swamps the first, and halts vanish in the last
 _QUANTILES = (0.1, 0.25, 0.5, 0.75, 0.9, 0.98)
-_STRIDES_M = (70.0, 350.0)  # street corners show in the first, the line of a railway in the second
+_STREET_STRIDE_M, _LINE_STRIDE_M = 70.0, 350.0  # street corners show in the first, the line of a railway in the second
+_END_STRIDES = 6  # cars begin and end in side streets, where no bus goes
 _BINS_PER_ROOT_MPS, _BINS = 8, 128
 _SILENCE_S = 50.0
 _FLYING_MPS = 110.0  # faster than any train in service
-_CORNER = 0.7  # radians
+_CORNER, _STRAIGHT = 0.7, 0.1  # radians
+_SHORTEST_HOP_M, _LONGEST_HOP_M = 200.0, 1300.0  # between the stops of a bus or tram
+_LONGEST_STOP_S = 45.0  # a longer halt is a red light or a queue
 
 _SPEEDS = tuple(f"speed_{window:.0f}s_q{100 * q:.0f}" for window in _WINDOWS_S for q in _QUANTILES)
-_BENDS = tuple(f"{name}_{stride:.0f}m" for stride in _STRIDES_M for name in ("bend", "corners", "straight"))
-_SIGNAL = ("duration_s", "step_s", "jitter", "silent_time", "silent_distance", "longest_step", "flown_m")
-_HALTS = ("speed_change", "acceleration", "halts", "halted", "halt_s", "run_m", "run_spread", "peak", "peak_spread")
-_OWN = (*_SPEEDS, *_BENDS, "distance_m", *_SIGNAL, *_HALTS)
-_RATIOS = ("mean_speed", "directness", "steadiness", "cruise", "top", "halts_per_km", "weave")
+_BENDS = ("street_bend", "street_corners", "street_straight", "line_bend", "line_corners", "line_straight")
+_ENDS = ("end_corners", "first_stride_s", "last_stride_s", "slower_end_s", "faster_end_s")
+_SIGNAL = ("duration_s", "step_s", "jitter", "silent_time", "silent_distance", "longest_step", "jumped", "flown_m")
+_HALTS = ("halts", "halted", "halt_s", "brief_halts_per_km", "hopped", "run_m", "longest_run_m", "run_spread")
+_PACE = ("speed_change", "acceleration", "launch", "peak", "peak_spread")
+_RATIOS = ("mean_speed", "directness", "steadiness", "cruise", "plateau", "top", "halts_per_km", "weave")
 _OF_NEIGHBOURS = ("duration_s", "distance_m", "speed_28s_q75")
 _CONTEXT = tuple(f"{side}_{name}" for side in ("before", "after", "lesser") for name in _OF_NEIGHBOURS)
-FEATURES = (*_OWN, *_RATIOS, *_CONTEXT, "pause_before_s", "pause_after_s")
-
-_BENDS_AT, _DISTANCE_AT, _SIGNAL_AT, _HALTS_AT = (
-    _OWN.index(n) for n in (_BENDS[0], "distance_m", _SIGNAL[0], _HALTS[0])
-)
-_FAST_AT = _OWN.index("speed_28s_q90")
+_SETTING = ("pause_before_s", "pause_after_s", "wait_s", "km_to_trams")
+# The speeds come first, as `_speeds` writes them by position.
+FEATURES = (*_SPEEDS, "distance_m", *_BENDS, *_ENDS, *_SIGNAL, *_HALTS, *_PACE, *_RATIOS, *_CONTEXT, *_SETTING)
+_RECORD = np.dtype([(name, float) for name in FEATURES])
 
 
-def describe(knots: Knots, spans: Spans) -> Floats:
-    """A row of `FEATURES` for each span. What a span is too short to show is NaN."""
-    rows = np.full((len(spans.first), len(FEATURES)), np.nan)
-    where = knots.time_s, knots.xyz, spans.first, spans.last
-    _speeds(*where, np.array(_WINDOWS_S), np.array(_QUANTILES), np.zeros(_BINS), rows)
-    _bends(knots.xyz, spans.first, spans.last, np.array(_STRIDES_M), rows)
-    _steps(*where, knots.jitter, rows)
+def as_matrix(features: Features) -> Floats:
+    """The same memory, as one row for each span."""
+    return features.view(float).reshape(-1, len(FEATURES))
 
-    column = dict(zip(FEATURES, rows.T, strict=True))
-    distance_m, fast = column["distance_m"] + 1, column["speed_28s_q90"]
-    column["mean_speed"][:] = distance_m / column["duration_s"]
-    column["directness"][:] = np.linalg.norm(knots.xyz[spans.last] - knots.xyz[spans.first], axis=1) / distance_m
-    column["steadiness"][:] = column["speed_28s_q25"] / column["speed_28s_q75"]
-    column["cruise"][:] = column["speed_28s_q50"] / fast
-    column["top"][:] = column["speed_110s_q90"] / column["speed_0s_q90"]
-    column["halts_per_km"][:] = 1000 * column["halts"] / distance_m
-    column["weave"][:] = column["speed_110s_q50"] / column["speed_28s_q50"]
+
+def describe(knots: Knots, spans: Spans) -> Features:
+    """The features of each span. What a span is too short to show is NaN."""
+    span: Features = np.full(len(spans.first) * len(FEATURES), np.nan).view(_RECORD)
+    time_s, xyz, first, last = knots.time_s, knots.xyz, spans.first, spans.last
+    tables = np.array(_WINDOWS_S), np.array(_QUANTILES), np.zeros(_BINS)
+    _speeds(time_s, xyz, knots.step_m, first, last, *tables, as_matrix(span))
+    _bends(time_s, xyz, first, last, span)
+    _steps(time_s, knots.step_m, knots.jitter, first, last, span)
+
+    distance_m = span["distance_m"] + 1
+    span["mean_speed"] = distance_m / span["duration_s"]
+    span["directness"] = np.linalg.norm(xyz[last] - xyz[first], axis=1) / distance_m
+    span["steadiness"] = span["speed_28s_q25"] / span["speed_28s_q75"]
+    span["cruise"] = span["speed_28s_q50"] / span["speed_28s_q90"]
+    span["plateau"] = span["speed_28s_q75"] / span["speed_28s_q98"]
+    span["top"] = span["speed_110s_q90"] / span["speed_0s_q90"]
+    span["halts_per_km"] = 1000 * span["halts"] / distance_m
+    span["weave"] = span["speed_110s_q50"] / span["speed_28s_q50"]
+    span["km_to_trams"] = km_to_trams((xyz[first] + xyz[last]) / 2)
+
     follows = np.diff(spans.journey, prepend=-1) == 0
-    pause_s = np.where(follows, knots.time_s[spans.first] - np.roll(knots.time_s[spans.last], 1), np.nan)
-    column["pause_before_s"][:], column["pause_after_s"][:] = pause_s, np.roll(pause_s, -1)
+    pause_s = np.where(follows, time_s[first] - np.roll(time_s[last], 1), np.nan)
+    span["pause_before_s"], span["pause_after_s"] = pause_s, np.roll(pause_s, -1)
+    span["wait_s"] = pause_s + np.roll(span["last_stride_s"], 1)
     for name in _OF_NEIGHBOURS:
-        before = column[f"before_{name}"][:] = np.where(follows, np.roll(column[name], 1), 0)
-        after = column[f"after_{name}"][:] = np.roll(np.where(follows, column[name], 0), -1)
-        column[f"lesser_{name}"][:] = np.minimum(before, after)
-    return rows
+        before = span[f"before_{name}"] = np.where(follows, np.roll(span[name], 1), 0)
+        after = span[f"after_{name}"] = np.roll(np.where(follows, span[name], 0), -1)
+        span[f"lesser_{name}"] = np.minimum(before, after)
+    return span
 
 
 @kernel
 def _speeds(
     time_s: Floats,
     xyz: Floats,
+    step_m: Floats,
     first: Ints,
     last: Ints,
     windows_s: Floats,
@@ -77,7 +93,8 @@ def _speeds(
             for i in range(first[k], last[k]):
                 while j < last[k] and (j <= i or time_s[j] - time_s[i] < windows_s[scale]):
                     j += 1
-                level = math.sqrt(chord_m(xyz, i, j) / (time_s[j] - time_s[i])) * _BINS_PER_ROOT_MPS
+                moved_m = step_m[i] if j == i + 1 else chord_m(xyz, i, j)
+                level = math.sqrt(moved_m / (time_s[j] - time_s[i])) * _BINS_PER_ROOT_MPS
                 bin_ = int(level) if level < _BINS else _BINS - 1
                 step_s = time_s[i + 1] - time_s[i]
                 seconds[bin_] += step_s
@@ -96,69 +113,94 @@ def _speeds(
 
 
 @kernel
-def _bends(xyz: Floats, first: Ints, last: Ints, strides_m: Floats, rows: Floats) -> None:
+def _bends(time_s: Floats, xyz: Floats, first: Ints, last: Ints, spans: Features) -> None:
     """The turns between strides of a fixed length, so that jitter at a halt is no turn and no distance."""
     for k in range(len(first)):
-        for scale in range(len(strides_m)):
-            a = b = first[k]
-            before_m = length_m = turns = bend = corners = straight = 0.0
-            for i in range(first[k] + 1, last[k] + 1):
+        span, start, end = spans[k], first[k], last[k]
+        for scale in range(2):
+            shortest_m = _LINE_STRIDE_M if scale else _STREET_STRIDE_M
+            a = b = start
+            before_m = length_m = turns = bend = corners = straight = early_corners = late_corners = 0.0
+            for i in range(start + 1, end + 1):
                 stride_m = chord_m(xyz, b, i)
-                if stride_m < strides_m[scale]:
+                if stride_m < shortest_m:
                     continue
                 if before_m > 0:
-                    across_m = chord_m(xyz, a, i)
-                    both_m = before_m + stride_m
+                    across_m, both_m = chord_m(xyz, a, i), before_m + stride_m
                     turn = math.sqrt(abs(both_m * both_m - across_m * across_m) / (before_m * stride_m))  # its chord
-                    turns += 1
-                    bend += turn if turn < _CORNER else 0.0
-                    corners += turn >= _CORNER
-                    straight += turn < 0.1
+                    is_corner = 1.0 if turn >= _CORNER else 0.0
+                    turns, corners, bend = turns + 1, corners + is_corner, bend + turn * (1 - is_corner)
+                    straight += 1.0 if turn < _STRAIGHT else 0.0
+                    early_corners = corners if turns <= _END_STRIDES else early_corners
+                    late_corners = late_corners * (1 - 1 / _END_STRIDES) + is_corner
                 a, b, before_m, length_m = b, i, stride_m, length_m + stride_m
-            at = _BENDS_AT + 3 * scale
-            rows[k, at], rows[k, at + 1] = bend / (turns - corners), corners / turns
-            rows[k, at + 2] = straight / turns
-            if scale == 0:
-                rows[k, _DISTANCE_AT] = length_m + chord_m(xyz, b, last[k])
+            bend, corners, straight = bend / (turns - corners), corners / turns, straight / turns
+            if scale:
+                span["line_bend"], span["line_corners"], span["line_straight"] = bend, corners, straight
+            else:
+                span["street_bend"], span["street_corners"], span["street_straight"] = bend, corners, straight
+                span["distance_m"], span["end_corners"] = length_m + chord_m(xyz, b, end), early_corners + late_corners
+
+        # The time that the first and the last stride took: short ones show a wait, long ones a car park.
+        a, b = start + 1, end - 1
+        for scale in range(2):
+            shortest_m = _LINE_STRIDE_M if scale else _STREET_STRIDE_M
+            while a < end and chord_m(xyz, start, a) < shortest_m:
+                a += 1
+            while b > start and chord_m(xyz, b, end) < shortest_m:
+                b -= 1
+            leaving_s, arriving_s = time_s[a] - time_s[start], time_s[end] - time_s[b]
+            if scale:
+                span["slower_end_s"], span["faster_end_s"] = max(leaving_s, arriving_s), min(leaving_s, arriving_s)
+            else:
+                span["first_stride_s"], span["last_stride_s"] = leaving_s, arriving_s
 
 
 @kernel
-def _steps(time_s: Floats, xyz: Floats, first: Ints, last: Ints, jitter: Floats, rows: Floats) -> None:
-    """The signal, and the runs between halts. A halt is judged against the span's own pace."""
+def _steps(time_s: Floats, steps_m: Floats, jitter: Floats, first: Ints, last: Ints, spans: Features) -> None:
+    """The signal, and the runs between halts. Halts and jumps are judged against the span's own pace."""
     for k in range(len(first)):
-        steps, duration_s = last[k] - first[k], time_s[last[k]] - time_s[first[k]]
-        slow = 0.3 + 0.2 * rows[k, _FAST_AT]
-        jitters = silent_s = silent_m = total_m = longest_m = flown_m = heard = change = squares = before = 0.0
-        halts = halted_s = run_m = runs_m = run_squares = peak = peaks = peak_squares = 0.0
+        span, steps, duration_s = spans[k], last[k] - first[k], time_s[last[k]] - time_s[first[k]]
+        slow, jumping = 0.3 + 0.2 * span["speed_28s_q90"], 3 + 2.5 * span["speed_110s_q75"]
+        jitters = silent_s = silent_m = total_m = longest_m = flown_m = jumped_m = heard = 0.0
+        change = squares = before = launch = launches = peak = peaks = peak_squares = 0.0
+        halts = halt_s = halted_s = brief_halts = run_m = runs_m = run_squares = longest_run_m = hopped_m = 0.0
         running = False
         for i in range(first[k], last[k]):
-            step_s, step_m = time_s[i + 1] - time_s[i], chord_m(xyz, i, i + 1)
+            step_s, step_m = time_s[i + 1] - time_s[i], steps_m[i]
             speed = step_m / step_s
-            jitters += jitter[i]
-            total_m += step_m
-            longest_m = max(longest_m, step_m)
+            jitters, total_m, longest_m = jitters + jitter[i], total_m + step_m, max(longest_m, step_m)
             flown_m += step_m if speed > _FLYING_MPS else 0.0
+            jumped_m += step_m if speed > jumping else 0.0
             if step_s > _SILENCE_S:
                 silent_s, silent_m = silent_s + step_s, silent_m + step_m
             else:
                 heard += 1
             if i > first[k]:
-                change += abs(speed - before)
-                acceleration = 2 * (speed - before) / (time_s[i + 1] - time_s[i - 1])
+                acceleration = min(2 * (speed - before) / (time_s[i + 1] - time_s[i - 1]), 2.0)
+                change, launch = change + abs(speed - before), max(launch, acceleration)
                 squares += min(acceleration * acceleration, 4.0)
             before, run_m, peak = speed, run_m + step_m, max(peak, speed)
-            halted_s += step_s if speed < slow else 0.0
+            if speed < slow:
+                halt_s, halted_s = halt_s + step_s, halted_s + step_s
             if running and (speed < slow or i + 1 == last[k]):
-                halts, runs_m, run_squares = halts + 1, runs_m + run_m, run_squares + run_m * run_m
-                peaks, peak_squares = peaks + peak, peak_squares + peak * peak
-                run_m = peak = 0.0
-            running = speed >= slow if running else speed > 2 * slow
-        row = rows[k, _SIGNAL_AT:]
-        row[0], row[1], row[2] = duration_s, (duration_s - silent_s + _SILENCE_S / 2) / (heard + 0.25), jitters / steps
-        row[3], row[4], row[5], row[6] = silent_s / duration_s, silent_m / total_m, longest_m / total_m, flown_m
-        row = rows[k, _HALTS_AT:]
-        row[0], row[1] = change * duration_s / (total_m * (steps - 1)), math.sqrt(squares / (steps - 1))
-        row[2], row[3], row[4], row[5] = halts, halted_s / duration_s, halted_s / max(halts, 1.0), runs_m / halts
-        row[7] = peaks / halts
+                running, halts, launches = False, halts + 1, launches + launch
+                runs_m, run_squares = runs_m + run_m, run_squares + run_m * run_m
+                longest_run_m, peaks, peak_squares = max(longest_run_m, run_m), peaks + peak, peak_squares + peak * peak
+                hopped_m += run_m if _SHORTEST_HOP_M < run_m < _LONGEST_HOP_M else 0.0
+                run_m = peak = launch = 0.0
+            elif not running and speed > 2 * slow:
+                brief_halts += 1.0 if 0 < halt_s <= _LONGEST_STOP_S else 0.0
+                running, halt_s = True, 0.0
+        span["duration_s"], span["jitter"], span["flown_m"] = duration_s, jitters / steps, flown_m
+        span["step_s"] = (duration_s - silent_s + _SILENCE_S / 2) / (heard + 0.25)
+        span["silent_time"], span["silent_distance"] = silent_s / duration_s, silent_m / total_m
+        span["longest_step"], span["jumped"] = longest_m / total_m, jumped_m / total_m
+        span["speed_change"] = change * duration_s / (total_m * (steps - 1))
+        span["acceleration"], span["launch"] = math.sqrt(squares / (steps - 1)), launches / halts
+        span["halts"], span["halted"], span["halt_s"] = halts, halted_s / duration_s, halted_s / max(halts, 1.0)
+        span["brief_halts_per_km"], span["hopped"] = 1000 * brief_halts / total_m, hopped_m / total_m
+        span["run_m"], span["longest_run_m"], span["peak"] = runs_m / halts, longest_run_m, peaks / halts
         if halts > 2:
-            row[6], row[8] = halts * run_squares / (runs_m * runs_m), halts * peak_squares / (peaks * peaks)
+            span["run_spread"] = halts * run_squares / (runs_m * runs_m)
+            span["peak_spread"] = halts * peak_squares / (peaks * peaks)

@@ -18,28 +18,38 @@ class Knots(NamedTuple):
     time_s: Floats
     xyz: Floats
     row: Ints  # the point of the paths at which a leg is cut, if it is cut here
+    step_m: Floats  # to the next knot of the path
     jitter: Floats  # root of the metres by which a knot lies beside the line through its neighbours
-    offsets: Ints
+    offsets: Ints  # as in `Paths`
 
 
 def thin(paths: Paths) -> Knots:
-    room = len(paths.time_s)
-    knots = Knots(np.empty(room), np.empty((room, 3)), np.empty(room, np.int64), np.zeros(room), paths.offsets.copy())
-    _average(*paths, knots.time_s, knots.xyz, knots.row, knots.offsets)
-    _measure_jitter(knots.xyz, knots.offsets, knots.jitter)
-    size = knots.offsets[-1]
-    return Knots(knots.time_s[:size], knots.xyz[:size], knots.row[:size], knots.jitter[:size], knots.offsets)
+    """The knots of all paths."""
+    room, offsets = len(paths.time_s), paths.offsets.copy()
+    columns = np.empty(room), np.empty((room, 3)), np.empty(room, np.int64), np.zeros(room), np.zeros(room)
+    _average(paths.time_s, paths.xyz, paths.offsets, *columns, offsets)
+    time_s, xyz, row, step_m, jitter = (column[: offsets[-1]] for column in columns)
+    return Knots(time_s, xyz, row, step_m, jitter, offsets)
 
 
 @kernel
 def chord_m(xyz: Floats, i: int, j: int) -> float:
+    """The straight distance between two rows."""
     dx, dy, dz = xyz[i, 0] - xyz[j, 0], xyz[i, 1] - xyz[j, 1], xyz[i, 2] - xyz[j, 2]
     return math.sqrt(dx * dx + dy * dy + dz * dz)
 
 
 @kernel
 def _average(
-    time_s: Floats, xyz: Floats, offsets: Ints, knot_s: Floats, knot_xyz: Floats, row: Ints, knot_offsets: Ints
+    time_s: Floats,
+    xyz: Floats,
+    offsets: Ints,
+    knot_s: Floats,
+    knot_xyz: Floats,
+    row: Ints,
+    step_m: Floats,
+    jitter: Floats,
+    knot_offsets: Ints,
 ) -> None:
     size = 0
     for path in range(len(offsets) - 1):
@@ -63,11 +73,9 @@ def _average(
             knot_xyz[k, 0], knot_xyz[k, 1], knot_xyz[k, 2] = x * share, y * share, z * share
         knot_offsets[path + 1] = size
 
-
-@kernel
-def _measure_jitter(xyz: Floats, offsets: Ints, jitter: Floats) -> None:
-    for path in range(len(offsets) - 1):
-        for i in range(offsets[path] + 1, offsets[path + 1] - 1):
-            before, after, across = chord_m(xyz, i - 1, i), chord_m(xyz, i, i + 1), chord_m(xyz, i - 1, i + 1)
-            along = (before * before - after * after + across * across) / (2 * across + 1e-6)
-            jitter[i] = math.sqrt(math.sqrt(abs(before * before - along * along)))
+        for k in range(knot_offsets[path], size - 1):
+            after = step_m[k] = chord_m(knot_xyz, k, k + 1)
+            if k > knot_offsets[path]:
+                before, across = step_m[k - 1], chord_m(knot_xyz, k - 1, k + 1)
+                along = (before * before - after * after + across * across) / (2 * across + 1e-6)
+                jitter[k] = math.sqrt(math.sqrt(abs(before * before - along * along)))

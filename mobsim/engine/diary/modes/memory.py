@@ -1,23 +1,27 @@
-"""What a person's earlier rides say about this one, above all those between the same two spots.
+"""What a person's earlier rides say about this one: their taste, their routes, and where they left the car.
 
 Without it, a commute that looks a little like a car and a little like a bus changes mode with the traffic.
 """
 
 from collections.abc import Sequence
+from itertools import groupby
 
 import numpy as np
 
-from mobsim.support.compiled import Floats
+from mobsim.model.vocabulary import TOLD_MODES
+from mobsim.support.compiled import Floats, kernel
 
-# Fading means of the modes' probabilities: of all rides, and for each pair of spots. The latest pair comes last.
+# The latest rides, oldest first, each as its start, its end and the probability of each mode.
 RideMemory = dict[str, tuple[float, ...]]
 
-_ANYWHERE = "anywhere"
-_ANYWHERE_STRENGTH = 0.4  # beside that of the pair
-_CELL_M = 700.0
-_CELL_CODES = np.array([1, 2**16, 2**32])
-_KEPT_PAIRS = 100
-_NEWEST_OF_PAIR, _NEWEST_OF_ALL = 0.25, 0.06  # a ride's share in each mean
+_LATEST = "latest"
+_START, _END, _MODES = 0, 3, 6
+_WIDTH = _MODES + len(TOLD_MODES)
+_KEPT_RIDES = 60
+_SAME_SPOT_M = 500.0
+_NEWEST_OF_ROUTE, _NEWEST_OF_ALL = 0.25, 0.06  # a ride's share in the fading mean of its route, and of all rides
+_TASTE_STRENGTH, _PARKED_STRENGTH = 0.4, 0.1  # beside that of the route
+_IS_PARKED = np.array([mode in ("bike", "car") for mode in TOLD_MODES], float)
 
 
 def with_memory(
@@ -27,25 +31,49 @@ def with_memory(
 
     The past can only multiply a mode's odds by a bounded factor, so a ride that is plainly of another mode
     shows at once, and one that is less plainly so after a few repeats.
+
+    Args:
+        probabilities: Of each mode, from each ride on its own.
+        start: Where each ride began.
+        end: Where it ended.
+        memories: That of each ride's person.
+        strength: The most by which a route's past multiplies the odds of a mode, less 1.
     """
-    cells = np.sort([np.floor(spot / _CELL_M).astype(np.int64) @ _CELL_CODES for spot in (start, end)], axis=0)
-    rows, nothing = probabilities.tolist(), (0.0,) * probabilities.shape[1]
-    for ride, (one, other, memory) in enumerate(zip(*cells.tolist(), memories, strict=True)):
-        pair, alone = f"{one:x}:{other:x}", rows[ride]
-        here, anywhere = memory.pop(pair, nothing), memory.pop(_ANYWHERE, nothing)
-        rows[ride] = weighed = [
-            now * (1 + strength * (usual + _ANYWHERE_STRENGTH * liked))
-            for now, usual, liked in zip(alone, here, anywhere, strict=True)
-        ]
-        if len(memory) >= _KEPT_PAIRS:
-            del memory[next(iter(memory))]
-        memory[_ANYWHERE] = _faded(anywhere, alone, _NEWEST_OF_ALL)
-        memory[pair] = _faded(here, weighed, _NEWEST_OF_PAIR)
-    odds: Floats = np.reshape(rows, probabilities.shape)
-    odds /= odds.sum(axis=1, keepdims=True)
-    return odds
+    rides, weighed, done = np.hstack([start, end, probabilities]), np.empty_like(probabilities), 0
+    for _, (memory, *same) in groupby(memories, id):
+        own = slice(done, done + 1 + len(same))
+        history = np.vstack([np.reshape(memory.get(_LATEST, ()), (-1, _WIDTH)), rides[own]])
+        _weigh(history, float(strength), _IS_PARKED, weighed[own])
+        memory.clear()
+        memory[_LATEST], done = tuple(history[-_KEPT_RIDES:].ravel().tolist()), own.stop
+    return weighed
 
 
-def _faded(mean: Sequence[float], odds: Sequence[float], share: float) -> tuple[float, ...]:
-    scale = share / sum(odds)
-    return tuple([(1 - share) * old + scale * new for old, new in zip(mean, odds, strict=True)])
+@kernel
+def _weigh(rides: Floats, strength: float, is_parked: Floats, weighed: Floats) -> None:
+    """Fills `weighed` for the last of `rides`."""
+    modes = len(is_parked)
+    for new in range(len(weighed)):
+        now, liking = len(rides) - len(weighed) + new, weighed[new]
+        for mode in range(modes):
+            liking[mode] = 0.0
+        of_route, of_all = _NEWEST_OF_ROUTE, _NEWEST_OF_ALL * _TASTE_STRENGTH
+        for past in range(now - 1, max(now - _KEPT_RIDES, 0) - 1, -1):
+            starts = ends = resumes = returns = 0.0  # squared distances
+            for axis in range(3):
+                starts += (rides[now, _START + axis] - rides[past, _START + axis]) ** 2
+                ends += (rides[now, _END + axis] - rides[past, _END + axis]) ** 2
+                resumes += (rides[now, _START + axis] - rides[past, _END + axis]) ** 2
+                returns += (rides[now, _END + axis] - rides[past, _START + axis]) ** 2
+            share, of_all = of_all, of_all * (1 - _NEWEST_OF_ALL)
+            if min(max(starts, ends), max(resumes, returns)) < _SAME_SPOT_M**2:
+                share, of_route = share + of_route, of_route * (1 - _NEWEST_OF_ROUTE)
+            parked = _PARKED_STRENGTH if past == now - 1 and resumes < _SAME_SPOT_M**2 else 0.0
+            for mode in range(modes):
+                liking[mode] += (share + parked * is_parked[mode]) * rides[past, _MODES + mode]
+        total = 0.0
+        for mode in range(modes):
+            liking[mode] = rides[now, _MODES + mode] * (1 + strength * liking[mode])
+            total += liking[mode]
+        for mode in range(modes):
+            liking[mode] /= total

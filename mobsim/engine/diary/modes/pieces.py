@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mobsim.engine.diary.modes.knots import Knots, chord_m
+from mobsim.engine.diary.paths import Paths
 from mobsim.support.compiled import Flags, Floats, Ints, kernel
 
 # Evidence for riding that each second at a speed gives. Standing says little, as vehicles do it too.
@@ -19,6 +20,7 @@ _TABLE_STEP_MPS = 0.05
 _EVIDENCE = np.interp(np.arange(0, _SPEEDS_MPS[-1], _TABLE_STEP_MPS), _SPEEDS_MPS, _FOR_RIDING)
 _WINDOW_S_PER_JITTER_M = 4.0  # speed is taken over a time in which noise adds about half a metre a second
 _LONGEST_WINDOW_S = 70.0
+_FEWEST_STEPS = 2
 _LONGEST_PAUSE_S, _FARTHEST_PAUSE_M = 1200.0, 300.0
 
 
@@ -31,6 +33,7 @@ class Spans(NamedTuple):
     journey: Ints  # paths with only a pause between them, such as a wait for the bus, are one journey
 
     def take(self, rows: Flags | Ints) -> "Spans":
+        """Some of the spans."""
         return Spans(*(column[rows] for column in self))
 
     def merged(self, mode: Ints) -> tuple["Spans", Ints]:
@@ -43,11 +46,30 @@ class Spans(NamedTuple):
         return np.isin(self.journey, np.delete(pieces.journey, heads))
 
 
-def cut_pieces(knots: Knots, week: Ints) -> Spans:
-    """`week` numbers each path's person and week. A journey stays within one, as the next may not be known yet."""
+def sparse_paths(paths: Paths, max_interval_s: float) -> Flags:
+    """Which paths have too few fixes to show halts and changes of vehicle.
+
+    Only steps between fixes count: the time of a stay's centre, at either end, is an estimate.
+    """
+    first, last = paths.offsets[:-1] + 1, paths.offsets[1:] - 2
+    long = np.flatnonzero(np.diff(paths.time_s) > max_interval_s)
+    long_steps = np.searchsorted(long, last) - np.searchsorted(long, first)
+    sparse: Flags = last - first - long_steps < np.maximum(long_steps, _FEWEST_STEPS)
+    return sparse
+
+
+def cut_pieces(knots: Knots, week: Ints, sparse: Flags) -> Spans:
+    """The slow and fast pieces of each path.
+
+    Args:
+        knots: The paths.
+        week: Numbers each path's person and week. A journey stays within one, as the next may not be known yet.
+        sparse: The paths that are left whole.
+    """
     size = len(knots.time_s)
     is_cut = np.zeros(size, bool)
     _cut(knots.time_s, knots.xyz, knots.jitter, knots.offsets, _EVIDENCE, np.empty(size), is_cut)
+    is_cut &= ~np.repeat(sparse, np.diff(knots.offsets))
     starts, ends = is_cut.copy(), is_cut
     opening, closing = knots.offsets[:-1], knots.offsets[1:] - 1
     starts[opening] = ends[closing] = True

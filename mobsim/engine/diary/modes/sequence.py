@@ -1,61 +1,88 @@
-"""The likeliest sequence of modes along each journey."""
+"""The modes along each journey, decided together by what can follow what.
+
+A hidden Markov model. Its states are the modes, and being on foot after each kind of vehicle, so that a walk
+does not make it forget what the person rode before.
+"""
 
 import numpy as np
 
 from mobsim.engine.diary.modes.pieces import Spans
-from mobsim.model.vocabulary import MODES, PUBLIC_MODES
-from mobsim.support.compiled import Flags, Floats, Ints, kernel
+from mobsim.model.vocabulary import PUBLIC_MODES, TOLD_MODES
+from mobsim.support.compiled import Floats, Ints, kernel
 
-CLASSES = tuple(mode for mode in MODES if mode != "unknown")
-WALK = CLASSES.index("walk")
+WALK = TOLD_MODES.index("walk")
+IS_VEHICLE = np.arange(len(TOLD_MODES)) != WALK
 
 _FULL_WEIGHT_M = 1500.0  # a shorter ride, such as a crawl through a jam, says less about the vehicle
+_TRANSFER, _OTHER_VEHICLE = 0.7, 0.14  # odds of a change within public transport, and of any other, against none
+_WITHOUT_A_WALK = 0.08  # of changing vehicle at a mere halt
+_BACK_ON = 0.35  # of walking a little and going on by one's own vehicle: it was more likely a jam
+
+_MODE_OF_STATE = np.concatenate([np.arange(len(TOLD_MODES)), np.full(IS_VEHICLE.sum(), WALK)])
+_AT_A_HALT, _AFTER_A_STAY, _NEW_JOURNEY = range(3)
 
 
-def _change_costs() -> Floats:
-    """Negative log odds of going from one vehicle to another: after a mere stop, and after a walk or a stay."""
-    public = np.array([mode in PUBLIC_MODES for mode in CLASSES])
-    after_walk = np.where(public[:, None] & public, 0.7, 2.0)
-    costs: Floats = np.array([after_walk + 2.5, after_walk]) * (1 - np.eye(len(CLASSES)))
-    return costs
+def _transition_odds() -> Floats:
+    """For each kind of boundary between spans, the odds of going from each state to each."""
+    aboard, on_foot = np.flatnonzero(IS_VEHICLE), np.arange(len(TOLD_MODES), len(_MODE_OF_STATE))
+    public = np.array([TOLD_MODES[mode] in PUBLIC_MODES for mode in aboard])
+    change = np.where(public[:, None] & public, _TRANSFER, _OTHER_VEHICLE)
+    odds = np.zeros((3, len(_MODE_OF_STATE), len(_MODE_OF_STATE)))
+    for boundary, ease in ((_AT_A_HALT, _WITHOUT_A_WALK), (_AFTER_A_STAY, 1)):
+        table = odds[boundary]
+        table[np.ix_(aboard, aboard)], table[np.ix_(on_foot, aboard)] = ease * change, change
+        table[on_foot, aboard] = np.where(public, 1, _BACK_ON)
+        table[aboard, aboard] = table[aboard, on_foot] = table[on_foot, on_foot] = table[WALK, : len(TOLD_MODES)] = 1
+    odds[_NEW_JOURNEY, :, : len(TOLD_MODES)] = 1
+    return odds
 
 
-_CHANGE_COSTS = _change_costs()
+_TRANSITION_ODDS = _transition_odds()
 
 
-def is_ride(probabilities: Floats) -> Flags:
-    return probabilities[:, WALK] < 0.5
+def decide_together(probabilities: Floats, distance_m: Floats, spans: Spans) -> tuple[Ints, Floats]:
+    """The mode of each span, and the probability of each of `TOLD_MODES` given its whole journey.
 
-
-def likeliest_modes(probabilities: Floats, distance_m: Floats, spans: Spans) -> Ints:
-    """A span is a walk on its own evidence. The rides of a journey are named together."""
-    modes = np.full(len(distance_m), WALK)
-    rides = np.flatnonzero(is_ride(probabilities))
-    cost = -np.log(probabilities[rides] + 1e-9) * np.minimum((distance_m[rides, None] + 1) / _FULL_WEIGHT_M, 1)
-    cost[:, WALK] = np.inf
-    gets_out = (np.diff(rides, append=0) > 1) | (np.diff(spans.path[rides], append=0) > 0)
-    chosen = np.empty(len(rides), np.int64)
-    _viterbi(cost, np.diff(spans.journey[rides], append=-1) == 0, gets_out.astype(np.int64), _CHANGE_COSTS, chosen)
-    modes[rides] = chosen
-    return modes
+    Args:
+        probabilities: Of each mode, from each span on its own.
+        distance_m: The length of each span.
+        spans: Whole journeys, in order.
+    """
+    vehicles = probabilities[:, IS_VEHICLE] + 1e-30
+    tempered = vehicles ** np.minimum((distance_m[:, None] + 1) / _FULL_WEIGHT_M, 1)
+    evidence = probabilities + 1e-30
+    evidence[:, IS_VEHICLE] = tempered * (vehicles.sum(axis=1) / tempered.sum(axis=1))[:, None]
+    boundary = np.where(np.diff(spans.path, prepend=-1), _AFTER_A_STAY, _AT_A_HALT)
+    boundary[np.diff(spans.journey, prepend=-1) != 0] = _NEW_JOURNEY
+    states = evidence.take(_MODE_OF_STATE, axis=1)
+    belief = np.zeros_like(states)
+    _forward_backward(states, boundary, _TRANSITION_ODDS, belief)
+    together = belief[:, : len(TOLD_MODES)]
+    together[:, WALK] += belief[:, len(TOLD_MODES) :].sum(axis=1)
+    return np.where(together[:, WALK] > 0.5, WALK, (together * IS_VEHICLE).argmax(axis=1)), together
 
 
 @kernel
-def _viterbi(cost: Floats, goes_on: Flags, gets_out: Ints, change_costs: Floats, chosen: Ints) -> None:
-    """Backwards, `cost` becomes that of the best rest of the journey; forwards, the modes are read off it."""
-    size, classes = cost.shape
+def _forward_backward(evidence: Floats, boundary: Ints, odds: Floats, belief: Floats) -> None:
+    """Backwards, `evidence` takes in the rest of its journey. Forwards, each state then follows from the one before."""
+    size, states = evidence.shape
     for k in range(size - 2, -1, -1):
-        if goes_on[k]:
-            for mode in range(classes):
-                best = np.inf
-                for then in range(classes):
-                    best = min(best, change_costs[gets_out[k], mode, then] + cost[k + 1, then])
-                cost[k, mode] += best
+        if boundary[k + 1] != _NEW_JOURNEY:
+            total = 0.0
+            for state in range(states):
+                onward = 0.0
+                for then in range(states):
+                    onward += odds[boundary[k + 1], state, then] * evidence[k + 1, then]
+                evidence[k, state] *= onward
+                total += evidence[k, state]
+            for state in range(states):
+                evidence[k, state] /= total
     for k in range(size):
-        best = np.inf
-        for mode in range(classes):
-            total = cost[k, mode]
-            if k and goes_on[k - 1]:
-                total += change_costs[gets_out[k - 1], chosen[k - 1], mode]
-            if total < best:
-                best, chosen[k] = total, mode
+        is_first = boundary[k] == _NEW_JOURNEY
+        for before in range(1 if is_first else states):
+            total = 0.0
+            for state in range(states):
+                total += odds[boundary[k], before, state] * evidence[k, state]
+            share = (1.0 if is_first else belief[k - 1, before]) / total
+            for state in range(states):
+                belief[k, state] += share * odds[boundary[k], before, state] * evidence[k, state]

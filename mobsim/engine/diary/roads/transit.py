@@ -11,6 +11,8 @@ from mobsim.support.compiled import Flags, Floats, Ints, kernel
 
 # For each of TRANSIT: how far from the node of a stop its passengers may seem to get on and off.
 _STOP_REACH_M = np.array([300.0, 120.0, 120.0, 300.0])
+_FERRY = TRANSIT.index("ferry")  # the last
+_FAIRWAY_M = 300.0  # a boat keeps to no line, but it does keep away from roads
 
 
 def ends_at_stops(network: Network, starts: Floats, ends: Floats) -> Floats:
@@ -35,7 +37,7 @@ def transit_shares(network: Network, xyz: Floats, first: Ints, last: Ints, setti
     near_m, covered_m, total_m = np.zeros((len(first), len(TRANSIT))), np.zeros(len(first)), np.zeros(len(first))
     known = network.transit.any(axis=0)
     if known.any():
-        where = network.graph, network.grid, network.transit
+        where = network.graph, network.grid, network.transit, bool(known[_FERRY])
         _measure(*where, xyz, first, last, settings.transit_radius_m, near_m, covered_m, total_m)
     told = (covered_m > total_m / 2)[:, None] & known
     shares: Floats = np.divide(near_m, covered_m[:, None], out=np.full_like(near_m, np.nan), where=told)
@@ -47,6 +49,7 @@ def _measure(
     graph: Graph,
     grid: Grid,
     transit: Flags,
+    has_ferries: bool,
     points: Floats,
     first: Ints,
     last: Ints,
@@ -66,13 +69,17 @@ def _measure(
             previous = i
             x, y, z = points[i, 0], points[i, 1], points[i, 2]
             count = segments_near(grid, x, y, z, radius_m, found)
+            kinds, is_on_land = 0, False  # a bit for each of TRANSIT
+            for k in range(count):
+                s = found[k]
+                if nearest_on(xyz, tail[2 * s], tail[2 * s + 1], length_m[s], 0.0, x, y, z)[1] <= radius_m:
+                    is_on_land = is_on_land or not transit[s, _FERRY]
+                    for kind in range(_FERRY):
+                        kinds |= transit[s, kind] << kind
+            if has_ferries and not is_on_land:
+                for k in range(segments_near(grid, x, y, z, _FAIRWAY_M, found)):
+                    kinds |= transit[found[k], _FERRY] << _FERRY
             total_m[leg] += step_m
-            covered_m[leg] += step_m if count else 0.0
+            covered_m[leg] += step_m if count or kinds else 0.0
             for kind in range(transit.shape[1]):
-                for k in range(count):
-                    s = found[k]
-                    if not transit[s, kind]:
-                        continue
-                    if nearest_on(xyz, tail[2 * s], tail[2 * s + 1], length_m[s], 0.0, x, y, z)[1] <= radius_m:
-                        near_m[leg, kind] += step_m
-                        break
+                near_m[leg, kind] += step_m * (kinds >> kind & 1)

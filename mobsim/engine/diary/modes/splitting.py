@@ -1,0 +1,125 @@
+"""From paths to legs of one mode each."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from mobsim.engine.diary.modes.features import FEATURES, Features, as_matrix, describe
+from mobsim.engine.diary.modes.knots import Knots, thin
+from mobsim.engine.diary.modes.memory import RideMemory, with_memory
+from mobsim.engine.diary.modes.pieces import Spans, cut_pieces, sparse_paths
+from mobsim.engine.diary.modes.sequence import WALK, decide_together
+from mobsim.engine.diary.paths import LegSpans, Paths
+from mobsim.model.vocabulary import MAX_SPEED_MPS, MODES, TOLD_MODES
+from mobsim.settings import Settings
+from mobsim.support import boosting
+from mobsim.support.compiled import Flags, Floats, Ints
+
+SHIPPED_MODEL = Path(__file__).with_name("model.json")
+LIMITS_MPS = np.array([MAX_SPEED_MPS[mode] for mode in TOLD_MODES])
+PLANE = TOLD_MODES.index("plane")
+
+# What sparse fixes can tell, and for each the modes that it stands for.
+COARSE = np.array([MODES.index(mode) for mode in ("walk", "bike", "motorised", "plane")])
+_IS_PART_OF = np.array(
+    [[MODES.index(mode if MODES.index(mode) in COARSE else "motorised")] == COARSE for mode in TOLD_MODES], float
+)
+_LEAST_TOLD = 0.5  # with no coarse mode as likely as this, the mode is unknown
+_SHORTEST_REMEMBERED_M = 500.0
+_LEAST_ODDS = 1e-6  # so that something is left when a mode is ruled out
+
+# What settled a leg's mode.
+BY_MOVEMENT, BY_MAP, BY_MEMORY, BY_JOURNEY = range(4)
+
+
+class Guesses(NamedTuple):
+    """Legs with their modes, and what `mode_columns` needs to explain them. One row for each leg."""
+
+    spans: LegSpans
+    probabilities: Floats  # of each of `TOLD_MODES`
+    is_sparse: Flags
+    settled_by: Ints
+    top_speed_mps: Floats
+    halts: Floats
+    unseen_share: Floats  # of the distance
+
+
+class _Judged(NamedTuple):
+    features: Features
+    by_movement: Ints  # the likeliest mode, before the map is asked
+    probabilities: Floats
+
+
+def selected_model(settings: Settings) -> boosting.Classifier:
+    """The classifier that `modes.model` names, or the shipped one."""
+    return boosting.load(settings.modes.model or SHIPPED_MODEL, FEATURES, TOLD_MODES)
+
+
+def split_by_mode(paths: Paths, week: Ints, memories: Sequence[RideMemory], settings: Settings) -> Guesses:
+    """Cut paths into legs of one mode each.
+
+    Args:
+        paths: At least one. A person's paths come together, in order of time.
+        week: Numbers each path's person-week.
+        memories: For each person-week, that person's memory, which is brought up to date.
+        settings: The engine's settings.
+    """
+    knots, sparse = thin(paths), sparse_paths(paths, settings.modes.max_interval_s)
+    pieces = cut_pieces(knots, week, sparse)
+    judged = _judge(paths, knots, pieces, settings)
+    legs, heads = pieces.merged(decide_together(judged.probabilities, judged.features["distance_m"], pieces)[0])
+
+    # A whole ride shows more than its pieces did, so journeys in which pieces were joined are judged again.
+    leg, by_movement, alone = judged = _Judged(*(column[heads] for column in judged))  # type: ignore[arg-type]
+    if (again := legs.changed_from(pieces, heads)).any():
+        leg[again], by_movement[again], alone[again] = _judge(paths, knots, legs.take(again), settings)
+
+    remembered = alone.copy()
+    rides = np.flatnonzero((alone[:, WALK] < 0.5) & (leg["distance_m"] >= _SHORTEST_REMEMBERED_M))
+    if settings.modes.memory_strength:
+        ends = knots.xyz[legs.first[rides]], knots.xyz[legs.last[rides]]
+        whose = [memories[number] for number in week[legs.path[rides]].tolist()]
+        remembered[rides] = with_memory(alone[rides], *ends, whose, settings.modes.memory_strength)
+
+    modes, together = decide_together(remembered, leg["distance_m"], legs)
+    steps = [modes == by_movement, modes == alone.argmax(axis=1), modes == remembered.argmax(axis=1)]
+    settled_by = np.select(steps, [BY_MOVEMENT, BY_MAP, BY_MEMORY], BY_JOURNEY)
+    modes = np.where(sparse[legs.path], coarse_modes(together)[0], modes)
+    legs, heads = legs.merged(modes)
+
+    def mean_by_distance(values: Floats) -> Floats:
+        metres = leg["distance_m"] + 1
+        mean: Floats = (np.add.reduceat(values.T * metres, heads, axis=-1) / np.add.reduceat(metres, heads)).T
+        return mean
+
+    return Guesses(
+        LegSpans(knots.row[legs.first], knots.row[legs.last], modes[heads]),
+        mean_by_distance(together),
+        sparse[legs.path],
+        np.minimum.reduceat(settled_by, heads),
+        np.maximum.reduceat(leg["speed_28s_q90"], heads),
+        np.add.reduceat(np.maximum(leg["halts"] - 1, 0), heads),
+        mean_by_distance(np.nan_to_num(leg["silent_distance"])),
+    )
+
+
+def coarse_modes(probabilities: Floats) -> tuple[Ints, Floats]:
+    """For legs with sparse fixes: the mode that can be told, in `MODES`, and its probability."""
+    coarse = (probabilities[:, :, None] * _IS_PART_OF).sum(axis=1)
+    best = coarse.max(axis=1)
+    return np.where(best >= _LEAST_TOLD, COARSE[coarse.argmax(axis=1)], MODES.index("unknown")), best
+
+
+def _judge(paths: Paths, knots: Knots, spans: Spans, settings: Settings) -> _Judged:
+    features = describe(knots, spans)
+    odds = selected_model(settings).probabilities(as_matrix(features)) + _LEAST_ODDS
+    odds[features["distance_m"] < settings.modes.min_flight_m, PLANE] = 0
+    odds[features["flown_m"] >= settings.modes.min_flight_m] = np.where(np.arange(len(TOLD_MODES)) == PLANE, 1, 1e-12)
+    by_movement = odds.argmax(axis=1)
+    if settings.roads.network:
+        from mobsim.engine.diary.modes.on_map import with_map  # loads osmium
+
+        odds = with_map(odds, paths.xyz, knots.row[spans.first], knots.row[spans.last], settings.roads)
+    return _Judged(features, by_movement, odds / odds.sum(axis=1, keepdims=True))
