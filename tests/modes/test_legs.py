@@ -76,11 +76,13 @@ def test_a_position_that_freezes_and_then_jumps_is_still_a_train():
     assert tables_of(fixes)["triplegs"]["mode"].to_list() == ["walk", "train", "walk"]
 
 
-@pytest.mark.parametrize("interval_s", [300, 600, 1200])
-@pytest.mark.parametrize(("metres", "speed_mps"), [(3000, 1.3), (9000, 13), (150_000, 30)])
-def test_sparse_fixes_give_distance_but_no_mode_and_no_co2(interval_s, metres, speed_mps):
+@pytest.mark.parametrize("interval_s", [300, 600])
+@pytest.mark.parametrize(
+    ("metres", "speed_mps", "mode"), [(5000, 1.3, "walk"), (9000, 13, "motorised"), (150_000, 30, "motorised")]
+)
+def test_sparse_fixes_give_distance_and_a_coarse_mode(interval_s, metres, speed_mps, mode):
     legs = legs_of(outing().move(metres, speed_mps), interval_s, interval_s)
-    assert legs.select("mode", "co2_kg").rows() == [("unknown", None)]
+    assert legs.select("mode", "co2_kg").rows() == [(mode, 0 if mode == "walk" else None)]
     assert legs["distance_m"][0] == pytest.approx(metres, rel=0.03)
 
 

@@ -163,5 +163,5 @@ def test_shares_near_rails_and_bus_routes(tmp_path):
     town.way((0, -10), (3000, -10), on_bus_route=True)
     xyz = town.path(np.vstack([along((0, 0), (3000, 0)), along((0, 9000), (500, 9000))])).xyz
     shares = transit_shares(town.load(tmp_path), xyz, np.array([0, 150, 301]), np.array([200, 300, 351]), Roads())
-    # The file has no tram rails at all, and the last leg lies outside it.
-    np.testing.assert_allclose(shares, [[0.5, np.nan, 1], [0, np.nan, 1], [np.nan] * 3], atol=0.02)
+    # The file has no tram rails or ferries at all, and the last leg lies outside it.
+    np.testing.assert_allclose(shares, [[0.5, np.nan, 1, np.nan], [0, np.nan, 1, np.nan], [np.nan] * 4], atol=0.02)

@@ -92,7 +92,7 @@ def test_a_ride_along_aleksanterinkatu_in_helsinki_is_on_tram_rails(real_data):
     network = load_network(real_data / "osm" / "Helsinki.osm.pbf")
     xyz = to_xyz(np.linspace(60.1688, 60.1690, 60), np.linspace(24.9425, 24.9505, 60))
     legs = spans((0, 59, "tram"))
-    train, tram, _ = transit_shares(network, xyz, legs.first, legs.last, Roads())[0]
+    train, tram, *_ = transit_shares(network, xyz, legs.first, legs.last, Roads())[0]
     assert (train, tram) == (0, 1)
     (route,) = match_legs(network, Paths(np.arange(60.0), xyz, np.array([0, 60])), legs, Roads())
     assert route.distance_m == pytest.approx(445, abs=10)

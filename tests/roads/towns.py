@@ -15,13 +15,28 @@ from tests.engine.tracks import Life
 class Town:
     def __init__(self, origin=(47.4, 8.5)):
         self.degrees = Life(origin).degrees
-        self.ids, self.ways, self.bus_route = {}, [], []
+        self.ids, self.ways, self.bus_route, self.others = {}, [], [], []
 
     def way(self, *corners, on_bus_route=False, **tags):
         """A way with a node every 100 m or so. Ways join where they have a node at the same spot."""
         refs = [self.ids.setdefault(spot, 5_000_000_000 + len(self.ids)) for spot in spots(corners)]
-        self.ways.append((refs, tags if {"highway", "railway"} & set(tags) else {"highway": "unclassified", **tags}))
+        self.ways.append(
+            (refs, tags if {"highway", "railway", "route"} & set(tags) else {"highway": "unclassified", **tags})
+        )
         self.bus_route += [len(self.ways)] * on_bus_route
+        return self
+
+    def restriction(self, from_way, via, to_way, **tags):
+        """Ways are numbered from 1, in the order in which they were added."""
+        members = (("way", from_way, "from"), ("node", self.ids[via], "via"), ("way", to_way, "to"))
+        listed = "".join(f'<member type="{kind}" ref="{ref}" role="{role}"/>' for kind, ref, role in members)
+        tags = tags_of({"type": "restriction", **tags})
+        self.others.append(f'<relation id="{len(self.others) + 2}">{listed}{tags}</relation>')
+        return self
+
+    def stop(self, x, y, **tags):
+        lat, lon = self.degrees(np.array([x]), np.array([y]))
+        self.others.append(f'<node id="{len(self.others) + 1}" lat="{lat[0]}" lon="{lon[0]}">{tags_of(tags)}</node>')
         return self
 
     def pairs(self, *corners):
@@ -33,14 +48,11 @@ class Town:
             f'<node id="{i}" lat="{a:.7f}" lon="{o:.7f}"/>' for i, a, o in zip(self.ids.values(), lat, lon, strict=True)
         ]
         ways = [
-            f'<way id="{number}">'
-            + "".join(f'<nd ref="{ref}"/>' for ref in refs)
-            + "".join(f'<tag k="{key.replace("__", ":")}" v="{value}"/>' for key, value in tags.items())
-            + "</way>"
+            f'<way id="{number}">' + "".join(f'<nd ref="{ref}"/>' for ref in refs) + tags_of(tags) + "</way>"
             for number, (refs, tags) in enumerate(self.ways, 1)
         ]
         members = "".join(f'<member type="way" ref="{way}" role=""/>' for way in self.bus_route)
-        return [*nodes, *ways, f'<relation id="1">{members}<tag k="route" v="bus"/></relation>']
+        return [*nodes, *ways, f'<relation id="1">{members}<tag k="route" v="bus"/></relation>', *self.others]
 
     def save(self, path):
         path.write_text(document(self.elements()))
@@ -55,6 +67,10 @@ class Town:
     def match(self, folder, xy, mode="car", every_s=1):
         legs = LegSpans(np.array([0]), np.array([len(xy) - 1]), np.array([0]))
         return match_legs(self.load(folder), self.path(xy, every_s), legs, Roads(), [mode])[0]
+
+
+def tags_of(tags):
+    return "".join(f'<tag k="{key.replace("__", ":")}" v="{value}"/>' for key, value in tags.items())
 
 
 def document(elements):

@@ -23,6 +23,7 @@ MARK = np.dtype([("search", "i8"), ("entry_cost", "f8"), ("state", "i8")])
 _MAX_PIECES = 1 << 17  # for one fix; a search that needs more gives up and goes off the network
 # Above 1, a fix at the tip of an out-and-back detour outweighs the detour's length.
 _PULL, _PULL_RANGE_M = 1.5, 300.0
+_SILENT = 3.0  # the sparsity of a minute
 _HOLE_M = 400.0  # the widest hole that is looked for between two fixes
 _BANNED_TURN = 1.4  # of the cost of leaving the network: less than a hole, so fixes that show the turn are followed
 
@@ -110,6 +111,8 @@ def _advance(
         # Dense fixes weigh less, so a narrower beam will do. In a long silence a detour is likelier than a hole.
         weight = min(sparsity[fix], 1.0)
         leave_m, beam_m = costs.leave_m * sparsity[fix] ** 0.75, costs.beam_m * math.sqrt(weight)
+        # After a silence, a fix that takes a long detour to reach is still no outlier.
+        pull_m = max(_PULL_RANGE_M, step_m if sparsity[fix] >= _SILENT else 0.0)
         off, full = used, used + _MAX_PIECES
         used += 1
 
@@ -129,7 +132,7 @@ def _advance(
                 back_m = length_m[edge >> 1] - before["to_m"]
                 used = add_piece(pieces, used, edge ^ 1, fix, states[k], back_m, before["total"] + costs.u_turn_m)
         add_piece(pieces, off, OFF_NETWORK, fix, source, 0.0, off_cost)
-        pieces[off]["total"] = off_cost + costs.radius_m + weight * _fix_cost(costs.radius_m, costs)
+        pieces[off]["total"] = off_cost + costs.radius_m + weight * _fix_cost(costs.radius_m, pull_m, costs)
         best = pieces[off]["total"] + leave_m  # it has yet to pay for coming back
         join_cost = off_cost + (leave_m if alive else 0.0)
         join_m = costs.radius_m if alive else max(costs.radius_m, _PULL_RANGE_M)  # a door may be far from its road
@@ -183,7 +186,7 @@ def _advance(
             along_m, away_m = nearest_on(xyz, a, b, edge_m, piece["from_m"], x, y, z)
             total = piece["cost"] + effort * (along_m - piece["from_m"]) + away_m
             if total < best + beam_m:
-                total += weight * _fix_cost(away_m, costs)
+                total += weight * _fix_cost(away_m, pull_m, costs)
                 piece["to_m"], piece["total"], best = along_m, total, min(best, total)
                 _enters(marks, edge, fix, math.inf)
                 mark = marks[edge]
@@ -239,7 +242,7 @@ def _hole_end_share(first_exit: Ints, node: int) -> float:
 
 
 @kernel
-def _fix_cost(away_m: float, costs: Costs) -> float:
+def _fix_cost(away_m: float, pull_m: float, costs: Costs) -> float:
     """On top of the distance itself. Heavy-tailed and capped, so that an outlier cannot drag the route away."""
     ratio = min(away_m, costs.radius_m) / costs.noise_m
-    return costs.fix_weight_m * math.log(1 + ratio * ratio) + _PULL * min(away_m, _PULL_RANGE_M)
+    return costs.fix_weight_m * math.log(1 + ratio * ratio) + _PULL * min(away_m, pull_m)
