@@ -15,7 +15,7 @@ from mobsim.evaluation.compare_report import RELIABLE_SHARE, ComparisonReport, D
 _SCORES = ("Found", "Delay, weeks", "False-alarm rate", "Right kind")
 
 
-class _Sheet(NamedTuple):
+class ScoreTable(NamedTuple):
     title: str
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
@@ -23,8 +23,8 @@ class _Sheet(NamedTuple):
 
 def print_comparison(report: ComparisonReport, console: Console, by_population: bool, most: int) -> None:
     """`most` limits each list of incidents."""
-    console.print(Text(_scope(report)))
-    for title, header, rows in _sheets(report, by_population):
+    console.print(Text(scope_of(report)))
+    for title, header, rows in sheets_of(report, by_population):
         table = Table(box=None, pad_edge=False)
         for heading in header:
             table.add_column(Text(heading), overflow="fold")
@@ -33,7 +33,7 @@ def print_comparison(report: ComparisonReport, console: Console, by_population: 
         console.print(Text(f"\n{title}", "bold"), table, sep="\n")
     if curve := _curve(report):
         console.print(Text("\n".join(["", *curve])), soft_wrap=True)
-    for title, incidents in _lists(report) if most else ():
+    for title, incidents in incident_lists(report) if most else ():
         lines = [line for one in incidents[:most] for line in (f"  {_sentence(one)}", f"    {one.replay}")]
         if len(incidents) > most:
             lines.append(f"  ... and {len(incidents) - most:,} more; raise --show, or see --json")
@@ -42,8 +42,8 @@ def print_comparison(report: ComparisonReport, console: Console, by_population: 
 
 
 def markdown(report: ComparisonReport, by_population: bool, most: int) -> str:
-    lines = ["# Detectors compared", "", _plain(_scope(report))]
-    for title, header, rows in _sheets(report, by_population):
+    lines = ["# Detectors compared", "", _plain(scope_of(report))]
+    for title, header, rows in sheets_of(report, by_population):
         cells = [
             [_plain(cell) for cell in header],
             ["---"] * len(header),
@@ -52,7 +52,7 @@ def markdown(report: ComparisonReport, by_population: bool, most: int) -> str:
         lines += ["", f"## {title}", "", *(f"| {' | '.join(row)} |" for row in cells)]
     if curve := _curve(report):
         lines += ["", *_code(curve, "")]
-    for title, incidents in _lists(report) if most else ():
+    for title, incidents in incident_lists(report) if most else ():
         lines += ["", f"## {_plain(title)}"]
         for one in incidents[:most]:
             lines += ["", f"- {_plain(_sentence(one))}", "", *_code([one.replay], "  ")]
@@ -61,7 +61,7 @@ def markdown(report: ComparisonReport, by_population: bool, most: int) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _scope(report: ComparisonReport) -> str:
+def scope_of(report: ComparisonReport) -> str:
     overall = report.detectors[0].overall
     changes, weeks = (one.count if one else 0 for one in (overall.found, overall.false_alarm_rate))
     fit = f" Detectors with a fit step learnt from {report.training_people:,} other lives, but replay without it."
@@ -72,14 +72,14 @@ def _scope(report: ComparisonReport) -> str:
     )
 
 
-def _sheets(report: ComparisonReport, by_population: bool) -> Iterator[_Sheet]:
+def sheets_of(report: ComparisonReport, by_population: bool) -> Iterator[ScoreTable]:
     detectors = report.detectors
     rows: list[tuple[str, ...]] = [
         (one.name, *_cells(one.overall), f"{one.overall.false_alarms:,}", f"{one.overall.unjudged:,}")
         for one in detectors
     ]
     last = None if any(one.unjudged for one in detectors) else -1
-    yield _Sheet("Overall", ("Detector", *_SCORES, "False alarms", "Unjudged")[:last], [row[:last] for row in rows])
+    yield ScoreTable("Overall", ("Detector", *_SCORES, "False alarms", "Unjudged")[:last], [row[:last] for row in rows])
     title, groups = ("Population", [one.by_population for one in detectors])
     if not by_population:
         title, groups = "Kind", [one.by_kind for one in detectors]
@@ -91,19 +91,19 @@ def _sheets(report: ComparisonReport, by_population: bool) -> Iterator[_Sheet]:
     if rows:
         header = (title, "Detector", *_SCORES)
         kept = [i for i in range(len(header)) if any(row[i] != "-" for row in rows)]
-        yield _Sheet(f"By {title.lower()}", [header[i] for i in kept], [[row[i] for i in kept] for row in rows])
+        yield ScoreTable(f"By {title.lower()}", [header[i] for i in kept], [[row[i] for i in kept] for row in rows])
     rows = [
         ("" if i else one.name, f"{point.setting}={point.value:g}", *_cells(point.scores, intervals=False))
         for one in detectors
         for i, point in enumerate(one.sweep)
     ]
     if rows:
-        yield _Sheet("Sweep", ("Detector", "Setting", *_SCORES), rows)
+        yield ScoreTable("Sweep", ("Detector", "Setting", *_SCORES), rows)
     if detectors[0].sizes:
         yield from _size_sheets(detectors)
 
 
-def _size_sheets(detectors: Sequence[DetectorReport]) -> Iterator[_Sheet]:
+def _size_sheets(detectors: Sequence[DetectorReport]) -> Iterator[ScoreTable]:
     names, found, smallest = [one.name for one in detectors], [], []
     for sweeps in zip(*(one.sizes for one in detectors), strict=True):
         kind, key = sweeps[0].kind, sweeps[0].key
@@ -111,8 +111,8 @@ def _size_sheets(detectors: Sequence[DetectorReport]) -> Iterator[_Sheet]:
             cells = (_cells(point.scores)[_SCORES.index("Found")] for point in points)
             found.append(("" if i else kind, f"{key}={points[0].size:g}", *cells))
         smallest.append((kind, key, *("none" if one.smallest is None else f"{one.smallest:g}" for one in sweeps)))
-    yield _Sheet("Found, by size", ("Kind", "Size", *names), found)
-    yield _Sheet(f"Smallest size from which on {RELIABLE_SHARE:.0%} are found", ("Kind", "Key", *names), smallest)
+    yield ScoreTable("Found, by size", ("Kind", "Size", *names), found)
+    yield ScoreTable(f"Smallest size from which on {RELIABLE_SHARE:.0%} are found", ("Kind", "Key", *names), smallest)
 
 
 def _curve(report: ComparisonReport) -> list[str]:
@@ -121,7 +121,7 @@ def _curve(report: ComparisonReport) -> list[str]:
     return draw_curves(report.detectors) or ["A curve needs both people who change and people who never do."]
 
 
-def _lists(report: ComparisonReport) -> Iterator[tuple[str, list[Incident]]]:
+def incident_lists(report: ComparisonReport) -> Iterator[tuple[str, list[Incident]]]:
     lists = [("Disagreements", report.disagreements)]
     for one in report.detectors:
         lists += [(f"Missed by {one.name}", one.misses), (f"False alarms of {one.name}", one.false_alarms)]
