@@ -1,10 +1,10 @@
 """Filling a template. Every value is escaped, so users' text stays text."""
 
+from importlib.metadata import version
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-import mobsim
 from mobsim.charts import wording
 from mobsim.report.strips import period, week_ticks
 from mobsim.support.phrases import counted
@@ -19,7 +19,7 @@ def render(template: str, **values: Any) -> str:
         lstrip_blocks=True,
     )
     environment.globals.update(
-        wording=wording, counted=counted, period=period, week_ticks=week_ticks, version=mobsim.__version__
+        wording=wording, counted=counted, period=period, week_ticks=week_ticks, version=version("mobsim")
     )
     page = environment.get_template(f"{template}.html").render(values)
     return page.encode(errors="replace").decode()  # a file's name may hold bytes that are no text

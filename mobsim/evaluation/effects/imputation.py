@@ -16,7 +16,9 @@ Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 
 _ROUNDING = 1e-9
-_SKEW_STRETCH = (2 * 1.96**2 + 1) / (6 * 1.96)  # Johnson (1978): what skewness adds to a margin, as a share of it
+# What skewness adds to a margin, as a share of it. This is twice the first-order term of Johnson (1978), since a
+# sample that lacks its share of a long tail also understates its skewness.
+_SKEW_STRETCH = 2 * (2 * 1.96**2 + 1) / (6 * 1.96)
 
 
 class Contrast(NamedTuple):
