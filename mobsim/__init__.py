@@ -19,3 +19,7 @@ def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'mobsim' has no attribute {name!r}")
     return getattr(import_module("mobsim.api"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -7,6 +7,8 @@ from typing import Any
 
 import polars as pl
 
+from mobsim.detectors import Detector
+from mobsim.detectors.loading import choice_of
 from mobsim.evaluation.effects import effect_tables, required_people
 from mobsim.model.frames import WeekFrame
 from mobsim.model.frames.tabulate import tabulate
@@ -14,11 +16,14 @@ from mobsim.model.tables import Tables
 from mobsim.output.saved import load_tables
 from mobsim.readers import open_table
 from mobsim.settings import Settings
+from mobsim.settings.corrections import read_corrections
+from mobsim.settings.engine import Detector as Choice
 from mobsim.study import Study, open_study
 from mobsim.study.run import frames_of, run_study
 
 Location = str | PathLike[str]
 AnySource = Location | Iterable[Location] | pl.DataFrame
+AnyDetector = str | Detector | type[Detector] | None
 AnySettings = Settings | Mapping[str, Mapping[str, Any]] | None
 
 
@@ -29,22 +34,37 @@ def read_fixes(source: AnySource, *, settings: AnySettings = None, seed: int | N
 
 
 def replay(
-    source: AnySource, *, settings: AnySettings = None, detector: str | None = None, seed: int | None = None
+    source: AnySource,
+    *,
+    settings: AnySettings = None,
+    detector: AnyDetector = None,
+    seed: int | None = None,
+    corrections: Location | None = None,
 ) -> Iterator[WeekFrame]:
-    """One frame for each person and week, person by person, computed as they are asked for."""
-    return frames_of(_open(source, settings, detector, seed))
+    """A frame for each person and week, computed as they are asked for. Parameters are as for `run`."""
+    return frames_of(_open(source, settings, detector, seed, corrections))
 
 
 def run(
     source: AnySource,
     *,
     settings: AnySettings = None,
-    detector: str | None = None,
+    detector: AnyDetector = None,
     seed: int | None = None,
     jobs: int | None = None,
+    corrections: Location | None = None,
 ) -> Tables:
-    """Every result table by name, as `mobsim run` writes them."""
-    return run_study(_open(source, settings, detector, seed), jobs).tables
+    """Every result table by name, as `mobsim run` writes them.
+
+    Args:
+        source: A path, several paths, the name of a bundled scenario, or a polars frame of fixes.
+        settings: `Settings`, or `{section: {key: value}}` to lay over the defaults.
+        detector: What `--detector` takes, or an object with a method `judge`.
+        seed: Replaces a scenario's seed.
+        jobs: The number of processes. By default, one for a small study and every core for a large one.
+        corrections: A corrections file.
+    """
+    return run_study(_open(source, settings, detector, seed, corrections), jobs).tables
 
 
 def effect(
@@ -52,9 +72,10 @@ def effect(
     people: Location | pl.DataFrame | None = None,
     *,
     settings: AnySettings = None,
-    detector: str | None = None,
+    detector: AnyDetector = None,
     seed: int | None = None,
     jobs: int | None = None,
+    corrections: Location | None = None,
 ) -> Tables:
     """What an intervention did: `effects`, `effects_by_week`, `groups` and `participants`, as `mobsim effect` writes.
 
@@ -66,7 +87,7 @@ def effect(
     given = Path(people) if isinstance(people, str | PathLike) else people
     if isinstance(source, dict):
         return effect_tables(source, required_people(given, source["weeks"]["user_id"].unique().to_list(), None))
-    study = _open(source, settings, detector, seed)
+    study = _open(source, settings, detector, seed, corrections)
     everyone = required_people(given, study.user_ids, study.scenario)
     return effect_tables(run_study(study, jobs).tables, everyone)
 
@@ -84,10 +105,16 @@ def to_tables(frames: Iterable[WeekFrame]) -> Tables:
     return tabulate(frame for own in by_person.values() for frame in sorted(own, key=lambda frame: frame.week.number))
 
 
-def _open(source: AnySource, given: AnySettings, detector: str | None, seed: int | None) -> Study:
+def _open(
+    source: AnySource, given: AnySettings, detector: AnyDetector, seed: int | None, corrections: Location | None = None
+) -> Study:
     settings = given if isinstance(given, Settings) else Settings().updated(given or {})
-    if detector:
-        settings = settings.with_detector(detector)
+    if isinstance(detector, str):
+        settings = settings.with_detector(detector) if detector else settings
+    elif detector is not None:
+        settings = settings.model_copy(update={"detector": Choice(**choice_of(detector))})
+    if corrections:
+        settings = settings.corrected(read_corrections(Path(corrections)))
     if isinstance(source, pl.DataFrame):
         return Study(open_table(source, settings), settings)
     paths = [source] if isinstance(source, str | PathLike) else source

@@ -1,10 +1,10 @@
 """The command line: wiring only. Commands import what they need when they run, so `--help` is quick."""
 
 import re
-import signal
 import sys
 from io import TextIOWrapper
 from itertools import pairwise
+from typing import Any
 
 import typer
 
@@ -12,6 +12,7 @@ from mobsim.cli import train_modes, train_timeslots
 from mobsim.cli.compare import compare
 from mobsim.cli.convert import convert
 from mobsim.cli.effect import effect
+from mobsim.cli.exits import exit_codes
 from mobsim.cli.export import export
 from mobsim.cli.forget import forget
 from mobsim.cli.ingest import ingest
@@ -84,14 +85,20 @@ def _refuse_stray_urls(words: list[str]) -> None:
         raise InputError("A database URL must follow --store.")
 
 
+def _hide_flag_types(command: Any) -> None:
+    """Typer would show `<bool>` after each flag, as if it took a value."""
+    for parameter in command.get_params(command.context_class(command, **app.info.context_settings or {})):
+        if getattr(parameter, "is_flag", False):
+            parameter.metavar = ""
+    for subcommand in getattr(command, "commands", {}).values():
+        _hide_flag_types(subcommand)
+
+
 def main() -> None:
-    # Leaving by an exception removes temporary copies of location data; being killed would not.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     if isinstance(sys.stdout, TextIOWrapper):  # a Windows log's encoding lacks many letters of people's names
         sys.stdout.reconfigure(errors="backslashreplace")
-    try:
+    with exit_codes():
         _refuse_stray_urls(sys.argv)
-        app(prog_name="mobsim")
-    except InputError as error:
-        print(f"mobsim: {error}", file=sys.stderr)
-        sys.exit(2)
+        command = typer.main.get_command(app)
+        _hide_flag_types(command)
+        command(prog_name="mobsim")

@@ -56,18 +56,21 @@ def compare(
     jobs: options.Jobs = None,
     cluster: options.Cluster = None,
     seed: options.Seed = None,
+    corrections: options.CorrectionsFile = None,
+    force: options.Force = False,
 ) -> None:
     """Score detectors side by side on the same scenarios."""
-    from mobsim.cli.reports import LastingConsole, check_reports
+    from mobsim.cli.console import ResultConsole
+    from mobsim.cli.reports import check_reports
     from mobsim.evaluation import compare_text
     from mobsim.evaluation.cases import find_cases
     from mobsim.evaluation.compare import Comparison, compared_detectors
     from mobsim.evaluation.compare_report import report_of
     from mobsim.evaluation.compare_sizes import resized_cases
-    from mobsim.output import write_text
+    from mobsim.output import ownership, write_text
 
-    check_reports(json=json, markdown=markdown)
-    settings = options.settings_from(config, assignments, None, tz, network)
+    check_reports(force, json=(json, ownership.COMPARE_JSON), markdown=(markdown, ownership.COMPARE_MARKDOWN))
+    settings = options.settings_from(config, assignments, None, tz, network, corrections=corrections)
     steps = _numbers(sizes) if sizes is not None else []
     is_over_size = over is Swept.size or bool(steps)
     is_over_sensitivity = over is Swept.sensitivity or (sweep and not is_over_size)
@@ -81,9 +84,13 @@ def compare(
     # A replay command spells out its own detector's settings.
     others = [one for one in assignments or () if not one.strip().startswith("detector.")]
     report = report_of(
-        runs, entrants, seeds, options.as_typed(config, others, None, tz, network), comparison.training_people
+        runs,
+        entrants,
+        seeds,
+        options.as_typed(config, others, None, tz, network, corrections=corrections),
+        comparison.training_people,
     )
-    console = LastingConsole()
+    console = ResultConsole()
     console.width = console.width if console.is_terminal else 200
     compare_text.print_comparison(report, console, by is Breakdown.population, show)
     if json:

@@ -17,15 +17,17 @@ def convert(
     assignments: options.Assignments = None,
     seed: options.Seed = None,
     strict: options.Strict = False,
+    force: options.Force = False,
 ) -> None:
     """Write the fixes of any source as one table, before noise filtering."""
+    from mobsim.cli.console import say
     from mobsim.output import check_file
     from mobsim.study import open_study
     from mobsim.study.convert import convert_source
 
     settings = options.settings_from(config, assignments, tz=tz, strict=strict)
-    check_file(out, sources)
+    check_file(out, sources, force)
     study = open_study(sources, settings, seed)
     with progress_bar("Converting people", len(study.user_ids)) as step:
-        summary = convert_source(study.source, out, step)
-    print(*summary, sep="\n")
+        summary = convert_source(study.source, out, step, force)
+    say(*summary)

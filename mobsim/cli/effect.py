@@ -32,14 +32,16 @@ def effect(
     jobs: options.Jobs = None,
     seed: options.Seed = None,
     strict: options.Strict = False,
+    corrections: options.CorrectionsFile = None,
+    force: options.Force = False,
 ) -> None:
     """Estimate what an intervention did to each group, against the controls."""
-    from mobsim.cli.reports import LastingConsole
+    from mobsim.cli.console import ResultConsole
     from mobsim.evaluation.effects import check_feature, chosen_feature, effect_tables, required_people
     from mobsim.evaluation.effects.summary import summarise_effects
     from mobsim.output import check_destination, write_tables
 
-    settings = options.settings_from(config, assignments, detector, tz, network, strict)
+    settings = options.settings_from(config, assignments, detector, tz, network, strict, corrections)
     check_destination(out)
     check_feature(feature)
     origin = results.open_origin(sources, store, saved, settings, seed, jobs)
@@ -47,8 +49,8 @@ def effect(
     tables = origin.tables()
     feature = chosen_feature(feature, tables["features"])
     effects = effect_tables(tables, people)
-    write_tables(effects, out, format.value, [people_file] if people_file else ())
-    console = LastingConsole()
+    write_tables(effects, out, format.value, [people_file] if people_file else (), force, "effect")
+    console = ResultConsole()
     console.width = console.width if console.is_terminal else 120
     console.print(summarise_effects(effects, len(origin.user_ids) - people.height, feature))
     console.out(f"\nWrote {', '.join(effects)} to {out}, with every feature.", highlight=False)

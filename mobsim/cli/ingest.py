@@ -34,6 +34,7 @@ def ingest(
     strict: options.Strict = False,
 ) -> None:
     """Add fixes to a store, process each week that has closed, and react to it."""
+    from mobsim.cli.console import say
     from mobsim.store import ingest as ingesting
     from mobsim.store import report
 
@@ -47,7 +48,7 @@ def ingest(
         seed=seed,
         watch=partial(progress_bar, "Ingesting people"),
     )
-    print(*report.summary(done), sep="\n")
+    say(*report.summary(done))
     for warning in report.warnings(done):
         print(f"mobsim: {warning}", file=sys.stderr)
 

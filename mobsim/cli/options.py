@@ -43,6 +43,11 @@ Cluster = Annotated[
     str | None,
     Option("--cluster", metavar="ADDRESS", help="A Dask scheduler to run on instead.", rich_help_panel=_ENGINE),
 ]
+CorrectionsFile = Annotated[
+    Path | None,
+    Option("--corrections", metavar="FILE", help="Corrections to the diaries, in TOML.", rich_help_panel=_ENGINE),
+]
+Force = Annotated[bool, Option("--force", help="Replace files that are no earlier output of this command.")]
 Store = Annotated[str, Option("--store", metavar="STORE", help="A SQLite file, or a PostgreSQL URL.")]
 
 
@@ -53,13 +58,17 @@ def settings_from(
     tz: str | None = None,
     network: Path | None = None,
     strict: bool = False,
+    corrections: Path | None = None,
 ) -> "Settings":
     """The file, then the named options, then each `--set`. Lay them over a scenario's with `Settings.under`."""
     from mobsim.settings import Settings, parse_assignments, read_toml
+    from mobsim.settings.corrections import read_corrections
 
     settings = Settings()
     if config:
         settings = settings.updated(read_toml(config), str(config))
+    if corrections:
+        settings = settings.corrected(read_corrections(corrections))
     if detector is not None:
         settings = settings.with_detector(detector)
     for option, section, key, value in (
@@ -83,9 +92,14 @@ def workers_from(jobs: int | None, cluster: str | None) -> "Workers":
 
 
 def as_typed(
-    config: Path | None, assignments: list[str] | None, detector: str | None, tz: str | None, network: Path | None
+    config: Path | None,
+    assignments: list[str] | None,
+    detector: str | None,
+    tz: str | None,
+    network: Path | None,
+    corrections: Path | None = None,
 ) -> list[str]:
     """The same options as words of a command line, to reproduce a result."""
     given = [("--config", config), ("--detector", detector), ("--tz", tz), ("--network", network)]
-    given += [("--set", assignment) for assignment in assignments or ()]
+    given += [("--corrections", corrections), *(("--set", assignment) for assignment in assignments or ())]
     return [word for option, value in given if value is not None for word in (option, str(value))]

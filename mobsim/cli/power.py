@@ -30,24 +30,27 @@ def power(
     assignments: options.Assignments = None,
     jobs: options.Jobs = None,
     seed: options.Seed = None,
+    corrections: options.CorrectionsFile = None,
+    force: options.Force = False,
 ) -> None:
     """Find how many people and weeks it takes to see a scenario's effect, with its phones and gaps."""
-    from mobsim.cli.reports import LastingConsole, check_reports
+    from mobsim.cli.console import ResultConsole
+    from mobsim.cli.reports import check_reports
     from mobsim.evaluation.effects.power import PowerPlan
     from mobsim.evaluation.effects.power_text import summarise_power
-    from mobsim.output import write_text
+    from mobsim.output import ownership, write_text
     from mobsim.simulate import load_scenario
     from mobsim.support.bundled import scenario_or_path
 
-    check_reports(json=json, html=html)
-    settings = options.settings_from(config, assignments, detector, tz, network)
+    check_reports(force, json=(json, ownership.POWER_JSON), html=(html, ownership.HTML_REPORT))
+    settings = options.settings_from(config, assignments, detector, tz, network, corrections=corrections)
     planned = load_scenario(scenario_or_path(scenario), seed)
     plan = PowerPlan(planned, settings, feature, _numbers(sizes, "--sizes"), _numbers(weeks, "--weeks"), pool)
     with progress_bar("Replaying lives", plan.lives) as step:
         replayed = plan.replay(jobs, step)
     with progress_bar("Drawing studies", len(plan.sizes) * len(plan.lengths)) as step:
         report = plan.report(replayed, target, step)
-    LastingConsole().print(summarise_power(report))
+    ResultConsole().print(summarise_power(report))
     if json:
         write_text(report.model_dump_json(indent=2) + "\n", json)
     if html:

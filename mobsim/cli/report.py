@@ -26,15 +26,17 @@ def report(
     assignments: options.Assignments = None,
     jobs: options.Jobs = None,
     seed: options.Seed = None,
+    corrections: options.CorrectionsFile = None,
+    force: options.Force = False,
 ) -> None:
     """Write one HTML page to pass on. It works offline, and holds no coordinates or place names unless asked."""
     from mobsim.cli.reports import check_reports
     from mobsim.evaluation.effects import people_of
-    from mobsim.output import write_text
+    from mobsim.output import ownership, write_text
     from mobsim.report.study import people_in_detail, people_page, study_page
 
-    settings = options.settings_from(config, assignments, detector, tz, network)
-    check_reports(out=out)
+    settings = options.settings_from(config, assignments, detector, tz, network, corrections=corrections)
+    check_reports(force, out=(out, ownership.HTML_REPORT))
     origin = results.open_origin(sources, store, saved, settings, seed, jobs)
     people = people_of(people_file, origin.user_ids, origin.scenario)
     detailed = people_in_detail(origin.user_ids, person or ())

@@ -33,22 +33,25 @@ def run(
     cluster: options.Cluster = None,
     seed: options.Seed = None,
     strict: options.Strict = False,
+    corrections: options.CorrectionsFile = None,
+    force: options.Force = False,
 ) -> None:
     """Run the engine without the app: write every table and print a summary."""
-    from rich.console import Console
-
-    from mobsim.output import GEOMETRY_FORMATS, check_destination, write_tables
+    from mobsim.cli.console import ResultConsole
+    from mobsim.output import GEOMETRY_FORMATS, check_destination, check_results, write_tables
     from mobsim.readers.recording import Recording
     from mobsim.study import open_study
     from mobsim.study.run import run_study
     from mobsim.study.summary import summarise
 
-    settings = options.settings_from(config, assignments, detector, tz, network, strict)
+    settings = options.settings_from(config, assignments, detector, tz, network, strict, corrections)
     check_destination(out)
     study = open_study(sources, settings, seed)
+    read = study.source.files if isinstance(study.source, Recording) else ()
+    check_results(out, format.value, read, force)
     with progress_bar("Replaying people", len(study.user_ids)) as step:
         results = run_study(study, options.workers_from(jobs, cluster), step, geometry=format in GEOMETRY_FORMATS)
-    write_tables(results.tables, out, format.value, study.source.files if isinstance(study.source, Recording) else ())
-    console = Console()
+    write_tables(results.tables, out, format.value, read, force)
+    console = ResultConsole()
     console.print(summarise(study, results))
     console.out(f"\nWrote {len(results.tables)} tables to {out}", highlight=False)

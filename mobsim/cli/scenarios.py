@@ -11,18 +11,18 @@ def scenarios(
     out: Annotated[Path | None, Option(metavar="FILE", help="Where to copy it; NAME.toml by default.")] = None,
 ) -> None:
     """List the bundled scenarios, or copy one out to edit."""
-    from rich.console import Console
     from rich.table import Table
     from rich.text import Text
 
+    from mobsim.cli.console import ResultConsole, say
     from mobsim.settings import read_toml
     from mobsim.support.bundled import bundled_scenarios, copy_scenario
 
     if name:
-        print(f"Wrote {copy_scenario(name, out)}")
+        say(f"Wrote {copy_scenario(name, out)}")
     else:
         table = Table("Name", "What it teaches", box=None, pad_edge=False)
         table.columns[0].no_wrap = True
         for known, path in bundled_scenarios().items():
             table.add_row(Text(known, "bold"), Text(read_toml(path)["description"]))
-        Console().print(table, "\nPlay one with `mobsim replay NAME`; copy one with `mobsim scenarios NAME`.")
+        ResultConsole().print(table, "\nPlay one with `mobsim replay NAME`; copy one with `mobsim scenarios NAME`.")

@@ -14,8 +14,9 @@ def score(
     seed: options.Seed = None,
 ) -> None:
     """Mark a list of alarms against a scenario's truth."""
+    from mobsim.cli.console import say
     from mobsim.evaluation.homework import mark, marks_in_words
     from mobsim.simulate import load_scenario
     from mobsim.support.bundled import scenario_or_path
 
-    print(*marks_in_words(mark(alarms, load_scenario(scenario_or_path(scenario), seed))), sep="\n")
+    say(*marks_in_words(mark(alarms, load_scenario(scenario_or_path(scenario), seed))))

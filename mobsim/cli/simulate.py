@@ -28,6 +28,7 @@ def simulate(
     ] = False,
     jobs: options.Jobs = None,
     seed: options.Seed = None,
+    force: options.Force = False,
 ) -> None:
     """Write a scenario's fixes and its ground truth."""
     from mobsim.simulate import load_scenario
@@ -37,7 +38,7 @@ def simulate(
     scenario = load_scenario(scenario_or_path(path), seed)
     people = len(scenario.names)
     with progress_bar("Simulating people", people) as step:
-        fixes = write_simulation(scenario, out, truth, jobs, step)
+        fixes = write_simulation(scenario, out, truth, jobs, step, force)
     print(f"Wrote {fixes:,} fixes of {people:,} {'person' if people == 1 else 'people'} to {out / 'fixes.parquet'}")
     if scenario.is_study:
         print(f"Wrote the groups and starts to {out / 'people.csv'}")

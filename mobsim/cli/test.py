@@ -32,25 +32,28 @@ def test(
     jobs: options.Jobs = None,
     cluster: options.Cluster = None,
     seed: options.Seed = None,
+    corrections: options.CorrectionsFile = None,
+    force: options.Force = False,
 ) -> None:
     """Run scenarios against their expectations. Exits 1 if one is not met."""
-    from mobsim.cli.reports import LastingConsole, check_reports
+    from mobsim.cli.console import ResultConsole
+    from mobsim.cli.reports import check_reports
     from mobsim.evaluation.baseline import read_baseline, what_moved
     from mobsim.evaluation.cases import find_cases
     from mobsim.evaluation.junit import junit_xml
     from mobsim.evaluation.report import case_report, report_of
     from mobsim.evaluation.report_text import closing, headline
     from mobsim.evaluation.suite import run_suite
-    from mobsim.output import write_text
+    from mobsim.output import ownership, write_text
 
-    check_reports(junit=junit, json=json)
-    settings = options.settings_from(config, assignments, detector, tz, network)
-    typed = options.as_typed(config, assignments, detector, tz, network)
+    check_reports(force, junit=(junit, ownership.JUNIT), json=(json, ownership.TEST_JSON))
+    settings = options.settings_from(config, assignments, detector, tz, network, corrections=corrections)
+    typed = options.as_typed(config, assignments, detector, tz, network, corrections)
     cases = find_cases(paths, seed, tag or (), name)
     training = find_cases(train) if train else []
     earlier = read_baseline(baseline) if baseline else None
 
-    console, reports = LastingConsole(soft_wrap=True), []  # a wrapped command could not be pasted
+    console, reports = ResultConsole(soft_wrap=True), []  # a wrapped command could not be pasted
     for result in run_suite(cases, settings, seeds, options.workers_from(jobs, cluster), training):
         reports.append(case_report(result, typed))
         console.print(headline(reports[-1], max(len(case.name) for case in cases)))

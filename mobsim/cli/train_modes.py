@@ -30,22 +30,22 @@ def modes(
     tz: options.Zone = None,
     config: options.Config = None,
     assignments: options.Assignments = None,
+    force: options.Force = False,
 ) -> None:
     """Fit the transport mode classifier, and report its accuracy on people it has not seen."""
-    from rich.console import Console
-
-    from mobsim.output import check_target, write_text
+    from mobsim.cli.console import ResultConsole
+    from mobsim.output import check_replaceable, ownership, write_text
     from mobsim.study import open_study
     from mobsim.training.modes import Recipe, train_modes
     from mobsim.training.modes_report import report
 
     settings = options.settings_from(config, assignments, tz=tz)
-    check_target(out, sources or ())
+    check_replaceable(out, ownership.MODEL, force, sources or ())
     source = open_study(sources, settings).source if sources else None
     recipe = Recipe(seed, trips, recorded_share, split.value, folds)
     with progress_bar("Training", 3 + (folds if source else 0)) as step:
         trained = train_modes(source, recipe, settings, step)
     write_text(trained.model.decode(), out)
-    console = Console()
+    console = ResultConsole()
     console.print(report(trained, recipe))
     console.out(f"Wrote {out}. Select it with --set modes.model={out}", highlight=False)

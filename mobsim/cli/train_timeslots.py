@@ -30,9 +30,11 @@ def timeslots(
     tz: options.Zone = None,
     config: options.Config = None,
     assignments: options.Assignments = None,
+    force: options.Force = False,
 ) -> None:
     """Rebuild the shipped models of routines, or fit the classifiers of regularity on your labels."""
-    from mobsim.output import check_destination
+    from mobsim.cli.console import say
+    from mobsim.output import check_destination, check_replaceable, ownership
     from mobsim.output.staging import staged
     from mobsim.study import open_study
     from mobsim.training.timeslots import PAPER_SIZE, fit_simulated
@@ -49,7 +51,9 @@ def timeslots(
             fit_simulated(seed, people, settings.routines, size),
             f"Simulated {people} people with seed {seed}.",
         )
+    for name in files:
+        check_replaceable(out / name, ownership.MODEL, force)
     with staged(out, list(files)) as drafts:
         for name, content in files.items():
             drafts[name].write_bytes(content)
-    print(f"{note}\nWrote {len(files)} models. Use them with --set routines.models={out}")
+    say(f"{note}\nWrote {len(files)} models. Use them with --set routines.models={out}")

@@ -31,8 +31,26 @@ class DetectorSetting(NamedTuple):
     steps: tuple[float, ...]  # valid values to sweep or step through, rising; empty unless it is a number
 
 
+class _Built:
+    """Carries a detector through the settings. No file or option can hold one."""
+
+    def __init__(self, detector: Detector) -> None:
+        self.detector = detector
+
+
+def choice_of(detector: Any) -> dict[str, Any]:
+    """The `[detector]` section that stands for an object with a method `judge`, or for its class."""
+    if _is_detector(detector):
+        detector = detector(detector.Settings()) if hasattr(detector, "Settings") else detector()
+    if not _is_detector(type(detector)):
+        raise InputError(f"detector={detector!r:.60}: give a name, or an object with a method judge(self, history).")
+    return {"name": type(detector).__name__, "built": _Built(detector)}
+
+
 def load_detector(choice: Choice) -> Detector:
-    """A file is read again whenever its text has changed."""
+    """Build the chosen detector. A file is read again whenever its text has changed."""
+    if isinstance(built := (choice.model_extra or {}).get("built"), _Built):
+        return built.detector
     kind = _class_of(choice)
     settings = _settings(kind, choice)
     with blaming(f"Detector {choice.name} could not be built"):

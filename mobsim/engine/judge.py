@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from datetime import timedelta
 from typing import NamedTuple
 
 from mobsim.detectors import HISTORY_WEEKS, Detector, History, ask, load_detector
@@ -11,6 +12,9 @@ from mobsim.model.frames import WeekFrame
 from mobsim.model.frames.verdict import Change, Verdict
 from mobsim.model.frames.week import Week
 from mobsim.settings import Settings
+from mobsim.settings.corrections import AlarmReview
+
+_REVIEW_REACH = timedelta(weeks=2, days=3)
 
 
 class Judged(NamedTuple):
@@ -44,6 +48,8 @@ def judge(
         else:
             diaries = (*[each.diary for each in earlier], frame.diary)
             verdict = ask(detector, History((*weeks, week), alarms, frame.user_id, diaries), frame.user_id)
+        if verdict.change and (review := _review(verdict.change, frame, settings.corrections.alarms)):
+            verdict = replace(verdict, review=review)
         judged.append(WeekFrame(frame.user_id, frame.zone, frame.diary, week, verdict, frame.routines))
         earlier = _worth_keeping([*earlier, judged[-1]])
         if verdict.change:
@@ -54,6 +60,16 @@ def judge(
 def rejudge(frames: Sequence[WeekFrame], settings: Settings) -> list[WeekFrame]:
     """One person's frames, from their first week, under another detector or other completeness limits."""
     return judge(frames, load_detector(settings.detector), settings)
+
+
+def _review(alarm: Change, frame: WeekFrame, reviews: Sequence[AlarmReview]) -> str | None:
+    """What the person said of this alarm. Other settings may raise it a little earlier or later than they saw it."""
+    thursday = frame.week.days[3].date
+    for review in reversed(reviews):
+        is_near = abs(review.raised_on - thursday) <= _REVIEW_REACH
+        if review.person == frame.user_id and is_near and review.kind in (None, alarm.kind):
+            return review.verdict
+    return None
 
 
 def _gate(week: Week, earlier: Sequence[Week], settings: Settings) -> Week:

@@ -71,7 +71,7 @@ RESULTS = {
     "places": _table(id=_INT, latitude=_REAL, longitude=_REAL, purpose=_TEXT, first_week=_TEXT, name=_TEXT),
     "place_weeks": _table(week=_TEXT, place_id=_INT, visits=_INT, duration_s=_REAL, is_frequent=_FLAG),
     "anomalies": _table(week=_TEXT, feature=_TEXT, value=_REAL, expected=_REAL, score=_REAL),
-    "changes": _table(week=_TEXT, onset_week=_TEXT, kind=_TEXT, explanation=_TEXT),
+    "changes": _table(week=_TEXT, onset_week=_TEXT, kind=_TEXT, explanation=_TEXT, review=_TEXT),
     "evidence": _table(
         week=_TEXT,
         test=_TEXT,

@@ -1,15 +1,17 @@
 """Writing results. Files are for their owner alone, and appear complete or not at all."""
 
-from mobsim.output.formats import GEOMETRY_FORMATS, write_tables
+from mobsim.output.formats import GEOMETRY_FORMATS, check_results, write_tables
 from mobsim.output.geometry import with_geometry
+from mobsim.output.ownership import check_replaceable
 from mobsim.output.staging import check_destination, staged, write_text
-from mobsim.output.tabular import check_file, check_target, write_file
+from mobsim.output.tabular import check_file, write_file
 
 __all__ = [
     "GEOMETRY_FORMATS",
     "check_destination",
     "check_file",
-    "check_target",
+    "check_replaceable",
+    "check_results",
     "staged",
     "with_geometry",
     "write_file",

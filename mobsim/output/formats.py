@@ -1,40 +1,91 @@
-"""The results of a run, in each format."""
+"""A folder of tables, in each format."""
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from pathlib import Path, PurePath
+from typing import NamedTuple
 
 import polars as pl
 
+from mobsim.model.tables import FIXES, RESULTS
 from mobsim.output import geojson, trackintel
-from mobsim.output.staging import staged
-from mobsim.output.tabular import TABLE_FORMATS, check_target, write_table
+from mobsim.output.ownership import GEOJSON, Recogniser, check_replaceable, marked, replacing, with_columns
+from mobsim.output.tabular import TABLE_FORMATS, write_table
 from mobsim.support.errors import InputError, suggest
 
 GEOMETRY_FORMATS = ("geojson", "trackintel")
+_RAW_TABLES = ("fixes", "late_fixes")
+
+
+class _File(NamedTuple):
+    is_ours: Recogniser
+    write: Callable[[Path], None]
 
 
 def write_tables(
-    tables: Mapping[str, pl.DataFrame], folder: Path, format: str, sources: Iterable[PurePath] = ()
+    tables: Mapping[str, pl.DataFrame],
+    folder: Path,
+    format: str,
+    sources: Iterable[PurePath] = (),
+    force: bool = False,
+    command: str = "run",
 ) -> None:
-    """Write each table as `folder/<name>.<format>`: all of them, or none. None replaces one of `sources`.
+    """Write each table as `folder/<name>.<format>`: all of them, or none.
 
-    `GEOMETRY_FORMATS` need tables from `with_geometry`, and write their own files beside the tables in CSV.
+    What the same command left there in another format, and its raw fixes, are removed, so that the folder holds one
+    state of the data.
+
+    Args:
+        tables: By name. `GEOMETRY_FORMATS` need those of `with_geometry`, and write their own files beside CSV.
+        folder: It is made if need be.
+        format: One of `TABLE_FORMATS` or `GEOMETRY_FORMATS`.
+        sources: The files that were read. None is replaced or removed.
+        force: Whether to replace files that are no earlier output.
+        command: The mark of any tables of raw fixes.
     """
+    files = _files(tables, format, command)
+    recordings = _namesakes(sources, tables)
+    empty = {name: pl.DataFrame(schema=FIXES) for name in _RAW_TABLES} | _emptied(tables)
+    formats = (*TABLE_FORMATS, *GEOMETRY_FORMATS) if "triplegs" in tables else TABLE_FORMATS
+    possible = {name: file.is_ours for each in formats for name, file in _files(empty, each, command).items()}
+    with replacing(folder, possible, possible.keys() - files.keys(), force, recordings) as drafts:
+        for name, file in files.items():
+            file.write(drafts[name])
+
+
+def check_results(folder: Path, format: str, sources: Iterable[PurePath], force: bool) -> None:
+    """Refuse before a long run what `write_tables` would refuse after it."""
+    empty = _emptied({name: pl.DataFrame(schema=schema) for name, schema in RESULTS.items()})
+    recordings = _namesakes(sources, empty)
+    for name, file in _files(empty, format, "run").items():
+        check_replaceable(folder / name, file.is_ours, force, recordings)
+
+
+def _namesakes(sources: Iterable[PurePath], tables: Iterable[str]) -> list[Path]:
+    """The sources that bear a table's name. There may be thousands of others."""
+    names = {*tables, *_RAW_TABLES}
+    return [Path(source) for source in sources if source.stem.lower().removeprefix("trackintel_") in names]
+
+
+def _emptied(tables: Mapping[str, pl.DataFrame]) -> dict[str, pl.DataFrame]:
+    """The tables without rows, and ready for any format."""
+    empty = {name: table.clear() for name, table in tables.items()}
+    if "triplegs" in empty:
+        empty["triplegs"] = empty["triplegs"].with_columns(geometry=pl.Series([], dtype=pl.List(pl.List(pl.Float64))))
+    return empty
+
+
+def _files(tables: Mapping[str, pl.DataFrame], format: str, command: str) -> dict[str, _File]:
     if format not in (known := (*TABLE_FORMATS, *GEOMETRY_FORMATS)):
         raise InputError(f"No format is named {format!r}. {suggest(format, known)}")
-    writers: dict[str, Callable[[Path], None]] = {}
+    files, suffix = {}, format if format in TABLE_FORMATS else "csv"
+    plain = {name: table.drop("geometry", strict=False) for name, table in tables.items()}
     if format == "geojson":
-        writers |= {f"{name}.geojson": partial(geojson.write, tables[name]) for name in geojson.LAYERS}
+        files = {f"{name}.geojson": _File(GEOJSON, partial(geojson.write, tables[name])) for name in geojson.LAYERS}
     elif format == "trackintel":
-        for name, table in trackintel.tables(tables).items():
-            writers[f"trackintel_{name}.csv"] = partial(write_table, table.lazy(), "csv")
-    suffix = format if format in TABLE_FORMATS else "csv"
-    for name, table in tables.items():
-        writers[f"{name}.{suffix}"] = partial(write_table, table.lazy().drop("geometry", strict=False), suffix)
-    recordings = [Path(source) for source in sources if source.name.lower() in writers]
-    for name in writers:
-        check_target(folder / name, recordings)
-    with staged(folder, list(writers)) as drafts:
-        for name, write in writers.items():
-            write(drafts[name])
+        plain |= {f"trackintel_{name}": table for name, table in trackintel.tables(tables).items()}
+    for name, table in plain.items():
+        mark = command if name in _RAW_TABLES else None
+        is_ours = marked(mark) if mark else with_columns(table.columns)
+        files[f"{name}.{suffix}"] = _File(is_ours, partial(write_table, table.lazy(), suffix, mark=mark))
+    return files

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import polars as pl
 
-from mobsim.support.errors import InputError
+from mobsim.support.errors import ENDING_SIGNALS, InputError
 
 
 def check_destination(folder: Path) -> None:
@@ -21,8 +21,11 @@ def check_destination(folder: Path) -> None:
 
 
 @contextmanager
-def staged(folder: Path, names: Sequence[str]) -> Iterator[dict[str, Path]]:
-    """An empty, owner-only draft for each name. They take those names in `folder` if the block succeeds."""
+def staged(folder: Path, names: Sequence[str], stale: Sequence[str] = ()) -> Iterator[dict[str, Path]]:
+    """An empty, owner-only draft for each name. They take those names in `folder` if the block succeeds.
+
+    The `stale` files are removed at the same moment. Whether a file may be replaced is for `ownership` to say.
+    """
     check_destination(folder)
     for name in names:
         if (folder / name).exists() and not (folder / name).is_file():
@@ -34,13 +37,16 @@ def staged(folder: Path, names: Sequence[str]) -> Iterator[dict[str, Path]]:
             for draft in drafts.values():
                 draft.touch(mode=0o600)
             yield drafts
-            for draft in drafts.values():
+            finished = [*drafts.values(), *Path(scratch).glob(".*.mobsim")]  # with the marks of CSV files
+            for draft in finished:
                 draft.chmod(0o600)  # a writer may have made the file anew
                 with draft.open("r+b") as written:
                     os.fsync(written.fileno())
             with _uninterrupted():
-                for name, draft in drafts.items():
-                    draft.replace(folder / name)
+                for draft in finished:
+                    draft.replace(folder / draft.name)
+                for name in stale:
+                    (folder / name).unlink(missing_ok=True)
 
 
 @contextmanager
@@ -61,10 +67,8 @@ def _uninterrupted() -> Iterator[None]:
         yield
         return
     held: list[int] = []
-    handlers = {
-        number: signal.signal(number, lambda caught, _: held.append(caught))
-        for number in (signal.SIGINT, signal.SIGTERM)
-    }
+    numbers = signal.SIGINT, *ENDING_SIGNALS
+    handlers = {number: signal.signal(number, lambda caught, _: held.append(caught)) for number in numbers}
     try:
         yield
     finally:

@@ -8,13 +8,16 @@ from typing import Any
 
 from pydantic import Field
 
+from mobsim.settings.corrections import Corrections
 from mobsim.settings.engine import Co2, Completeness, Detector, Filter, Gaps, Legs, Places, Purposes, Stays, Time
 from mobsim.settings.reading import Reading
 from mobsim.settings.routines import Routines
-from mobsim.settings.section import Section, validate
+from mobsim.settings.section import Section, read_toml, validate
 from mobsim.settings.store import Reaction, Store
 from mobsim.settings.travel import Modes, Roads
 from mobsim.support.errors import InputError, without_urls
+
+__all__ = ["Settings", "parse_assignments", "read_toml"]
 
 
 class Settings(Section):
@@ -34,6 +37,7 @@ class Settings(Section):
     routines: Routines = Field(default_factory=Routines)
     store: Store = Field(default_factory=Store)
     reactions: dict[str, Reaction] = Field(default_factory=dict)
+    corrections: Corrections = Field(default_factory=Corrections)
 
     def updated(self, changes: Mapping[str, Any], origin: str = "settings") -> "Settings":
         """These settings with `{section: {key: value}}` laid over them. `origin` names the culprit in errors."""
@@ -69,6 +73,10 @@ class Settings(Section):
             choice["name"] = name.strip()
         return self.updated({"detector": choice}, "--detector")
 
+    def corrected(self, corrections: Corrections) -> "Settings":
+        """These settings with other corrections in place of their own."""
+        return self.updated({"corrections": dict(corrections)}, "corrections")
+
     def anchored(self) -> "Settings":
         """The same with absolute paths, to be used from another working directory."""
         return self.updated(
@@ -81,15 +89,6 @@ class Settings(Section):
     def under(self, overrides: "Settings") -> "Settings":
         """These settings with whatever was set explicitly in `overrides` on top."""
         return self.updated(overrides.model_dump(exclude_unset=True))
-
-
-def read_toml(path: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}. Check the path.") from None
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path}: not valid TOML in UTF-8: {error}.") from None
 
 
 def parse_assignments(assignments: Iterable[str]) -> dict[str, dict[str, Any]]:

@@ -24,7 +24,7 @@ def reference_lines() -> Iterator[str]:
     """Markdown: a heading and a table for each section."""
     yield _INTRODUCTION
     sections = dict(Settings())
-    del sections["reactions"]
+    del sections["reactions"], sections["corrections"]
     sections["reactions.NAME"] = Reaction.model_construct()  # type: ignore[call-arg]
     for name, section in sections.items():
         yield from (f"## `[{name}]`", "")

@@ -1,6 +1,8 @@
 """The base of every settings section, and the wording of its mistakes."""
 
+import tomllib
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
@@ -30,6 +32,15 @@ class Section(BaseModel):
         return given
 
 
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. Check the path.") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path}: not valid TOML in UTF-8: {error}.") from None
+
+
 def validate(model: type[Model], values: Mapping[str, Any], origin: str) -> Model:
     """Build `model`, or say which key of `origin` is wrong and what would be right."""
     try:
@@ -37,9 +48,10 @@ def validate(model: type[Model], values: Mapping[str, Any], origin: str) -> Mode
     except ValidationError as error:
         problem = error.errors()[0]
         path = [str(part) for part in problem["loc"]]
-        key = ".".join(path)
+        key = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in problem["loc"])[1:]
         if problem["type"] == "extra_forbidden":
-            hint = suggest(path[-1], _model_at(model, path[:-1]).model_fields)
+            fields = _model_at(model, path[:-1]).model_fields
+            hint = suggest(path[-1], (field.alias or name for name, field in fields.items()))
             raise InputError(f"{origin}: unknown setting {key!r}. {hint}") from None
         cause = cause_of(problem)
         is_hidden = "reactions" in path or isinstance(problem["input"], dict)  # a reaction's URL is a secret

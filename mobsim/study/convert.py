@@ -11,7 +11,7 @@ from mobsim.output import write_file
 from mobsim.support.phrases import by_reason, counted
 
 
-def convert_source(source: Source, out: Path, on_people: Callable[[int], None]) -> list[str]:
+def convert_source(source: Source, out: Path, on_people: Callable[[int], None], force: bool = False) -> list[str]:
     """Write the `fixes` table a batch at a time, and give the lines of a summary."""
     dropped: Counter[str] = Counter()
     written: Counter[str] = Counter()
@@ -27,7 +27,7 @@ def convert_source(source: Source, out: Path, on_people: Callable[[int], None]) 
             yield fixes
             on_people(len(batch.user_ids))
 
-    write_file(chunks(), out)
+    write_file(chunks(), out, force)
     reasons = by_reason(dropped)
     fixes, people = counted(written["fixes"], "fix", "fixes"), counted(written["people"], "person", "people")
     wrote = f"Wrote {fixes} of {people} to {out}"

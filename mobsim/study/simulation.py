@@ -11,18 +11,24 @@ from queue import SimpleQueue
 import polars as pl
 from polars.io.plugins import register_io_source
 
-from mobsim.output import staged
+from mobsim.output.ownership import marked, replacing, with_columns
 from mobsim.output.tabular import write_table
 from mobsim.simulate import TRUTH, Scenario, people_table, true_effects
 from mobsim.simulate.source import ScenarioBatch, batches_of, fixes_schema
 from mobsim.study.parallel import spread
 from mobsim.support.errors import InputError
 
+_MARK = "simulate"
 _FEWEST_BATCHES_FOR_WORKERS = 5  # fewer are done before new processes have paid for their start
 
 
 def write_simulation(
-    scenario: Scenario, folder: Path, with_truth: bool, jobs: int | None, on_people: Callable[[int], None]
+    scenario: Scenario,
+    folder: Path,
+    with_truth: bool,
+    jobs: int | None,
+    on_people: Callable[[int], None],
+    force: bool = False,
 ) -> int:
     """Write `fixes.parquet` and `truth/<table>.parquet`, all or nothing. Returns the number of fixes.
 
@@ -34,15 +40,18 @@ def write_simulation(
         )
     batches = batches_of(scenario)
     is_study = scenario.is_study
+    files = {"fixes.parquet": marked(_MARK), "people.csv": marked(_MARK)}
+    truth_files = {f"{name}.parquet": with_columns(schema) for name, schema in TRUTH.items()}
+    truth_files["effects.parquet"] = marked(_MARK)
+    unwanted = () if is_study else ("people.csv", "effects.parquet")
     with ExitStack() as stack:
-        drafts = dict(stack.enter_context(staged(folder, ["fixes.parquet", *["people.csv"] * is_study])))
+        drafts = dict(stack.enter_context(replacing(folder, files, unwanted, force)))
         if is_study:
-            write_table(people_table(scenario).lazy(), "csv", drafts.pop("people.csv"))
+            write_table(people_table(scenario).lazy(), "csv", drafts.pop("people.csv"), mark=_MARK)
         if with_truth:
-            names = [f"{name}.parquet" for name in (*TRUTH, *["effects"] * is_study)]
-            drafts = drafts | stack.enter_context(staged(folder / "truth", names))
+            drafts = drafts | stack.enter_context(replacing(folder / "truth", truth_files, unwanted, force))
             if is_study:
-                write_table(true_effects(scenario).groups.lazy(), "parquet", drafts.pop("effects.parquet"))
+                write_table(true_effects(scenario).groups.lazy(), "parquet", drafts.pop("effects.parquet"), mark=_MARK)
         scratch = drafts["fixes.parquet"].parent
         jobs = jobs or (1 if len(batches) < _FEWEST_BATCHES_FOR_WORKERS else None)
         counts = spread(partial(_write_parts, scratch, with_truth), list(enumerate(batches)), jobs)
@@ -78,7 +87,9 @@ def _appending(path: Path, schema: pl.Schema) -> Iterator[Callable[[Path], None]
     signal.signal(signal.SIGINT, signal.getsignal(signal.SIGINT))
     with ThreadPoolExecutor(1) as thread:  # the main thread stays free to hear signals
         # Noise barely compresses: zstd would save a quarter of the file, and take as long as simulating it.
-        writing = thread.submit(write_table, register_io_source(chunks, schema=schema), "parquet", path, "snappy")
+        writing = thread.submit(
+            write_table, register_io_source(chunks, schema=schema), "parquet", path, "snappy", _MARK
+        )
         try:
             yield append
         finally:

@@ -7,12 +7,16 @@ from rich.console import Group
 from rich.table import Table
 from rich.text import Text
 
+from mobsim.model.tables import Tables
+from mobsim.settings.corrections import Corrections, instant_s
 from mobsim.study import Study
 from mobsim.study.run import Results
-from mobsim.support.phrases import by_reason
+from mobsim.support.errors import suggest
+from mobsim.support.phrases import by_reason, counted
 
 _MOST_PEOPLE = 20
 _MOST_ALARMS = 10
+_MOST_ZONES = 5
 
 
 def summarise(study: Study, results: Results) -> Group:
@@ -36,6 +40,10 @@ def _totals(study: Study, results: Results) -> Iterator[tuple[str, str]]:
     accepted = weeks["accepted"].sum()
     yield "Weeks", f"{accepted:,} of {weeks.height:,} accepted ({accepted / max(1, weeks.height):.0%})"
     reasons = by_reason(results.dropped)
+    zones = weeks["zone"].value_counts(sort=True).sort("count", "zone", descending=[True, False])
+    if zones.height:
+        named = ", ".join(f"{zone} ({counted(count, 'week')})" for zone, count in zones.head(_MOST_ZONES).iter_rows())
+        yield "Zones", named + (f" and {zones.height - _MOST_ZONES} more" if zones.height > _MOST_ZONES else "")
     yield "Fixes", f"{weeks['fixes'].sum():,} used, {results.dropped.total():,} dropped{': ' * bool(reasons)}{reasons}"
     unknown_km = float(legs.filter(pl.col("co2_kg").is_null())["distance_m"].sum()) / 1000
     apart = f" (none counted for {unknown_km:,.0f} km whose mode is unknown or has no factor)" if unknown_km else ""
@@ -47,7 +55,21 @@ def _totals(study: Study, results: Results) -> Iterator[tuple[str, str]]:
     if study.settings.roads.network:
         matched = legs["is_matched"].sum()
         yield "Roads", f"{matched:,} of {legs.height:,} legs matched, {legs.height - matched:,} unmatched"
+    for sentence in _idle_corrections(study.settings.corrections, tables):
+        yield "Unused", sentence
     yield "Alarms", f"{tables['changes'].height:,} from {study.settings.detector.name}"
+
+
+def _idle_corrections(corrections: Corrections, tables: Tables) -> Iterator[str]:
+    """A sentence for each of the first corrections that found nothing to correct."""
+    zones = dict(tables["weeks"]["user_id", "zone"].rows()) if corrections.people else {}
+    for person in sorted(corrections.people - zones.keys())[:_MOST_ALARMS]:
+        yield f"Nobody is named {person!r}, who has corrections. {suggest(person, zones)}"
+    start_s, end_s = (pl.col(name).dt.epoch("s") for name in ("started_at", "finished_at"))
+    for one in corrections.of(*zones).modes:
+        at_s = instant_s(one.at, zones[one.person])
+        if tables["triplegs"].filter(start_s <= at_s, end_s >= at_s, user_id=one.person).is_empty():
+            yield f"No leg of {one.person} is under way at {one.at}, where a mode is corrected."
 
 
 def _people(results: Results) -> Iterator[Table | Text]:

@@ -20,11 +20,11 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 def kernel(function: _Function) -> _Function:
-    """Compile on first use and cache on disk.
+    """Compile on first use, and cache on disk if there is a place for it.
 
     The first launch pays for compiling, so kernels are plain loops: each numpy routine that one calls
     costs up to seconds. The cache only notices edits to a kernel's own file.
     """
-    import numba  # slow to import, and the app needs the array types above before its first frame
+    from mobsim.support.kernel_cache import compile_lazily  # numba is slow to import, and the app starts without it
 
-    return cast(_Function, numba.njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function))
+    return cast(_Function, compile_lazily(function))

@@ -1,8 +1,12 @@
 """The error that a user can put right, and help with wording it."""
 
 import re
+import signal
 from collections.abc import Iterable
 from difflib import get_close_matches
+
+# Signals that end a process without tidying up, unless it handles them. Windows has only the first.
+ENDING_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP", "SIGQUIT") if hasattr(signal, name)]
 
 
 class InputError(Exception):

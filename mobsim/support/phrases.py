@@ -1,8 +1,11 @@
-"""Counts in words, for summaries and the app."""
+"""Text for summaries and the app."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import PurePath
+
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:
@@ -17,3 +20,8 @@ def listed(names: Sequence[PurePath | str]) -> str:
 def by_reason(counts: Counter[str]) -> str:
     """Such as `12 spike, 3 poor accuracy`: the commonest first, and none that is zero."""
     return ", ".join(f"{count:,} {reason}" for reason, count in (+counts).most_common())
+
+
+def without_controls(text: str) -> str:
+    """Without the characters that a terminal would obey, or that would turn a line around. Line breaks stay."""
+    return _CONTROLS.sub("\ufffd", text)

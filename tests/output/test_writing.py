@@ -27,7 +27,9 @@ def test_results_are_for_their_owner_only(tmp_path, format):
     write_tables({"a": NEW}, tmp_path, format)
     write_file([NEW], tmp_path / "new" / f"b.{format}")
     modes = {path.name: stat.S_IMODE(path.stat().st_mode) for path in tmp_path.rglob("*")}
-    assert modes == {f"a.{format}": 0o600, "new": 0o700, f"b.{format}": 0o600}
+    assert modes == {f"a.{format}": 0o600, "new": 0o700, f"b.{format}": 0o600} | (
+        {".b.csv.mobsim": 0o600} if format == "csv" else {}
+    )
 
 
 def test_a_failed_or_interrupted_write_changes_nothing(tmp_path):
@@ -38,7 +40,7 @@ def test_a_failed_or_interrupted_write_changes_nothing(tmp_path):
     write_tables({"a": OLD, "b": OLD, "unrelated": OLD}, tmp_path, "csv")
     before = contents(tmp_path)
     with pytest.raises(pl.exceptions.PolarsError):
-        write_tables({"a": NEW, "b": pl.DataFrame({"lists do not fit CSV": [[1]]})}, tmp_path, "csv")
+        write_tables({"a": NEW, "b": pl.DataFrame({"lists do not fit CSV": [[1]]})}, tmp_path, "csv", force=True)
     with pytest.raises(KeyboardInterrupt):
         write_file(interrupted(), tmp_path / "a.csv")
     assert contents(tmp_path) == before

@@ -6,6 +6,7 @@ from mobsim.engine.measures.activities import classify_stays
 from mobsim.engine.measures.calendar import DURATION_S, Calendar
 from mobsim.engine.measures.columns import summable
 from mobsim.engine.measures.completeness import measure_days, measure_weeks
+from mobsim.engine.measures.corrections import Spans, correct_modes, ignore_periods
 from mobsim.engine.measures.emissions import with_emissions
 from mobsim.engine.measures.features import compute_features
 from mobsim.engine.measures.trips import join_trips
@@ -18,9 +19,9 @@ from mobsim.settings import Settings
 def measure(diary: DiaryTables, settings: Settings) -> Measures:
     """Everything that follows from people's whole diaries, short of judging it."""
     calendar = Calendar(diary.weeks)
-    stays, legs, gaps, inferred, dropped = map(
-        calendar.placed, (diary.stays, diary.legs, diary.gaps, diary.inferred, diary.dropped)
-    )
+    spans = Spans(*map(calendar.placed, (diary.stays, diary.legs, diary.gaps, diary.inferred)))
+    stays, legs, gaps, inferred = ignore_periods(spans, calendar.weeks, settings.corrections.ignored)
+    legs = correct_modes(legs, calendar.weeks, settings.corrections.modes)
     legs, gaps = (spans.with_columns(summable(pl.col("distance_m"))) for spans in (legs, gaps))
     stays, legs = (calendar.dated(spans).with_columns(duration_s=DURATION_S) for spans in (stays, legs))
     stays = classify_stays(stays, legs, inferred, settings.stays)
@@ -37,7 +38,7 @@ def measure(diary: DiaryTables, settings: Settings) -> Measures:
         trips=trips,
         gaps=gaps,
         inferred=inferred,
-        dropped=dropped,
+        dropped=calendar.placed(diary.dropped),
         places=places,
         place_days=calendar.split_by_day(activities, "place_id")
         .group_by("day_row", "place_id", maintain_order=True)

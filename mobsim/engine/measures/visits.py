@@ -2,6 +2,8 @@
 
 import polars as pl
 
+from mobsim.engine.measures.columns import counted_per_person
+from mobsim.engine.measures.corrections import pin_places
 from mobsim.engine.measures.places import identify_places
 from mobsim.engine.measures.purposes import find_purposes
 from mobsim.settings import Settings
@@ -17,7 +19,7 @@ def visit_places(stays: pl.DataFrame, weeks: pl.DataFrame, settings: Settings) -
     """
     stays = stays.with_row_index()
     activities = stays.filter("is_activity").drop("latitude", "longitude")
-    activities = activities.hstack(identify_places(activities, settings.places))
+    activities = _placed(pin_places(activities, weeks, settings.corrections.places), settings)
     purposes = find_purposes(activities, weeks, settings.purposes)
     visits = activities.group_by(_KEYS).agg(
         pl.first("latitude", "longitude", "radius_m", "x", "y", "z"),
@@ -41,3 +43,20 @@ def visit_places(stays: pl.DataFrame, weeks: pl.DataFrame, settings: Settings) -
         "index", "place_id", purpose=pl.coalesce("given_purpose", "purpose")
     )
     return stays.join(placed, "index", "left", maintain_order="left").drop("index"), places
+
+
+def _placed(activities: pl.DataFrame, settings: Settings) -> pl.DataFrame:
+    """The activities with their place: the one that a correction pins them to, or else the one that they fall in."""
+    free, pinned = activities.filter(pin=-1), activities.filter(pl.col("pin") >= 0)
+    free = free.hstack(identify_places(free, settings.places))
+    if pinned.is_empty():
+        return free
+    shapes = [(place.latitude, place.longitude, float(place.radius_m)) for place in settings.corrections.places]
+    pinned = pinned.hstack(pl.DataFrame(shapes, ["latitude", "longitude", "radius_m"], orient="row")[pinned["pin"]])
+    place = "person", "pin", "place_id"
+    return (
+        pl.concat([free, pinned], how="diagonal")
+        .sort("index")
+        .with_columns(first_id=counted_per_person(pl.struct(place).is_first_distinct()))
+        .with_columns(place_id=pl.first("first_id").over(place))
+    )

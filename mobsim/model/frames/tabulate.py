@@ -122,7 +122,7 @@ def _findings(frames: Sequence[WeekFrame]) -> Iterator[tuple[str, Iterable[Row]]
         week, verdict = frame.week, frame.verdict
         yield "anomalies", ((week.label, *anomaly) for anomaly in verdict.anomalies)
         if verdict.change:
-            yield "changes", [verdict.change[:4]]
+            yield "changes", [(*verdict.change[:4], verdict.review)]
             yield "evidence", ((week.label, *evidence) for evidence in verdict.change.evidence)
         yield "predictions", ((week.label, *prediction) for prediction in frame.routines.predictions)
         made_in = week_label(week.days[0].date - timedelta(weeks=1))

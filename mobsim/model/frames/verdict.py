@@ -74,3 +74,4 @@ class Verdict:
     scores: Mapping[str, Score] = field(default_factory=dict)
     bands: Mapping[str, Band] = field(default_factory=dict)
     traces: Mapping[str, Trace] = field(default_factory=dict)  # by the name of the score
+    review: str | None = None  # `confirmed` or `dismissed`, if a correction says so of the alarm
