@@ -1,5 +1,6 @@
 """Opens files, folders and archives as one source."""
 
+import math
 import re
 import time
 from collections import Counter, defaultdict
@@ -19,10 +20,11 @@ from mobsim.readers.damage import DAMAGED, MOST_EXAMPLES, Damage
 from mobsim.readers.formats.parquet import Parquet, ParquetRows
 from mobsim.readers.identity import Identities, Period
 from mobsim.readers.in_memory import InMemory, no_file
-from mobsim.readers.spool import HeldRows, Origin, Owner, Run, Scratch, Spool, cut
+from mobsim.readers.spool import HeldRows, Origin, Owner, Run, Scratch, Spool
 from mobsim.readers.values import IMPOSSIBLE_DATE, NO_TIME, Parser, as_names
 from mobsim.readers.walk import UNKNOWN, Walk, readers, size_of
 from mobsim.settings import Settings
+from mobsim.support.compiled import Ints
 from mobsim.support.errors import InputError
 from mobsim.support.phrases import counted, listed
 
@@ -82,10 +84,13 @@ class _FirstPerson:
         self._owner: Owner | None = None
         self._rows: list[pl.DataFrame] = []
 
-    def offer(self, owner: Owner, rows: pl.DataFrame) -> None:
-        self._owner = self._owner or owner
-        if owner == self._owner and sum(map(len, self._rows)) < BATCH_FIXES:
-            self._rows.append(rows[np.arange(len(rows))])  # a slice would keep everyone's rows in memory
+    def offer(self, rows: pl.DataFrame, origins: Sequence[Origin], order: Ints, sizes: Sequence[int]) -> None:
+        """Takes the person's rows from a chunk, given as to `Spool.add`."""
+        owners = [origin.owner for origin in origins]
+        self._owner = self._owner or owners[0]
+        if self._owner in owners and sum(map(len, self._rows)) < BATCH_FIXES:
+            index = owners.index(self._owner)
+            self._rows.append(rows[order[sum(sizes[:index]) :][: sizes[index]]])
 
     def __call__(self) -> Source | None:
         if self._owner is None:
@@ -181,7 +186,9 @@ class _Opening:
             if "user_id" in rows and not reading.person and rows["user_id"].null_count() < len(rows):
                 self._keep_by_person(file, origin.recorder, rows)
             elif len(rows):
-                self._keep(origin, rows.drop("user_id") if "user_id" in rows else rows)
+                self._keep(
+                    rows.drop("user_id") if "user_id" in rows else rows, [origin], np.arange(len(rows)), [len(rows)]
+                )
             self._spool.make_room()
             if self._watch and time.monotonic() >= self._reported_at + _REPORT_EVERY_S:
                 share = self._walk.bytes_read(file) / max(1, self._total_bytes)
@@ -192,7 +199,7 @@ class _Opening:
     def _account(self, file: File, parser: Parser, owner: Owner, has_fixes: bool) -> None:
         """Notes what a file had that is no fix."""
         dropped = parser.dropped + Counter({DAMAGED: file.damage.rows})
-        if not has_fixes:
+        if not has_fixes and (dropped or parser.earliest_us == math.inf):  # or else it holds labels
             cause = f"no usable fix: {', '.join(sorted(dropped))}" if dropped else "no fixes"
             self._walk.skipped[cause].append(file.name)
             if _is_bystander(file.name) and not file.damage.rows:
@@ -203,24 +210,24 @@ class _Opening:
             self._damage[file.name] = file.damage
         self._dropped += dropped
 
-    def _keep(self, origin: Origin, rows: pl.DataFrame) -> None:
-        self._spool.add(origin, rows)
-        self._fixes += len(rows) - rows["latitude"].null_count()
+    def _keep(self, rows: pl.DataFrame, origins: Sequence[Origin], order: Ints, sizes: Sequence[int]) -> None:
+        self._spool.add(rows, origins, order, sizes)
+        self._fixes += max(0, len(order) - rows["latitude"].null_count())
         if self._watch:
-            self._first_person.offer(origin.owner, rows)
+            self._first_person.offer(rows, origins, order, sizes)
 
     def _keep_by_person(self, file: File, recorder: PurePath, rows: pl.DataFrame) -> None:
-        people = rows.select("user_id").with_row_index().group_by("user_id").agg("index").sort("user_id")
-        indices = people["index"]
-        grouped = rows.drop("user_id").rechunk()[indices.explode(empty_as_null=False).rechunk()]
-        for user_id, own in zip(people["user_id"], cut(grouped, indices.list.len().to_list()), strict=True):
-            if not user_id:
-                self._dropped["no person"] += len(own)
-            elif "\ufffd" in user_id:
-                remedy = "Save the file as UTF-8, or name its encoding, as in --set reading.encoding=cp1252."
-                raise file.error(None, f"the name {user_id!r} is not in UTF-8. {remedy}")
-            else:
-                self._keep(Origin(user_id, recorder), own)
+        groups = rows.select("user_id").with_row_index().group_by("user_id").agg("index")
+        people = groups.filter(pl.col("user_id") != "").sort("user_id")
+        order = people["index"].explode(empty_as_null=False).to_numpy().astype(np.int64)
+        self._dropped += Counter({"no person": len(rows) - len(order)})
+        user_ids = people["user_id"].to_list()
+        if garbled := [user_id for user_id in user_ids if "\ufffd" in user_id]:
+            remedy = "Save the file as UTF-8, or name its encoding, as in --set reading.encoding=cp1252."
+            raise file.error(None, f"the name {garbled[0]!r} is not in UTF-8. {remedy}")
+        if user_ids:
+            origins = [Origin(user_id, recorder) for user_id in user_ids]
+            self._keep(rows.drop("user_id"), origins, order, people["index"].list.len().to_list())
 
     def _remark(self, reader: Reader, parser: Parser, rows: pl.DataFrame) -> None:
         if parser.took_utc:

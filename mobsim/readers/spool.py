@@ -5,6 +5,7 @@ import shutil
 import tempfile
 import weakref
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path, PurePath
@@ -13,6 +14,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 import polars as pl
 
+from mobsim.support.compiled import Ints
 from mobsim.support.errors import InputError
 
 _HELD_ROWS = 2_000_000
@@ -102,13 +104,19 @@ class Spool:
     def __init__(self, scratch: Scratch) -> None:
         self.runs: dict[Origin, list[Run]] = defaultdict(list)
         self._scratch = scratch
-        self._waiting: dict[Origin, list[pl.DataFrame]] = defaultdict(list)
+        self._chunks: list[pl.DataFrame] = []
+        self._indices: dict[Origin, list[Ints]] = defaultdict(list)  # of each origin's rows, in all chunks end to end
         self._waiting_rows = self._spills = 0
         self._writer = ThreadPoolExecutor(1)
         self._writing: Future[None] | None = None
 
-    def add(self, origin: Origin, rows: pl.DataFrame) -> None:
-        self._waiting[origin].append(rows)
+    def add(self, rows: pl.DataFrame, origins: Sequence[Origin], order: Ints, sizes: Sequence[int]) -> None:
+        """Keeps a chunk. `order` lists the rows of each origin in turn, and `sizes` how many each has."""
+        shifted, start = order + self._waiting_rows, 0
+        for origin, size in zip(origins, sizes, strict=True):
+            self._indices[origin].append(shifted[start : start + size])
+            start += size
+        self._chunks.append(rows)
         self._waiting_rows += len(rows)
 
     def make_room(self) -> None:
@@ -117,22 +125,24 @@ class Spool:
             self._flush(spill=True)
 
     def close(self) -> None:
-        if self._waiting:
+        """Completes `runs`."""
+        if self._indices:
             self._flush(spill=self._spills > 0)
         self._writer.shutdown()
         self._finish_writing()
 
     def _flush(self, spill: bool) -> None:
-        origins = sorted(self._waiting, key=lambda origin: str(origin.owner))  # so that a batch takes one stretch
-        rows = pl.concat([chunk for origin in origins for chunk in self._waiting[origin]], how="diagonal", rechunk=True)
-        table = self._spill(rows) if spill else HeldRows(rows)
-        offset = 0
-        for origin in origins:
-            length = sum(map(len, self._waiting[origin]))
+        origins = sorted(self._indices.items(), key=lambda item: str(item[0].owner))  # as batches are ordered
+        order = np.concatenate([part for _, parts in origins for part in parts])
+        rows = pl.concat(self._chunks, how="diagonal", rechunk=True)
+        self._chunks, self._indices, self._waiting_rows = [], defaultdict(list), 0
+        if len(order) < len(rows) or (order[1:] < order[:-1]).any():
+            rows = rows[order]
+        table, offset = self._spill(rows) if spill else HeldRows(rows), 0
+        for origin, parts in origins:
+            length = sum(map(len, parts))
             self.runs[origin].append(Run(table, offset, length))
             offset += length
-        self._waiting.clear()
-        self._waiting_rows = 0
 
     def _spill(self, rows: pl.DataFrame) -> RowTable:
         """Written while the next rows are read."""

@@ -23,7 +23,8 @@ _SMALL_SHARE, _SLIGHT_SHARE = 0.2, 0.05
 
 def timeline(user_id: str, rows: pl.DataFrame, settings: Settings, dropped: Counter[str]) -> pl.DataFrame:
     """From parsed rows in the order of their files. Adds to `dropped`."""
-    return settled(user_id, in_order(rows, settings, dropped=dropped), settings, dropped)
+    ordered = in_order(rows, settings, dropped=dropped)
+    return ordered if "is_filled" in ordered else settled(user_id, ordered, settings, dropped)
 
 
 def in_order(
@@ -45,7 +46,7 @@ def in_order(
         rows = rows.sort("tracked_at")
     if own_spans is not None:
         rows = spans.labelled(rows, own_spans)
-    if len(rows) and any(name in rows and rows[name].null_count() < len(rows) for name in ("is_visit", "given_mps")):
+    if any(rows[name].count() for name in {"is_visit", "given_mps"}.intersection(rows.columns)):
         rows = settled("One person", rows, settings, Counter() if dropped is None else dropped)
         if own_spans is not None and "is_visit" in own_spans and len(rows):
             rows = spans.with_given_speeds(rows, own_spans)
@@ -87,12 +88,13 @@ def has_believable_date(micros: Ints, settings: Settings) -> Flags:
 
 def _is_lone(micros: Ints, silence_us: int, share: float) -> Flags:
     """Marks a few fixes, or a brief burst, that a silence parts from a recording of which they are a small `share`."""
-    firsts = np.flatnonzero(np.diff(micros, prepend=micros[0] - 2 * silence_us) > silence_us)
-    sizes = np.diff(firsts, append=len(micros))
-    is_burst = (micros[firsts + sizes - 1] - micros[firsts] <= _BURST_US) & (sizes < _SLIGHT_SHARE * sizes.max())
+    steps = np.diff(micros, prepend=micros[0] - 2 * silence_us)
+    firsts = np.flatnonzero(steps > silence_us)
+    rows, sizes = np.diff(firsts, append=len(micros)), np.add.reduceat(steps > 0, firsts, dtype=int)  # less repeats
+    is_burst = (micros[firsts + rows - 1] - micros[firsts] <= _BURST_US) & (sizes < _SLIGHT_SHARE * sizes.max())
     is_small = is_burst | ((sizes <= _LONE_FIXES) & (sizes <= share * sizes.max()))
     is_outside = np.logical_and.accumulate(is_small) | np.logical_and.accumulate(is_small[::-1])[::-1]
-    return np.repeat(is_outside, sizes)
+    return np.repeat(is_outside, rows)
 
 
 def _in_believed_era(micros: Ints, settings: Settings) -> Flags:

@@ -71,7 +71,7 @@ def parse(values: pl.Series, pattern: str | None, day_first: Callable[[], bool])
 
 
 def _from_datetimes(instants: pl.Series, local: bool) -> Times:
-    count, unit = instants.to_physical(), cast(pl.Datetime, instants.dtype).time_unit
+    count, unit = instants.cast(pl.Int64), cast(pl.Datetime, instants.dtype).time_unit
     return _alike(count if unit == "us" else count * 1000 if unit == "ms" else count // 1000, local)
 
 
@@ -86,13 +86,18 @@ def _like_first(text: pl.Series) -> Times:
         return _from_numbers(text.cast(pl.Float64, strict=False))
     between, fraction, zone = iso.groups("")
     digits = len(fraction) - 1
-    # Polars is eight times as fast when it is told how many decimals there are.
-    for decimals in (f".%{digits}f" if digits in (3, 6, 9) else "", "%.f"):
-        pattern = f"%Y-%m-%d{between}%H:%M:%S{decimals}{'%#z' if len(zone) > 1 else zone}"
-        instants = text.str.to_datetime(pattern, strict=False, time_unit="us", cache=False)
-        if instants.null_count() == text.null_count():
-            break
-    return _from_datetimes(instants, local=not zone)
+    # Polars is several times as fast when it is told how many decimals there are, and the offset is plain text.
+    decimals = f".%{digits}f" if digits in (3, 6, 9) else ""
+    instants = _by_pattern(text, f"%Y-%m-%d{between}%H:%M:%S{decimals}{zone}")
+    if instants.null_count() > text.null_count():
+        instants = _by_pattern(text, f"%Y-%m-%d{between}%H:%M:%S%.f{'%#z' if len(zone) > 1 else zone}")
+    elif east_min := int(zone[1:3] or 0) * 60 + int(zone[3:].lstrip(":") or 0):
+        instants -= (-east_min if zone[0] == "-" else east_min) * 60_000_000
+    return _alike(instants, local=not zone)
+
+
+def _by_pattern(text: pl.Series, pattern: str) -> pl.Series:
+    return text.str.to_datetime(pattern, strict=False, time_unit="us", cache=False).cast(pl.Int64)
 
 
 def extremes(numbers: pl.Series) -> tuple[float, float]:

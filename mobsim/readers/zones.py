@@ -34,16 +34,16 @@ def localised(rows: pl.DataFrame, zone: str | None, fallback: str | None = None)
     """
     if "local" not in rows:
         return rows
-    local = rows["local"].arg_true()
-    rows = rows.drop("local")
-    own = rows if len(local) == len(rows) else rows[local]
+    is_local = rows["local"].cast(pl.Int8).to_numpy() == 1  # null where another file's rows have their zone
+    rows = pl.DataFrame([column for column in rows if column.name != "local"])
+    own = rows if is_local.all() else rows.filter(is_local)
     zones = {zone: np.ones(len(own), bool)} if zone else _zones_of(own, fallback or "UTC")
     for column in {"tracked_at", "until"} & set(rows.columns):
-        clock = own[column].fill_null(own["tracked_at"]).to_numpy()
-        shift = np.zeros(len(rows), np.int64)
+        clock = (own[column].fill_null(own["tracked_at"]) if column == "until" else own[column]).to_numpy()
+        shift, local = np.zeros(len(rows), np.int64), np.flatnonzero(is_local)
         for name, is_in in zones.items():
-            shift[local.to_numpy()[is_in]] = _to_utc(clock[is_in], name) - clock[is_in]
-        rows = rows.with_columns(rows[column] + shift)
+            shift[local[is_in]] = _to_utc(clock[is_in], name) - clock[is_in]
+        rows.replace_column(rows.get_column_index(column), rows[column] + pl.Series(shift))
     return rows
 
 
@@ -53,8 +53,11 @@ def _zones_of(rows: pl.DataFrame, fallback: str) -> dict[str, Flags]:
     A clock is not reset at the border, nor in flight. So the zone is looked up only where it may have been: after a
     step back, a silence or a jump, and each midnight.
     """
-    located = rows.select(pl.when(HAS_POSITION).then(pl.col("latitude", "longitude")).forward_fill().backward_fill())
-    if located["latitude"].null_count() == len(rows):
+    located = [rows["latitude"], rows["longitude"]]
+    if not np.abs(located[0].to_numpy()).min(initial=90) > 0.01:  # some may have no position
+        known = pl.when(HAS_POSITION).then(pl.col("latitude", "longitude"))
+        located = rows.select(known.forward_fill().backward_fill()).get_columns()
+    if located[0].null_count() == len(rows):
         return {fallback: np.ones(len(rows), bool)}
     clock = rows["tracked_at"].to_numpy()
     order = slice(None, None, -1 if np.sign(np.diff(clock)).sum() < 0 else 1)  # some files have the newest first
@@ -71,9 +74,9 @@ def _zones_of(rows: pl.DataFrame, fallback: str) -> dict[str, Flags]:
 
 def _to_utc(clock: Ints, zone: str) -> Ints:
     first, last = instants_of(clock, zone)
-    repeated = np.flatnonzero(first != last)
-    second = repeated[_second_pass(clock[repeated])]
-    first[second] = last[second]
+    if len(repeated := np.flatnonzero(first != last)):
+        second = repeated[_second_pass(clock[repeated])]
+        first[second] = last[second]
     return first
 
 

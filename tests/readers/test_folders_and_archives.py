@@ -198,6 +198,25 @@ def test_brackets_in_text_are_not_nesting(put):
     assert read(put('{"features": ' + text[text.index('"features":') + 11 :])).fixes == FIXES
 
 
+@pytest.mark.parametrize("order", ["user_id", "time"])
+def test_the_first_person_can_be_shown_while_the_rest_is_read(put, monkeypatch, order):
+    monkeypatch.setattr("mobsim.readers.formats.csv._BLOCK_CHARACTERS", 4000)
+    monkeypatch.setattr("mobsim.readers.recording._REPORT_EVERY_S", 0)
+    rows = [(f"p{n}", time, lat + n, lon) for n in range(6) for time, lat, lon in writers.walk(100)]
+    table = pl.DataFrame(rows, ["user_id", "time", "lat", "lon"], orient="row").sort(order, maintain_order=True)
+    shares, previews = [], []
+
+    def watch(progress):
+        shares.append(progress.share)
+        previews.append(progress.first_person().batches[0].load().fixes)
+
+    whole = open_recording([put(table.write_csv())], Settings(), watch).batches[0].load().fixes
+    assert (shares[0] < 0.3, shares[-1], sorted(shares)) == (True, 1, shares)
+    assert 10 < len(previews[0]) < 100
+    assert_frame_equal(previews[0], whole.head(len(previews[0])))
+    assert_frame_equal(previews[-1], whole)
+
+
 @pytest.mark.parametrize("layout", ["grouped", "interleaved", "csv"])
 def test_large_tables_come_in_batches_of_whole_people(tmp_path, monkeypatch, scratch, layout):
     for limit in ("spool._HELD_ROWS", "formats.parquet._CHUNK_ROWS", "formats.parquet._IN_PLACE_ROWS"):

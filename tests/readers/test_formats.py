@@ -220,6 +220,7 @@ def test_geolife_people_and_labels(tmp_path, put):
     result = read(tmp_path, zone="Asia/Shanghai")
     assert (result.people, result.fixes) == (["007", "010"], 2 * FIXES[:4])
     assert result.table["mode"].to_list() == [None] * 5 + ["car", "car", None]
+    assert "Skipped" not in result.notes
 
 
 def test_old_records_with_wrapped_coordinates(put):
