@@ -84,7 +84,7 @@ def _load(batch: Batch, people: People, settings: Settings, dropped: Counter[str
         return {user_id: uniform(fixes) for (user_id,), fixes in parts.items()}
     arrived = {}
     for (user_id, person), parsed in zip(people.by_id.items(), batch.parsed(dropped).values(), strict=True):
-        fixes = in_order(parsed, settings, person.zone)
+        fixes = in_order(parsed, settings, person.zone, dropped)
         if settings.reading.device is not None and "device" in fixes:
             chosen, _ = on_person(user_id, fixes, settings, NO_PAST)
             dropped["from another device"] += int((~chosen).sum())

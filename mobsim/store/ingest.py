@@ -75,7 +75,7 @@ def ingest(
         settings = study.scenario.engine_settings().under(given)  # its own settings must suit the store too
     job = _prepare(database, settings, reacts, Orders(time.time(), as_of, flush))
 
-    groups = _arriving(database, study.source) if study else []
+    groups = _arriving(database, study.source, settings) if study else []
     groups += _others(database, {user_id for group in groups for user_id in group.user_ids}, job)
     if jobs is None and (study.source.estimated_fixes if study else 0) < _FEWEST_FIXES_FOR_WORKERS:
         jobs = 1
@@ -113,11 +113,8 @@ def _prepare(database: Database, settings: Settings, reacts: bool, orders: Order
     return Job(database.address, header.store_id, settings, recorded.load_triggers(triggers) if reacts else {}, orders)
 
 
-def _arriving(database: Database, source: Source) -> list[Group]:
-    ids = {}
-    if isinstance(source, Recording) and source.full_names:
-        with database.writing() as connection:
-            ids = names.claim(connection, source.full_names)
+def _arriving(database: Database, source: Source, settings: Settings) -> list[Group]:
+    ids = names.identify(database, source, settings) if isinstance(source, Recording) and source.long_names else {}
     return [Group([ids.get(user_id, user_id) for user_id in batch.user_ids], batch) for batch in source.batches]
 
 

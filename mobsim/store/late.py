@@ -62,7 +62,7 @@ def merge_with_stand_ins(
     old = stored.diary.filter(pl.col("week").is_between(pl.lit(weeks["week"][len(before.weeks)]), pl.lit(last_week)))
 
     in_range = pl.col("tracked_at").is_between(start_us, bounds_us(old.weeks)[1][-1], "left")
-    known = stand_ins(old, times.filter(in_range & pl.col("is_used")).drop("is_used"))
+    known = stand_ins(old, times.filter(in_range & pl.col("is_used")).select("tracked_at", "device"))
     both = pl.concat([late.with_columns(is_late=True), known.with_columns(is_late=False)], how="diagonal")
     fixes = settled(user_id, both.sort("tracked_at"), settings, Counter(), Past(old.weeks["zone"][0]))
     used, known = fixes.filter("is_late").drop("is_late"), fixes.filter(~pl.col("is_late"))

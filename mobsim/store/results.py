@@ -8,11 +8,11 @@ import numpy as np
 import polars as pl
 from sqlalchemy import Connection, bindparam, select
 
-from mobsim import __version__
 from mobsim.model.frames.verdict import Anomaly, Change, Evidence
 from mobsim.model.geodesy import to_xyz
 from mobsim.model.tables import Tables
 from mobsim.store import rows, schema
+from mobsim.support.version import __version__
 
 _AS_OF_LATEST_WEEK = ("places", "timeslots")
 _REFERENCES = {"triplegs": "tripleg_id", "trips": "trip_id", "staypoints": None}  # tables of numbered spans

@@ -8,9 +8,9 @@ import polars as pl
 from sqlalchemy import ColumnElement, Connection, Table, select, type_coerce
 from sqlalchemy.types import NullType
 
-from mobsim import __version__
 from mobsim.model.tables import INSTANT
 from mobsim.store.packing import undamaged
+from mobsim.support.version import __version__
 
 _CHUNK_ROWS = 50_000
 _AS_TEXT = {INSTANT: "%Y-%m-%d %H:%M:%S%.6f", pl.Date(): "%Y-%m-%d", pl.Time(): "%H:%M:%S%.6f"}

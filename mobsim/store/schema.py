@@ -21,10 +21,10 @@ from sqlalchemy import (
 )
 
 from mobsim.model.diary import DIARY, HABITS
-from mobsim.model.tables import FIXES, INSTANT, LABEL_COLUMNS, RESULTS
+from mobsim.model.tables import FIXES, INSTANT, LABEL_COLUMNS, RESULTS, SPAN_COLUMNS
 from mobsim.readers.devices import Use
 
-RAW_FIXES = pl.Schema({**FIXES, **dict.fromkeys((*LABEL_COLUMNS, "device"), pl.String())})
+RAW_FIXES = pl.Schema({**FIXES, **dict.fromkeys((*LABEL_COLUMNS, "device"), pl.String()), **SPAN_COLUMNS})
 
 metadata = MetaData()
 
@@ -133,5 +133,6 @@ fix_times = Table(
     Column("device", Text),
     Column("is_used", Boolean, nullable=False),  # false if another device's fixes were taken instead
     Column("times", LargeBinary, nullable=False),
+    Column("checksums", LargeBinary),  # a byte for each; format 1 had none
     Index("mobsim_fix_times_by_person", "user_id", "period"),
 )
