@@ -4,13 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from mobsim.support.errors import InputError
+from mobsim.support.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from mobsim.api import effect, load, read_fixes, replay, run, to_tables
     from mobsim.model.frames import WeekFrame
     from mobsim.settings import Settings
 
-__version__ = "0.2.0"
 __all__ = ["InputError", "Settings", "WeekFrame", "effect", "load", "read_fixes", "replay", "run", "to_tables"]
 
 
