@@ -21,6 +21,7 @@ _MOST_CHARTS = 8
 _MOST_TURNS = 6
 _WEEKS_COMPARED = 8  # on each side of an alarm's onset
 _MOST_PLACES = 15
+_MAP_RADIUS_KM = 50  # one holiday would shrink the town to a dot
 
 
 class PersonSection(NamedTuple):
@@ -109,14 +110,13 @@ def _most_used(tables: Tables) -> list[dict[str, Any]]:
 def _map(places: Sequence[dict[str, Any]]) -> plots.Chart:
     km_a_degree, centre = np.radians(MEAN_RADIUS_M) / 1000, places[0]
     narrowing, total_s = np.cos(np.radians(centre["latitude"])), sum(place["duration_s"] for place in places) or 1
-    return plots.place_map(
-        [
-            (
-                place["id"],
-                ((place["longitude"] - centre["longitude"] + 180) % 360 - 180) * km_a_degree * narrowing,
-                (place["latitude"] - centre["latitude"]) * km_a_degree,
-                place["duration_s"] / total_s,
-            )
-            for place in places
-        ]
-    )
+    points = [
+        (
+            place["id"],
+            ((place["longitude"] - centre["longitude"] + 180) % 360 - 180) * km_a_degree * narrowing,
+            (place["latitude"] - centre["latitude"]) * km_a_degree,
+            place["duration_s"] / total_s,
+        )
+        for place in places
+    ]
+    return plots.place_map([point for point in points if np.hypot(*point[1:3]) <= _MAP_RADIUS_KM])

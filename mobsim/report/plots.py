@@ -153,7 +153,7 @@ def place_map(places: Sequence[tuple[int, float, float, float]]) -> Chart:
     for number, x, y, _ in places:
         axes.annotate(str(number), (x, y), (5, 4), textcoords="offset points", fontsize=8, color=_INK)
     axes.set_aspect("equal", "datalim")
-    return Chart("Kilometres east and north of the most used place", _svg(axes))
+    return Chart("Near the most used place, km east and north", _svg(axes))
 
 
 def _axes(y_text: Callable[[float], str] = "{:,g}".format, width: float = 3.4, height: float = 1.9) -> Axes:
