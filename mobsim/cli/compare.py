@@ -49,6 +49,7 @@ def compare(
     show: Annotated[int, Option(metavar="N", min=0, help="Misses and the like to list, of each sort.")] = 5,
     json: Annotated[Path | None, Option(metavar="FILE", help="Write everything as JSON.")] = None,
     markdown: Annotated[Path | None, Option(metavar="FILE", help="Write what is printed as Markdown.")] = None,
+    html: Annotated[Path | None, Option(metavar="FILE", help="Write a page with charts.")] = None,
     tz: options.Zone = None,
     network: options.Network = None,
     config: options.Config = None,
@@ -69,7 +70,12 @@ def compare(
     from mobsim.evaluation.compare_sizes import resized_cases
     from mobsim.output import ownership, write_text
 
-    check_reports(force, json=(json, ownership.COMPARE_JSON), markdown=(markdown, ownership.COMPARE_MARKDOWN))
+    check_reports(
+        force,
+        json=(json, ownership.COMPARE_JSON),
+        markdown=(markdown, ownership.COMPARE_MARKDOWN),
+        html=(html, ownership.HTML_REPORT),
+    )
     settings = options.settings_from(config, assignments, None, tz, network, corrections=corrections)
     steps = _numbers(sizes) if sizes is not None else []
     is_over_size = over is Swept.size or bool(steps)
@@ -97,6 +103,12 @@ def compare(
         write_text(report.model_dump_json(indent=2) + "\n", json)
     if markdown:
         write_text(compare_text.markdown(report, by is Breakdown.population, show), markdown)
+    if html:
+        from mobsim.report.alarms import with_named_places
+        from mobsim.report.comparison import comparison_page
+
+        private = with_named_places([case.scenario for case in cases], settings)
+        write_text(comparison_page(report, private, by is Breakdown.population, show), html)
 
 
 def _numbers(sizes: str) -> list[float]:

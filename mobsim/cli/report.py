@@ -26,16 +26,18 @@ def report(
     assignments: options.Assignments = None,
     jobs: options.Jobs = None,
     seed: options.Seed = None,
+    strict: options.Strict = False,
     corrections: options.CorrectionsFile = None,
     force: options.Force = False,
 ) -> None:
     """Write one HTML page to pass on. It works offline, and holds no coordinates or place names unless asked."""
+    from mobsim.cli.console import say
     from mobsim.cli.reports import check_reports
     from mobsim.evaluation.effects import people_of
     from mobsim.output import ownership, write_text
     from mobsim.report.study import people_in_detail, people_page, study_page
 
-    settings = options.settings_from(config, assignments, detector, tz, network, corrections=corrections)
+    settings = options.settings_from(config, assignments, detector, tz, network, strict, corrections)
     check_reports(force, out=(out, ownership.HTML_REPORT))
     origin = results.open_origin(sources, store, saved, settings, seed, jobs)
     people = people_of(people_file, origin.user_ids, origin.scenario)
@@ -47,4 +49,4 @@ def report(
         title = title or (origin.scenario.title if origin.scenario else None)
         page = study_page(title, tables, frames, origin.user_ids, people, places)
     write_text(page, out)
-    print(f"Wrote {out}")
+    say(f"Wrote {out}")

@@ -17,6 +17,7 @@ def test(
     paths: Annotated[list[Path], Argument(metavar="PATH...", help="Scenario files, or folders of them.")],
     junit: Annotated[Path | None, Option(metavar="FILE", help="Write a JUnit XML report.")] = None,
     json: Annotated[Path | None, Option(metavar="FILE", help="Write a JSON report.")] = None,
+    html: Annotated[Path | None, Option(metavar="FILE", help="Write a page that shows each failure.")] = None,
     seeds: Annotated[int | None, Option(metavar="N", min=1, max=1000, help="Run each scenario at N seeds.")] = None,
     tag: Annotated[list[str] | None, Option("--tag", metavar="TAG", help="Only scenarios with any of these.")] = None,
     name: Annotated[
@@ -46,15 +47,18 @@ def test(
     from mobsim.evaluation.suite import run_suite
     from mobsim.output import ownership, write_text
 
-    check_reports(force, junit=(junit, ownership.JUNIT), json=(json, ownership.TEST_JSON))
+    check_reports(
+        force, junit=(junit, ownership.JUNIT), json=(json, ownership.TEST_JSON), html=(html, ownership.HTML_REPORT)
+    )
     settings = options.settings_from(config, assignments, detector, tz, network, corrections=corrections)
     typed = options.as_typed(config, assignments, detector, tz, network, corrections)
     cases = find_cases(paths, seed, tag or (), name)
     training = find_cases(train) if train else []
     earlier = read_baseline(baseline) if baseline else None
 
-    console, reports = ResultConsole(soft_wrap=True), []  # a wrapped command could not be pasted
+    console, results, reports = ResultConsole(soft_wrap=True), [], []  # a wrapped command could not be pasted
     for result in run_suite(cases, settings, seeds, options.workers_from(jobs, cluster), training):
+        results.append(result)
         reports.append(case_report(result, typed))
         console.print(headline(reports[-1], max(len(case.name) for case in cases)))
     report = report_of(reports, typed)
@@ -65,4 +69,8 @@ def test(
         write_text(junit_xml(report), junit)
     if json:
         write_text(report.model_dump_json(indent=2) + "\n", json)
+    if html:
+        from mobsim.report.suite import suite_page
+
+        write_text(suite_page(report, results), html)
     raise Exit(0 if report.passed else 1)

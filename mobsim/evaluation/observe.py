@@ -18,6 +18,7 @@ from mobsim.evaluation.scores import (
     truths_of,
     week_number,
 )
+from mobsim.model.features import value_of
 from mobsim.model.frames import WeekFrame
 from mobsim.model.frames.routines import RunningScore
 from mobsim.simulate import Scenario, truth_of
@@ -36,6 +37,7 @@ class Observed(NamedTuple):
     predictions: RunningScore
     fixes_hash: str
     engine_hash: str  # of the weeks as detectors see them
+    features: list[tuple[str, str, float]]  # week, name and value of those in `[[expect.effects]]`
 
 
 def expected_truths(scenario: Scenario, names: Sequence[str] | None = None) -> dict[str, PersonTruth]:
@@ -62,6 +64,7 @@ def observe(job: ReplayJob) -> list[Observed] | str:
         return str(error)
 
     keys = {key for checks in (scenario.expect.groups if scenario.expect else ()) for key in checks.limits}
+    effect_features = {one.feature for one in scenario.expect.effects} if scenario.expect else set()
     recorded, observed = {person.name for person in scenario.people if person.recording}, []
     for user_id, (changes, quiet_weeks) in expected_truths(scenario, job.batch.user_ids).items():
         own = [frame for frame in frames[user_id] if 1 <= week_number(frame.week.label, monday) <= scenario.weeks]
@@ -83,9 +86,19 @@ def observe(job: ReplayJob) -> list[Observed] | str:
                 last.routines.score if last else RunningScore(),
                 _fixes_hash(fixes.filter(user_id=user_id)),
                 _engine_hash(own),
+                _features(own, effect_features),
             )
         )
     return observed
+
+
+def _features(frames: Sequence[WeekFrame], names: set[str]) -> list[tuple[str, str, float]]:
+    return [
+        (frame.week.label, name, value)
+        for name in names
+        for frame in frames
+        if frame.week.accepted and (value := value_of(frame.week.features, name)) is not None
+    ]
 
 
 def _fixes_hash(fixes: pl.DataFrame) -> str:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from mobsim.evaluation.cases import Case
 from mobsim.evaluation.checks import MEASURES, Occurrence, People, wrong_rejections
+from mobsim.evaluation.effects.expected import check_expected_effects, effect_checks
 from mobsim.evaluation.observe import expected_truths
 from mobsim.evaluation.routine_scores import ROUTINE_CHECKS
 from mobsim.evaluation.scores import FIRST_SCORED_WEEK, score_person, total
@@ -29,8 +30,9 @@ class CheckResult(NamedTuple):
 def expectations_of(case: Case) -> Expectations:
     """Refuses a scenario that expects nothing, or something that could never be measured."""
     scenario, expect = case.scenario, case.scenario.expect
-    if expect is None or not expect.groups:
+    if expect is None or not (expect.groups or expect.effects):
         raise InputError(f"{case.path}: expects nothing. Add an [expect] table, with max_false_alarms = 0 or the like.")
+    check_expected_effects(scenario, expect, str(case.path))
     scores = {
         name: score_person(name, changes, (), scenario.weeks, quiet_weeks)
         for name, (changes, quiet_weeks) in expected_truths(scenario).items()
@@ -73,6 +75,8 @@ def judge_checks(scenario: Scenario, expect: Expectations, everyone: People) -> 
             if trials:
                 results = [_judge(key, checks.person, limit, people) for people in trials.values()]
                 yield _over_seeds(results, expect.min_seed_share)
+    for key, group, limit, estimates in effect_checks(scenario, expect, everyone):
+        yield _over_seeds([_against(key, group, limit, value, []) for value in estimates], expect.min_seed_share)
 
 
 def _judge(key: str, person: str | None, limit: Any, people: People) -> CheckResult:
@@ -80,7 +84,12 @@ def _judge(key: str, person: str | None, limit: Any, people: People) -> CheckRes
         evidence = list(wrong_rejections(people, limit))
         odd = [one for one in people if one.rejected.keys() != set(limit)]
         return CheckResult(key, person, sorted(set(limit)), str(sorted((odd or people)[0].rejected)), not odd, evidence)
-    value, evidence = MEASURES[key](people)
+    return _against(key, person, limit, *MEASURES[key](people))
+
+
+def _against(
+    key: str, person: str | None, limit: float, value: float | None, evidence: list[Occurrence]
+) -> CheckResult:
     if value is None:
         return CheckResult(key, person, limit, "nothing to measure", False, evidence)
     passed = value >= limit - _ROUNDING if key.startswith("min_") else value <= limit + _ROUNDING

@@ -25,3 +25,6 @@ EFFECTS = {
         | dict.fromkeys(("weeks_before", "weeks_after", "weeks_rejected", "alarms", "alarms_since_start"), _INT)
     ),
 }
+
+NOT_DISMISSED = pl.col("review").ne_missing("dismissed")
+"""The rows of `changes` that a study counts."""

@@ -2,12 +2,17 @@
 
 import re
 from collections import defaultdict
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import polars as pl
 
 from mobsim.charts import wording
 from mobsim.model.tables import Tables
+from mobsim.settings import Settings
+
+if TYPE_CHECKING:
+    from mobsim.simulate import Scenario
 
 MOST_ALARMS = 1_500
 _MOST_EVIDENCE = 5
@@ -38,9 +43,15 @@ def without_coordinates(text: str) -> str:
     return _COORDINATE.sub("…", text)
 
 
-def incident_text(text: str, is_recorded: bool) -> str:
-    """Of a suite or a comparison. A detector's sentence follows a colon, and may name a real person's places."""
-    return text.partition(": ")[0] if is_recorded else without_coordinates(text)
+def with_named_places(scenarios: Iterable["Scenario"], settings: Settings) -> set[str]:
+    """The people of scenarios whose places may have names: from a recording, or from a correction."""
+    recorded = {person.name for scenario in scenarios for person in scenario.people if person.recording}
+    return recorded | {place.person for place in settings.corrections.places}
+
+
+def incident_text(text: str, has_named_places: bool) -> str:
+    """Of a suite or a comparison. A detector's sentence follows a colon, and may name a place."""
+    return text.partition(": ")[0] if has_named_places else without_coordinates(text)
 
 
 def alarm_cards(tables: Tables, with_places: bool) -> list[AlarmCard]:
@@ -54,7 +65,7 @@ def alarm_cards(tables: Tables, with_places: bool) -> list[AlarmCard]:
     if not with_places:
         for place in tables["places"].drop_nulls("name").iter_rows(named=True):
             named[place["user_id"]][place["id"]] = place
-    evidence, anomalies = (_by_alarm(tables.get(name), changes) for name in ("evidence", "anomalies"))
+    evidence, anomalies = (_by_alarm(tables[name], changes) for name in ("evidence", "anomalies"))
     cards = []
     for user_id, week, onset, kind, text in changes.select(
         "user_id", "week", "onset_week", "kind", "explanation"
@@ -68,18 +79,17 @@ def alarm_cards(tables: Tables, with_places: bool) -> list[AlarmCard]:
     return cards
 
 
-def _by_alarm(table: pl.DataFrame | None, changes: pl.DataFrame) -> dict[tuple[str, str], list[dict[str, Any]]]:
+def _by_alarm(table: pl.DataFrame, changes: pl.DataFrame) -> dict[tuple[str, str], list[dict[str, Any]]]:
     rows = defaultdict(list)
-    if table is not None:
-        wanted = table.join(changes, on=["user_id", "week"], how="semi", maintain_order="left")
-        for row in wanted.group_by("user_id", "week", maintain_order=True).head(_MOST_EVIDENCE).iter_rows(named=True):
-            rows[row["user_id"], row["week"]].append(row)
+    wanted = table.join(changes, on=["user_id", "week"], how="semi", maintain_order="left")
+    for row in wanted.group_by("user_id", "week", maintain_order=True).head(_MOST_EVIDENCE).iter_rows(named=True):
+        rows[row["user_id"], row["week"]].append(row)
     return rows
 
 
 def _evidence(row: dict[str, Any], named: dict[int, dict[str, Any]]) -> tuple[str, str, str, str]:
     what = row["subject"]
-    if (place := named.get(row.get("place_id", -1))) and place["name"] not in what:
+    if (place := named.get(row["place_id"])) and place["name"] not in what:
         what = f"{row['test']}: {place_title(place, with_name=False)}"
     before, after, score, threshold = (
         "–" if row[name] is None else wording.number(row[name]) for name in ("before", "after", "score", "threshold")

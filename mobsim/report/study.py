@@ -13,6 +13,7 @@ from mobsim.charts import wording
 from mobsim.charts.travel import weekly_mean
 from mobsim.evaluation.effects import effect_tables
 from mobsim.model.frames import WeekFrame
+from mobsim.model.studies import NOT_DISMISSED
 from mobsim.model.tables import Tables
 from mobsim.report import plots
 from mobsim.report.alarms import alarm_cards
@@ -55,7 +56,7 @@ def people_page(
     with_places: bool,
 ) -> str:
     """A page that holds nothing of anyone but `user_ids`."""
-    sections = _sections(user_ids, tables, frames, people, with_places)
+    sections = _sections(user_ids, _without_dismissed(tables), frames, people, with_places)
     absent = [name for name in user_ids if name not in {section.user_id for section in sections}]
     title = title or ", ".join(user_ids)
     return render("people", title=title, sections=sections, absent=absent, with_places=with_places)
@@ -79,6 +80,7 @@ def study_page(
         people: The people table, for groups and effects.
         with_places: Whether to name places and say where they are.
     """
+    tables = _without_dismissed(tables)
     calendar, arms = calendar_of(tables["weeks"]["week"].unique()), _arms(user_ids, people)
     features = {arm.title: tables["features"].filter(pl.col("user_id").is_in(list(arm.starts))) for arm in arms}
     charted = arms[:_MOST_CHARTED_GROUPS]
@@ -100,6 +102,10 @@ def study_page(
         sections=_sections(people_in_detail(user_ids, ()), tables, frames, people, with_places),
         with_places=with_places,
     )
+
+
+def _without_dismissed(tables: Tables) -> Tables:
+    return tables | {"changes": tables["changes"].filter(NOT_DISMISSED)}
 
 
 def _sections(

@@ -1,6 +1,8 @@
 """The `[expect]` table of a scenario."""
 
-from pydantic import Field
+from typing import Self
+
+from pydantic import Field, model_validator
 
 from mobsim.settings.section import Section
 from mobsim.simulate.fields import Name, Share, Week
@@ -49,7 +51,30 @@ class Checks(Section):
         return {key: value for key, value in values.items() if value is not None}
 
 
+class EffectRange(Section):
+    """Where the estimate of `mobsim effect` must lie: the change per person and week, in the feature's unit."""
+
+    feature: Name
+    """A weekly feature, such as `co2_kg`."""
+    group: Name | None = None
+    """Each group with an intervention if left out."""
+    min: float | None = None
+    """The lowest estimate."""
+    max: float | None = None
+    """The highest estimate."""
+
+    @model_validator(mode="after")
+    def _is_a_range(self) -> Self:
+        if self.min is None and self.max is None:
+            raise ValueError("give min, max or both")
+        if self.min is not None and self.max is not None and self.min > self.max:
+            raise ValueError("min is above max; swap them")
+        return self
+
+
 class Expectations(Checks):
+    effects: tuple[EffectRange, ...] = Field((), max_length=100)
+    """Ranges for the effects of an intervention."""
     people: tuple[Checks, ...] = Field((), max_length=1_000)
     """More checks, each about one person or population."""
     window_weeks: int = Field(2, ge=0)

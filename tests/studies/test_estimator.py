@@ -91,9 +91,15 @@ def test_small_skewed_studies_are_covered(true_effect):
 def test_drop_outs_and_alarms_by_group():
     recorded = {"stays": 8, "leaves": 4, "lingers": 30, "c1": 8, "c2": 7}
     weeks = [(name, label(week), 100, week != 1) for name, count in recorded.items() for week in range(count)]
+    alarms = [
+        ("stays", label(5), "confirmed"),
+        ("leaves", label(3), None),
+        ("c1", label(6), None),
+        ("c2", label(6), "dismissed"),
+    ]
     tables = {
         "weeks": pl.DataFrame(weeks, ["user_id", "week", "fixes", "accepted"], orient="row"),
-        "changes": pl.DataFrame({"user_id": ["stays", "leaves", "c1"], "week": [label(5), label(3), label(6)]}),
+        "changes": pl.DataFrame(alarms, ["user_id", "week", "review"], orient="row"),
         "features": features_of({"stays": [1] * 8}),
     }
     result = effect_tables(tables, people_of({"c1": None, "c2": None, "stays": 4, "leaves": 4, "lingers": 4, "no": 4}))

@@ -93,3 +93,18 @@ def test_places_are_named_and_located_only_if_asked(page, study, tmp_path):
 def test_a_recording_with_no_accepted_week(page, tmp_path):
     (tmp_path / "f.csv").write_text("user_id,time,lat,lon\na,2024-01-01T10:00Z,47.1,8.5\nb,2024-01-01T10:00Z,0,0\n")
     assert "No accepted week" in page("report", tmp_path / "f.csv", "--out").text_content()
+
+
+def test_a_suites_page_starts_with_the_failure(page, planned, tmp_path):
+    failing = planned("[expect]\nmin_recall = 1.0")  # no detector speaks after two weeks
+    (tmp_path / "a-good-one.toml").write_text(failing.read_text().replace("min_recall = 1.0", "max_alarms = 99"))
+    document = page("test", tmp_path, "--detector", "zscore", "--jobs", 1, "--html", code=1)
+    assert headings(document)[:2] == ["1 of 2 scenarios failed", "planned: failed"]
+    assert document.xpath("//b[@class='missed']/@style")[0] == "--x:2"
+    assert "--person nudged-001 --week 2024-W03" in document.xpath("//pre/text()")[0]
+
+
+def test_a_comparisons_page(page, planned):
+    document = page("compare", planned(), "--seeds", 1, "--jobs", 1, "--html")
+    assert {"Overall", "By kind", "Missed by zscore (4)"} <= set(headings(document))
+    assert document.xpath("//svg") and "mobsim replay" in document.text_content()

@@ -44,3 +44,22 @@ def test_power_refuses_before_it_simulates(cli, planned, words, message):
 def test_power_needs_an_intervention(cli):
     code, _, err = cli("power", "holiday")
     assert code == 2 and "intervention = true" in err
+
+
+def test_a_scenario_expects_an_effects_range(cli, planned):
+    ranges = '[expect]\neffects = [{feature = "co2_kg", max = -5}, {feature = "distance_m.bike", max = 1000}]'
+    code, out, _ = cli("test", planned(ranges), "--jobs", 1)
+    assert code == 1 and "max_effect.distance_m.bike of nudged: expected at most 1000" in out and "co2_kg" not in out
+
+
+@pytest.mark.parametrize(
+    ("entry", "message"),
+    [
+        ('feature = "co2_kg"', "give min, max or both"),
+        ('feature = "co2", min = 0', "Did you mean 'co2_kg'"),
+        ('feature = "trips", group = "control", min = 0', "'control' has no intervention"),
+    ],
+)
+def test_a_range_that_cannot_be_measured_is_refused(cli, planned, entry, message):
+    code, _, err = cli("test", planned(f"[expect]\neffects = [{{{entry}}}]"))
+    assert code == 2 and message in err

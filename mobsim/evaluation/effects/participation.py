@@ -3,7 +3,7 @@
 import polars as pl
 
 from mobsim.evaluation.effects.panel import monday_of
-from mobsim.model.studies import EFFECTS
+from mobsim.model.studies import EFFECTS, NOT_DISMISSED
 from mobsim.model.tables import Tables
 
 _STILL_RECORDING = 0.25  # the study lasts while this share does: one who keeps the app makes nobody else a drop-out
@@ -32,6 +32,7 @@ def participants(tables: Tables, people: pl.DataFrame) -> pl.DataFrame:
     )
     alarms = (
         tables["changes"]
+        .filter(NOT_DISMISSED)
         .join(starts, on="user_id")
         .group_by("user_id")
         .agg(alarms=pl.len(), alarms_since_start=(week.dt.offset_by("7d") > start).sum())
