@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from mobsim.cli import options
 from mobsim.cli.progress import progress_bar
+from mobsim.support.errors import InputError
 
 
 class Split(StrEnum):
@@ -17,7 +18,7 @@ class Split(StrEnum):
 
 def modes(
     sources: Annotated[
-        list[Path] | None, Argument(metavar="SOURCE", help="Recordings with GeoLife labels or a mode column.")
+        list[Path] | None, Argument(metavar="SOURCE", help="Recordings with GeoLife labels, a mode column or corrections.")
     ] = None,
     out: Annotated[Path, Option("--out", metavar="FILE", help="The model, as JSON.")] = Path("modes.json"),
     seed: Annotated[int, Option(metavar="N", min=0, help="The same seed and recordings give the same model.")] = 0,
@@ -30,6 +31,7 @@ def modes(
     tz: options.Zone = None,
     config: options.Config = None,
     assignments: options.Assignments = None,
+    corrections: options.CorrectionsFile = None,
     force: options.Force = False,
 ) -> None:
     """Fit the transport mode classifier, and report its accuracy on people it has not seen."""
@@ -39,7 +41,9 @@ def modes(
     from mobsim.training.modes import Recipe, train_modes
     from mobsim.training.modes_report import report
 
-    settings = options.settings_from(config, assignments, tz=tz)
+    settings = options.settings_from(config, assignments, tz=tz, corrections=corrections)
+    if corrections and not sources:
+        raise InputError("--corrections needs the recordings that they correct. Give them as SOURCE.")
     check_replaceable(out, ownership.MODEL, force, sources or ())
     source = open_study(sources, settings).source if sources else None
     recipe = Recipe(seed, trips, recorded_share, split.value, folds)

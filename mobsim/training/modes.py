@@ -10,14 +10,15 @@ import numpy as np
 import polars as pl
 from numpy.random import Generator
 
-from mobsim.engine import HAS_POSITION
 from mobsim.engine.diary.modes import selected_model
 from mobsim.engine.diary.modes.features import FEATURES
 from mobsim.model.sources import Source
+from mobsim.model.tables import HAS_POSITION
 from mobsim.model.vocabulary import TOLD_MODES
 from mobsim.settings import Settings
 from mobsim.support import boosting
 from mobsim.support.errors import InputError
+from mobsim.training.modes_corrections import with_corrected_modes
 from mobsim.training.modes_examples import (
     CLASS_OF,
     Examples,
@@ -54,6 +55,8 @@ _CHUNK_TRIPS = 400
 
 
 class Recipe(NamedTuple):
+    """The options of `mobsim train modes`."""
+
     seed: int
     trips: int  # made-up and simulated
     recorded_share: float  # of the weight of all examples
@@ -62,6 +65,8 @@ class Recipe(NamedTuple):
 
 
 class Trained(NamedTuple):
+    """A model file's content, and how well such models did on recordings that they had not seen."""
+
     model: bytes
     split: Split
     groups: int  # people or days with labels
@@ -70,7 +75,14 @@ class Trained(NamedTuple):
 
 
 def train_modes(source: Source | None, recipe: Recipe, settings: Settings, step: Callable[[int], None]) -> Trained:
-    """Fit on generated trips and the source's labelled fixes. `step` is told of `recipe.folds + 3` steps."""
+    """Fit on generated trips, the source's labelled fixes and the legs that `settings.corrections` name.
+
+    Args:
+        source: Labelled recordings, if any.
+        recipe: How to fit and test.
+        settings: The engine's settings.
+        step: Is told of `recipe.folds + 3` steps.
+    """
     generating, degrading, dealing = np.random.default_rng(recipe.seed).spawn(3)
     split = recipe.split
     recorded: dict[str, list[Examples]] = {}
@@ -79,14 +91,14 @@ def train_modes(source: Source | None, recipe: Recipe, settings: Settings, step:
             selected_model(settings)  # it is compared with at the end; a bad file must not cost the fit
         if sum(len(batch.user_ids) for batch in source.batches) == 1:
             split = "day"
-        for group, fixes in _groups(source, split):
+        for group, fixes in _groups(source, split, settings):
             copies = [fixes, *(degraded(degrading, fixes) for _ in range(_DEGRADED_COPIES))]
             timeline = timeline_of_fixes(fixes)
             recorded.setdefault(group, []).extend(examples_in(Labelled(copy, timeline), settings) for copy in copies)
         if not any(len(part.label) for parts in recorded.values() for part in parts):
             raise InputError(
                 "The recordings hold no travel with a mode to learn from. Give GeoLife folders with labels.txt, "
-                f"or a `mode` column with any of {', '.join(TOLD_MODES)}, at a fix a minute or more."
+                f"a `mode` column with any of {', '.join(TOLD_MODES)}, or --corrections with modes."
             )
     step(1)
     generated = joined(list(_generated(generating, recipe.trips)))
@@ -109,21 +121,20 @@ def train_modes(source: Source | None, recipe: Recipe, settings: Settings, step:
             path.write_bytes(fit_without(groups))
             unseen |= dict.fromkeys(groups, settings.updated({"modes": {"model": path}}))
         held_out, before = [], []
-        for group, fixes in _groups(source, split):
+        for group, fixes in _groups(source, split, settings):
             held_out.append(outcomes(fixes, unseen[group]).with_columns(group=pl.lit(group)))
             before.append(outcomes(fixes, settings).with_columns(group=pl.lit(group)))
     return Trained(model, split, len(recorded), pl.concat(held_out), pl.concat(before))
 
 
-def _groups(source: Source, split: Split) -> Iterator[tuple[str, pl.DataFrame]]:
+def _groups(source: Source, split: Split, settings: Settings) -> Iterator[tuple[str, pl.DataFrame]]:
     """Each labelled person, or day of one, with the name of the group that is held out together."""
     # By the sun, so that phones that travel together agree on the day.
     date = (pl.col("tracked_at") + pl.duration(minutes=4 * pl.col("longitude").cast(pl.Int64))).dt.date()
     group = date.cast(pl.String) if split == "day" else pl.col("user_id")
     for batch in source.batches:
-        fixes = batch.load().fixes.filter(HAS_POSITION)
-        if "mode" in fixes.columns:
-            for part in fixes.with_columns(group=group).partition_by("user_id", "group"):
+        for fixes in batch.load().fixes.filter(HAS_POSITION).partition_by("user_id"):
+            for part in with_corrected_modes(fixes, settings).with_columns(group=group).partition_by("group"):
                 if part.select((CLASS_OF >= 0).any()).item():
                     yield part["group"][0], part.drop("group")
 

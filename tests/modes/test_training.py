@@ -49,6 +49,19 @@ def test_a_model_learns_the_users_labels_and_a_setting_selects_it(cli, tmp_path)
     assert set(tables_of(unlabelled, modes={"model": model})["triplegs"]["mode"]) == {"bus"}
 
 
+def test_corrected_legs_are_learnt(cli, tmp_path):
+    source, corrections = saved(tmp_path, labelled("ann", None).drop("mode")), tmp_path / "corrections.toml"
+    # The first two drives start at 05:00 and just after 10:06 UTC. The last correction is during a stay.
+    times = ("2024-01-08T05:03:00Z", "2024-01-08T11:09:00", "2024-01-08T08:00:00Z")
+    corrections.write_text("".join(f'[[modes]]\nperson = "ann"\nat = {at}\nmode = "bus"\n' for at in times))
+    outcome = cli("train", "modes", source, *QUICK, "--corrections", corrections, "--out", tmp_path / "own.json")
+    labelled_fixes = int(re.search(r"All\W+(\d+)", outcome.out)[1])
+    assert labelled_fixes == pytest.approx(2 * 5000 / 13 / 5, abs=6)
+    assert set(tables_of(labelled("cat", None, 3), modes={"model": tmp_path / "own.json"})["triplegs"]["mode"]) == {
+        "bus"
+    }
+
+
 def test_nobody_is_scored_by_a_model_that_saw_them(cli, tmp_path):
     source = saved(tmp_path, labelled("ann", "tram", 1), labelled("ben", "bus", 2))
     assert accuracies(cli("train", "modes", source, *QUICK, "--out", tmp_path / "own.json").out, "All")[0] == 0
@@ -59,7 +72,7 @@ def test_one_person_is_split_by_day(cli, tmp_path):
     assert accuracies(outcome.out, "2024-01-09") == [100, 100]
 
 
-@pytest.mark.parametrize("label", [None, "boat"])
+@pytest.mark.parametrize("label", [None, "motorcycle"])
 def test_recordings_with_nothing_to_learn_are_refused(cli, tmp_path, label):
     outcome = cli("train", "modes", saved(tmp_path, labelled("ann", label)), "--out", tmp_path / "own.json")
     assert (outcome.code, "no travel with a mode" in outcome.err) == (2, True)
