@@ -8,6 +8,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from mobsim.cli import options
+from mobsim.cli.results import People
 from mobsim.support.errors import InputError
 
 _APP = "App"
@@ -23,6 +24,7 @@ def replay(
     ] = None,
     person: Annotated[str | None, Option("--person", metavar="NAME", help="Open at this person.")] = None,
     week: Annotated[str | None, Option("--week", metavar="WEEK", help="Open at this week: 7 or 2024-W07.")] = None,
+    people: People = None,
     view: Annotated[
         str | None, Option("--view", metavar="NAME", help="Open in this view.", rich_help_panel=_APP)
     ] = None,
@@ -60,7 +62,7 @@ def replay(
     from mobsim.tui.views import view_named
 
     view = view and view_named(view, "--view")
-    request = Request(tuple(sources or ()), store, seed, jobs, settings, rival)
+    request = Request(tuple(sources or ()), store, seed, jobs, settings, rival, people)
     scene = Scene(view=view or Scene.view, quiz=quiz, playing=play)
     Mobsim(request, Spot(person, week, view), scene, read_keys(keys), light).launch()
 

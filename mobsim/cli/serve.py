@@ -38,16 +38,18 @@ def serve(
     demo = [] if sources or store else [str(bundled["demo"]), "--play"]
     sources = [bundled["demo"]] if demo else sources
     check_source(sources, store, given["seed"])
-    config, network = (given[name] and Path(given[name]) for name in ("config", "network"))
+    config, network, people, keys = (
+        given[name] and Path(given[name]) for name in ("config", "network", "people", "keys")
+    )
     settings = options.settings_from(config, given["assignments"], given["detector"], given["tz"], network)
     rival = options.settings_from(detector=given["versus"]).detector if given["versus"] else None
-    request = Request(tuple(sources), store, given["seed"], 1, settings, rival)
+    request = Request(tuple(sources), store, given["seed"], 1, settings, rival, people)
     check(request, Spot(given["person"], given["week"]))  # so that a mistake is told now, and not in a browser tab
-    read_keys(given["keys"] and Path(given["keys"]))
+    read_keys(keys)
     if given["view"]:
         view_named(given["view"], "--view")
     words = [sys.executable, "-m", "mobsim", "replay", *demo, *context.args]
     command = subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
-    is_private = bool(store) or any(scenario_or_path(source) not in bundled.values() for source in sources)
+    is_private = bool(store or people) or any(scenario_or_path(source) not in bundled.values() for source in sources)
     serve_app(command, host, port, is_private, lambda url: print(f"Serving on {url} (Ctrl+C stops)", flush=True))
     raise typer.Exit(130)  # it only ever ends by being interrupted

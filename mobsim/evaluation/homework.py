@@ -1,8 +1,10 @@
-"""Marking a hand-in of alarms against a scenario's truth."""
+"""Marking hand-ins of alarms against a scenario's truth."""
 
 import re
 from collections.abc import Iterator
 from pathlib import Path
+
+import polars as pl
 
 from mobsim.evaluation.scores import Alarm, PersonScore, score_person, total, true_changes, week_number
 from mobsim.readers.sheets import read_sheet
@@ -11,9 +13,19 @@ from mobsim.simulate.fields import chosen
 from mobsim.support.errors import InputError, suggest
 
 _WEEK = re.compile(r"(?P<year>\d{4})-?W(?P<iso>\d\d?)|(?:week|w)? ?(?P<number>\d{1,4})(?:[.,]0+)?", re.IGNORECASE)
+MARKS = pl.Schema(
+    {
+        "answer": pl.String,
+        **dict.fromkeys(("found", "changes", "right_kind"), pl.Int64),
+        "mean_delay_weeks": pl.Float64,
+        "false_alarms": pl.Int64,
+        "problem": pl.String,
+    }
+)
 
 
 def mark(path: Path, scenario: Scenario) -> list[PersonScore]:
+    """Score a sheet of `user_id, week, kind` against the scenario, person by person."""
     changes = true_changes(scenario)
     alarms: dict[str, dict[int, Alarm]] = {name: {} for name in changes}
     names = {name.lower(): name for name in changes} | {name: name for name in changes}
@@ -29,6 +41,41 @@ def mark(path: Path, scenario: Scenario) -> list[PersonScore]:
             raise InputError(f"{where}: {error}") from None
         alarms[name].setdefault(week, Alarm(week, kind))
     return [score_person(name, changes[name], alarms[name].values(), scenario.weeks) for name in changes]
+
+
+def mark_folder(folder: Path, scenario: Scenario) -> pl.DataFrame:
+    """A row of `MARKS` for each hand-in in a folder or below it, named by its path there.
+
+    One that cannot be read has its problem in place of marks, so that it does not hold up the others.
+    """
+    files = sorted(path for path in folder.rglob("*") if path.is_file() and not _is_litter(path.relative_to(folder)))
+    if not files:
+        raise InputError(f"{folder}: there is no hand-in in it. Give each student a CSV file.")
+    rows = []
+    for path in files:
+        row: dict[str, object] = {"answer": path.relative_to(folder).as_posix()}
+        try:
+            totals = total(mark(path, scenario))
+        except InputError as error:
+            row["problem"] = str(error).removeprefix(str(path)).lstrip(":, ")
+        else:
+            row |= {name: getattr(totals, name) for name in MARKS if name not in ("answer", "problem")}
+        rows.append(row)
+    return pl.DataFrame(rows, MARKS)
+
+
+def marks_as_table(marks: pl.DataFrame) -> Iterator[str]:
+    width = max(map(len, ("Answer", *marks["answer"])))
+    yield f"{'Answer':<{width}}     Found  Right kind  Mean delay  False alarms"
+    for name, found, changes, right_kind, delay, false_alarms, problem in marks.rows():
+        late = "" if delay is None else f"{delay:.1f} weeks"
+        scores = problem or f"{f'{found} of {changes}':>8}{right_kind:>12}{late:>12}{false_alarms:>14}"
+        yield f"{name:<{width}}  {'not read: ' * bool(problem)}{scores}"
+
+
+def _is_litter(path: Path) -> bool:
+    """What archivers and editors leave beside the files."""
+    return any(part.startswith((".", "~$", "__MACOSX")) for part in path.parts)
 
 
 def marks_in_words(scores: list[PersonScore]) -> Iterator[str]:

@@ -4,13 +4,13 @@ import datetime
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from mobsim.charts.effects import EffectRow
 from mobsim.charts.features import Point, headline_first, point_of
 from mobsim.model.frames import WeekFrame
-from mobsim.model.frames.routines import week_index
 from mobsim.model.frames.spans import Place
 from mobsim.model.frames.verdict import Verdict
 from mobsim.settings import Settings
@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from mobsim.engine.diary.roads import Network
     from mobsim.simulate import Scenario
     from mobsim.simulate.scenario import Note
+
+_DAYS_VISITED = [Point(days or None) for days in range(8)]
 
 
 class Injection(NamedTuple):
@@ -41,6 +43,7 @@ class Request:
     jobs: int | None = None
     settings: Settings = field(default_factory=Settings)  # what is set here wins over a scenario's own
     rival: Detector | None = None  # a second detector, shown beside the first
+    people: Path | None = None  # the table of groups and starts
     injections: tuple[Injection, ...] = ()
     recorded: Mapping[str, Any] | None = None  # the scenario that stands in for a recording while it has injections
     revision: int = 0  # a new number has the sources read again
@@ -131,6 +134,10 @@ class ShownPerson:
             for frame in self.frames
         ]
 
+    def visits(self, place_id: int | None) -> Sequence[Point]:
+        """The days with a visit, week by week."""
+        return [_DAYS_VISITED[week.count(place_id)] for week in self.place_days]
+
     def series(self, feature: str) -> Sequence[Point]:
         """A feature week by week."""
         if feature not in self._series:
@@ -146,6 +153,13 @@ class ShownPerson:
         return next((index for index, frame in enumerate(self.frames) if frame.week.label == label), None)
 
 
+class Groups(NamedTuple):
+    """Both are by person."""
+
+    titles: Mapping[str, str]
+    starts: Mapping[str, int]  # as `week_index` counts weeks; controls have none
+
+
 @dataclass(frozen=True, eq=False)
 class Replay:
     """A request, as far as it has been computed."""
@@ -159,16 +173,12 @@ class Replay:
     scenario: "Scenario | None" = None
     network: "Network | None" = None
     about: str = ""  # what a scenario teaches, or what was read and what was skipped
+    groups: Groups | None = None
+    effects: Mapping[str, Sequence[tuple[str, EffectRow]]] = field(default_factory=dict)  # up to each week, by label
 
     @property
     def is_complete(self) -> bool:
         return len(self.people) == len(self.user_ids)
-
-    @cached_property
-    def calendar(self) -> range:
-        """The weeks from anyone's first to anyone's last, as `week_index` counts them."""
-        spans = [(week_index(each.monday), len(each.accepted)) for each in self.people.values() if each.accepted]
-        return range(min((first for first, _ in spans), default=0), max(map(sum, spans), default=0))
 
     @cached_property
     def longest_name(self) -> int:
@@ -202,6 +212,8 @@ class Scene:
     feature: str = "distance_m"
     place_id: int | None = 0  # None stands for all rarely visited places
     search: str = ""  # filters the cohort
+    order: str = "source"  # of the cohort
+    is_aligned: bool = False  # the cohort's weeks count from each person's start
     quiz: bool = False
     playing: bool = False
     weeks_per_s: float = 1
@@ -231,11 +243,15 @@ class Scene:
     def person(self) -> ShownPerson:
         return self.visible(self.replay.people[self.user_id])
 
-    @cached_property
+    @property
     def names(self) -> Mapping[str, str]:
         """What each person is called on screen. A name such as `mover` would give a quiz away."""
-        hide = self.quiz and self.replay.scenario is not None
-        return {name: f"Person {number}" if hide else name for number, name in enumerate(self.replay.user_ids, 1)}
+        return _names(self.replay.user_ids, self.quiz and self.replay.scenario is not None)
+
+    @property
+    def groups(self) -> Groups | None:
+        """Who was offered what would give a quiz away."""
+        return None if self.quiz else self.replay.groups
 
     def visible(self, person: ShownPerson) -> ShownPerson:
         """What a quiz leaves of someone: the calendar weeks up to the current one."""
@@ -273,3 +289,8 @@ class Scene:
         """The title in the ink of the place's purpose."""
         place = self.place(place_id)
         return Span(self.place_title(place_id, otherwise), purpose_ink(place.purpose if place else None))
+
+
+@lru_cache(maxsize=2)
+def _names(user_ids: tuple[str, ...], are_hidden: bool) -> Mapping[str, str]:
+    return {name: f"Person {number}" if are_hidden else name for number, name in enumerate(user_ids, 1)}

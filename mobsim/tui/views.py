@@ -15,6 +15,7 @@ from mobsim.tui.panels.base import Panel
 from mobsim.tui.panels.cohort import Cohort
 from mobsim.tui.panels.completeness import Completeness
 from mobsim.tui.panels.days import DayStrip, Diary
+from mobsim.tui.panels.effects import Effects
 from mobsim.tui.panels.features import FeatureChart, FeatureList
 from mobsim.tui.panels.findings import Findings
 from mobsim.tui.panels.knobs import Knobs
@@ -23,7 +24,7 @@ from mobsim.tui.panels.places import PlaceCalendar, PlaceList
 from mobsim.tui.panels.routines import Outcomes, Predictions, Timeslots
 from mobsim.tui.panels.scores import RivalScores, Scores
 from mobsim.tui.panels.summary import Summary
-from mobsim.tui.scene import Replay, Request, Scene
+from mobsim.tui.scene import Groups, Replay, Request, Scene
 
 _VERY_WIDE = 170  # columns
 
@@ -57,7 +58,7 @@ def _changes(scene: Scene, large: bool) -> Node:
 
 def _detector(scene: Scene, large: bool) -> Node:
     scores = down((Scores, 0.5), (RivalScores, 0.5)) if scene.replay.request.rival else Scores
-    return down((scores, 1.0), (Knobs, 10 if large else 7))
+    return down((scores, 1.0), (Knobs, 11 if large else 7))
 
 
 def _routines(scene: Scene, large: bool) -> Node:
@@ -69,11 +70,7 @@ def _routines(scene: Scene, large: bool) -> Node:
 
 
 def _places(scene: Scene, large: bool) -> Node:
-    if not large:
-        return across((PlaceList, 26), (PlaceCalendar, 1.0))
-    if scene.columns < _VERY_WIDE:
-        return across((down((PlaceList, 0.4), (Map, 0.6)), 1.0), (PlaceCalendar, 58))
-    return across((PlaceList, 34), (PlaceCalendar, 62), (Map, 1.0))
+    return down((PlaceList, 0.38), (across((PlaceCalendar, 62), (Map, 1.0)) if large else PlaceCalendar, 0.62))
 
 
 def _week(scene: Scene, large: bool) -> Node:
@@ -84,6 +81,13 @@ def _week(scene: Scene, large: bool) -> Node:
     return across((down((DayStrip, 17), (Diary, 1.0)), 0.52), (Map, 0.48))
 
 
+def _cohort(scene: Scene, large: bool) -> Node:
+    """A large terminal also previews the week of the person with the cursor."""
+    if scene.groups:
+        return down((Cohort, 1.0), (across((Effects, 82), (Summary, 1.0)), 12) if large else (Effects, 8))
+    return down((Cohort, 1.0), (across((Summary, 0.4), (DayStrip, 0.6)), 10)) if large else Cohort
+
+
 VIEWS = (
     View("overview", _overview, FeatureList),
     View("features", _features, FeatureList, needs_timeline=False),
@@ -92,7 +96,7 @@ VIEWS = (
     View("routines", _routines, Timeslots, needs_timeline=False),
     View("places", _places, PlaceList, needs_timeline=False),
     View("week", _week, Map, needs_timeline=False),
-    View("cohort", lambda scene, large: Cohort, Cohort, needs_timeline=False),
+    View("cohort", _cohort, Cohort, needs_timeline=False),
 )
 
 
@@ -104,6 +108,6 @@ def view_named(name: str, origin: str) -> str:
 
 
 def every_panel() -> list[type[Panel]]:
-    scenes = Scene(), Scene(Replay(Request(rival=Detector())), columns=_VERY_WIDE)
+    scenes = Scene(), Scene(Replay(Request(rival=Detector()), groups=Groups({}, {})), columns=_VERY_WIDE)
     layouts = (view.layout(scene, large) for view in VIEWS for scene in scenes for large in (False, True))
     return list(dict.fromkeys(panel for layout in layouts for panel in panels_in(layout)))

@@ -69,10 +69,11 @@ class User:
         await self.pilot.pause()
         await self.press("enter")
 
-    async def inject(self, kind, wait=True):
+    async def inject(self, kind, size="", wait=True):
         await self.pilot.press("i")
         self.app.focused.value = kind
         await self.pilot.pause()
+        await self.pilot.press("enter", *str(size))
         await (self.press if wait else self.pilot.press)("enter")
 
     def spot(self, text):

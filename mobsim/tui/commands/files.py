@@ -43,7 +43,7 @@ def open_source(host: Host) -> None:
 
     def take(path: Path) -> None:
         """Settings that were moved for the last source would spoil a lesson's own."""
-        replay(replace(launch, sources=(path,), store=None, seed=None))
+        replay(replace(launch, sources=(path,), store=None, seed=None, people=None))
 
     scenarios = sorted(bundled_scenarios().items(), key=lambda item: not item[0].startswith(("demo", "lesson")))
     bundled = [Choice(name, str(read_toml(path).get("title", "")), partial(take, path)) for name, path in scenarios]

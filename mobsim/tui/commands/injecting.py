@@ -1,6 +1,7 @@
 """Injecting a change or a gap at the current week."""
 
 import inspect
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -9,6 +10,8 @@ from mobsim.support.errors import InputError
 from mobsim.tui.dialogs.picker import Choice, Picker, matching
 from mobsim.tui.host import Host
 from mobsim.tui.scene import Injection, Scene
+
+_GAP_DAYS, _GAP_SHARES = (1, 2, 3, 5, 7), (0.1, 0.25, 0.5, 0.75, 0.9)
 
 
 def inject(host: Host) -> None:
@@ -22,15 +25,37 @@ def inject(host: Host) -> None:
     else:
         week, recorded = scene.week + 1, _scenario_around(scene)
 
-    def take(section: str, kind: str) -> None:
+    def add(section: str, values: dict[str, Any]) -> None:
         if session.request.origin == scene.replay.request.origin:
-            injection = Injection(section, {"person": scene.user_id, "kind": kind, "week": week})
+            injection = Injection(section, {"person": scene.user_id, "week": week, **values})
             session.ask(injections=(*session.request.injections, injection), recorded=recorded)
+
+    def take(section: str, kind: str) -> None:
+        model = (CHANGES if section == "changes" else GAPS)[kind]
+        if kind in CHANGES:
+            key, sizes = CHANGES[kind].sweep_key, CHANGES[kind].sweep_sizes
+        else:
+            key, sizes = ("share", _GAP_SHARES) if "share" in model.model_fields else ("days", _GAP_DAYS)
+        usual = model.model_fields[key].default
+
+        def sized(size: float) -> Choice:
+            return Choice(f"{size:g}", key.replace("_", " "), partial(add, section, {"kind": kind, key: size}))
+
+        def choices(text: str) -> list[Choice]:
+            with suppress(ValueError):
+                size = float(text.replace(",", "."))
+                return [sized(int(size) if size.is_integer() else size)]
+            default = Choice("Usual", "" if usual is None else f"{usual:g}", partial(add, section, {"kind": kind}))
+            return [] if text.strip() else [default, *map(sized, sizes)]
+
+        hint = f"{model.model_fields[key].description} Type a number, or choose one."
+        host.app.push_screen(Picker(f"Size of the {kind.replace('_', ' ')}", hint, choices))
 
     choices = [
         Choice(f"{noun}: {sentence_case(kind).lower()}", _summary(model), partial(take, section, kind))
         for noun, section, kinds in (("Change", "changes", CHANGES), ("Gap", "gaps", GAPS))
         for kind, model in kinds.items()
+        if kind != "withdrawal"  # it is drawn for a share of a population
     ]
     title = f"Inject into week {scene.week + 1} of {scene.names[scene.user_id]}"
     host.app.push_screen(Picker(title, "Type to filter", partial(matching, choices)))

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING
 
+from mobsim.tui.drawing.viewport import projection
 from mobsim.tui.scene import Replay, Request
 
 if TYPE_CHECKING:
@@ -52,6 +53,7 @@ class Loader:
             try:
                 if self._requests.empty():
                     self._answer(builder, request)
+                    projection(0.0, 0.0)  # loads pyproj here, so that the first map does not keep a key waiting
                 following = self._next_after(builder, request)
             except BaseException as error:  # a panic in polars is no `Exception`, and would leave the app loading
                 builder.close()

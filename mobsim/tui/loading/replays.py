@@ -10,9 +10,11 @@ from dataclasses import replace
 from typing import Any
 
 from mobsim.detectors import DetectorSetting, list_settings
+from mobsim.evaluation.effects import people_of
 from mobsim.study import Study, open_study
 from mobsim.support.plugins import installed
 from mobsim.tui.loading.feeds import JUDGING, Feed, LoadTask, PersonWeeks, from_store, from_study
+from mobsim.tui.loading.groups import effects_so_far, groups_in
 from mobsim.tui.loading.judging import CachedPerson, Judge
 from mobsim.tui.scene import Replay, Request
 
@@ -31,6 +33,9 @@ class ReplayBuilder:
         """The replay each time it grows, from when it has the person who is `wanted`. None means: still at work."""
         feed = self._open(request)
         replay, judge = _empty_replay(request, feed), Judge(feed, request.rival)
+        is_whole_study = not (request.recorded and request.injections)  # or else it is one recorded person
+        study_table = people_of(request.people, replay.user_ids, feed.scenario) if is_whole_study else None
+        replay = replace(replay, groups=None if study_table is None else groups_in(study_table))
         engine = feed.settings.model_dump(exclude=JUDGING)
         bases = {user_id: (version, engine) for user_id, version in feed.versions.items()}
         lead = wanted() if wanted() in bases else next(iter(bases), "")
@@ -57,6 +62,12 @@ class ReplayBuilder:
             yield None
         self.feed, self._known = feed, {user_id: self._known[user_id] for user_id in bases}
         self.close()
+        if study_table is not None:
+            replay, effects = replace(replay, people=people), {}
+            for label, rows in effects_so_far(replay, study_table):
+                effects[label] = rows
+                yield None
+            yield replace(replay, effects=effects)
 
     def close(self) -> None:
         pool, self._pool = self._pool, None

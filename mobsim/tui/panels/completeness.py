@@ -60,7 +60,7 @@ class Completeness(Panel):
         """Hours by day. Returns the rows taken."""
         days, step = scene.frame.week.days, min(6, (canvas.width - 8) // 7)
         has_inferred = any(day.inferred_s >= 1800 for day in days)
-        canvas.put(0, 1, "seen", "dim")
+        canvas.put(0, 1, "seen, h", "dim")
         canvas.put(0, 2, "inferred" * has_inferred, "dim")
         for column, (name, day) in enumerate(zip(WEEKDAYS, days, strict=True), 1):
             right, ink = (
@@ -68,8 +68,8 @@ class Completeness(Panel):
                 "good" if day.observed_s > 22 * 3600 else "warn" if day.observed_s else "bad",
             )
             canvas.put_right(right, 0, name[: step - 1], "dim")
-            canvas.put_right(right, 1, f"{(day.observed_s - day.inferred_s) / 3600:.0f}h", ink)
-            canvas.put_right(right, 2, f"{day.inferred_s / 3600:.0f}h" * has_inferred, "dim")
+            canvas.put_right(right, 1, f"{(day.observed_s - day.inferred_s) / 3600:.0f}", ink)
+            canvas.put_right(right, 2, f"{day.inferred_s / 3600:.0f}" * has_inferred, "dim")
         return 2 + has_inferred
 
 

@@ -1,10 +1,11 @@
 """The week by the hour, and as a diary."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from mobsim.charts import wording
 from mobsim.model.frames import WeekFrame
-from mobsim.model.frames.spans import Gap, Trip
+from mobsim.model.frames.spans import Gap, Leg, Trip
 from mobsim.model.vocabulary import WEEKDAYS
 from mobsim.model.weeks import DAY_S, week_from
 from mobsim.support.phrases import counted
@@ -14,10 +15,12 @@ from mobsim.tui.panels.base import Panel
 from mobsim.tui.panels.lists import Cell, Column, TablePanel
 from mobsim.tui.scene import Scene
 
+_local_week = lru_cache(maxsize=4)(week_from)
+
 
 def local(frame: WeekFrame, instant: float) -> tuple[int, float]:
     """The weekday and time on the clock. An instant before the week counts as its start."""
-    week = week_from(frame.week.days[0].date, frame.zone)
+    week = _local_week(frame.week.days[0].date, frame.zone)
     if instant >= week.end:
         return 6, DAY_S
     day = sum(midnight <= instant for midnight in week.midnights[1:7])
@@ -34,9 +37,14 @@ def gap_size(gap: Gap) -> str:
     return f"{wording.duration(gap.finished_at - gap.started_at)}{apart}"
 
 
+def _is_mostly_inferred(legs: Sequence[Leg]) -> bool:
+    return 2 * sum(leg.inferred_m for leg in legs) > sum(leg.distance_m for leg in legs)
+
+
 class DayStrip(Panel):
     """Each day from midnight to midnight. Bars are stays, with the place's name where it fits. Letters are legs,
-    as in the legend, and ╳ is a gap.
+    as in the legend, and ╳ is a gap. Where the phone was silent and the diary is inferred, a stay is dotted and
+    a leg is not shaded.
     """
 
     heading = "Days"
@@ -44,7 +52,8 @@ class DayStrip(Panel):
     def caption(self, scene: Scene) -> Sequence[Span]:
         modes = sorted({leg.mode for leg in scene.frame.diary.legs})
         looks = [Span(f"  {mode_look(mode).glyph} {mode}", mode_look(mode).ink) for mode in modes]
-        return [Span("━ stay", "blue"), Span("  ╳ gap", "bad"), *looks]
+        inferred = Span("  ┈ inferred" * bool(scene.frame.diary.inferred), "dim")
+        return [Span("━ stay", "blue"), inferred, Span("  ╳ gap", "bad"), *looks]
 
     def draw(self, canvas: Canvas, scene: Scene) -> None:
         diary, plot = scene.frame.diary, canvas.part(4)
@@ -54,19 +63,20 @@ class DayStrip(Panel):
         for day, name in enumerate(WEEKDAYS):
             canvas.put(0, 1 + day * rows, name, "dim")
 
-        def cells(started_at: float, finished_at: float) -> Iterator[tuple[int, int, int]]:
+        def cells(started_at: float, finished_at: float, narrowest: int = 1) -> Iterator[tuple[int, int, int]]:
             (first, start_s), (last, end_s) = local(scene.frame, started_at), local(scene.frame, finished_at)
             for day in range(first, last + 1):
                 start, end = start_s if day == first else 0, end_s if day == last else DAY_S
                 x = min(plot.width - 1, round(plot.width * start / DAY_S))
                 if end > start:
-                    yield x, 1 + day * rows, max(1, round(plot.width * end / DAY_S) - x)
+                    yield x, 1 + day * rows, max(narrowest, round(plot.width * end / DAY_S) - x)
 
+        unseen = {(at, y) for span in diary.inferred for x, y, width in cells(*span, 0) for at in range(x, x + width)}
         for stay in diary.stays:
             place = scene.place(stay.place_id)
             ink = purpose_ink(place.purpose if place else None)
             for x, y, width in cells(stay.started_at, stay.finished_at):
-                plot.put(x, y, "━" * width, ink)
+                plot.put(x, y, "".join("┈" if (at, y) in unseen else "━" for at in range(x, x + width)), ink)
                 if place and len(title := fit(place.title, 20)) + 2 <= width:
                     plot.put(x + (width - len(title) + 1) // 2, y, title, ink)
         for gap in diary.gaps:
@@ -74,16 +84,18 @@ class DayStrip(Panel):
                 plot.put(x, y, "╳" * width, "bad")
         for leg in sorted(diary.legs, key=lambda leg: leg.distance_m):  # the longest of those in one cell shows
             glyph, ink = mode_look(leg.mode)
+            style = f"{ink} italic" if _is_mostly_inferred([leg]) else f"{ink} bold on-{ink}"
             for x, y, width in cells(leg.started_at, leg.finished_at):
-                plot.put(
-                    x, y, leg.mode.center(width) if width >= len(leg.mode) else glyph * width, f"{ink} bold on-{ink}"
-                )
-                if rows > 1 and leg.mode != "walk" and plot.is_blank(x - 1, y + 1, len(leg.mode) + 2):
+                plot.put(x, y, leg.mode.center(width) if width >= len(leg.mode) else glyph * width, style)
+                is_unnamed = width < len(leg.mode) and leg.mode != "walk"
+                if rows > 1 and is_unnamed and plot.is_blank(x - 1, y + 1, len(leg.mode) + 2):
                     plot.put(x, y + 1, leg.mode, ink)
 
 
 class Diary(TablePanel[Trip | Gap]):
-    """The week's trips and gaps in order. While this panel has the focus, the map closes in on the chosen trip."""
+    """The week's trips and gaps in order. While this panel has the focus, the map closes in on the chosen trip. ≈
+    marks a distance that is mostly inferred.
+    """
 
     heading = "Diary"
     empty = "No trip this week."
@@ -114,7 +126,8 @@ class Diary(TablePanel[Trip | Gap]):
         length = [Span("" if item.distance_m is None else wording.distance(item.distance_m))]
         if isinstance(item, Gap):
             return when, [], [Span("╳ gap", "bad")], [Span(lasted, "bad")], length, []
-        modes = [leg.mode for leg in scene.frame.diary.legs if leg.trip_id == item.id]
+        legs = [leg for leg in scene.frame.diary.legs if leg.trip_id == item.id]
+        modes, length = [leg.mode for leg in legs], [Span("≈" * _is_mostly_inferred(legs), "dim"), *length]
         if self.size.width < 70 or len(modes) > 3:  # walks to and from a ride go without saying
             modes = list(dict.fromkeys(mode for mode in modes if mode != "walk" or item.mode == "walk"))
         by = [Span(f"{' ' * bool(at)}{mode}", mode_look(mode).ink) for at, mode in enumerate(modes or [item.mode])]

@@ -11,7 +11,7 @@ from textual.binding import Binding, BindingType
 from textual.geometry import Region
 
 from mobsim.charts import wording
-from mobsim.model.frames.spans import Leg, Place, Trip
+from mobsim.model.frames.spans import Leg, Place, Stay, Trip
 from mobsim.support.compiled import Floats
 from mobsim.tui.drawing.braille import draw_lines, joined
 from mobsim.tui.drawing.canvas import Canvas, Span, fit
@@ -62,10 +62,10 @@ class Map(Panel):
         diary, size = scene.frame.diary, (canvas.width, canvas.height - 1)
         jumps = [gap for gap in diary.gaps if gap.kind == "spatio_temporal" and gap.last_seen and gap.next_seen]
         gap_ends = np.array([(gap.last_seen, gap.next_seen) for gap in jumps], float).reshape(-1, 2)
-        stays = np.array([(stay.latitude, stay.longitude) for stay in diary.stays]).reshape(-1, 2)
+        stays = _positions(diary.stays)
         if self._held_for != _whose(scene):
             points = [stays, gap_ends, *(leg.geometry for leg in diary.legs)]
-            points.append(np.array([place[1:3] for place in self._places(scene)]).reshape(-1, 2))
+            points.append(_positions(self._places(scene)))
             trip_id = self._chosen_trip()
             of_trip = [leg.geometry for leg in diary.legs if leg.trip_id == trip_id]
             everything = np.vstack(of_trip or points)
@@ -90,13 +90,13 @@ class Map(Panel):
                 if leg.distance_m > 8 * viewport.m_per_dot:
                     marks.append((dots(middle).mean(axis=0), leg.mode, f"{ink} bold"))
         draw_lines(plot, layers)
-        named: dict[str, Region] = {}
+        taken, named = self._draw_places(plot, scene, viewport, [_cell(*end) for end in dots(gap_ends)]), set()
         for (x, y), mode, ink in reversed(marks):  # rare modes first, so that each gets its name
             spot = Region(_cell(x, y).x - len(mode) // 2, _cell(x, y).y, len(mode), 1)
-            if mode not in named and not any(spot.grow((0, 1, 0, 1)).overlaps(other) for other in named.values()):
+            if mode not in named and not any(spot.grow((0, 1, 0, 1)).overlaps(other) for other in taken):
                 plot.put(spot.x, spot.y, mode, ink)
-                named[mode] = spot
-        self._draw_places(plot, scene, viewport, [_cell(*end) for end in dots(gap_ends)])
+                taken.append(spot)
+                named.add(mode)
         cells, metres = viewport.scale_bar(min(20, canvas.width // 3))
         scale = f"├{'─' * (cells - 2)}┤ {wording.distance(metres).replace('.0', '')}"
         canvas.put(0, canvas.height - 1, scale, "dim")
@@ -125,11 +125,11 @@ class Map(Panel):
         by_time = [visited.place for visited in sorted(scene.frame.week.visited, key=lambda each: -each.duration_s)]
         return [chosen, *(place for place in by_time if place.id != chosen.id)] if chosen else by_time
 
-    def _draw_places(self, plot: Canvas, scene: Scene, viewport: Viewport, gap_ends: Sequence[Region]) -> None:
-        """Names go to the main places first, wherever they cover nothing else. Most gaps end at a place."""
+    def _draw_places(self, plot: Canvas, scene: Scene, viewport: Viewport, gap_ends: Sequence[Region]) -> list[Region]:
+        """Names go to the main places first, wherever they cover nothing else. Returns the cells that are taken."""
         chosen, size = self._chosen_place(scene), (plot.width, plot.height)
-        spots = [(place, viewport.dots(np.array([place[1:3]]), *size)[0]) for place in self._places(scene)]
-        dots = [(place, _cell(x, y)) for place, (x, y) in spots]
+        places = self._places(scene)
+        dots = [(place, _cell(*xy)) for place, xy in zip(places, viewport.dots(_positions(places), *size), strict=True)]
         taken, bounds = [dot for _, dot in dots[:2]], Region(0, 0, plot.width, plot.height)
         for place, dot in reversed(dots):
             plot.put(dot.x, dot.y, "◉" if place is chosen else "●", purpose_ink(place.purpose))
@@ -146,6 +146,7 @@ class Map(Panel):
                     plot.line(x, dot.y, Span(title, f"{purpose_ink(place.purpose)} bold", open_place))
                     taken += [label, dot]
                     break
+        return [*taken, *gap_ends, *(dot for _, dot in dots)]
 
     def _move(self, viewport: Viewport) -> None:
         self.viewport, self._held_for = viewport, _whose(self.player.scene)
@@ -182,6 +183,10 @@ class Map(Panel):
         if self.viewport:
             across, down = event.x - 1 - self.size.width / 2, event.y - 1 - self.size.height / 2
             self._move(self.viewport.panned(across, down).zoomed(_ZOOM_STEP**steps).panned(-across, -down))
+
+
+def _positions(spots: Sequence[Place | Stay]) -> Floats:
+    return np.array([(spot.latitude, spot.longitude) for spot in spots]).reshape(-1, 2)
 
 
 def _cell(x: float, y: float) -> Region:

@@ -11,6 +11,7 @@ from mobsim.model.frames.routines import Timeslot
 from mobsim.model.vocabulary import WEEKDAYS
 from mobsim.support.phrases import counted
 from mobsim.tui.drawing.canvas import Canvas, Span
+from mobsim.tui.drawing.plots import sparkline
 from mobsim.tui.looks import Look
 from mobsim.tui.panels.base import Panel
 from mobsim.tui.panels.lists import ListPanel
@@ -27,7 +28,9 @@ class Visited(NamedTuple):
 
 
 class PlaceList(ListPanel[Visited]):
-    """Every place so far, by the number of days with a visit. The one chosen is marked ◉ on the map."""
+    """Every place so far, by the number of days with a visit. Its bars are those days in each week of the timeline
+    above. The one chosen is marked ◉ on the map.
+    """
 
     heading = "Places"
     empty = "No place has been visited yet."
@@ -48,9 +51,10 @@ class PlaceList(ListPanel[Visited]):
         self.player.change(filler=PlaceCalendar.__name__)
 
     def draw_row(self, row: Canvas, item: Visited, scene: Scene) -> None:
-        days = counted(item.days, "day")
-        row.part(width=row.width - len(days) - 1).line(0, 0, scene.place_span(item.place_id))
-        row.put_right(row.width, 0, days, "dim")
+        axis = scene.week_axis(row.width)
+        row.part(width=axis.left - 1).line(0, 0, scene.place_span(item.place_id))
+        sparkline(row, axis, scene.person.visits(item.place_id), least_top=7)
+        row.put_right(axis.right + 10, 0, counted(item.days, "day"), "dim")
 
 
 class PlaceCalendar(Panel):
