@@ -46,10 +46,11 @@ def replay(
     assignments: options.Assignments = None,
     jobs: options.Jobs = None,
     seed: options.Seed = None,
+    strict: options.Strict = False,
 ) -> None:
     """Open the app on recordings, a scenario or a store."""
     check_source(sources, store, seed)
-    settings = options.settings_from(config, assignments, detector, tz, network)
+    settings = options.settings_from(config, assignments, detector, tz, network, strict)
     rival = options.settings_from(detector=versus).detector if versus else None
     if not _has_screen():
         raise InputError("The app needs a terminal. Without one, use `mobsim run SOURCE... --out DIR`.")

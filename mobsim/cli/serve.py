@@ -41,7 +41,9 @@ def serve(
     config, network, people, keys = (
         given[name] and Path(given[name]) for name in ("config", "network", "people", "keys")
     )
-    settings = options.settings_from(config, given["assignments"], given["detector"], given["tz"], network)
+    settings = options.settings_from(
+        config, given["assignments"], given["detector"], given["tz"], network, given["strict"]
+    )
     rival = options.settings_from(detector=given["versus"]).detector if given["versus"] else None
     request = Request(tuple(sources), store, given["seed"], 1, settings, rival, people)
     check(request, Spot(given["person"], given["week"]))  # so that a mistake is told now, and not in a browser tab

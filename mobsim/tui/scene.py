@@ -173,12 +173,13 @@ class Replay:
     scenario: "Scenario | None" = None
     network: "Network | None" = None
     about: str = ""  # what a scenario teaches, or what was read and what was skipped
+    is_preview: bool = False  # the first person of a recording that is still being read
     groups: Groups | None = None
     effects: Mapping[str, Sequence[tuple[str, EffectRow]]] = field(default_factory=dict)  # up to each week, by label
 
     @property
     def is_complete(self) -> bool:
-        return len(self.people) == len(self.user_ids)
+        return len(self.people) == len(self.user_ids) and not self.is_preview
 
     @cached_property
     def longest_name(self) -> int:

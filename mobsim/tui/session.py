@@ -95,11 +95,13 @@ class Session:
         self._player.change(busy=doing)
         self._loader.submit(self.request)
 
-    def _receive(self, request: Request, answer: Replay | BaseException) -> None:
+    def _receive(self, request: Request, answer: Replay | BaseException | str) -> None:
         if request is not self.request:
             return
         try:
-            if isinstance(answer, Replay):
+            if isinstance(answer, str):
+                self._player.change(busy=answer)
+            elif isinstance(answer, Replay):
                 self._show(answer)
                 waiting, self._waiting = self._waiting, []
                 for action, everyone in waiting:
@@ -112,6 +114,8 @@ class Session:
 
     def _show(self, replay: Replay) -> None:
         player, scene = self._player, self._player.scene
+        if replay.is_preview and self._spot and (self._spot.week or self._spot.person not in (None, *replay.user_ids)):
+            return
         user_id, week = scene.user_id, scene.week
         is_new = replay.request.origin != scene.replay.request.origin and not _is_copy(replay, scene.replay)
         if is_new or user_id not in replay.user_ids:
@@ -126,7 +130,10 @@ class Session:
             return  # the person on screen comes next
         if not self._has_failed and replay.request is not scene.replay.request:
             player.change(error="")
-        player.change(busy="" if replay.is_complete else f"{len(replay.people)} of {len(replay.user_ids)} people")
+        if replay.is_preview:
+            self._loader.wanted = user_id
+        else:
+            player.change(busy="" if replay.is_complete else f"{len(replay.people)} of {len(replay.user_ids)} people")
         player.load(replay, user_id, week)
         if is_new:
             player.change(search="", place_id=0, feature=Scene.feature, cursors={}, filler="", is_whole_span=False)

@@ -211,3 +211,25 @@ async def test_a_store_is_followed_as_weeks_close(cli):
         assert "Week 1 of 1" in user.text
         ingest(13, 27)
         await user.until(lambda: "Week 3 of 3" in user.text)
+
+
+@piloted
+async def test_an_injection_takes_a_size(scenario):
+    async with launched(scenario, week="6") as user:
+        await user.inject("phone off", size="1")
+        assert 0.12 < user.scene.frame.week.gdur < 0.17  # a seventh of the week
+        await user.inject("mode shift", size="7")
+        assert "cannot be injected" in user.told[-1]
+        assert len(user.scene.replay.request.injections) == 1
+
+
+@piloted
+async def test_a_note_asks_first_and_a_quiz_shows_the_question_alone(scenario):
+    scenario.write_text(scenario.read_text() + '[[notes]]\nweek = 2\ntext = "Why so?"\nanswer = "Because."\n')
+    async with launched(scenario, week="2") as user:
+        assert ("Why so?" in user.text, "Because" in user.text) == (True, False)
+        await user.press("r")
+        assert "Because." in user.text
+        await user.press("x", "r", "question_mark", "escape")
+        assert ("Why so?" in user.text, "Because" in user.text) == (True, False)
+        assert user.told == ["Answers are hidden in the quiz."]

@@ -51,7 +51,7 @@ class WeekAxis:
         return f"{ink} ahead" if slot.weeks.start > self.current else ink
 
     def put(self, canvas: Canvas, slot: Slot, y: int, text: str, ink: str) -> None:
-        canvas.put(slot.middle - (len(text) - 1) // 2, y, text, self.faded(slot, ink))
+        canvas.put(min(slot.middle - (len(text) - 1) // 2, self.right - len(text)), y, text, self.faded(slot, ink))
 
     def ruler(self, canvas: Canvas, y: int, number: Callable[[int], int] = lambda week: week + 1) -> None:
         """Round week numbers, as many as can be told apart, and always the current one."""
@@ -63,7 +63,7 @@ class WeekAxis:
             rounds = [number(week) for week in slot.weeks if number(week) % every == 0]
             if slot is now:
                 self.put(canvas, slot, y, str(number(self.current)), "accent bold underline")
-            elif rounds and not (now and abs(slot.middle - now.middle) <= digits):
+            elif rounds and not (now and abs(slot.middle - now.middle) <= digits + 1 - (now.width > 2)):
                 self.put(canvas, slot, y, str(rounds[0]), "dim")
 
     def activate(self, canvas: Canvas, seek: Callable[[int], object]) -> None:

@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING
 
@@ -16,7 +17,11 @@ _REPORT_EVERY_S = 0.3
 _LOOK_FOR_NEWS_S = 1.0
 _COURTESY_S = 0.1
 
-Report = Callable[[Request, Replay | BaseException], object]
+Report = Callable[[Request, Replay | BaseException | str], object]  # text says what is being done
+
+
+class _SupersededError(BaseException):
+    """A newer request is waiting."""
 
 
 class Loader:
@@ -47,11 +52,12 @@ class Loader:
     def _serve(self) -> None:
         from mobsim.tui.loading.replays import ReplayBuilder
 
-        builder = self._builder = ReplayBuilder()
+        builder = self._builder = ReplayBuilder(self._pass_on)
         request = self._requests.get()
         while request is not None:
             try:
-                if self._requests.empty():
+                with suppress(_SupersededError):
+                    self._stop_if_superseded()
                     self._answer(builder, request)
                     projection(0.0, 0.0)  # loads pyproj here, so that the first map does not keep a key waiting
                 following = self._next_after(builder, request)
@@ -85,5 +91,12 @@ class Loader:
                     continue
             if shown:
                 time.sleep(max(0.0, self._quiet_until - time.monotonic()))
-            if not self._requests.empty():
-                return
+            self._stop_if_superseded()
+
+    def _pass_on(self, request: Request, news: Replay | str) -> None:
+        self._stop_if_superseded()
+        self._report(request, news)
+
+    def _stop_if_superseded(self) -> None:
+        if not self._requests.empty():
+            raise _SupersededError

@@ -1,8 +1,10 @@
 """Computing a replay, and of a changed one only what has changed."""
 
 import gc
+import math
 import os
 import sys
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import redirect_stderr
@@ -11,6 +13,7 @@ from typing import Any
 
 from mobsim.detectors import DetectorSetting, list_settings
 from mobsim.evaluation.effects import people_of
+from mobsim.readers.recording import ReadProgress
 from mobsim.study import Study, open_study
 from mobsim.support.plugins import installed
 from mobsim.tui.loading.feeds import JUDGING, Feed, LoadTask, PersonWeeks, from_store, from_study
@@ -19,13 +22,16 @@ from mobsim.tui.loading.judging import CachedPerson, Judge
 from mobsim.tui.scene import Replay, Request
 
 _POLL_S = 0.05
+_PREVIEW_AFTER_S = 0.5
 _IDLE_WORKER_S = 10  # so that none outlives an app that was killed
 
 
 class ReplayBuilder:
-    def __init__(self) -> None:
+    def __init__(self, on_progress: Callable[[Request, Replay | str], object] = lambda request, news: None) -> None:
+        """`on_progress` hears what is being done before anyone is ready, and of a first look at a long recording."""
+        self._on_progress = on_progress
         self.feed: Feed | None = None
-        self._studies: dict[object, Study] = {}
+        self._studies: dict[tuple[object, int], Study] = {}
         self._known: dict[str, CachedPerson] = {}
         self._pool: Any = None
 
@@ -44,6 +50,8 @@ class ReplayBuilder:
         people = {name: person for name, known in weeks.items() if (person := judge.still_valid(name, known))}
         waiting = [user_id for user_id in weeks if user_id not in people]
         missing = sorted((name for name in bases if name not in weeks), key=lambda name: name != lead)
+        if lead in missing:
+            self._on_progress(request, "Computing the weeks")
         arrivals = self._run(feed.tasks(missing) if missing else [], feed.jobs, wanted)
         if lead in people or not bases:
             yield replace(replay, people=dict(people))
@@ -80,9 +88,29 @@ class ReplayBuilder:
         if request.store is not None:
             return from_store(request.store, request)
         key = request.origin, request.revision
-        study = self._studies.pop(key, None) or open_study(request.sources, request.settings, request.seed)
+        watch = self._watcher(request)
+        study = self._studies.pop(key, None) or open_study(request.sources, request.settings, request.seed, watch)
         self._studies = {**dict(list(self._studies.items())[-1:]), key: study}
         return from_study(study, request)
+
+    def _watcher(self, request: Request) -> Callable[[ReadProgress], None]:
+        """While a long recording is first read, its first person is shown from the rows so far."""
+        is_known = any(origin == request.origin for origin, _ in self._studies)
+        preview_at = math.inf if is_known else time.monotonic() + _PREVIEW_AFTER_S
+
+        def watch(progress: ReadProgress) -> None:
+            nonlocal preview_at
+            self._on_progress(request, f"Reading, {progress.share:.0%}")
+            if time.monotonic() > preview_at and (source := progress.first_person()):
+                feed, preview_at = from_study(Study(source, request.settings), request), math.inf
+                judge, (task, *_) = Judge(feed, request.rival), feed.tasks(list(feed.versions))
+                people = {
+                    name: judge.person(name, CachedPerson(None, weeks, judge.as_fed))[1]
+                    for name, weeks in task.run().items()
+                }
+                self._on_progress(request, replace(_empty_replay(request, feed), people=people, is_preview=True))
+
+        return watch
 
     def _run(
         self, tasks: list[LoadTask], jobs: int | None, wanted: Callable[[], str]

@@ -28,7 +28,8 @@ class Effects(TablePanel[tuple[str, EffectRow]]):
     def title(self, scene: Scene) -> str:
         groups = scene.groups
         has_controls = groups is None or len(groups.starts) < len(groups.titles)
-        return f"Effect up to {scene.frame.week.label}, {'against the controls' if has_controls else 'before against after'}"
+        against = "against the controls" if has_controls else "before against after"
+        return f"Effect up to {scene.frame.week.label}, {against}"
 
     def items(self, scene: Scene) -> Sequence[tuple[str, EffectRow]]:
         return scene.replay.effects.get(scene.frame.week.label, ())
