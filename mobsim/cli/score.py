@@ -24,7 +24,8 @@ def score(
     """Mark a list of alarms, or a folder of students' lists, against a scenario's truth."""
     from mobsim.cli.console import say
     from mobsim.evaluation.homework import mark, mark_folder, marks_as_table, marks_in_words
-    from mobsim.output import check_file, write_file
+    from mobsim.output import staged
+    from mobsim.output.tabular import check_file, write_table
     from mobsim.simulate import load_scenario
     from mobsim.support.bundled import scenario_or_path
 
@@ -36,11 +37,13 @@ def score(
         return
     if out and out.resolve().is_relative_to(alarms.resolve()):
         raise InputError(f"--out {out} is among the hand-ins, and would be marked as one. Choose another folder.")
-    if out:
-        check_file(out, force=force)
+    if out and out.exists() and not force:
+        raise InputError(f"{out} exists. Choose another name, or replace it with --force.")
+    format = check_file(out, force=force) if out else ""
     marks = mark_folder(alarms, truth)
     say(*marks_as_table(marks))
     if out:
-        write_file([marks], out, force)
+        with staged(out.parent, [out.name]) as drafts:
+            write_table(marks.lazy(), format, drafts[out.name])
     if unread := marks["problem"].count():
         raise InputError(f"{unread} of {marks.height} hand-ins could not be read, and have no marks.")

@@ -1,5 +1,6 @@
 """The Textual application around the screen: themes, the palette and starting up."""
 
+import gc
 import sys
 from collections.abc import Iterable, Mapping
 from functools import partial
@@ -20,6 +21,8 @@ from mobsim.tui.screen import ReplayScreen
 from mobsim.tui.session import Spot
 
 _THREAD_TURN_S = 0.001  # the screen waits this long for the loading thread each time it needs the interpreter
+_OBJECTS_PER_COLLECTION = 50_000  # a redraw makes thousands, and Python's 700 would have it search for cycles midway
+_OWN_FAULT = 70
 
 
 class Mobsim(App[BaseException]):
@@ -90,7 +93,8 @@ class Mobsim(App[BaseException]):
     def launch(self) -> None:
         """Run in the terminal, and raise whatever ended the app once the terminal is restored."""
         sys.setswitchinterval(_THREAD_TURN_S)
+        gc.set_threshold(_OBJECTS_PER_COLLECTION)
         if error := self.run():
             raise error
         if self.return_code:
-            sys.exit(self.return_code)
+            sys.exit(_OWN_FAULT)

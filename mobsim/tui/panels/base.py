@@ -6,7 +6,7 @@ from typing import ClassVar, cast
 from textual import events
 from textual.binding import Binding
 from textual.content import Content
-from textual.geometry import Region
+from textual.geometry import Region, Size
 from textual.strip import Strip
 from textual.style import Style
 from textual.widget import Widget
@@ -74,12 +74,18 @@ class Panel(Picture, can_focus=True):
 
     DEFAULT_CSS = """
     Panel {
-        width: 1fr; height: 1fr; border: round $foreground 30%;
+        width: 1fr; height: 1fr; visibility: visible; border: round $foreground 30%;
         border-title-color: $foreground; border-title-style: bold;
         &:focus { border: heavy $primary; border-title-color: $primary; }
     }
     """
     heading: ClassVar[str]
+    _frame_words: object = None
+
+    @property
+    def room(self) -> Size:
+        """Inside the frame. Unlike `size`, it is kept while the panel's view is hidden."""
+        return Size(max(0, self.outer_size.width - 2), max(0, self.outer_size.height - 2))
 
     def draw(self, canvas: Canvas, scene: Scene) -> None:
         raise NotImplementedError
@@ -118,10 +124,13 @@ class Panel(Picture, can_focus=True):
         if is_ready and self.screen.focused is self:
             keys = [(self.host.key_for(each.id), each) for each in self.own_bindings() if each.show and each.id]
             caption[:0] = [Span(f"{key} {binding.description.lower()}  ", "accent") for key, binding in keys]
-        while caption and width_of(caption) > self.size.width - 4:
+        while caption and width_of(caption) > self.room.width - 4:
             caption.pop()
-        self.border_title = Content(printable(self.title(scene) if is_ready else self.heading))
-        self.border_subtitle = self.content_of(caption).rstrip() if caption else None
+        words = self.title(scene) if is_ready else self.heading, caption, self.host.palette
+        if words != self._frame_words:  # setting them repaints the whole panel
+            self._frame_words = words
+            self.border_title = Content(printable(words[0]))
+            self.border_subtitle = self.content_of(caption).rstrip() if caption else None
 
     def paint(self, canvas: Canvas, scene: Scene) -> None:
         inside = canvas.part(1, 0, canvas.width - 2)

@@ -128,7 +128,7 @@ class Diary(TablePanel[Trip | Gap]):
             return when, [], [Span("╳ gap", "bad")], [Span(lasted, "bad")], length, []
         legs = [leg for leg in scene.frame.diary.legs if leg.trip_id == item.id]
         modes, length = [leg.mode for leg in legs], [Span("≈" * _is_mostly_inferred(legs), "dim"), *length]
-        if self.size.width < 70 or len(modes) > 3:  # walks to and from a ride go without saying
+        if self.room.width < 70 or len(modes) > 3:  # walks to and from a ride go without saying
             modes = list(dict.fromkeys(mode for mode in modes if mode != "walk" or item.mode == "walk"))
         by = [Span(f"{' ' * bool(at)}{mode}", mode_look(mode).ink) for at, mode in enumerate(modes or [item.mode])]
         origin, destination = (scene.place_span(place_id, "?") for place_id in (item.origin_id, item.destination_id))

@@ -147,7 +147,7 @@ class ListPanel(RowsPanel[Item]):
         self.body.refresh()
 
     def row_canvas(self, index: int) -> Canvas:
-        row, scene = Canvas(self.size.width, 1), self.player.scene
+        row, scene = Canvas(self.room.width, 1), self.player.scene
         if index < len(self.shown) and self.can_draw(scene):
             self.draw_row(row.part(1, 0, row.width - 2), self.shown[index], scene)
             if index == self.marked:
@@ -188,11 +188,11 @@ class TablePanel(RowsPanel[Item]):
     def fit_to_size(self) -> None:
         super().fit_to_size()
         scene = self.player.scene
-        if not (self.shown and self.size.width and self.can_draw(scene)):
+        if not (self.shown and self.room.width and self.can_draw(scene)):
             return
         rows = [[[Span(column.title, "dim")] for column in self.columns], *(self.cells(e, scene) for e in self.shown)]
-        widths = _column_widths(self.columns, rows, self.size.width - 1)
-        gap = min(3, max(0, self.size.width - 1 - sum(widths.values())) // len(widths))
+        widths = _column_widths(self.columns, rows, self.room.width - 1)
+        gap = min(3, max(0, self.room.width - 1 - sum(widths.values())) // len(widths))
         padded = [
             [_padded(row[at], width, gap, self.columns[at].is_number) for at, width in widths.items()] for row in rows
         ]

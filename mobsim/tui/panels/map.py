@@ -162,7 +162,7 @@ class Map(Panel):
 
     def action_pan(self, across: int, down: int) -> None:
         if self.viewport:
-            self._move(self.viewport.panned(across * self.size.width / 6, down * self.size.height / 6))
+            self._move(self.viewport.panned(across * self.room.width / 6, down * self.room.height / 6))
 
     def action_fit(self) -> None:
         self._held_for = None
@@ -181,7 +181,7 @@ class Map(Panel):
     def _zoom_at(self, event: events.MouseEvent, steps: int) -> None:
         """The spot under the pointer stays where it is."""
         if self.viewport:
-            across, down = event.x - 1 - self.size.width / 2, event.y - 1 - self.size.height / 2
+            across, down = event.x - 1 - self.room.width / 2, event.y - 1 - self.room.height / 2
             self._move(self.viewport.panned(across, down).zoomed(_ZOOM_STEP**steps).panned(-across, -down))
 
 
