@@ -28,16 +28,18 @@ class Feature(NamedTuple):
         empty: The value where there is no row. None leaves the feature out.
         per: The periods that have it.
         in_paper: Whether Table 2 of Jonietz and Bucher (2018) lists it, so that `zscore` tests it.
+        needs_modes: Whether it is null where too much of the distance has no mode.
     """
 
     name: str
     label: str
     description: str
-    rows: Literal["legs", "trips", "visits"] | None
+    rows: Literal["legs", "trips", "arrivals", "activities", "visits"] | None
     value: pl.Expr
     empty: float | None = 0.0
     per: tuple[Literal["week", "day"], ...] = ("week", "day")
     in_paper: bool = False
+    needs_modes: bool = False
 
     @property
     def split_by(self) -> str | None:
@@ -53,6 +55,11 @@ _distance, _duration = pl.col("distance_m").sum(), pl.col("duration_s").sum()
 _speed = pl.when(_duration > 0).then(_distance / _duration)
 _trips = pl.col("starts_trip_here").sum()  # those that have a leg in the period
 _departure = pl.when("is_first_departure").then("clock_s").median()
+_time_share = pl.col("duration_s") / _duration
+_entropy = (_time_share * (1 / _time_share).log()).fill_nan(0).sum()
+_centre = {axis: (_time_share * pl.col(axis)).sum() for axis in "xyz"}
+_gyration = (_time_share * pl.sum_horizontal((pl.col(axis) - _centre[axis]) ** 2 for axis in "xyz")).sum().sqrt()
+_home_s = (pl.col("duration_s") * (pl.col("purpose") == "home")).sum()
 _WEEK: tuple[Literal["week"]] = ("week",)
 
 # fmt: off
@@ -60,10 +67,13 @@ FEATURES = (
     Feature("trips", "trips", "Trips begun", "trips", pl.len(), in_paper=True),
     Feature("distance_m", "distance", "Distance of legs", "legs", _distance, in_paper=True),
     Feature("duration_s", "travel time", "Time in legs, without waits", "legs", _duration, in_paper=True),
-    Feature("co2_kg", "CO2", "Life-cycle emissions of legs", "legs", pl.col("co2_kg").sum(), in_paper=True),
-    Feature("distance_m.{mode}", "{} distance", "Distance by mode", "legs", _distance, in_paper=True),
+    Feature("co2_kg", "CO2", "Life-cycle emissions of legs", "legs", pl.col("co2_kg").sum(),
+            in_paper=True, needs_modes=True),
+    Feature("distance_m.{mode}", "{} distance", "Distance by mode", "legs", _distance,
+            in_paper=True, needs_modes=True),
     Feature("distance_m.{purpose}", "distance to {}", "Distance by purpose", "legs", _distance, in_paper=True),
-    Feature("duration_s.{mode}", "{} time", "Travel time by mode", "legs", _duration, in_paper=True),
+    Feature("duration_s.{mode}", "{} time", "Travel time by mode", "legs", _duration,
+            in_paper=True, needs_modes=True),
     Feature("duration_s.{purpose}", "time to {}", "Travel time by purpose", "legs", _duration, in_paper=True),
     Feature("triplegs_per_trip", "legs per trip", "Legs in a trip", "legs", pl.len() / _trips, None, in_paper=True),
     Feature("mean_distance_m", "distance per trip", "Mean of trips", "legs", _distance / _trips, None, in_paper=True),
@@ -78,6 +88,16 @@ FEATURES = (
     Feature("first_departure_s", "departure", "Clock time of the first trip after 03:00",
             "trips", _departure, None, per=("day",)),
     Feature("first_departure_s.{part_of_week}", "{} departure", "Its median", "trips", _departure, None, per=_WEEK),
+    Feature("inferred_m", "inferred distance", "The part of the distance that was not recorded",
+            "legs", pl.col("inferred_m").sum(), per=_WEEK),
+    Feature("radius_of_gyration_m", "radius of gyration", "Spread of activities about their centre, weighted by time",
+            "activities", _gyration.round(3), None, per=_WEEK),
+    Feature("time_at_home_s", "time at home", "Time in activities at home", "activities", _home_s, per=_WEEK),
+    Feature("places", "places", "Places with an activity", "visits", pl.len(), per=_WEEK),
+    Feature("place_entropy", "place entropy", "Entropy of time over places, in nats",
+            "visits", _entropy.round(9), None, per=_WEEK),
+    Feature("tours", "tours from home", "Chains of trips from home back to it, in the week of the return",
+            "arrivals", pl.col("ends_tour").sum(), per=_WEEK),
     Feature("place_anomalies", "place anomalies", "Frequent places that appeared or vanished against the weeks before",
             None, pl.lit(None), None, per=_WEEK, in_paper=True),
 )

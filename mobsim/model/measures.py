@@ -74,5 +74,6 @@ class Measures:
     places: pl.DataFrame  # with the week's visits, which are null for a place that only changed its purpose
     place_days: pl.DataFrame  # time in activities, by day and place
     arrivals: pl.DataFrame
+    flows: pl.DataFrame  # the trips that end in each week, by origin and destination
     week_features: FeatureMatrix
     day_features: FeatureMatrix

@@ -59,6 +59,7 @@ RESULTS = {
         is_matched=_FLAG,
         inferred_m=_REAL,
         mode_probability=_REAL,
+        co2_factor=_TEXT,
     ),
     "routes": _table(tripleg_id=_INT, seq=_INT, from_node=_INT, to_node=_INT),
     "trips": _table(id=_INT, started_at=INSTANT, finished_at=INSTANT, purpose=_TEXT, distance_m=_REAL),
@@ -70,6 +71,9 @@ RESULTS = {
     "days": _table(date=pl.Date(), feature=_TEXT, value=_REAL),
     "places": _table(id=_INT, latitude=_REAL, longitude=_REAL, purpose=_TEXT, first_week=_TEXT, name=_TEXT),
     "place_weeks": _table(week=_TEXT, place_id=_INT, visits=_INT, duration_s=_REAL, is_frequent=_FLAG),
+    "origin_destination": _table(
+        week=_TEXT, origin_id=_INT, destination_id=_INT, trips=_INT, distance_m=_REAL, duration_s=_REAL
+    ),
     "anomalies": _table(week=_TEXT, feature=_TEXT, value=_REAL, expected=_REAL, score=_REAL),
     "changes": _table(week=_TEXT, onset_week=_TEXT, kind=_TEXT, explanation=_TEXT, review=_TEXT),
     "evidence": _table(

@@ -5,7 +5,7 @@ TOLD_MODES = ("walk", "bike", "car", "bus", "tram", "train", "ferry", "plane")
 MODES = (*TOLD_MODES, "motorised", "unknown")
 PUBLIC_MODES = frozenset({"bus", "tram", "train", "subway", "ferry", "plane"})
 # Modes that a source may bring, each with the one that moves like it.
-TRAVELS_LIKE = {"ebike": "bike", "ecar": "car", "subway": "train"}
+TRAVELS_LIKE = {"ebike": "bike", "ecar": "car", "motorcycle": "car", "subway": "train"}
 # No leg's mean speed exceeds that of its mode, unless its source labels it.
 MAX_SPEED_MPS = {
     "walk": 5.0,

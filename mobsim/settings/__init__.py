@@ -9,7 +9,8 @@ from typing import Any
 from pydantic import Field
 
 from mobsim.settings.corrections import Corrections
-from mobsim.settings.engine import Co2, Completeness, Detector, Filter, Gaps, Legs, Places, Purposes, Stays, Time
+from mobsim.settings.emissions import Co2
+from mobsim.settings.engine import Completeness, Detector, Filter, Gaps, Legs, Places, Purposes, Stays, Time
 from mobsim.settings.reading import Reading
 from mobsim.settings.routines import Routines
 from mobsim.settings.section import Section, read_toml, validate

@@ -110,6 +110,8 @@ class Completeness(Section):
     """Largest accepted ratio of gap time to the week's time."""
     max_gdist: float = Field(0.25, ge=0)
     """Largest accepted ratio of distance across gaps to distance in legs."""
+    max_untold_share: float = Field(0.1, ge=0, le=1)
+    """CO2 and the sums by mode are null where more of the distance on the ground could be of that mode."""
 
 
 class Legs(Section):
@@ -148,7 +150,7 @@ class Places(Section):
 
 class Purposes(Section):
     half_life_weeks: float = Field(2, gt=0)
-    """How fast earlier weeks fade from the evidence for home and work."""
+    """How fast the evidence for home and work fades, in weeks of seven recorded days."""
     min_work_visit_s: float = Field(5400, gt=0)
     """Shorter visits are no evidence of work."""
     max_work_visit_s: float = Field(50_400, gt=0)
@@ -157,22 +159,6 @@ class Purposes(Section):
     """Faded time in such visits that a workplace needs."""
     max_errand_s: float = Field(3600, gt=0)
     """A place whose visits are shorter on average is for errands."""
-
-
-class Co2(Section):
-    """Life-cycle grams per passenger-km: Mobitool v3.0, as tabulated by pledge4future/co2calculator."""
-
-    walk_g_per_km: float = Field(0, ge=0)
-    bike_g_per_km: float = Field(5.6, ge=0)
-    ebike_g_per_km: float = Field(11.3, ge=0)
-    car_g_per_km: float = Field(186.4, ge=0)
-    ecar_g_per_km: float = Field(89.8, ge=0)
-    bus_g_per_km: float = Field(133.8, ge=0)
-    tram_g_per_km: float = Field(42.8, ge=0)
-    subway_g_per_km: float = Field(42.8, ge=0)
-    """Taken to be a tram's."""
-    train_g_per_km: float = Field(7.0, ge=0)
-    plane_g_per_km: float = Field(263.0, ge=0)
 
 
 class Detector(Section):

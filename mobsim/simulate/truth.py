@@ -9,10 +9,12 @@ from typing import Any, Protocol
 import numpy as np
 import polars as pl
 
+from mobsim.model.countries import country_at
 from mobsim.model.geodesy import between_m, to_xyz
 from mobsim.model.tables import INSTANT, RESULTS, Tables
 from mobsim.model.vocabulary import WEEKDAYS
-from mobsim.settings.engine import Co2, Gaps
+from mobsim.settings.emissions import Co2
+from mobsim.settings.engine import Gaps
 from mobsim.simulate.geography import map_scale, on_earth
 from mobsim.simulate.life import Site
 from mobsim.simulate.motion import EAST, NORTH
@@ -166,14 +168,14 @@ def _diary(person: SimulatedPerson) -> Rows:
 def _travel(person: SimulatedPerson, end: float) -> Rows:
     legs = [leg for leg in person.diary.legs if leg.started_at < end]
     middles = np.array([leg.track[len(leg.track) // 2] for leg in legs]).reshape(-1, 4)
-    grams, totals, triplegs = Co2().model_dump(), Counter[int](), []
+    factors, country, totals, triplegs = Co2(), country_at(*person.participant.centre), Counter[int](), []
     for number, (leg, scale) in enumerate(
         zip(legs, map_scale(middles[:, EAST], middles[:, NORTH]).tolist(), strict=True)
     ):
         finished_at = min(end, leg.finished_at)
         distance_m = scale * leg.length_m * (finished_at - leg.started_at) / (leg.finished_at - leg.started_at)
         totals[leg.trip] += distance_m
-        g_per_km = grams.get(f"{leg.mode}_g_per_km")
+        g_per_km = factors.g_per_km(leg.mode, country)
         triplegs.append(
             {"id": number, "trip_id": leg.trip, "started_at": leg.started_at, "finished_at": finished_at}
             | {"mode": leg.mode, "distance_m": distance_m, "co2_kg": g_per_km and distance_m * g_per_km / 1e6}

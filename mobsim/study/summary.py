@@ -9,6 +9,7 @@ from rich.text import Text
 
 from mobsim.model.tables import Tables
 from mobsim.settings.corrections import Corrections, instant_s
+from mobsim.settings.emissions import Co2
 from mobsim.study import Study
 from mobsim.study.run import Results
 from mobsim.support.errors import suggest
@@ -47,17 +48,30 @@ def _totals(study: Study, results: Results) -> Iterator[tuple[str, str]]:
     yield "Fixes", f"{weeks['fixes'].sum():,} used, {results.dropped.total():,} dropped{': ' * bool(reasons)}{reasons}"
     unknown_km = float(legs.filter(pl.col("co2_kg").is_null())["distance_m"].sum()) / 1000
     apart = f" (none counted for {unknown_km:,.0f} km whose mode is unknown or has no factor)" if unknown_km else ""
+    is_told = legs["co2_kg"].null_count() < legs.height or not legs.height
+    co2 = f"{legs['co2_kg'].sum():,.1f} kg CO2{apart}" if is_told else "CO2 unknown, as modes cannot be told"
     distance_km = float(legs["distance_m"].sum()) / 1000
     yield (
         "Travel",
-        f"{tables['trips'].height:,} trips, {distance_km:,.0f} km, {legs['co2_kg'].sum():,.1f} kg CO2{apart}",
+        f"{tables['trips'].height:,} trips, {distance_km:,.0f} km, {co2}",
     )
+    if factors := _train_factors(legs, study.settings.co2):
+        yield "", factors
     if study.settings.roads.network:
         matched = legs["is_matched"].sum()
         yield "Roads", f"{matched:,} of {legs.height:,} legs matched, {legs.height - matched:,} unmatched"
     for sentence in _idle_corrections(study.settings.corrections, tables):
         yield "Unused", sentence
     yield "Alarms", f"{tables['changes'].height:,} from {study.settings.detector.name}"
+
+
+def _train_factors(legs: pl.DataFrame, factors: Co2) -> str | None:
+    names = legs.filter(mode="train")["co2_factor"].unique()
+    if countries := sorted({country for name in names for country in name.split()[1:]}):
+        return "Trains, in g of CO2 a km: " + ", ".join(
+            f"{one} {factors.g_per_km('train', one):g}" for one in countries
+        )
+    return None
 
 
 def _idle_corrections(corrections: Corrections, tables: Tables) -> Iterator[str]:

@@ -63,9 +63,9 @@ def test_features_by_week_and_by_day():
 
 def test_sparse_travel_has_distance_but_no_mode_and_no_co2():
     tables = tables_of(commuter().record(1200, 1200))
-    assert set(tables["triplegs"].select("mode", "co2_kg").rows()) == {("unknown", None)}
+    assert set(tables["triplegs"].select("mode", "co2_kg").rows()) == {("motorised", None)}
     week = values(tables["features"], week="2024-W02")
-    assert (week["distance_m.unknown"], week["co2_kg"]) == (approx(50_000, rel=0.01), 0)
+    assert (week["distance_m.motorised"], week["co2_kg"]) == (week["distance_m"], None)
 
 
 @pytest.mark.parametrize("method", ["dbscan", "hdbscan"])

@@ -42,7 +42,7 @@ def test_a_failed_or_interrupted_write_changes_nothing(tmp_path):
     with pytest.raises(pl.exceptions.PolarsError):
         write_tables({"a": NEW, "b": pl.DataFrame({"lists do not fit CSV": [[1]]})}, tmp_path, "csv", force=True)
     with pytest.raises(KeyboardInterrupt):
-        write_file(interrupted(), tmp_path / "a.csv")
+        write_file(interrupted(), tmp_path / "a.csv", force=True)
     assert contents(tmp_path) == before
 
 

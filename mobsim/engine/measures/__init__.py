@@ -8,10 +8,11 @@ from mobsim.engine.measures.columns import summable
 from mobsim.engine.measures.completeness import measure_days, measure_weeks
 from mobsim.engine.measures.corrections import Spans, correct_modes, ignore_periods
 from mobsim.engine.measures.emissions import with_emissions
-from mobsim.engine.measures.features import compute_features
-from mobsim.engine.measures.trips import join_trips
+from mobsim.engine.measures.features import compute_features, feature_rows
+from mobsim.engine.measures.trips import join_trips, sum_flows
 from mobsim.engine.measures.visits import visit_places
 from mobsim.model.diary import DiaryTables
+from mobsim.model.frames.week import Arrival
 from mobsim.model.measures import Measures
 from mobsim.settings import Settings
 
@@ -24,12 +25,13 @@ def measure(diary: DiaryTables, settings: Settings) -> Measures:
     legs = correct_modes(legs, calendar.weeks, settings.corrections.modes)
     legs, gaps = (spans.with_columns(summable(pl.col("distance_m"))) for spans in (legs, gaps))
     stays, legs = (calendar.dated(spans).with_columns(duration_s=DURATION_S) for spans in (stays, legs))
-    stays = classify_stays(stays, legs, inferred, settings.stays)
+    stays = classify_stays(stays, legs, gaps, inferred, settings.stays)
     stays, places = visit_places(stays, calendar.weeks, settings)
     legs, trips = join_trips(stays, with_emissions(legs, settings.co2), gaps)
     trips = calendar.dated(trips)
     days = measure_days(calendar, gaps, inferred)
     activities = stays.filter("is_activity")
+    rows = feature_rows(legs, trips, activities, places)
     return Measures(
         weeks=measure_weeks(calendar, days, gaps, legs),
         days=days,
@@ -43,17 +45,8 @@ def measure(diary: DiaryTables, settings: Settings) -> Measures:
         place_days=calendar.split_by_day(activities, "place_id")
         .group_by("day_row", "place_id", maintain_order=True)
         .agg(pl.sum("duration_s")),
-        arrivals=_arrivals(activities, gaps),
-        week_features=compute_features("week", len(calendar.weeks), legs, trips, places),
-        day_features=compute_features("day", len(days), legs, trips, places),
-    )
-
-
-def _arrivals(activities: pl.DataFrame, gaps: pl.DataFrame) -> pl.DataFrame:
-    gap_ends = gaps.select("week_row", started_at="finished_at", after_gap=True).unique()
-    return (
-        activities.filter(pl.col("arrived_at") == pl.col("started_at"))
-        .select("week_row", "day_row", "started_at", "place_id", "clock_s", "duration_s")
-        .join(gap_ends, ["week_row", "started_at"], "left", maintain_order="left")
-        .with_columns(pl.col("after_gap").fill_null(False))
+        arrivals=activities.filter(pl.col("arrived_at") == pl.col("started_at")).select("day_row", *Arrival._fields),
+        flows=sum_flows(trips, calendar.weeks),
+        week_features=compute_features("week", len(calendar.weeks), rows, settings.completeness),
+        day_features=compute_features("day", len(days), rows, settings.completeness),
     )

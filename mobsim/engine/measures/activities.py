@@ -10,15 +10,21 @@ from mobsim.settings.engine import Stays
 _PLATFORM_WALK_M = 200
 
 
-def classify_stays(stays: pl.DataFrame, legs: pl.DataFrame, inferred: pl.DataFrame, rules: Stays) -> pl.DataFrame:
-    """The diary's stays with `id`, `is_activity`, `is_wait`, earth-centred `x`, `y`, `z` and `inferred_s`.
+def classify_stays(
+    stays: pl.DataFrame, legs: pl.DataFrame, gaps: pl.DataFrame, inferred: pl.DataFrame, rules: Stays
+) -> pl.DataFrame:
+    """The diary's stays with `id`, `is_activity`, `is_wait`, `after_gap`, earth-centred `x`, `y`, `z` and `inferred_s`.
 
     A stay that crosses into a new week has a row in each. `start_s` is that of the row's own part, while `arrived_at`
     and `inferred_s` are of the whole stay so far.
     """
     x, y, z = to_xyz(stays["latitude"].to_numpy(), stays["longitude"].to_numpy()).T
+    gap_ends = gaps.select("person", started_at="finished_at", after_gap=True).unique()
+    stays = stays.join(gap_ends, ["person", "started_at"], "left", maintain_order="left")
     begins = ~pl.col("continues")
-    stays = stays.with_columns(pl.col("continues") & ~is_new("person"), x=x, y=y, z=z)
+    stays = stays.with_columns(
+        pl.col("continues") & ~is_new("person"), pl.col("after_gap").fill_null(False), x=x, y=y, z=z
+    )
 
     def total_so_far(values: pl.Expr) -> pl.Expr:
         return values.cum_sum() - pl.when(begins).then(values.cum_sum() - values).forward_fill()

@@ -6,8 +6,10 @@ A feature aggregates the rows of one of these tables:
   `starts_trip_here`, which marks a trip's first leg in the period;
 - `trips`, on the day they began: `distance_m`, `mode`, `purpose`, `origin_id`, `destination_id`, `clock_s`,
   `part_of_week`, `is_first_departure`;
-- `visits`, for weeks only, with a row for each place: `visits`, `duration_s`, `is_frequent`, `purpose`, and the
-  earth-centred `x`, `y`, `z` in metres.
+- `arrivals`, for weeks only: the trips that reach a place in the week, also with `ends_tour`;
+- `activities`, for weeks only, each as far as it lies in the week: `duration_s`, `purpose`, `place_id`, `clock_s`,
+  `part_of_week`, and the earth-centred `x`, `y`, `z` in metres;
+- `visits`, for weeks only, with a row for each place: `visits`, `duration_s`, `is_frequent`, `purpose`.
 """
 
 from collections import defaultdict
@@ -18,26 +20,38 @@ import numpy as np
 import polars as pl
 
 from mobsim.engine.measures.columns import is_new
-from mobsim.model.features import FEATURES, PARTS, Feature
+from mobsim.model.features import FEATURES, PARTS, Feature, definition_of
 from mobsim.model.measures import FeatureMatrix
-from mobsim.support.compiled import Floats
+from mobsim.model.vocabulary import TRAVELS_LIKE
+from mobsim.settings.engine import Completeness
+from mobsim.support.compiled import Floats, Ints
 
 _DAWN_S = 3 * 3600  # an earlier departure ends the evening before
+# What makes a mode's sums unknown, where that is not motorised travel. CO2 is the sum of no one mode.
+_HIDDEN_BY = {"": "no factor", "walk": "unknown", "bike": "unknown", "plane": None, "motorised": None, "unknown": None}
+
+
+def feature_rows(
+    legs: pl.DataFrame, trips: pl.DataFrame, activities: pl.DataFrame, places: pl.DataFrame
+) -> dict[str, pl.DataFrame]:
+    """The tables that features aggregate, by the names in `Feature.rows`."""
+    after_dawn = pl.when(pl.col("clock_s") >= _DAWN_S).then("day_row")
+    is_first_departure = after_dawn.is_not_null() & after_dawn.is_first_distinct()
+    return {
+        "legs": legs,
+        "trips": trips.filter("begins").with_columns(is_first_departure=is_first_departure),
+        "arrivals": trips.drop_nulls("destination_id"),
+        "activities": activities,
+        "visits": places.filter(pl.col("visits") > 0),
+    }
 
 
 def compute_features(
-    per: Literal["week", "day"], periods: int, legs: pl.DataFrame, trips: pl.DataFrame, places: pl.DataFrame
+    per: Literal["week", "day"], periods: int, tables: Mapping[str, pl.DataFrame], limits: Completeness
 ) -> FeatureMatrix:
-    """The features of a batch's weeks or days, of which there are `periods`."""
+    """The features of a batch's weeks or days, of which there are `periods`, from the tables of `feature_rows`."""
     key = f"{per}_row"
-    after_dawn = pl.when(pl.col("clock_s") >= _DAWN_S).then("day_row")
-    tables = {
-        "legs": legs.with_columns(starts_trip_here=is_new(key, "trip_id")),
-        "trips": trips.filter("begins").with_columns(
-            is_first_departure=after_dawn.is_not_null() & after_dawn.is_first_distinct()
-        ),
-        "visits": places.filter(pl.col("visits") > 0),
-    }
+    tables = {**tables, "legs": tables["legs"].with_columns(starts_trip_here=is_new(key, "trip_id"))}
     features = [feature for feature in FEATURES if per in feature.per and feature.rows]
     together: dict[tuple[str, str | None], list[Feature]] = defaultdict(list)
     columns: dict[str, Floats] = {}
@@ -57,10 +71,27 @@ def compute_features(
             for feature in group:
                 column = columns.setdefault(feature.named(part), np.full(periods, np.nan))
                 column[its_values[key].to_numpy()] = its_values[feature.name].to_numpy()
-    return _matrix(columns)
-
-
-def _matrix(columns: Mapping[str, Floats]) -> FeatureMatrix:
     values = np.column_stack(list(columns.values()))
+    unknown = np.zeros(values.shape, bool)
+    untold = _untold_periods(tables["legs"], key, limits.max_untold_share)
+    for column, name in enumerate(columns):
+        if (definition := definition_of(name)) and definition.needs_modes:
+            mode = name.partition(".")[2]
+            unknown[untold.get(_HIDDEN_BY.get(TRAVELS_LIKE.get(mode, mode), "motorised"), []), column] = True
+    values[unknown] = np.nan
     values.flags.writeable = False
-    return FeatureMatrix({name: index for index, name in enumerate(columns)}, values, np.zeros(values.shape, bool))
+    return FeatureMatrix({name: column for column, name in enumerate(columns)}, values, unknown)
+
+
+def _untold_periods(legs: pl.DataFrame, key: str, max_share: float) -> dict[str | None, Ints]:
+    """The periods with too much distance that is `unknown`; that or `motorised`; and without a CO2 factor."""
+    mode, distance_m = pl.col("mode"), pl.col("distance_m")
+    kinds = {
+        "unknown": mode == "unknown",
+        "motorised": mode.is_in(["unknown", "motorised"]),
+        "no factor": pl.col("co2_kg").is_null(),
+    }
+    # A flight would dwarf a whole week's travel of unknown mode.
+    allowed_m = max_share * (distance_m * (mode != "plane")).sum()
+    sums = legs.group_by(key).agg(((distance_m * rows).sum() > allowed_m).alias(kind) for kind, rows in kinds.items())
+    return {kind: sums.filter(kind)[key].to_numpy() for kind in kinds}

@@ -1,4 +1,4 @@
-"""What a place is for, from time of day, dwell and regularity so far."""
+"""What a place is for: home from nights, work from working days, and the rest from how long visits last."""
 
 from dataclasses import dataclass
 from itertools import groupby
@@ -6,126 +6,163 @@ from typing import NamedTuple
 
 import polars as pl
 
+from mobsim.engine.measures.columns import is_new
 from mobsim.model.weeks import DAY_S
 from mobsim.settings.engine import Purposes
 
 _HOUR_S = 3600
-_NIGHT_END_S = 6 * _HOUR_S
+_NIGHT_S = 6 * _HOUR_S  # from midnight
+_NIGHT_IN_S = 14 * _HOUR_S  # an evening and a night: the most that one silence counts for
+_NIGHT_SHARE = 0.25  # of the nights at the commonest place, that a home needs. A night worker has few there
 _OFFICE_HOURS_S = (5 * _HOUR_S, 17 * _HOUR_S)  # when a working day begins
-_SHIFT_S = 6 * _HOUR_S
+_SHIFT_S, _WORKING_DAY_S = 6 * _HOUR_S, 9 * _HOUR_S
 _OFF_HOURS_WEIGHT = 0.3
 
 
 class _WeekAtPlace(NamedTuple):
     week_row: int
     place_id: int
-    number: int
+    recorded_weeks: float  # how much this week counts towards fading, from 0 to 1
     visits: int
     off_hours_visits: int
+    work_visits: int
     duration_s: float
+    night_proofs: float  # 1 for a night that was seen, and half of that for a silence over any number of nights
+    nights: float
     home_s: float
     work_s: float
     given_purpose: str | None
 
 
 @dataclass(slots=True)
-class _Evidence:
-    """What a place has shown so far. The evidence for home and work fades, and is as of week `number`."""
+class _PlaceRecord:
+    """What a place has shown so far. `nights`, `home_s` and `work_s` fade with the person's recorded weeks."""
 
     id: int
-    number: int
+    as_of_weeks: float = 0.0
     purpose: str = "other"
     visits: int = 0
     off_hours_visits: int = 0
+    work_visits: int = 0
     duration_s: float = 0.0
+    night_proofs: float = 0.0
+    nights: float = 0.0
     home_s: float = 0.0
     work_s: float = 0.0
     given_purpose: str | None = None
 
-    def add(self, week: _WeekAtPlace, rules: Purposes) -> None:
-        fade = self.fade(week.number, rules)
-        self.number, self.given_purpose = week.number, week.given_purpose or self.given_purpose
-        self.home_s, self.work_s = self.home_s * fade + week.home_s, self.work_s * fade + week.work_s
+    def fade(self, weeks: float, rules: Purposes) -> None:
+        kept = 0.5 ** ((weeks - self.as_of_weeks) / rules.half_life_weeks)
+        self.nights, self.home_s, self.work_s = self.nights * kept, self.home_s * kept, self.work_s * kept
+        self.as_of_weeks = weeks
+
+    def add(self, week: _WeekAtPlace) -> None:
         self.visits += week.visits
         self.off_hours_visits += week.off_hours_visits
+        self.work_visits += week.work_visits
         self.duration_s += week.duration_s
-
-    def fade(self, number: int, rules: Purposes) -> float:
-        return float(0.5 ** ((number - self.number) / rules.half_life_weeks))
+        self.night_proofs += week.night_proofs
+        self.nights += week.nights
+        self.home_s += week.home_s
+        self.work_s += week.work_s
+        self.given_purpose = week.given_purpose or self.given_purpose
 
 
 def find_purposes(activities: pl.DataFrame, weeks: pl.DataFrame, rules: Purposes) -> pl.DataFrame:
     """`week_row`, `place_id` and `purpose` for the places visited in each week, and for the home and work before it."""
-    rows, known = [], dict[int, _Evidence]()
-    home: _Evidence | None = None
-    work: _Evidence | None = None
-    people, person = weeks["person"].to_list(), None
-    visited = map(_WeekAtPlace._make, _weigh(activities, weeks, rules).iter_rows())
-    for week_row, its_places in groupby(visited, lambda week: week.week_row):
+    rows, known, people, person, recorded_weeks = [], dict[int, _PlaceRecord](), weeks["person"].to_list(), None, 0.0
+    anchors: list[_PlaceRecord] = []
+    visited = map(_WeekAtPlace._make, _weigh(activities, rules).iter_rows())
+    for week_row, group in groupby(visited, lambda week: week.week_row):
         if people[week_row] != person:
-            person, known, home, work = people[week_row], {}, None, None
-        rivals = {place.id: place for place in (home, work) if place}
-        for week in its_places:
-            if week.place_id not in known:
-                known[week.place_id] = _Evidence(week.place_id, week.number)
-            rivals[week.place_id] = known[week.place_id]
-            known[week.place_id].add(week, rules)
-        ranked = [rivals[place_id] for place_id in sorted(rivals)]
-        home, work = _home_and_work(ranked, week.number, rules)
-        for place in ranked:
+            person, known, anchors, recorded_weeks = people[week_row], {}, [], 0.0
+        its_places = {week.place_id: week for week in group}
+        recorded_weeks += next(iter(its_places.values())).recorded_weeks
+        rivals = []
+        for place_id in sorted({*its_places, *(place.id for place in anchors)}):
+            place = known.get(place_id) or known.setdefault(place_id, _PlaceRecord(place_id))
+            place.fade(recorded_weeks, rules)
+            if place_id in its_places:
+                place.add(its_places[place_id])
+            rivals.append(place)
+        home = _home_among(rivals)
+        work = _work_among([place for place in rivals if place is not home], rules)
+        anchors = [place for place in (home, work) if place]
+        for place in rivals:
             inferred = "home" if place is home else "work" if place is work else _lesser_purpose(place, rules)
             place.purpose = place.given_purpose or inferred
             rows.append((week_row, place.id, place.purpose))
     return pl.DataFrame(rows, {"week_row": pl.Int64, "place_id": pl.Int64, "purpose": pl.String}, orient="row")
 
 
-def _weigh(activities: pl.DataFrame, weeks: pl.DataFrame, rules: Purposes) -> pl.DataFrame:
+def _weigh(activities: pl.DataFrame, rules: Purposes) -> pl.DataFrame:
     """A row of `_WeekAtPlace` for each place visited in each week."""
-    its_week = weeks.select("start_s", "number")[activities["week_row"]]
-    start_s, end_s = pl.col("start_s") - its_week["start_s"], pl.col("end_s") - its_week["start_s"]
-    duration_s = pl.col("duration_s")
-    in_office_hours = (start_s < 5 * DAY_S) & (start_s % DAY_S).is_between(*_OFFICE_HOURS_S, closed="left")
+    clock_s, duration_s, seen = pl.col("clock_s"), pl.col("duration_s"), pl.col("seen_share")
+    whole_s = pl.col("end_s") - pl.col("arrived_s")
+    # A phone that is off between two activities at one place, for up to a day, was most likely there too.
+    away_s = pl.col("start_s") - pl.col("end_s").shift()
+    off_s = pl.when(~is_new("person", "place_id") & pl.col("after_gap") & (away_s < DAY_S)).then(away_s).otherwise(0)
+
+    def nights_between(start_s: pl.Expr, end_s: pl.Expr) -> pl.Expr:
+        start, end = (at_s // DAY_S + (at_s % DAY_S * (1 / _NIGHT_S)).clip(upper_bound=1) for at_s in (start_s, end_s))
+        return end - start
+
+    in_office_hours = (pl.col("part_of_week") == "weekdays") & clock_s.is_between(*_OFFICE_HOURS_S, closed="left")
     could_be_work = duration_s.is_between(rules.min_work_visit_s, rules.max_work_visit_s) & ~pl.col("continues")
-    weight = pl.when(in_office_hours).then(1.0).otherwise(_OFF_HOURS_WEIGHT * (1 + (duration_s >= _SHIFT_S)))
-
-    def night_until(week_s: pl.Expr) -> pl.Expr:
-        return week_s // DAY_S * _NIGHT_END_S + (week_s % DAY_S).clip(upper_bound=_NIGHT_END_S)
-
+    work_weight = pl.when(in_office_hours).then(1.0).otherwise(_OFF_HOURS_WEIGHT * (1 + (duration_s >= _SHIFT_S)))
+    # The part of a silence that came before this week has had its count.
+    is_fresh = whole_s - duration_s < _NIGHT_IN_S
+    nights, unseen_nights = pl.col("spanned") * seen, pl.col("spanned") * (1 - seen) * is_fresh + pl.col("off_nights")
     return (
         activities.with_columns(
-            its_week["number"],
+            seen_share=pl.when(whole_s > 0).then(1 - pl.col("inferred_s") / whole_s).otherwise(1),
+            spanned=nights_between(clock_s, clock_s + duration_s),
+            off_nights=nights_between(clock_s - off_s, clock_s),
+            off_s=off_s,
+        )
+        .with_columns(
+            nights=nights + unseen_nights.clip(upper_bound=1),
+            night_proofs=(2 * nights).clip(upper_bound=1) + (unseen_nights >= 0.5) / 2,
+            present_s=duration_s * seen + (duration_s * (1 - seen) + pl.col("off_s")).clip(upper_bound=_NIGHT_IN_S),
             off_hours_visits=~in_office_hours,
+            work_visits=could_be_work,
+            work_s=duration_s.clip(upper_bound=_WORKING_DAY_S) * work_weight * could_be_work,
+        )
+        .with_columns(
             # All time counts, not only nights: a night worker sleeps by day.
-            home_s=duration_s + night_until(end_s) - night_until(start_s),
-            work_s=duration_s * weight * could_be_work,
+            home_s=pl.col("present_s") + pl.col("nights") * _NIGHT_S,
+            recorded_days=pl.max_horizontal(pl.sum("nights"), pl.n_unique("day_row")).over("week_row"),
         )
         .group_by("week_row", "place_id", maintain_order=True)
         .agg(
-            pl.first("number"),
+            pl.first("recorded_days").clip(upper_bound=7) * (1 / 7),
             pl.len(),
-            pl.sum("off_hours_visits", "duration_s", "home_s", "work_s"),
+            pl.sum("off_hours_visits", "work_visits", "duration_s", "night_proofs", "nights", "home_s", "work_s"),
             pl.col("given_purpose").last(ignore_nulls=True),
         )
     )
 
 
-def _home_and_work(rivals: list[_Evidence], number: int, rules: Purposes) -> tuple[_Evidence, _Evidence | None]:
-    """A place that the source gave a purpose is ranked by that first."""
-    home = max(rivals, key=lambda place: (place.given_purpose == "home", place.home_s * place.fade(number, rules)))
-    workplaces = [
+def _home_among(rivals: list[_PlaceRecord]) -> _PlaceRecord | None:
+    """Of the places where nights are spent, the one with the most time. A given purpose comes first."""
+    slept_in = [place for place in rivals if place.night_proofs >= 1 and not place.given_purpose]
+    enough = _NIGHT_SHARE * max((place.nights for place in slept_in), default=0)
+    homes = [place for place in rivals if place.given_purpose == "home"]
+    return max(homes or [place for place in slept_in if place.nights >= enough], key=lambda p: p.home_s, default=None)
+
+
+def _work_among(rivals: list[_PlaceRecord], rules: Purposes) -> _PlaceRecord | None:
+    """The place with the most time in repeated working days. A given purpose comes first."""
+    workplaces = [place for place in rivals if place.given_purpose == "work"] or [
         place
         for place in rivals
-        if place is not home
-        and ("work" in (place.given_purpose, place.purpose) or (place.work_s >= rules.min_work_s and place.visits > 1))
+        if not place.given_purpose
+        and (place.purpose == "work" or (place.work_s >= rules.min_work_s and place.work_visits > 1))
     ]
-    return home, max(
-        workplaces,
-        key=lambda place: (place.given_purpose == "work", place.work_s * place.fade(number, rules)),
-        default=None,
-    )
+    return max(workplaces, key=lambda place: place.work_s, default=None)
 
 
-def _lesser_purpose(place: _Evidence, rules: Purposes) -> str:
+def _lesser_purpose(place: _PlaceRecord, rules: Purposes) -> str:
     dwell_s = place.duration_s / place.visits
     if dwell_s < rules.max_errand_s:
         return "errand"

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from mobsim.engine.measures.calendar import DURATION_S
 from mobsim.engine.measures.columns import counted_per_person, is_new
 
 _TRIP = ["person", "trip_id"]
@@ -21,7 +22,10 @@ def join_trips(stays: pl.DataFrame, legs: pl.DataFrame, gaps: pl.DataFrame) -> t
     legs = legs.join(trip_ids, ["person", "id"], maintain_order="left")
 
     trips = members.group_by(_TRIP_IN_WEEK, maintain_order=True).agg(
-        pl.first("person", "origin_id"), pl.last("purpose").fill_null("other"), destination_id=pl.last("place_id")
+        pl.first("person", "origin_id"),
+        pl.last("ends_tour"),
+        pl.last("purpose").fill_null("other"),
+        destination_id=pl.last("place_id"),
     )
     spans = "started_at", "finished_at", "start_s", "end_s"
     so_far = (
@@ -48,6 +52,18 @@ def join_trips(stays: pl.DataFrame, legs: pl.DataFrame, gaps: pl.DataFrame) -> t
     return _without_repeated_roads(legs), trips.rename({"trip_id": "id"})
 
 
+def sum_flows(trips: pl.DataFrame, weeks: pl.DataFrame) -> pl.DataFrame:
+    """The origin-destination table: the trips between two known places, in the week in which they end."""
+    keys = "week_row", "origin_id", "destination_id"
+    flows = (
+        trips.drop_nulls(keys)
+        .group_by(keys)
+        .agg(pl.sum("distance_m"), trips=pl.len().cast(pl.Int64), duration_s=DURATION_S.sum())
+        .sort(keys)
+    )
+    return flows.hstack(weeks["user_id", "week"][flows["week_row"]])
+
+
 def _members(stays: pl.DataFrame, legs: pl.DataFrame, gaps: pl.DataFrame) -> pl.DataFrame:
     """Each trip's legs, followed by the activity or gap that ends it, with `trip_id` and `origin_id`."""
     when, is_leg = ("person", "week_row", "start_s", "end_s"), pl.col("is_leg")
@@ -64,9 +80,14 @@ def _members(stays: pl.DataFrame, legs: pl.DataFrame, gaps: pl.DataFrame) -> pl.
     follows_leg = is_leg.shift(fill_value=False) & ~is_new("person")
     begins = is_leg & ~follows_leg
     place_before = pl.when(~is_new("person")).then(pl.col("place_id").shift()).fill_null(-1)
+    # A tour is under way from a trip that leaves home until one reaches it, or a gap finds the person there.
+    is_home = pl.col("purpose").eq_missing("home")
+    leaves_home = begins & is_home.shift(fill_value=False) & ~is_new("person")
+    is_on_tour = pl.when(leaves_home).then(True).when(is_home | is_new("person")).then(False).forward_fill()
     return (
         timeline.filter(~is_bridged)
         .with_columns(
+            ends_tour=is_home & follows_leg & is_on_tour.shift(fill_value=False),
             trip_id=counted_per_person(begins),
             origin_id=pl.when(begins).then(place_before).forward_fill().replace(-1, None),
         )

@@ -22,7 +22,7 @@ def visit_places(stays: pl.DataFrame, weeks: pl.DataFrame, settings: Settings) -
     activities = _placed(pin_places(activities, weeks, settings.corrections.places), settings)
     purposes = find_purposes(activities, weeks, settings.purposes)
     visits = activities.group_by(_KEYS).agg(
-        pl.first("latitude", "longitude", "radius_m", "x", "y", "z"),
+        pl.first("latitude", "longitude", "radius_m"),
         pl.sum("duration_s"),
         name=pl.col("given_name").first(ignore_nulls=True),
         visits=pl.len().cast(pl.Int64),

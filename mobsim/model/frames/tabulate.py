@@ -19,7 +19,19 @@ from mobsim.support.compiled import Flags, Floats
 
 Row = tuple[Any, ...]
 
-_MEASURED = ("staypoints", "triplegs", "routes", "trips", "gaps", "weeks", "features", "days", "places", "place_weeks")
+_MEASURED = (
+    "staypoints",
+    "triplegs",
+    "routes",
+    "trips",
+    "gaps",
+    "weeks",
+    "features",
+    "days",
+    "places",
+    "place_weeks",
+    "origin_destination",
+)
 
 
 def tabulate(frames: Iterable[WeekFrame]) -> Tables:
@@ -69,6 +81,7 @@ def _measured(measures: Measures, weeks: dict[int, Week]) -> Iterator[tuple[str,
     yield "triplegs", legs.with_columns(is_matched=pl.col("route").is_not_null())
     yield "routes", _routes(legs)
     yield "trips", chosen(measures.trips)
+    yield "origin_destination", chosen(measures.flows)
     yield "gaps", chosen(measures.gaps)
     accepted = np.array([week.accepted for week in weeks.values()])
     reasons = pl.Series([week.reason for week in weeks.values()], dtype=pl.String)
@@ -87,11 +100,11 @@ def _measured(measures: Measures, weeks: dict[int, Week]) -> Iterator[tuple[str,
 
     days, matrix = chosen(measures.days), measures.day_features
     day_rows, observed_s = days["day_row"].to_numpy(), days["observed_s"].to_numpy()
-    values = np.column_stack([observed_s, matrix.values[day_rows]])
+    values = np.column_stack([observed_s, days["inferred_s"], matrix.values[day_rows]])
     # Nothing is known of a day without a record, so its travel is absent and not zero.
-    shown = (~np.isnan(values) | np.pad(matrix.unknown[day_rows], ((0, 0), (1, 0)))) & (observed_s > 0)[:, None]
+    shown = (~np.isnan(values) | np.pad(matrix.unknown[day_rows], ((0, 0), (2, 0)))) & (observed_s > 0)[:, None]
     shown[:, 0] = True
-    yield "days", _long(days["user_id", "date"], ["observed_s", *matrix.columns], values, shown)
+    yield "days", _long(days["user_id", "date"], ["observed_s", "inferred_s", *matrix.columns], values, shown)
 
 
 def _long(periods: pl.DataFrame, features: list[str], values: Floats, shown: Flags) -> pl.DataFrame:
