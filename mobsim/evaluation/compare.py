@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from mobsim.detectors import list_settings, load_detector, sensitivity_of
 from mobsim.evaluation.cases import Case
-from mobsim.evaluation.compare_sizes import Size
+from mobsim.evaluation.compare_sizes import SweptSize
 from mobsim.evaluation.fitting import fit_detectors
 from mobsim.evaluation.replays import ReplayJob, replay, replay_jobs, workers_for
 from mobsim.evaluation.scores import Alarm, PersonScore, alarms_in, score_person, truths_of
@@ -31,13 +31,13 @@ class ScoredPerson(NamedTuple):
     case: Case
     seed: int
     life: Hashable  # the independent unit: a recording is one, in however many scenarios it plays
-    size: Size | None  # in a sweep over sizes
+    size: SweptSize | None  # in a sweep over sizes
     scores: Sequence[PersonScore]  # by detector
 
 
 class _Task(NamedTuple):
     case: Case
-    size: Size | None
+    size: SweptSize | None
     job: ReplayJob
 
 
@@ -91,7 +91,7 @@ class Comparison:
         seeds: int,
         jobs: Workers = None,
         training: Sequence[Case] = (),
-        resized: Sequence[tuple[Case, Size]] = (),
+        resized: Sequence[tuple[Case, SweptSize]] = (),
     ) -> None:
         choices, scored = [one.choice for one in entrants], [one for case in cases for one in case.seeded(seeds)]
         detectors, self.training_people = fit_detectors(choices, scored, training, settings, jobs)

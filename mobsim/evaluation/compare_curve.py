@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from string import ascii_lowercase
 
-from mobsim.evaluation.compare_report import DetectorReport, Scores
+from mobsim.evaluation.compare_report import DetectorReport, DetectorScores
 
 _ROWS, _COLUMNS_A_DECADE = 21, 16
 _DECADES = 4  # from one week in 10,000 to every week
@@ -44,7 +44,7 @@ def draw_curves(detectors: Sequence[DetectorReport]) -> list[str]:
     ]
 
 
-def _cell(scores: Scores) -> tuple[int, int] | None:
+def _cell(scores: DetectorScores) -> tuple[int, int] | None:
     if not (scores.found and scores.false_alarm_rate):
         return None
     decades = math.log10(max(scores.false_alarm_rate.value, 10**-_DECADES)) + _DECADES

@@ -17,7 +17,7 @@ from mobsim.simulate import CHANGES
 RELIABLE_SHARE = 0.8
 
 
-class Scores(BaseModel):
+class DetectorScores(BaseModel):
     """A score with nothing to count is null."""
 
     found: Estimate | None
@@ -41,12 +41,12 @@ class Incident(BaseModel):
 class SweepPoint(BaseModel):
     setting: str
     value: float
-    scores: Scores
+    scores: DetectorScores
 
 
 class SizePoint(BaseModel):
     size: float
-    scores: Scores
+    scores: DetectorScores
 
 
 class SizeSweep(BaseModel):
@@ -58,10 +58,10 @@ class SizeSweep(BaseModel):
 
 class DetectorReport(BaseModel):
     name: str
-    overall: Scores
-    by_kind: dict[str, Scores]
-    by_population: dict[str, Scores]
-    by_seed: dict[int, Scores]
+    overall: DetectorScores
+    by_kind: dict[str, DetectorScores]
+    by_population: dict[str, DetectorScores]
+    by_seed: dict[int, DetectorScores]
     sweep: list[SweepPoint]
     sizes: list[SizeSweep]
     misses: list[Incident]
@@ -159,13 +159,13 @@ def _of_kind(score: PersonScore, kind: str) -> PersonScore:
     return score._replace(findings=findings, quiet_weeks=frozenset())
 
 
-def scores_of(people: Iterable[tuple[Hashable, PersonScore]]) -> Scores:
+def scores_of(people: Iterable[tuple[Hashable, PersonScore]]) -> DetectorScores:
     """Scores with intervals, from pairs of a life and a score. The scores of one life count as one unit."""
     lives = defaultdict(list)
     for life, score in people:
         lives[life].append(score)
     totals = [total(scores) for scores in lives.values()]
-    return Scores(
+    return DetectorScores(
         found=share([(one.found, one.changes) for one in totals]),
         delay_weeks=mean([(sum(one.delays), one.found) for one in totals]),
         false_alarm_rate=share([(one.quiet_weeks_alarmed, one.quiet_weeks) for one in totals]),

@@ -8,7 +8,7 @@ from mobsim.simulate import CHANGES, parse_scenario, scenario_values
 from mobsim.support.errors import InputError
 
 
-class Size(NamedTuple):
+class SweptSize(NamedTuple):
     """What every change of one kind was set to."""
 
     kind: str
@@ -16,7 +16,7 @@ class Size(NamedTuple):
     value: float
 
 
-def resized_cases(cases: Sequence[Case], seeds: int, sizes: Sequence[float] = ()) -> list[tuple[Case, Size]]:
+def resized_cases(cases: Sequence[Case], seeds: int, sizes: Sequence[float] = ()) -> list[tuple[Case, SweptSize]]:
     """Each case at each size of each of its kinds of change, from the smallest change up.
 
     Args:
@@ -33,7 +33,7 @@ def resized_cases(cases: Sequence[Case], seeds: int, sizes: Sequence[float] = ()
     resized = []
     for kind in kinds:
         for value in dict.fromkeys(sizes or CHANGES[kind].sweep_sizes):
-            size = Size(kind, CHANGES[kind].sweep_key, value)
+            size = SweptSize(kind, CHANGES[kind].sweep_key, value)
             for case in (case for case in cases if kind in sized[case.name]):
                 try:
                     resized.append((_at_size(case, size, seeds), size))
@@ -43,7 +43,7 @@ def resized_cases(cases: Sequence[Case], seeds: int, sizes: Sequence[float] = ()
     return resized
 
 
-def _at_size(case: Case, size: Size, seeds: int) -> Case:
+def _at_size(case: Case, size: SweptSize, seeds: int) -> Case:
     values = scenario_values(case.scenario)
     values["changes"] = [
         change.with_size(entry, size.value) if change.kind == size.kind and not change.is_splice else entry

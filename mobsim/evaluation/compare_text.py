@@ -10,7 +10,7 @@ from rich.text import Text
 
 from mobsim.evaluation.compare_curve import draw_curves
 from mobsim.evaluation.compare_intervals import Estimate
-from mobsim.evaluation.compare_report import RELIABLE_SHARE, ComparisonReport, DetectorReport, Incident, Scores
+from mobsim.evaluation.compare_report import RELIABLE_SHARE, ComparisonReport, DetectorReport, DetectorScores, Incident
 
 _SCORES = ("Found", "Delay, weeks", "False-alarm rate", "Right kind")
 
@@ -111,6 +111,9 @@ def _size_sheets(detectors: Sequence[DetectorReport]) -> Iterator[ScoreTable]:
             cells = (_cells(point.scores)[_SCORES.index("Found")] for point in points)
             found.append(("" if i else kind, f"{key}={points[0].size:g}", *cells))
         smallest.append((kind, key, *("none" if one.smallest is None else f"{one.smallest:g}" for one in sweeps)))
+    # A detector that is always alarmed finds every size.
+    rates = (_cells(one.overall, intervals=False)[_SCORES.index("False-alarm rate")] for one in detectors)
+    smallest.append(("At a false-alarm rate of", "", *rates))
     yield ScoreTable("Found, by size", ("Kind", "Size", *names), found)
     yield ScoreTable(f"Smallest size from which on {RELIABLE_SHARE:.0%} are found", ("Kind", "Key", *names), smallest)
 
@@ -133,7 +136,7 @@ def _sentence(one: Incident) -> str:
     return f"{one.scenario}, {one.person}, week {one.week_number} ({one.week}), seed {one.seed}: {one.text}"
 
 
-def _cells(scores: Scores, intervals: bool = True) -> list[str]:
+def _cells(scores: DetectorScores, intervals: bool = True) -> list[str]:
     def cell(estimate: Estimate | None, digits: int, unit: str = "%") -> str:
         if estimate is None:
             return "-"

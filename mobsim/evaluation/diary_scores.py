@@ -10,7 +10,7 @@ from mobsim.evaluation.scores import week_number
 from mobsim.model.frames import WeekFrame
 from mobsim.model.tables import Tables
 from mobsim.simulate import true_features
-from mobsim.simulate.calendar import Calendar
+from mobsim.simulate.calendar import ScenarioCalendar
 from mobsim.support.compiled import Floats
 
 DIARY_CHECKS = frozenset({"min_stay_f1", "max_distance_bias", "min_accepted_share"})
@@ -26,7 +26,7 @@ class DiaryScore(NamedTuple):
     weeks_without_gap: Sequence[int]
 
 
-def score_diary(truth: Tables, frames: Sequence[WeekFrame], calendar: Calendar) -> DiaryScore:
+def score_diary(truth: Tables, frames: Sequence[WeekFrame], calendar: ScenarioCalendar) -> DiaryScore:
     """Compare one person's frames with their tables from `truth_of`."""
     true = _spans(truth["staypoints"].filter("is_activity"))
     latest = {stay.id: stay for frame in frames for stay in frame.diary.stays}.values()

@@ -14,7 +14,7 @@ HOUR_S = 3600.0
 
 
 @dataclass(frozen=True)
-class Calendar:
+class ScenarioCalendar:
     """Days count from 0, the Monday of week 1. Instants are seconds since 1970."""
 
     monday: date

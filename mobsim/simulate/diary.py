@@ -11,7 +11,7 @@ import numpy as np
 
 from mobsim.model.weeks import DAY_S
 from mobsim.simulate.agenda import PlannedVisit, WeekConditions, draw_conditions, plan_day
-from mobsim.simulate.calendar import HOUR_S, Calendar
+from mobsim.simulate.calendar import HOUR_S, ScenarioCalendar
 from mobsim.simulate.fields import used_like
 from mobsim.simulate.life import REACH_M, Life, Site
 from mobsim.simulate.motion import EAST, NORTH, TIME
@@ -89,7 +89,7 @@ class LivedDiary:
         return track
 
 
-def live(lives: Sequence[Life], calendar: Calendar, *key: KeyPart) -> LivedDiary:
+def live(lives: Sequence[Life], calendar: ScenarioCalendar, *key: KeyPart) -> LivedDiary:
     """The diary of someone who leads `lives[day]` on each day."""
     person = _Traveller(Town(*key), lives[0].home, calendar.instant(0))
     for week in range(calendar.weeks):

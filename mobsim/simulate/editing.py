@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from mobsim.model.geodesy import MEAN_RADIUS_M
 from mobsim.model.weeks import DAY_S
 from mobsim.settings.reading import Reading
-from mobsim.simulate.calendar import HOUR_S, Calendar
+from mobsim.simulate.calendar import HOUR_S, ScenarioCalendar
 from mobsim.simulate.diary import live
 from mobsim.simulate.fixes import Fixes, record
 from mobsim.simulate.gaps import Movements
@@ -43,7 +43,7 @@ class _Halt(NamedTuple):
 class RecordingEditor:
     """Holds a recording's fixes while changes are made to them."""
 
-    def __init__(self, fixes: Fixes, calendar: Calendar, reading: Reading) -> None:
+    def __init__(self, fixes: Fixes, calendar: ScenarioCalendar, reading: Reading) -> None:
         self.calendar, self.reading = calendar, reading
         self._midnights = np.array([calendar.instant(day) for day in range(7 * calendar.weeks + 1)])
         self._origin = float(np.median(fixes.latitude)), float(fixes.longitude[len(fixes.time_s) // 2])

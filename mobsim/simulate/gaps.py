@@ -11,7 +11,7 @@ from pydantic import Field, model_validator
 
 from mobsim.model.vocabulary import WEEKDAYS
 from mobsim.settings.section import Section
-from mobsim.simulate.calendar import HOUR_S, Calendar
+from mobsim.simulate.calendar import HOUR_S, ScenarioCalendar
 from mobsim.simulate.fields import RANGE, Clock, Name, Share, Weekday, WeekOrRange
 from mobsim.simulate.randomness import KeyPart, bounds, draw, stream
 
@@ -31,7 +31,7 @@ class Movements(NamedTuple):
 class Window(NamedTuple):
     """The time that a gap's keys select, in days of the calendar."""
 
-    calendar: Calendar
+    calendar: ScenarioCalendar
     first_day: float
     last_day: float
 
@@ -64,7 +64,7 @@ class GapSpec(Section):
     def spans(self, window: Window, movements: Movements, rng: Random) -> list[Span]:
         """When the person's position goes unrecorded."""
 
-    def draw_spans(self, calendar: Calendar, movements: Movements, *key: KeyPart) -> Iterator[Span]:
+    def draw_spans(self, calendar: ScenarioCalendar, movements: Movements, *key: KeyPart) -> Iterator[Span]:
         rng = stream(*key, "gap", self.model_dump_json(exclude={"person"}, exclude_defaults=True))
         first, last = map(int, bounds(self.week or (1, calendar.weeks)))
         if self.weekly_chance is not None:
@@ -200,7 +200,7 @@ class Withdrawal(GapSpec):
             raise ValueError(f"a withdrawal lasts to the end; remove {min(extra)}")
         return self
 
-    def draw_spans(self, calendar: Calendar, movements: Movements, *key: KeyPart) -> Iterator[Span]:
+    def draw_spans(self, calendar: ScenarioCalendar, movements: Movements, *key: KeyPart) -> Iterator[Span]:
         rng = stream(*key, "withdrawal")
         leaves, position = rng.random() < self.share, rng.random()
         first, last = bounds(self.week or (min(2, calendar.weeks), calendar.weeks))

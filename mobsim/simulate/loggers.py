@@ -115,6 +115,9 @@ class Logger(Section):
         still_share = 1 - _MOVING_SHARE
         if self.sleep_after_s is not None:
             still_share = min(1.0, _STAYS_PER_DAY * self.sleep_after_s / DAY_S)
+        if self.doze_interval_s:
+            awake_share = self.masts_per_day * self.mast_s / DAY_S + self.still_interval_s / self.doze_interval_s
+            still_share = min(1.0, still_share + awake_share)
         return 7 * DAY_S * (_MOVING_SHARE / self.moving_interval_s + still_share / self.still_interval_s)
 
 

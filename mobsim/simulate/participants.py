@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from mobsim.model.vocabulary import PURPOSES, WEEKDAYS
 from mobsim.settings.reading import Reading
-from mobsim.simulate.calendar import Calendar
+from mobsim.simulate.calendar import ScenarioCalendar
 from mobsim.simulate.changes import ChangeSpec
 from mobsim.simulate.fields import day_numbers
 from mobsim.simulate.gaps import GapSpec
@@ -72,7 +72,7 @@ class Participant:
     seed: int
     number: int  # within a population
     spec: PersonSpec | Population
-    calendar: Calendar
+    calendar: ScenarioCalendar
     centre: tuple[float, float]
     phones: tuple[CarriedPhone, ...]  # in order of time
     reading: Reading
@@ -275,7 +275,7 @@ def _quiet_weeks(scenario: Scenario, name: str) -> frozenset[int]:
 
 
 def _phones(
-    scenario: Scenario, calendar: Calendar, name: str, spec: PersonSpec | Population, number: int
+    scenario: Scenario, calendar: ScenarioCalendar, name: str, spec: PersonSpec | Population, number: int
 ) -> tuple[CarriedPhone, ...]:
     logger = spec.logger or scenario.logger
     if isinstance(spec, Population) and spec.loggers:

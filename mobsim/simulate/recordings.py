@@ -16,7 +16,7 @@ from mobsim.readers import open_recording
 from mobsim.readers.zones import zone_at_start
 from mobsim.settings import Settings
 from mobsim.settings.reading import Reading
-from mobsim.simulate.calendar import Calendar
+from mobsim.simulate.calendar import ScenarioCalendar
 from mobsim.simulate.fixes import Fixes
 from mobsim.support.errors import InputError, suggest
 
@@ -51,7 +51,7 @@ def first_fix(path: str, user_id: str | None, reading: Reading) -> tuple[datetim
 
 
 def read_weeks(
-    path: str, user_id: str | None, reading: Reading, from_week: int, calendar: Calendar, week: int = 1
+    path: str, user_id: str | None, reading: Reading, from_week: int, calendar: ScenarioCalendar, week: int = 1
 ) -> RecordedWeeks:
     """The fixes of a recording whose week `from_week` plays as the calendar's `week`, at the same local times."""
     rows = _read(Path(path), user_id, reading)

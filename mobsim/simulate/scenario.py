@@ -9,7 +9,7 @@ from mobsim.model.vocabulary import VIEW_NAMES
 from mobsim.settings import Settings
 from mobsim.settings.engine import known_zone
 from mobsim.settings.section import Section
-from mobsim.simulate.calendar import Calendar
+from mobsim.simulate.calendar import ScenarioCalendar
 from mobsim.simulate.changes import AnyChange
 from mobsim.simulate.changes.mode_shift import ModeShift
 from mobsim.simulate.expectations import Expectations
@@ -111,8 +111,8 @@ class Scenario(Section):
     """What `mobsim test` checks."""
 
     @property
-    def calendar(self) -> Calendar:
-        return Calendar(self.start - timedelta(days=self.start.weekday()), self.weeks, self.timezone)
+    def calendar(self) -> ScenarioCalendar:
+        return ScenarioCalendar(self.start - timedelta(days=self.start.weekday()), self.weeks, self.timezone)
 
     @property
     def names(self) -> list[str]:
