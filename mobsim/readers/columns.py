@@ -8,6 +8,7 @@ import polars as pl
 
 from mobsim.readers import geometry
 from mobsim.readers.base import File, NotARecording, UnreadPositions
+from mobsim.readers.times import SPREADSHEET_EPOCH_DAYS
 from mobsim.settings.reading import Reading
 from mobsim.support.errors import suggest
 
@@ -134,7 +135,9 @@ class Layout:
         if "geometry" in rows.columns:
             rows = rows.drop("geometry", "longitude", strict=False).hstack(geometry.coordinates(rows["geometry"]))
         if self._is_columbus and not self._has_pattern:  # 250724,173418, less zeros that a spreadsheet dropped
-            date, time = (pl.col(name).cast(pl.String).str.strip_chars() for name in ("date", "tracked_at"))
+            date, time = (
+                pl.col(name).cast(pl.String).str.strip_chars().str.strip_suffix(".0") for name in ("date", "tracked_at")
+            )
             rows = rows.with_columns(date.str.replace(r"^(\d{6})$", "20$1"), time.str.zfill(6))
         if "date" in rows.columns:
             rows = _with_dates(rows).drop("date")
@@ -179,5 +182,7 @@ def _with_dates(rows: pl.DataFrame) -> pl.DataFrame:
         return rows
     time = pl.col("tracked_at").cast(pl.String)
     date = pl.col("date").cast(pl.String).str.strip_chars().str.replace(r"[T ]00:00.*$", "")
+    serial = date.str.extract(r"^(\d{5})(?:\.0+)?$").cast(pl.Int32, strict=False)  # a spreadsheet's days since 1900
+    date = (serial - SPREADSHEET_EPOCH_DAYS).cast(pl.Date).cast(pl.String).fill_null(date)
     is_time_of_day = time.str.contains(r"^\s*(\d{1,2}[:h]|\d{1,2}\.\d\d(\.\d\d)?\s*$|\d{6}(\.\d+)?\s*$)")
     return rows.with_columns(tracked_at=pl.when(is_time_of_day).then(date + " " + time).otherwise(time))

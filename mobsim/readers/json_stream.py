@@ -13,6 +13,8 @@ from mobsim.readers.base import CUT_SHORT, File, WatchedStream, lines
 
 MAX_DEPTH = 100
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
+_NOT_A_NUMBER = re.compile(rb'(?<![\w"])-?(NaN|Infinity)(?![\w"])')
+_LAST_WORD = re.compile(rb"(-|-?[NI][a-zN]*)\Z")
 _STEP = np.array([(byte in b"[{") - (byte in b"]}") for byte in range(256)], np.int8)
 
 
@@ -71,15 +73,19 @@ def listed(value: Any, *keys: str) -> list[Any]:
 
 
 class _Shallow:
-    """A stream that refuses deep nesting, on which the parser's memory grows with the square."""
+    """A stream that refuses deep nesting, on which the parser's memory grows with the square, and has null for NaN."""
 
     def __init__(self, file: File, stream: WatchedStream) -> None:
         self._file, self._stream = file, stream
         self._depth = self._quotes = 0
-        self._escape = b""
+        self._escape = self._held = b""
 
     def read(self, size: int) -> bytes:
-        block = self._stream.read(size)
+        block, self._held = self._held + self._stream.read(size), b""
+        if len(block) >= size and (word := _LAST_WORD.search(block, max(1, len(block) - 10))):  # it may go on
+            block, self._held = block[: word.start()], word[0]
+        if b"NaN" in block or b"Infinity" in block:  # Python writes them, though they are no JSON
+            block = _NOT_A_NUMBER.sub(b"null", block)
         text = self._escape + block
         if b"\\" in text:
             text = text.replace(b"\\\\", b"").replace(b'\\"', b"")

@@ -1,6 +1,7 @@
 """Labels that a source brings, in our words where we have one."""
 
 import re
+from unicodedata import normalize
 
 import polars as pl
 
@@ -43,7 +44,7 @@ _PURPOSES = _by_synonym(
 
 
 def _key(label: str) -> str:
-    return re.sub(r"[\s-]+", "_", label.strip().lower().removeprefix("mode::"))
+    return re.sub(r"[\s-]+", "_", normalize("NFKC", label).strip().lower().removeprefix("mode::").rstrip("."))
 
 
 def known_mode(label: str | None) -> str | None:

@@ -10,7 +10,7 @@ from typing import NamedTuple, cast
 import polars as pl
 
 MISSING = ("", "na", "n/a", "nan", "nat", "null", "none", "-", "#n/a", "\\n")
-_SPREADSHEET_EPOCH_DAYS = 25_569
+SPREADSHEET_EPOCH_DAYS = 25_569
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([T ])\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d(?::?\d\d)?)?")
 _COMPACT = r"^((?:19|20)\d\d)([01]\d)([0-3]\d)[T _]*([0-2]\d):?([0-5]\d):?([0-5]\d)($|[^\d])"
@@ -112,7 +112,7 @@ def _from_numbers(values: pl.Series) -> Times:
     numbers = values.cast(pl.Float64).to_frame("value")
     low, high = extremes(numbers["value"])
     if 32_000 < low <= high < min(73_000, low + 7_000) and (values % 1 > 0).any():
-        millis = ((value - _SPREADSHEET_EPOCH_DAYS) * 86_400_000).round().cast(pl.Int64, strict=False)
+        millis = ((value - SPREADSHEET_EPOCH_DAYS) * 86_400_000).round().cast(pl.Int64, strict=False)
         return _alike(numbers.select(millis * 1000).to_series(), local=True)
     if 1.9e13 < low <= high < 2.1e13:
         digits = values.cast(pl.Int64, strict=False).cast(pl.String)
@@ -147,7 +147,7 @@ def first_ambiguous(text: pl.Series) -> int | None:
 
 def _from_words(text: pl.Series, day_first: Callable[[], bool]) -> Times:
     """Dateutil is too slow for every row. It reads each day once, with the clock set to one o'clock."""
-    tidy = text.str.strip_chars().str.to_uppercase().str.replace(_COMPACT, "$1-$2-$3 $4:$5:$6$7")
+    tidy = text.str.normalize("NFKC").str.strip_chars().str.to_uppercase().str.replace(_COMPACT, "$1-$2-$3 $4:$5:$6$7")
     hour, minute, second = (pl.col(name).cast(pl.Int64).fill_null(0) for name in ("hour", "minute", "second"))
     hour_of_half = pl.when(pl.col("after").str.contains(r"^\s*[AP]\.?M\b")).then(hour % 12).otherwise(hour)
     fraction = pl.col("fraction").str.head(6).str.pad_end(6, "0").cast(pl.Int64).fill_null(0)
@@ -178,6 +178,10 @@ def _instant(text: str, day_first: bool) -> tuple[int | None, bool]:
 
     for pattern, replacement in _RESPELLINGS:
         text = re.sub(pattern, replacement, text)
+    numbers = re.findall(r"\d+", re.sub(r" 1:00:00(\D*[+-][\d:]+)?", " ", text))
+    is_date = len(numbers) in (2, 3) and max(map(len, numbers)) <= 4
+    if not (is_date or re.fullmatch(r"(19|20)\d{6}", " ".join(numbers))) or re.search(r"\dT ", text):
+        return None, False  # dateutil would guess what 240314 means, or a number too many
     numeric = re.match(_NUMERIC_DATE.replace("(?<", "(?P<"), text)
     try:
         # What the text leaves out comes from the default, so two defaults show it.
@@ -186,7 +190,7 @@ def _instant(text: str, day_first: bool) -> tuple[int | None, bool]:
             for default in (datetime(2000, 1, 1), datetime(2004, 3, 3))
         )
         is_swapped = numeric and moment.day != int(numeric["first" if day_first else "second"])
-        if moment != again or is_swapped or text.count(":") > 3 or re.search(r"\dT ", text):
+        if moment != again or is_swapped:
             return None, False
         return (moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH) // timedelta(microseconds=1), not moment.tzinfo
     except (ValueError, ArithmeticError, LookupError):

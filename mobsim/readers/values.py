@@ -23,7 +23,7 @@ _DATE_ONLY = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}")
 _ROUNDED = re.compile(r"\d[.,]\d{1,5}E\+\d+")
 _DEGREES = (
     r"^(?<before>[NSEW])?\s*(?<sign>[-+−])?(?<degrees>[0-9]*\.?[0-9]+)\s*"
-    r"(?:[°º]\s*(?:(?<minutes>[0-9.]+)\s*['′]\s*(?:(?<seconds>[0-9.]+)\s*(?:\"|″|'')?)?)?)?\s*(?<after>[NSEW])?$"
+    r"(?:°\s*(?:(?<minutes>[0-9.]+)\s*['′]\s*(?:(?<seconds>[0-9.]+)\s*(?:\"|'')?)?)?)?\s*(?<after>[NSEW])?$"
 )
 
 
@@ -251,7 +251,8 @@ def _spelled_metres(text: pl.Series, thousands_mark: str) -> pl.Series:
 
 def _spelled_degrees(values: pl.Series) -> pl.Series:
     """`47.5N`, `S 33.9`, `8.5°` and `47°22'30"N`."""
-    text = values.cast(pl.String).str.strip_chars().str.to_uppercase().str.replace_all(",", ".", literal=True)
+    text = values.cast(pl.String).str.replace_many(["º", "″", ","], ["°", '"', "."]).str.normalize("NFKC")
+    text = text.str.strip_chars().str.to_uppercase()
     degrees, minutes, seconds = (pl.col(n).cast(pl.Float64, strict=False) for n in ("degrees", "minutes", "seconds"))
     size = degrees + minutes.fill_null(0) / 60 + seconds.fill_null(0) / 3600
     is_negative = pl.concat_str("before", "sign", "after", ignore_nulls=True).str.contains("[-−SW]")

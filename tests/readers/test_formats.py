@@ -212,6 +212,14 @@ def test_geoparquet_in_any_reference_system(tmp_path, crs, x, y, encoding):
     assert result.dropped == {"no position": 1}
 
 
+def test_a_nan_that_python_wrote_into_json_spoils_only_its_value(put):
+    records = [
+        {"latitudeE7": 10**7, "longitudeE7": 10**7, "timestampMs": 1710403200000 + i, "accuracy": float(word)}
+        for i, word in enumerate(["nan", "-inf", "7"] * 4000)
+    ]
+    assert read(put({"locations": records})).table["accuracy_m"].to_list() == [None, None, 7] * 4000
+
+
 def test_geolife_people_and_labels(tmp_path, put):
     for person in ("007", "010"):
         writers.write("geolife", FIXES[:4], tmp_path / f"Data/{person}/Trajectory/20240304080000.plt")

@@ -56,6 +56,6 @@ def _rows(file: File) -> Iterator[Row]:
     folder = _device_folder(file.name)
     for number, record in _records(file):
         get = (record if isinstance(record, dict) else {}).get
-        if get("_type", "location") == "location":
+        if str(get("_type") or "location").strip().lower() == "location":
             device = folder or get("device") or get("topic") or get("tid")
             yield Row(number, get("tst"), get("lat"), get("lon"), get("acc"), device, user_id=get("username"))
