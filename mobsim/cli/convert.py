@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from mobsim.cli import options
-from mobsim.cli.progress import progress_bar
+from mobsim.cli.progress import progress_bar, reading_bar
 
 
 def convert(
@@ -22,12 +22,15 @@ def convert(
     """Write the fixes of any source as one table, before noise filtering."""
     from mobsim.cli.console import say
     from mobsim.output import check_file
+    from mobsim.settings import Settings
     from mobsim.study import open_study
     from mobsim.study.convert import convert_source
 
     settings = options.settings_from(config, assignments, tz=tz, strict=strict)
     check_file(out, sources, force)
-    study = open_study(sources, settings, seed)
+    settings = Settings().updated({"reading": {"keep_lone_fixes": True}}).under(settings)  # they may be true
+    with reading_bar() as watch:
+        study = open_study(sources, settings, seed, watch)
     with progress_bar("Converting people", len(study.user_ids)) as step:
         summary = convert_source(study.source, out, step, force)
     say(*summary)

@@ -3,6 +3,10 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from mobsim.readers.recording import ReadProgress
 
 
 @contextmanager
@@ -22,3 +26,17 @@ def progress_bar(description: str, total: int) -> Iterator[Callable[[int], None]
     ) as bar:
         task = bar.add_task(description, total=total)
         yield lambda steps: bar.update(task, advance=steps, refresh=True)
+
+
+@contextmanager
+def reading_bar() -> Iterator["Callable[[ReadProgress], None] | None"]:
+    """Gives what `open_study` takes as `watch`, or None without a terminal."""
+    percent = 0
+
+    def watch(progress: "ReadProgress") -> None:
+        nonlocal percent
+        before, percent = percent, int(100 * progress.share)
+        step(percent - before)
+
+    with progress_bar("Reading", 100) as step:
+        yield watch if sys.stderr.isatty() else None

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Option
 
 from mobsim.cli import options
-from mobsim.cli.progress import progress_bar
+from mobsim.cli.progress import progress_bar, reading_bar
 
 
 class Format(StrEnum):
@@ -46,7 +46,8 @@ def run(
 
     settings = options.settings_from(config, assignments, detector, tz, network, strict, corrections)
     check_destination(out)
-    study = open_study(sources, settings, seed)
+    with reading_bar() as watch:
+        study = open_study(sources, settings, seed, watch)
     read = study.source.files if isinstance(study.source, Recording) else ()
     check_results(out, format.value, read, force)
     with progress_bar("Replaying people", len(study.user_ids)) as step:

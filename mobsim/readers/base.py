@@ -90,6 +90,8 @@ class Reader(ABC):
     """What the `position` of a row counts, for messages."""
     implies_utc = False
     """Whether the format says that times with no zone are in UTC."""
+    has_one_owner = False
+    """Whether the format says that all the devices in a file are one person's."""
 
     @abstractmethod
     def recognises(self, name: PurePath, head: bytes) -> bool:

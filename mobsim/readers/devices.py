@@ -5,6 +5,7 @@ which sees one week at a time, keeps the same fixes as a run.
 """
 
 from collections.abc import Iterator, Mapping
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ import polars as pl
 
 from mobsim.model.tables import HAS_POSITION
 from mobsim.model.weeks import week_at
+from mobsim.readers.apart import are_apart
 from mobsim.readers.zones import zone_at_start
 from mobsim.settings import Settings
 from mobsim.support.compiled import Flags, Floats, Ints
@@ -62,6 +64,16 @@ def on_person(user_id: str, fixes: pl.DataFrame, settings: Settings, past: Past)
             )
         uses = _settle_week(start_us, devices, uses, keep)
     return keep, uses
+
+
+def travel_apart(fixes: pl.DataFrame) -> bool:
+    """Whether, on most days of travel, two devices travel and are apart. One person's would not be."""
+    named = fixes.filter(pl.col("device").is_not_null() & HAS_POSITION).sort("tracked_at")
+    verdicts = []
+    for _, day in named.group_by(pl.col("tracked_at") // _DAY_US):
+        if travelling := [own for own in day.partition_by("device") if _travel(own)]:
+            verdicts.append(any(are_apart(*pair) for pair in pairwise(travelling)))
+    return 2 * sum(verdicts) > len(verdicts)
 
 
 def _weeks(fixes: pl.DataFrame, zone: str) -> Iterator[tuple[int, pl.DataFrame]]:

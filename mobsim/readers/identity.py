@@ -11,6 +11,7 @@ import polars as pl
 
 from mobsim.readers import names
 from mobsim.readers.apart import are_apart
+from mobsim.readers.devices import travel_apart
 from mobsim.readers.spool import Origin, Run
 from mobsim.readers.zones import localised
 from mobsim.settings import Settings
@@ -56,6 +57,17 @@ class Identities:
         while unchecked:  # a new name may be someone else's too
             groups = _grouped((user_id, origin) for origin, user_id in self.ids.items() if user_id in unchecked)
             unchecked = {new for user_id, origins in groups.items() for new in self._tell_apart(user_id, origins)}
+
+    def check_devices(self, origin: Origin) -> None:
+        """Refuses a table that names no person, if its devices lead different lives."""
+        reading = self._settings.reading
+        is_open = origin in self.places and not (reading.namesakes_are_devices or reading.device)
+        if is_open and travel_apart(self._fixes([origin])):
+            raise InputError(
+                f"{origin.recorder}: its devices travel to different places at the same times. If each is a person,"
+                " name their column with --set reading.user_column=NAME; if not, add"
+                " --set reading.namesakes_are_devices=true."
+            )
 
     def _place(self, origin: Origin) -> PurePath | None:
         if isinstance(origin.owner, str):

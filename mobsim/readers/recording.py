@@ -120,6 +120,7 @@ class _Opening:
         self._remarks: dict[str, None] = {}
         self._fixes = 0
         self._with_fixes: dict[PurePath, Owner] = {}
+        self._with_devices: dict[Origin, None] = {}
         self._named: set[str] = set()  # in any row, usable or not
         self._unusable: dict[PurePath, Owner] = {}  # files with positions, but no fix
 
@@ -162,6 +163,8 @@ class _Opening:
             self._account(file, parser, origin.owner, has_fixes=self._fixes > fixes_before)
         if self._fixes > fixes_before:
             self._with_fixes[file.name] = origin.owner
+        if len(parser.devices - {None}) > 1 and not reader.has_one_owner:
+            self._with_devices[origin] = None
         before = self._periods.get(origin.recorder, Period(parser.earliest_us, parser.latest_us))
         self._periods[origin.recorder] = Period(
             min(before.first, parser.earliest_us), max(before.last, parser.latest_us)
@@ -242,6 +245,8 @@ class _Opening:
         self._spool.close()
         runs = self._in_place | {key: self._in_place.get(key, []) + own for key, own in self._spool.runs.items()}
         who = Identities(runs, self._periods, self._settings)
+        for origin in self._with_devices:
+            who.check_devices(origin)
         people: dict[str, list[Run]] = defaultdict(list)
         for origin, own in runs.items():
             device = who.devices.get(origin)

@@ -18,7 +18,8 @@ _YEAR_US = 52 * _WEEK_US
 _ROLLOVER_US = 1024 * _WEEK_US  # GPS counts weeks in ten bits
 _LONE_FIXES = 3
 _BURST_US = 600_000_000
-_SMALL_SHARE, _SLIGHT_SHARE = 0.2, 0.05
+_SLIGHT_SHARE = 0.05
+_LONE_AFTER = (_YEAR_US, 0.2), (_YEAR_US // 2, _SLIGHT_SHARE)  # a silence, and the most that they are of the rest
 
 
 def timeline(user_id: str, rows: pl.DataFrame, settings: Settings, dropped: Counter[str]) -> pl.DataFrame:
@@ -81,7 +82,7 @@ def has_believable_date(micros: Ints, settings: Settings) -> Flags:
     is_believed = np.ones(len(micros), bool)
     if len(micros) and micros[-1] - micros[0] > _YEAR_US // 2:
         is_believed = _in_believed_era(micros, settings)
-        for silence_us, share in ((_YEAR_US, _SMALL_SHARE), (_YEAR_US // 2, _SLIGHT_SHARE)):
+        for silence_us, share in () if settings.reading.keep_lone_fixes else _LONE_AFTER:
             is_believed[is_believed] = ~_is_lone(micros[is_believed], silence_us, share)
     return is_believed
 

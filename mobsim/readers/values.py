@@ -36,12 +36,14 @@ class Parser:
     Attributes:
         dropped: Sound rows that are no fix, by reason. Damaged ones are reported to the file.
         took_utc: Whether a time with no zone was read as UTC.
+        devices: Those that the rows have named.
         earliest_us: The earliest time so far, and `latest_us` the latest.
     """
 
     def __init__(self, file: File, reader: Reader, settings: Reading) -> None:
         self.dropped: Counter[str] = Counter()
         self.took_utc = False
+        self.devices: set[str | None] = set()
         self.earliest_us, self.latest_us = math.inf, -math.inf
         self._file, self._reader, self._settings = file, reader, settings
         self._is_damaged: pl.Series | None = None  # in the current chunk
@@ -67,6 +69,8 @@ class Parser:
                 raise self._file.error(None, f"the values of {title!r} are in different places at once. {remedy}")
         if self._is_damaged is not None:
             rows = rows.filter(~self._is_damaged)
+        if "device" in rows:
+            self.devices.update(rows["device"].unique())
         micros = rows["tracked_at"]
         earliest, latest = times.extremes(micros)
         if micros.has_nulls() or earliest < _EARLIEST_US or latest > _LATEST_US:

@@ -50,6 +50,8 @@ class Reading(Section):
     """More devices than this in one person's week are likely several people, and are refused."""
     max_silence_years: float = Field(10, ge=1)
     """Fixes this far from the rest of a person's recording have a wrong date, and are dropped."""
+    keep_lone_fixes: bool = False
+    """Keep a few fixes that lie half a year or more before or after all the others. `convert` does by default."""
     max_weeks: int = Field(2600, ge=1)
     """A person whose fixes span more weeks is refused."""
     max_expanded_gb: float = Field(50, gt=0)

@@ -2,16 +2,22 @@
 
 python -m tests.benchmarks.reading formats    every reader at two sizes, and gpxpy
 python -m tests.benchmarks.reading records    a 1 GB Records.json
-python -m tests.benchmarks.reading study      55 million fixes in Parquet, a large CSV, 5,000 small people
+python -m tests.benchmarks.reading study      55 million fixes as Parquet and CSV, and 5,000 small people (7 GB)
+python -m tests.benchmarks.reading tenth      the same with a tenth of the fixes
+python -m tests.benchmarks.reading run        `mobsim run` on the 55 million, with the memory of all its processes
 
 A second argument names a folder that keeps the generated files for the next time.
 """
 
 import multiprocessing
+import subprocess
 import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
+from functools import partial
+from itertools import islice
 from pathlib import Path
 
 import gpxpy
@@ -27,9 +33,17 @@ from tests.readers import writers
 def read(path):
     """Fixes, CPU seconds in all, wall seconds to the first person and in all, and peak MB."""
     cpu, wall = time.process_time(), time.perf_counter()
-    first, *rest = open_recording([path], Settings()).batches
+    shown = []
+
+    def watch(progress):
+        """As the app does, it takes the first person's rows so far once a second has passed."""
+        if not shown and time.perf_counter() - wall > 1 and (source := progress.first_person()):
+            source.batches[0].load()
+            shown.append(time.perf_counter() - wall)
+
+    first, *rest = open_recording([path], Settings(), watch).batches
     fixes = first.load().fixes.height
-    first_s = time.perf_counter() - wall
+    first_s = min([*shown, time.perf_counter() - wall])
     fixes += sum(batch.load().fixes.height for batch in rest)
     peak_kb = next(line for line in Path("/proc/self/status").read_text().splitlines() if "VmHWM" in line).split()[1]
     return fixes, time.process_time() - cpu, first_s, time.perf_counter() - wall, int(peak_kb) / 1000
@@ -81,37 +95,61 @@ def fixes_of(people, steps):
         {
             "user_id": "p" + pl.Series(person).cast(pl.String),
             "tracked_at": pl.Series((1_704_067_200 + step * 20) * 10**6).cast(pl.Datetime("us", "UTC")),
-            "latitude": 47 + person / 1e4 + noise[0],
-            "longitude": 8 + noise[1],
+            "latitude": (47 + person / 1e4 + noise[0]).round(7),
+            "longitude": (8 + noise[1]).round(7),
             "accuracy_m": (5 + step % 20).astype(float),
         }
     )
 
 
-def study(folder):
+def large_files(folder, share):
     def grouped(people, steps):
-        return (fixes_of(some, np.arange(steps)) for some in np.array_split(np.arange(people), 139))
+        return (fixes_of(some, np.arange(int(share * steps))) for some in np.array_split(np.arange(people), 139))
 
-    def interleaved(people, steps):
-        return (fixes_of(np.arange(people), some).sort("tracked_at") for some in np.array_split(np.arange(steps), 100))
+    def in_time_order(people, steps):
+        parts = np.array_split(np.arange(int(share * steps)), 100)
+        return (fixes_of(np.arange(people), some).sort("tracked_at") for some in parts)
 
     for name, chunks in {
         "139 people, grouped.parquet": grouped(139, 396_000),
-        "139 people, interleaved.parquet": interleaved(139, 396_000),
-        "139 people, grouped.csv": grouped(139, 39_600),
+        "139 people, in time order.parquet": in_time_order(139, 396_000),
+        "139 people, grouped.csv": grouped(139, 396_000),
+        "139 people, in time order.csv": in_time_order(139, 396_000),
         "5000 people, grouped.parquet": grouped(5000, 2_000),
-        "5000 people, interleaved.parquet": interleaved(5000, 2_000),
+        "5000 people, in time order.parquet": in_time_order(5000, 2_000),
+        "5000 people, grouped.csv": grouped(5000, 2_000),
     }.items():
-        report(name, made(folder / name, lambda path, chunks=chunks: write_file(chunks, path)))
+        yield name, made(folder / f"{share} of {name}", lambda path, chunks=chunks: write_file(chunks, path))
+
+
+def study(folder, share=1):
+    for name, path in large_files(folder, share):
+        report(name, path)
 
     def one_file_each(path):
         path.mkdir()
-        for person in range(5000):
+        for person in range(int(5000 * share)):
             fixes_of([person], np.arange(500)).drop("user_id").write_csv(path / f"p{person}.csv")
 
-    report("5000 people, a CSV file each", made(folder / "files", one_file_each))
+    report(f"{5000 * share:.0f} people, a CSV file each", made(folder / f"{share} of files", one_file_each))
+
+
+def run(folder):
+    import psutil
+
+    for name, path in islice(large_files(folder, 1), 4):
+        wall, peak = time.perf_counter(), 0
+        command = [sys.executable, "-m", "mobsim", "run", path, "--out", folder / "results"]
+        with psutil.Popen(command, stdout=subprocess.DEVNULL) as process:
+            while process.poll() is None:
+                with suppress(psutil.Error):
+                    peak = max(peak, sum(each.memory_full_info().pss for each in (process, *process.children(True))))
+                time.sleep(0.1)
+        assert process.returncode == 0
+        print(f"{name:34} {time.perf_counter() - wall:5.1f} s wall  peak {peak / 1e6:,.0f} MB")
 
 
 if __name__ == "__main__":
+    jobs = {"formats": formats, "records": records, "study": study, "tenth": partial(study, share=0.1), "run": run}
     with tempfile.TemporaryDirectory() as scratch:
-        {"formats": formats, "records": records, "study": study}[sys.argv[1]](Path([*sys.argv, scratch][2]))
+        jobs[sys.argv[1]](Path([*sys.argv, scratch][2]))

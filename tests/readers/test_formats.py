@@ -174,7 +174,8 @@ def test_a_geojson_sequence_with_record_separators_and_a_broken_line(put):
 def test_owntracks_files_that_begin_with_another_message_or_are_a_plain_list(put):
     assert read(put("2024-03-01T00:00:01Z\tstatus\t1\n" + "".join(writers.owntracks(FIXES)))).fixes == FIXES
     records = [{"tst": 1710403200, "lat": 1, "lon": 2, "username": name, "device": "a"} for name in ("bob", "cy")]
-    assert read(put(records)).people == ["bob", "cy"]
+    records.append({"tst": 1710403200, "lat": 1, "lon": 2, "topic": "owntracks/di/phone"})
+    assert read(put(records)).people == ["bob", "cy", "di"]
 
 
 def test_nmea_takes_its_dates_from_other_sentences_and_skips_what_is_no_fix(put):

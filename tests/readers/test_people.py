@@ -118,6 +118,15 @@ def test_one_id_in_the_tables_of_two_sites_is_questioned(put):
     assert read(*paths, person_from="file").people == ["bern/1", "chur/1"]
 
 
+def test_devices_in_one_table_that_lead_different_lives_are_questioned(put):
+    rows = [f"{device},{time},{lat},{lon}\n" for device, own in (("a", ANN), ("b", BOB)) for time, lat, lon in own]
+    path = put("device_id,time,lat,lon\n" + "".join(rows))
+    with pytest.raises(InputError, match=r"its devices travel.*reading\.user_column"):
+        read(path)
+    assert read(path, user_column="device_id").people == ["a", "b"]
+    assert read(path, namesakes_are_devices=True).fixes == ANN
+
+
 def takeout(fixes):
     return zipped(
         {

@@ -121,8 +121,6 @@ def test_every_sample_gives_the_right_fixes_or_a_true_refusal(real_data, suffix)
         expected = defaultdict(list)
         for time, latitude, longitude in PARSERS[suffix](text, path.name):
             expected[instant(time)].append((float(latitude), float(longitude)))
-        if "niimpy" in path.parts:
-            del expected[max(expected)]  # a lone fix, seven years after the rest
-        result = read(path)
+        result = read(path, keep_lone_fixes=True)
         assert result.times == sorted(expected), path
         assert [fix for fix in result.fixes if fix[1:] not in expected[fix[0]]] == [], path

@@ -56,6 +56,7 @@ def test_a_lone_fix_far_from_the_rest_makes_no_weeks_and_sets_no_zone(cli, put, 
     code, summary, _ = cli("run", path, "--out", tmp_path / "out")
     assert (code, pl.read_parquet(tmp_path / "out/weeks.parquet")["week"].to_list()) == (0, ["2024-W09"])
     assert "1 impossible date" in summary
+    assert "Wrote 31 fixes" in cli("convert", path, "--out", tmp_path / "all.csv").out
 
 
 def device(name, days, travels, every_min=30):

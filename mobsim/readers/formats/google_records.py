@@ -16,6 +16,7 @@ from mobsim.settings.reading import Reading
 class GoogleRecords(Reader):
     title = "Google Records"
     implies_utc = True
+    has_one_owner = True
 
     def recognises(self, name: PurePath, head: bytes) -> bool:
         has_records = starts_as(head, b"{", "locations") and starts_as(head, b"{", "latitudeE7", "timestampMs")

@@ -53,9 +53,11 @@ def _records(file: File) -> Iterator[tuple[int, Any]]:
 
 
 def _rows(file: File) -> Iterator[Row]:
-    folder = _device_folder(file.name)
+    folder, is_rec, user = _device_folder(file.name), _is_rec(file.head), None
     for number, record in _records(file):
         get = (record if isinstance(record, dict) else {}).get
         if str(get("_type") or "location").strip().lower() == "location":
+            if not is_rec:  # an export may hold several users, and topics are `owntracks/USER/DEVICE`
+                user = get("username") or "".join(str(get("topic")).split("/")[1:2]) or user
             device = folder or get("device") or get("topic") or get("tid")
-            yield Row(number, get("tst"), get("lat"), get("lon"), get("acc"), device, user_id=get("username"))
+            yield Row(number, get("tst"), get("lat"), get("lon"), get("acc"), device, user_id=user)
