@@ -122,6 +122,7 @@ def share_curves(
     if goal is not None:
         axes.axhline(goal, color=_INK, linewidth=0.8, linestyle=":")
     axes.set(xscale="log", xlim=(min(ticks) / 1.2, max(ticks) * 1.2), ylim=(0, 1.03))
+    axes.set_yticks(np.arange(6) / 5)
     axes.set_xticks(list(ticks), list(ticks.values()))
     axes.xaxis.set_minor_locator(NullLocator())
     axes.set_xlabel(x_label, color=_INK, fontsize=9)

@@ -102,7 +102,7 @@ def check_power(studies) -> None:
             )
             for part in range(3)
         )
-        drawn = power_points(Pool(lived, without), people, "co2_kg", [2 * PER_GROUP], np.random.default_rng(0))
+        drawn = power_points(Pool(lived, without, 1), people, "co2_kg", [2 * PER_GROUP], np.random.default_rng(0))
         ((_, _, (point,)),) = drawn
         others = pl.concat(estimate_effects(study[1], study[0], ["co2_kg"]) for study in own[POOLED_STUDIES:])
         seen = (others["high"] < 0).sum()

@@ -14,11 +14,21 @@ def test_power_is_that_of_the_t_test_even_if_the_pools_groups_differ():
     without = {f"p{i}": [0, change] for i, change in enumerate(changes.ravel())}
     lived = {name: [0, change - 0.5 * (i < count)] for i, (name, (_, change)) in enumerate(without.items())}
     people = people_of({name: 1 if i < count else None for i, name in enumerate(lived)})
-    pool = Pool(features_of(lived), features_of(without))
+    pool = Pool(features_of(lived), features_of(without), 1)
     ((_, effect, points),) = power_points(pool, people, "co2_kg", [40, 128], random)
     exact = [stats.nct.sf(stats.t.ppf(0.975, n - 2), n - 2, 0.5 * (n / 4) ** 0.5) for n in (40, 128)]
     assert effect.estimate[0] == pytest.approx(-0.5)
     assert [point.power for point in points] == pytest.approx(exact, abs=0.07)
+
+
+def test_partial_uptake_both_shrinks_the_effect_and_spreads_it():
+    """With no noise, a t-test on ten people sees it if four take it up, and not if three do."""
+    without = features_of({f"p{i}": [7, 7] for i in range(20)})
+    pool = Pool(features_of({f"p{i}": [7, 8] for i in range(20)}), without, 0.5)
+    people = people_of({f"p{i}": 1 for i in range(20)})
+    ((_, effect, (point,)),) = power_points(pool, people, "co2_kg", [10], np.random.default_rng(0))
+    assert effect.estimate[0] == pytest.approx(0.5)
+    assert point.power == pytest.approx(stats.binom.sf(3, 10, 0.5), abs=0.06)
 
 
 def test_power_runs_the_engine_and_draws_the_curve(cli, planned, tmp_path):

@@ -1,15 +1,16 @@
 """How many people and weeks it takes to see a scenario's effect.
 
-A pool of people is simulated and replayed once, and those with a start once more without the intervention. Studies of
-each size are then drawn from the pool, and estimated as `mobsim effect` would. By chance the pool's groups differ a
-little, and a large study would mistake that for an effect. So every study is centred on the difference between the
-two lives of the same people, which has no such error.
+A pool of people is simulated and replayed once. Those with a start live twice: taking up the intervention, and not.
+Studies of each size are drawn from the pool, each person with one of their lives, and estimated as `mobsim effect`
+would. By chance the pool's groups differ a little, and a large study would mistake that for an effect. So the studies
+are centred on the difference between the two lives of the same people, which has no such error.
 """
 
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
@@ -19,11 +20,10 @@ from pydantic import BaseModel
 
 from mobsim.evaluation.effects import check_feature, chosen_feature, treated_groups
 from mobsim.evaluation.effects.imputation import Contrast
-from mobsim.evaluation.effects.panel import Panel, panels_of
-from mobsim.model.sources import Batch
+from mobsim.evaluation.effects.panel import panels_of
 from mobsim.settings import Settings
-from mobsim.simulate import Scenario, people_table, resized
-from mobsim.study import Study, study_of
+from mobsim.simulate import Scenario, open_scenario, people_table, resized
+from mobsim.study import study_of
 from mobsim.study.parallel import Workers
 from mobsim.study.run import run_study
 from mobsim.support.errors import InputError
@@ -65,17 +65,12 @@ class PowerReport(BaseModel):
     curves: list[PowerCurve]
 
 
-class _SomeBatches(NamedTuple):
-    batches: Sequence[Batch]
-    estimated_fixes: int
-    notes: Sequence[str] = ()
-
-
 class Pool(NamedTuple):
     """The engine's features of the simulated people."""
 
     features: pl.DataFrame
-    without_intervention: pl.DataFrame
+    without_intervention: pl.DataFrame  # of those with a start
+    uptake: float  # the share of those who lead the life in `features`
 
 
 class PowerPlan:
@@ -110,24 +105,30 @@ class PowerPlan:
         shorter = (before + math.ceil((scenario.weeks - before) / parts) for parts in (4, 2, 1))
         self.sizes, self.lengths = sorted({*(sizes or _SIZES), len(scenario.names)}), sorted(set(lengths or shorter))
         count = (pool or max(_SMALLEST_POOL, len(scenario.names))) if scenario.populations else None
-        self._pool = resized(scenario, count, max(scenario.weeks, *self.lengths))
+        pool_scenario = resized(scenario, count, max(scenario.weeks, *self.lengths))
+        # Uptake is drawn with each study, so that everyone in the pool shows what the intervention does.
+        self._uptake = max(change.uptake for change in scenario.changes if change.intervention)
+        changes = tuple(
+            change.model_copy(update={"uptake": change.uptake / (self._uptake or 1)}) if change.intervention else change
+            for change in pool_scenario.changes
+        )
+        self._pool = pool_scenario.model_copy(update={"changes": changes})
         self.people = people_table(self._pool)
-        offered = set(self.people.drop_nulls("starts_on")["user_id"])
-        twins = study_of(self._pool.without_intervention(), settings)
-        batches = [batch for batch in twins.source.batches if offered.intersection(batch.user_ids)]
-        source = _SomeBatches(batches, twins.source.estimated_fixes * len(batches) // len(twins.source.batches))
-        self._studies: list[Study] = [study_of(self._pool, settings), replace(twins, source=source)]
-        self.lives = sum(len(study.user_ids) for study in self._studies)
+        study, offered = study_of(self._pool, settings), self.people.drop_nulls("starts_on")["user_id"].to_list()
+        self._studies = study, replace(study, source=open_scenario(self._pool.without_intervention(), offered))
+        self.lives = self.people.height + len(offered)
 
     def replay(self, jobs: Workers, on_people: Callable[[int], None] | None = None) -> Pool:
-        return Pool(*(run_study(study, jobs, on_people).tables["features"] for study in self._studies))
+        features, without = (run_study(study, jobs, on_people).tables["features"] for study in self._studies)
+        return Pool(features, without, self._uptake)
 
     def report(self, pool: Pool, target: float, on_size: Callable[[int], None] = lambda _: None) -> PowerReport:
         """`on_size` hears of each pair of a size and a length that is done."""
         feature, scenario = chosen_feature(self._feature, pool.features), self._scenario
         curves = []
         for weeks in self.lengths:
-            so_far = Pool(*(table.filter(pl.col("week") <= self._pool.calendar.label(weeks)) for table in pool))
+            is_so_far = pl.col("week") <= self._pool.calendar.label(weeks)
+            so_far = Pool(pool.features.filter(is_so_far), pool.without_intervention.filter(is_so_far), pool.uptake)
             random = np.random.default_rng(scenario.seed)
             for group, effect, points in power_points(so_far, self.people, feature, self.sizes, random, on_size):
                 curves.append(_curve(group, weeks, effect, points, target))
@@ -163,39 +164,47 @@ def power_points(
     is_control = people["starts_on"].is_null().to_numpy()
     controls = np.flatnonzero(is_control)
     paired = pool.features.join(pool.without_intervention, on=["user_id", "week", "feature"])
-    (differences,) = panels_of(paired.with_columns(pl.col("value") - pl.col("value_right")), people, [feature])
-    (panel,) = panels_of(pool.features, people, [feature])
+    mean_difference = pool.uptake * (pl.col("value") - pl.col("value_right"))
+    (differences,) = panels_of(paired.with_columns(value=mean_difference), people, [feature])
+    (lives,) = panels_of(_stacked(pool.features, pool.without_intervention), _stacked(people, people), [feature])
     groups = []
     for group in treated_groups(people):
         rows = np.flatnonzero((people["group"] == group).to_numpy() & ~is_control)
         effect = differences.treated(rows, differences.controls(controls[:0])).overall()
-        pooled = panel.treated(rows, panel.controls(controls)).overall()
-        if effect and pooled and np.isfinite(effect.low[0]):
-            groups.append((group, rows, effect, pooled.estimate[0], list[PowerPoint]()))
+        if effect and np.isfinite(effect.low[0]):
+            groups.append((group, rows, effect, list[PowerPoint]()))
+
+    def drawn(rows: NDArray[np.intp], size: int) -> NDArray[np.intp]:
+        return random.choice(rows, max(1, round(size * len(rows) / people.height))) if len(rows) else rows
+
+    def study(rows: NDArray[np.intp], size: int) -> Contrast | None:
+        treated = drawn(rows, size)
+        declines = random.random(len(treated)) >= pool.uptake
+        return lives.treated(treated + people.height * declines, lives.controls(drawn(controls, size))).overall()
+
     for size in sizes:
-        for _, rows, effect, centre, points in groups:
-            errors = _drawn_intervals(panel, rows, controls, size / people.height, random) - centre
-            # The end of each interval that is nearer to zero, with the effect taken to be positive.
-            sign = math.copysign(1, effect.estimate[0])
-            nearer = (sign * errors).min(axis=1)
-            powers = [
-                float(np.mean(nearer + sign * true[0] > 0)) for true in (effect.estimate, effect.low, effect.high)
-            ]
-            points.append(PowerPoint(people=size, power=powers[0], low=min(powers), high=max(powers)))
+        for _, rows, effect, points in groups:
+            points.append(_power(size, effect, [study(rows, size) for _ in range(DRAWS)]))
         on_size(1)
-    return ((group, effect, points) for group, _, effect, _, points in groups)
+    return ((group, effect, points) for group, _, effect, points in groups)
 
 
-def _drawn_intervals(
-    panel: Panel, treated: NDArray[np.intp], controls: NDArray[np.intp], scale: float, random: np.random.Generator
-) -> NDArray[np.float64]:
-    """Low and high of each of `DRAWS` studies, NaN where there is no interval."""
+def _stacked(first: pl.DataFrame, second: pl.DataFrame) -> pl.DataFrame:
+    """The second lives as people of their own, after the first."""
+    return pl.concat(
+        table.with_columns(user_id=f"{life} " + pl.col("user_id")) for life, table in enumerate((first, second))
+    )
 
-    def drawn(rows: NDArray[np.intp]) -> NDArray[np.intp]:
-        return random.choice(rows, max(1, round(scale * len(rows)))) if len(rows) else rows
 
-    results = (panel.treated(drawn(treated), panel.controls(drawn(controls))).overall() for _ in range(DRAWS))
-    return np.array([(result.low[0], result.high[0]) if result else (np.nan, np.nan) for result in results])
+def _power(size: int, effect: Contrast, studies: Sequence[Contrast | None]) -> PowerPoint:
+    """The share of studies whose interval lies on the effect's side of zero. One with no interval shows nothing."""
+    sign = math.copysign(1, effect.estimate[0])
+    results = [study for study in studies if study]
+    centre = fmean(study.estimate[0] for study in results) if results else 0
+    nearer_end = np.array([sign * ((study.low if sign > 0 else study.high)[0] - centre) for study in results])
+    truths = effect.estimate[0], effect.low[0], effect.high[0]
+    powers = [np.count_nonzero(nearer_end + sign * true > 0) / len(studies) for true in truths]
+    return PowerPoint(people=size, power=powers[0], low=min(powers), high=max(powers))
 
 
 def _curve(group: str, weeks: int, effect: Contrast, points: list[PowerPoint], target: float) -> PowerCurve:
