@@ -90,9 +90,9 @@ def fixes_schema(scenario: Scenario) -> pl.Schema:
     return pl.Schema({**FIXES, **labels})
 
 
-def open_scenario(scenario: Scenario) -> Source:
-    """The scenario as a source for the engine. Nothing is generated until a batch is loaded."""
-    batches = batches_of(scenario)
+def open_scenario(scenario: Scenario, names: Sequence[str] | None = None) -> Source:
+    """Everyone, or those named, as a source for the engine. Nothing is generated until a batch is loaded."""
+    batches = batches_of(scenario, names)
     estimate = sum(_estimated_fixes(who) for batch in batches for who in batch.participants)
     title = f'"{scenario.title}"' if scenario.title else "a scenario"
     return _ScenarioSource(batches, estimate, [f"Simulated {title} with seed {scenario.seed}."])

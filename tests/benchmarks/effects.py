@@ -13,9 +13,8 @@ import polars as pl
 from mobsim.evaluation.effects import estimate_effects
 from mobsim.evaluation.effects.power import Pool, power_points
 from mobsim.settings import Settings
-from mobsim.simulate import parse_scenario, people_table, true_effects
+from mobsim.simulate import open_scenario, parse_scenario, people_table, true_effects
 from mobsim.simulate.participants import participants_of
-from mobsim.simulate.source import ScenarioBatch
 from mobsim.study import study_of
 from mobsim.study.run import run_study
 
@@ -44,9 +43,8 @@ def scenario_of(design: int, seed: int):
 
 
 def replayed(scenario, names) -> pl.DataFrame:
-    study = study_of(scenario, Settings())
-    source = replace(study.source, batches=[ScenarioBatch(tuple(participants_of(scenario, names)), False)])
-    features = run_study(replace(study, source=source), jobs=1).tables["features"]
+    study = replace(study_of(scenario, Settings()), source=open_scenario(scenario, names))
+    features = run_study(study, jobs=1).tables["features"]
     return features.filter(pl.col("feature").is_in(FEATURES))
 
 
