@@ -13,15 +13,22 @@ def export(
     store: options.Store,
     out: Annotated[Path, Option("--out", metavar="DIR", help="Folder for the tables.")],
     format: FormatOption = Format.parquet,
-    fixes: Annotated[bool, Option("--fixes", help="Also write the raw fixes that came late or were kept.")] = False,
+    fixes: Annotated[bool, Option("--fixes", help="Also write the raw fixes that were kept or held back.")] = False,
+    corrections: options.CorrectionsFile = None,
+    detector: options.Detector = None,
     force: options.Force = False,
 ) -> None:
     """Write a store's tables as `run` does."""
-    from mobsim.cli.console import say
+    from mobsim.cli.console import say, warn
     from mobsim.output import GEOMETRY_FORMATS, check_destination, write_tables
     from mobsim.store import open_store
+    from mobsim.support.phrases import listed
 
     check_destination(out)
-    tables = open_store(store).tables(fixes, geometry=format in GEOMETRY_FORMATS)
+    opened, given = open_store(store), options.settings_from(detector=detector, corrections=corrections)
+    settings = opened.settings_with(given) if corrections or detector else None
+    if strangers := opened.strangers_in(given.corrections):
+        warn(f"Corrections are unused, as these people are not in the store: {listed(strangers)}.")
+    tables = opened.tables(fixes, format in GEOMETRY_FORMATS, settings)
     write_tables(tables, out, format.value, force=force, command="export")
     say(f"Wrote {len(tables)} tables to {out}")

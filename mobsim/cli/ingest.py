@@ -17,7 +17,7 @@ def ingest(
     store: options.Store,
     sources: Annotated[
         list[Path] | None,
-        Argument(metavar="SOURCE...", help="Files, folders or archives. With none, only weeks and messages move on."),
+        Argument(metavar="SOURCE...", help="Files, folders or archives. With none, the store only catches up."),
     ] = None,
     flush: Annotated[bool, Option("--flush", help="Close every week, unfinished ones too: the study's end.")] = False,
     as_of: Annotated[
@@ -32,6 +32,7 @@ def ingest(
     jobs: options.Jobs = None,
     seed: options.Seed = None,
     strict: options.Strict = False,
+    corrections: options.CorrectionsFile = None,
 ) -> None:
     """Add fixes to a store, process each week that has closed, and react to it."""
     from mobsim.cli.console import say
@@ -41,7 +42,7 @@ def ingest(
     done = ingesting.ingest(
         store,
         sources or [],
-        options.settings_from(config, assignments, detector, tz, network, strict),
+        options.settings_from(config, assignments, detector, tz, network, strict, corrections),
         as_of=None if as_of is None else _instant(as_of),
         flush=flush,
         jobs=jobs,

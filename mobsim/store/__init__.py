@@ -10,17 +10,22 @@ from sqlalchemy import select
 from mobsim.detectors import load_detector
 from mobsim.engine import Judged, interpret
 from mobsim.model.frames import WeekFrame
+from mobsim.model.diary import from_wkb
+from mobsim.model.frames.tabulate import tabulate
+from mobsim.settings.corrections import Corrections
 from mobsim.model.tables import Tables
-from mobsim.output import with_geometry
+from mobsim.output import with_lines
 from mobsim.settings import Settings
-from mobsim.store import fix_times, recorded, results, rows, schema
+from mobsim.store import corrections, fix_times, recorded, results, rows, schema
 from mobsim.store.address import parse_address
 from mobsim.store.database import Database
-from mobsim.store.people import read_diary
+from mobsim.store.people import look_up, read_diary
 from mobsim.store.versions import holds_store
 from mobsim.support.errors import InputError
 
 __all__ = ["Store", "open_store"]
+
+_LEG_KEY = ("user_id", "started_at", "finished_at")
 
 
 class Store:
@@ -34,9 +39,21 @@ class Store:
         self.name = database.address.name  # without a password
 
     def settings(self) -> Settings:
-        """Those that its weeks were processed with. A detector's file is left out: a store runs no code."""
+        """Those that its results are computed with, corrections too. A detector's file is left out: a store runs no code."""
         with self.database.reading() as connection:
-            return recorded.load_settings(connection.execute(select(schema.header.c.settings)).scalar_one(), self.name)
+            settings = recorded.load_settings(connection.execute(select(schema.header.c.settings)).scalar_one(), self.name)
+            return settings.corrected(corrections.parsed(*corrections.read(connection).values()))
+
+    def settings_with(self, given: Settings) -> Settings:
+        """Its settings with the corrections and the detector's file of `given`, which may differ in nothing else."""
+        with self.database.reading() as connection:
+            settings = recorded.combine(connection.execute(select(schema.header.c.settings)).scalar_one(), given, self.name)
+        return settings if "corrections" in given.model_fields_set else settings.corrected(self.settings().corrections)
+
+    def strangers_in(self, given: Corrections) -> list[str]:
+        """The people in these corrections who are not in the store."""
+        with self.database.reading() as connection:
+            return sorted(given.people - set(connection.scalars(select(schema.people.c.user_id))))
 
     def weeks_by_person(self) -> dict[str, int]:
         """How many weeks of each person are processed, by name."""
@@ -46,23 +63,29 @@ class Store:
         """For each person with a week, a number that rises when they change. Cheap enough to poll every second."""
         return self._by_person("revision")
 
-    def frames(self, user_id: str, after: int = 0) -> list[WeekFrame]:
-        """A person's frames in time order, computed from their diary, without the first `after`.
+    def frames(self, user_id: str, after: int = 0, settings: Settings | None = None) -> list[WeekFrame]:
+        """A person's frames in time order, computed from their diary.
 
         Where the detector cannot be asked again, as it is in a file or of another release, a week's verdict holds
         only its stored alarm and anomalies.
+
+        Args:
+            user_id: The person.
+            after: How many of the first frames to leave out.
+            settings: The store's own, perhaps with other corrections.
         """
-        settings = self.settings()
+        settings = settings or self.settings()
         with self.database.reading() as connection:
-            diary = read_diary(connection, [user_id]).diary
+            diary, person = read_diary(connection, [user_id]).diary, look_up(connection, [user_id])[user_id]
             alarms = results.stored_alarms(connection, [user_id])[user_id]
             anomalies = results.stored_anomalies(connection, user_id)
             last_of_other = results.weeks_of_other_releases(connection, [user_id]).get(user_id, "")
-        judged = int((diary.weeks["week"] <= last_of_other).sum())
+        unaffected = corrections.unaffected_weeks(diary.weeks, person.corrections, settings.corrections.of(user_id).to_toml())
+        judged = min(unaffected, int((diary.weeks["week"] <= last_of_other).sum()))
         try:
             load_detector(settings.detector)
         except InputError:
-            settings, judged = _without_detector(settings), len(diary.weeks)
+            settings, judged = settings.model_copy(update={"detector": Settings().detector}), len(diary.weeks)
         frames = list(interpret(diary, settings, {user_id: Judged(judged, tuple(alarms))}))
         for row, frame in enumerate(frames[:judged]):
             verdict = replace(frame.verdict, anomalies=tuple(anomalies.get(frame.week.label, ())))
@@ -88,17 +111,29 @@ class Store:
         fixes = kept.join(devices, "tracked_at").filter(is_used).sort("tracked_at", "accuracy_m", nulls_last=True)
         return fixes.unique("tracked_at", keep="first", maintain_order=True).drop("device", "used_device")
 
-    def tables(self, fixes: bool = False, geometry: bool = False) -> Tables:
-        """The tables of `run`. `fixes` adds the raw ones that were kept or are late; `geometry` the shapes of legs."""
+    def tables(self, fixes: bool = False, geometry: bool = False, settings: Settings | None = None) -> Tables:
+        """The tables of `run`.
+
+        Args:
+            fixes: Whether to add the raw fixes that were kept, and the late ones that are held back.
+            geometry: Whether to add the shapes of legs.
+            settings: From `settings_with`. People whose corrections they change are computed again, and not saved.
+        """
         with self.database.reading() as connection:
             tables = {name: rows.read(connection, table) for name, table in schema.results.items()}
             for table in (schema.kept_fixes, schema.late_fixes) if fixes else ():
                 tables[table.name] = rows.read(connection, table).sort("user_id", "tracked_at", maintain_order=True)
-            diary = read_diary(connection).diary if geometry else None
-        if diary is None:
+            applied = dict(connection.execute(select(schema.people.c["user_id", "corrections"])).all())
+            shapes = rows.read(connection, schema.diary["legs"], columns=(*_LEG_KEY, "geometry")) if geometry else None
+        wanted = corrections.as_texts(settings.corrections) if settings else applied
+        if changed := [user_id for user_id in applied if applied[user_id] != wanted.get(user_id)]:
+            for name, table in tabulate(each for name in changed for each in self.frames(name, 0, settings)).items():
+                others = tables[name].filter(~pl.col("user_id").is_in(changed))
+                tables[name] = pl.concat([others, table]).sort("user_id", maintain_order=True)
+        if shapes is None:
             return tables
-        judged = {user_id: Judged(count) for user_id, count in diary.weeks["user_id"].value_counts().rows()}
-        return with_geometry(tables, interpret(diary, _without_detector(self.settings()), judged))
+        legs = tables["triplegs"].join(shapes.unique(_LEG_KEY), _LEG_KEY, "left", maintain_order="left")
+        return with_lines(tables, map(from_wkb, legs["geometry"]))
 
     def _by_person(self, column: str) -> dict[str, int]:
         people = schema.people.c
@@ -114,8 +149,3 @@ def open_store(store: str | Path) -> Store:
     if not holds_store(database):
         raise InputError(f"{database.address.name}: there is no store. Check it, or make one with `mobsim ingest`.")
     return Store(database)
-
-
-def _without_detector(settings: Settings) -> Settings:
-    """For weeks that are all judged already. The default detector can be loaded anywhere."""
-    return settings.model_copy(update={"detector": Settings().detector})

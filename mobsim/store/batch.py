@@ -1,7 +1,7 @@
 """Ingesting a few people in one transaction, in any process."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from typing import NamedTuple
@@ -22,7 +22,7 @@ from mobsim.store.database import Database
 from mobsim.store.events import Message, messages_for
 from mobsim.store.intake import Intake, after_weeks, read_unprocessed, save_fixes, take_in
 from mobsim.store.people import Overtaken, People
-from mobsim.store.processing import Computed, Revision, compute
+from mobsim.store.processing import Computed, PersonUpdate, Revision, compute, missing_from
 from mobsim.store.raw_fixes import NO_FIXES, uniform
 from mobsim.support.gc_pause import without_cycle_search
 
@@ -34,6 +34,7 @@ class Job(NamedTuple):
     store_id: str
     settings: Settings
     triggers: Mapping[str, Trigger]
+    corrections: Mapping[str, str]  # those of the settings, as TOML by person
     orders: Orders
 
 
@@ -101,62 +102,57 @@ def _ingest(people: People, arrived: Mapping[str, pl.DataFrame], job: Job) -> Ta
         }
     intakes = [take_in(people, person, fixes, job.orders, job.settings) for person, fixes in unprocessed.items()]
     tally = sum(map(_tally_fixes, intakes), Tally())
-    computed = compute(people, intakes, job.settings)
-    done = computed.frames if computed else {}
-    if changed := [each for each in intakes if each.new or each.newly_late or each.person.user_id in done]:
-        messages = _messages(computed, job, tally) if computed else []
+    computed = compute(people, intakes, job.corrections, job.settings)
+    updates = computed.updates if computed else {}
+    if changed := [each for each in intakes if each.new or each.newly_late or each.person.user_id in updates]:
+        messages, tally.past_messages = _messages(updates.values(), job)
         with people.writing() as connection:
             save_fixes(connection, changed, job.settings.store.keep_fixes)
-            _save_people(connection, changed, computed)
+            _save_people(connection, changed, updates, job.corrections)
             if computed:
                 _save_weeks(connection, computed)
-                outbox.enqueue(connection, messages, list(done))
-    return tally + _tally_weeks(computed, people) if computed else tally
+                outbox.enqueue(connection, messages, list(updates))
+    return sum(map(_tally_weeks, updates.values()), tally + Tally(dropped=computed.dropped)) if computed else tally
 
 
-def _messages(computed: Computed, job: Job, tally: Tally) -> list[Message]:
-    """Those of the recent weeks. The others are counted in `tally`."""
-    messages: list[Message] = []
-    for user_id, frames in computed.frames.items():
-        for row in range(computed.unchanged_weeks[user_id], len(frames)) if job.triggers else ():
-            own = list(messages_for(frames[: row + 1], job.triggers, job.store_id, job.settings.store))
-            if len(frames) - 1 - row <= job.settings.store.max_message_age_weeks:
+def _messages(updates: Iterable[PersonUpdate], job: Job) -> tuple[list[Message], int]:
+    """Those about recent weeks, and how many more there would be about weeks long past."""
+    messages, past = list[Message](), 0
+    for update in updates if job.triggers else ():
+        for count in range(update.kept_in_results + 1, len(update.frames) + 1):
+            own = list(messages_for(update.frames[:count], job.triggers, job.store_id, job.settings.store))
+            if len(update.frames) - count <= job.settings.store.max_message_age_weeks:
                 messages += own
             else:
-                tally.past_messages += len(own)
-    return messages
+                past += len(own)
+    return messages, past
 
 
-def _save_people(connection: Connection, intakes: Sequence[Intake], computed: Computed | None) -> None:
+def _save_people(
+    connection: Connection, intakes: Sequence[Intake], updates: Mapping[str, PersonUpdate], corrections: Mapping[str, str]
+) -> None:
     revision = connection.execute(select(schema.header.c.revision)).scalar_one() + 1
     connection.execute(schema.header.update().values(revision=revision))
-    weeks = computed.recorded.diary.weeks.partition_by("user_id", as_dict=True) if computed else {}
     people = []
     for intake in intakes:
-        person, closing = intake.person, intake.closing
-        counts = {"waiting_fixes": len(closing.waiting), "late_fixes": len(intake.held), "revision": revision}
-        person = after_weeks(person, weeks[person.user_id,]) if (person.user_id,) in weeks else person
-        people.append(person._asdict() | counts | {"zone": closing.zone})
-    connection.execute(schema.people.delete().where(schema.people.c.user_id.in_([each["user_id"] for each in people])))
-    connection.execute(schema.people.insert(), people)
+        user_id, closing = intake.person.user_id, intake.closing
+        person = after_weeks(intake.person, updates[user_id].weeks) if user_id in updates else intake.person
+        person = person._replace(zone=closing.zone, corrections=corrections.get(user_id), revision=revision)
+        people.append(person._replace(waiting_fixes=len(closing.waiting), late_fixes=len(intake.held)))
+    connection.execute(schema.people.delete().where(schema.people.c.user_id.in_(each.user_id for each in people)))
+    connection.execute(schema.people.insert(), [person._asdict() for person in people])
 
 
 def _save_weeks(connection: Connection, computed: Computed) -> None:
-    first_weeks = computed.first_cut_weeks
-    revised = [
-        {"person": each.user_id, "first": first_weeks[each.user_id]} for each in computed.revisions if each.late_fixes
-    ]
-    diary = computed.recorded.diary.filter(
-        pl.col("week") >= pl.col("user_id").replace_strict(first_weeks, default=None, return_dtype=pl.String)
-    )
-    for name, its_rows in diary.items():
-        table = schema.diary[name]
-        if revised:
-            is_stale = (table.c.user_id == bindparam("person")) & (table.c.week >= bindparam("first"))
-            connection.execute(table.delete().where(is_stale), revised)
-        rows.insert(connection, table, its_rows)
-    rows.replace(connection, schema.habits, list(computed.frames), computed.recorded.habits)
-    results.write(connection, computed.tables, computed.starts)
+    updates = computed.updates.values()
+    first_weeks = {each.person.user_id: each.weeks["week"][each.kept_in_diary] for each in updates if each.intake.merged}
+    for name, its_rows in computed.recorded.diary.items():
+        rows.delete_from(connection, schema.diary[name].c.week, first_weeks)
+        rows.insert(connection, schema.diary[name], its_rows)
+    rows.replace(connection, schema.habits, list(computed.updates), computed.recorded.habits)
+    results.write(connection, computed.tables, [start for each in updates if (start := each.start)])
+    for update in updates:
+        results.write_reviews(connection, update.frames[: update.kept_in_results])
 
 
 def _tally_fixes(intake: Intake) -> Tally:
@@ -165,14 +161,15 @@ def _tally_fixes(intake: Intake) -> Tally:
     return Tally(intake.new, intake.repeated, intake.newly_late, suspect, intake.dropped, joined=joined)
 
 
-def _tally_weeks(computed: Computed, people: People) -> Tally:
-    tally = Tally(dropped=computed.dropped, revised=computed.revisions)
-    for user_id, frames in computed.frames.items():
-        open_week = people.by_id[user_id].open_week
-        for frame in frames[computed.unchanged_weeks[user_id] :]:
-            if not open_week or frame.week.days[0].date >= open_week:
-                tally.weeks += 1
-                tally.rejected_weeks += not frame.week.accepted
-            if (change := frame.verdict.change) and not computed.was_raised(user_id, change):
-                tally.alarms.append((user_id, change.week, change.kind, change.explanation))
-    return tally
+def _tally_weeks(update: PersonUpdate) -> Tally:
+    revision = update.revision
+    closed = update.frames[update.person.weeks + (revision.added_weeks if revision else 0) :]
+    return Tally(
+        weeks=len(closed),
+        rejected_weeks=sum(not frame.week.accepted for frame in closed),
+        revised=[revision] if revision else [],
+        alarms=[
+            (update.person.user_id, alarm.week, alarm.kind, alarm.explanation)
+            for alarm in missing_from(update.stored_alarms, update.alarms)
+        ],
+    )

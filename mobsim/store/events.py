@@ -39,7 +39,7 @@ def messages_for(
         kind = co2 = None
         if trigger.on == "rejected_week" and not frame.week.accepted:
             facts["reason"] = frame.week.reason or ""
-        elif trigger.on == "change" and (change := frame.verdict.change):
+        elif trigger.on == "change" and (change := frame.verdict.change) and frame.verdict.review != "dismissed":
             kind, co2 = (
                 change.kind,
                 _co2_trend([each.week for each in frames], change.onset_week, settings.co2_steady_ratio),

@@ -27,6 +27,9 @@ Record = dict[str, Any]
 
 _ENGINE_VERSION = "0.1.0"  # the only release that wrote this format
 
+# Recorded defaults that would now stop the engine from finding the value for each person or country.
+_DEFAULTS_NOW_FOUND_OUT = {("co2", "train_g_per_km"): 7, ("gaps", "wake_radius_m"): 500, ("gaps", "wake_delay_s"): 120}
+
 # The fields of the classes that were saved as lists.
 _STAY = ("id", "started_at", "finished_at", "latitude", "longitude", "is_activity", "purpose", "place_id")
 _LEG = ("id", "trip_id", "started_at", "finished_at", "mode", "distance_m", "co2_kg", "geometry", "route")
@@ -45,6 +48,11 @@ def migrate(connection: Connection) -> None:
     zone = select(people.c.zone).where(people.c.user_id == weeks.c.user_id).scalar_subquery()
     values = {"engine_version": _ENGINE_VERSION, "zone": zone}
     connection.execute(weeks.update().values({name: value for name, value in values.items() if name in weeks.c}))
+    settings = json.loads(connection.execute(select(schema.header.c.settings)).scalar_one())
+    for (section, key), default in _DEFAULTS_NOW_FOUND_OUT.items():
+        if settings.get(section, {}).get(key) == default:
+            del settings[section][key]
+    connection.execute(schema.header.update().values(settings=json.dumps(settings, indent=1)))
     for name in ("mobsim_frames", "mobsim_states", "mobsim_seen"):
         connection.exec_driver_sql(f"DROP TABLE {name}")
 

@@ -13,7 +13,7 @@ from sqlalchemy import func, select
 from mobsim.model.sources import BATCH_FIXES, Source
 from mobsim.readers.recording import Recording
 from mobsim.settings import Settings
-from mobsim.store import names, open_store, recorded, schema
+from mobsim.store import corrections, names, open_store, recorded, schema
 from mobsim.store.actions import action_of
 from mobsim.store.address import parse_address
 from mobsim.store.batch import Group, Job, Tally, ingest_group
@@ -46,6 +46,7 @@ class Ingested:
     weeks: int
     waiting_fixes: int
     late_fixes: int
+    strangers: Sequence[str]  # who have corrections in this command, and are not in the store
 
 
 def ingest(
@@ -86,7 +87,8 @@ def ingest(
             step(len(group.user_ids))
     database.empty_log()
     deliveries = deliver(database, actions) if reacts else Deliveries()
-    return Ingested(study.source.notes if study else (), tally, deliveries, *_totals(database))
+    strangers = open_store(store).strangers_in(given.corrections) if given.corrections.people else []
+    return Ingested(study.source.notes if study else (), tally, deliveries, *_totals(database), strangers)
 
 
 def _is_future(as_of: datetime) -> bool:
@@ -110,7 +112,11 @@ def _prepare(database: Database, settings: Settings, reacts: bool, orders: Order
         triggers = recorded.dump_triggers(settings.reactions) if configured else header.triggers
         if (text := recorded.dump_settings(settings), triggers) != (header.settings, header.triggers):
             connection.execute(schema.header.update().values(settings=text, triggers=triggers))
-    return Job(database.address, header.store_id, settings, recorded.load_triggers(triggers) if reacts else {}, orders)
+        if "corrections" in settings.model_fields_set:
+            corrections.write(connection, corrections.as_texts(settings.corrections))
+        texts = corrections.read(connection)
+    settings = settings.corrected(corrections.parsed(*texts.values()))
+    return Job(database.address, header.store_id, settings, recorded.load_triggers(triggers) if reacts else {}, texts, orders)
 
 
 def _arriving(database: Database, source: Source, settings: Settings) -> list[Group]:
@@ -126,7 +132,8 @@ def _others(database: Database, arriving: set[str], job: Job) -> Iterator[Group]
     size = 0
     for person in sorted(stored):
         user_id, waiting = person.user_id, person.waiting_fixes + person.late_fixes
-        if user_id in arriving or not (job.orders.as_of or job.orders.flush or person.late_fixes):
+        is_due = person.late_fixes or person.corrections != job.corrections.get(user_id)
+        if user_id in arriving or not (job.orders.as_of or job.orders.flush or is_due):
             continue
         if user_ids and (len(user_ids) == _GROUP_PEOPLE or size + waiting > BATCH_FIXES):
             yield Group(user_ids)

@@ -71,8 +71,3 @@ def read_diary(connection: Connection, user_ids: Collection[str] | None = None) 
     """The whole diaries and the habits of some people, or of all."""
     diary = DiaryTables(**{name: rows.read(connection, table, user_ids) for name, table in schema.diary.items()})
     return Recorded(diary, rows.read(connection, schema.habits, user_ids))
-
-
-def joined(parts: Collection[Recorded]) -> Recorded:
-    """Several people's diaries and habits as one. There must be at least one."""
-    return Recorded(DiaryTables.joined(part.diary for part in parts), pl.concat(part.habits for part in parts))

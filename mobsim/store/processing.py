@@ -16,14 +16,15 @@ from mobsim.model.frames.tabulate import tabulate
 from mobsim.model.frames.verdict import Change
 from mobsim.model.tables import Tables
 from mobsim.settings import Settings
+from mobsim.store.corrections import unaffected_weeks
 from mobsim.store.intake import Intake
-from mobsim.store.people import People, joined, read_diary
+from mobsim.store.people import People, Person, read_diary
 from mobsim.store.raw_fixes import as_table
 from mobsim.store.results import Start, stored_alarms
 
 
 class Revision(NamedTuple):
-    """A person whose stored results were computed again."""
+    """What became of a person's stored results when they were computed again."""
 
     user_id: str
     first_week: str
@@ -33,71 +34,93 @@ class Revision(NamedTuple):
 
 
 @dataclass(frozen=True)
+class PersonUpdate:
+    """One person's weeks after an ingest. The counts are of their first weeks, whose stored rows stay."""
+
+    intake: Intake
+    weeks: pl.DataFrame  # of the diary
+    frames: Sequence[WeekFrame]
+    kept_in_diary: int
+    kept_in_results: int
+    stored_alarms: Sequence[Change]
+
+    @property
+    def person(self) -> Person:
+        return self.intake.person
+
+    @property
+    def start(self) -> Start | None:
+        """The first week whose results are written."""
+        if self.kept_in_results == len(self.weeks):
+            return None
+        week, monday, started_at = self.weeks["week", "monday", "started_at"].row(self.kept_in_results)
+        return Start(self.person.user_id, week, monday, started_at, self.kept_in_results < self.person.weeks)
+
+    @property
+    def alarms(self) -> list[Change]:
+        return [frame.verdict.change for frame in self.frames if frame.verdict.change]
+
+    @property
+    def revision(self) -> Revision | None:
+        if not (start := self.start) or not start.is_revision:
+            return None
+        merged = self.intake.merged
+        added_weeks = len(merged.recorded.diary.weeks) - self.person.weeks if merged else 0
+        withdrawn = missing_from(self.alarms, self.stored_alarms)
+        return Revision(start.user_id, start.week, len(self.intake.late), added_weeks, withdrawn)
+
+
+@dataclass(frozen=True)
 class Computed:
-    """The people whose results change. The mappings are by person."""
+    """All that changes for the people whose results do."""
 
-    recorded: Recorded  # their whole diaries
-    first_cut_weeks: Mapping[str, str]  # from which on the diary is new
+    updates: Mapping[str, PersonUpdate]
+    recorded: Recorded  # the weeks of the diary that are to be written, and the habits
+    tables: Tables  # for `results.write`
     dropped: Counter[str]  # by the noise filter, in the weeks that close
-    frames: Mapping[str, Sequence[WeekFrame]]  # of all their weeks
-    unchanged_weeks: Mapping[str, int]  # how many of them keep their stored results
-    starts: Sequence[Start]
-    tables: Tables
-    stored_alarms: Mapping[str, Sequence[Change]]
-    revisions: list[Revision]
-
-    def was_raised(self, user_id: str, alarm: Change) -> bool:
-        return any(_is_same(alarm, stored) for stored in self.stored_alarms[user_id])
 
 
-def compute(people: People, intakes: Sequence[Intake], settings: Settings) -> Computed | None:
-    """None if nobody's results change."""
-    due = {intake.person.user_id: intake for intake in intakes if intake.changes_diary}
+def compute(
+    people: People, intakes: Sequence[Intake], corrections: Mapping[str, str], settings: Settings
+) -> Computed | None:
+    """Compute the results of those whose diary or `corrections` have changed. None if there is nobody."""
+    due = {
+        person.user_id: intake
+        for intake in intakes
+        if ((person := intake.person).weeks and person.corrections != corrections.get(person.user_id))
+        or intake.changes_diary
+    }
     if not due:
         return None
     merged = {user_id: intake.merged for user_id, intake in due.items() if intake.merged}
     with people.reading() as connection:
         stored, alarms = read_diary(connection, due.keys() - merged.keys()), stored_alarms(connection, list(due))
-    recorded, dropped = _with_closed_weeks(
-        joined([stored, *(each.recorded for each in merged.values())]), due, settings
-    )
+    (diary, habits, *_), dropped = _with_closed_weeks([stored, *(m.recorded for m in merged.values())], due, settings)
 
-    unchanged = {user_id: intake.person.weeks for user_id, intake in due.items()}
-    unchanged |= {user_id: each.unchanged_weeks for user_id, each in merged.items()}
-    weeks = recorded.diary.weeks.filter(
-        pl.int_range(pl.len()).over("user_id") == pl.col("user_id").replace_strict(unchanged)
-    )
-    starts = [
-        Start(user_id, *week, is_revision=unchanged[user_id] < due[user_id].person.weeks)
-        for user_id, *week in weeks["user_id", "week", "monday", "started_at"].rows()
-    ]
-    first_cut_weeks = {start.user_id: start.week for start in starts}
-    judged = {
-        user_id: Judged(unchanged[user_id], tuple(alarm for alarm in alarms[user_id] if alarm.week < week))
-        for user_id, week, *_ in starts
+    weeks = {user_id: own for (user_id,), own in diary.weeks.partition_by("user_id", as_dict=True).items()}
+    kept_in_diary = {name: merged[name].unchanged_weeks if name in merged else due[name].person.weeks for name in due}
+    judged = {}
+    for user_id, kept in kept_in_diary.items():
+        if (before := due[user_id].person.corrections) != corrections.get(user_id):
+            kept = min(kept, unaffected_weeks(weeks[user_id], before, corrections.get(user_id)))
+        judged[user_id] = Judged(kept, tuple(alarms[user_id]))
+    updates = {
+        name: PersonUpdate(due[name], weeks[name], list(own), kept_in_diary[name], judged[name].weeks, alarms[name])
+        for name, own in groupby(interpret(diary, settings, judged), lambda frame: frame.user_id)
     }
-    frames = by_person(interpret(recorded.diary, settings, judged))
-    # A revision also takes the week before, whose last stay or trip may no longer go on.
-    tables = tabulate(
-        frame
-        for start in starts
-        for frame in frames[start.user_id][max(0, unchanged[start.user_id] - start.is_revision) :]
-    )
-    revisions = [
-        _revision(start, due[start.user_id], alarms[start.user_id], frames[start.user_id])
-        for start in starts
-        if start.is_revision
-    ]
-    return Computed(recorded, first_cut_weeks, dropped, frames, unchanged, starts, tables, alarms, revisions)
+    return Computed(updates, Recorded(_to_write(diary, updates), habits), _tables(updates), dropped)
 
 
-def by_person(frames: Sequence[WeekFrame]) -> dict[str, list[WeekFrame]]:
-    return {user_id: list(own) for user_id, own in groupby(frames, lambda frame: frame.user_id)}
+def missing_from(known: Sequence[Change], alarms: Sequence[Change]) -> list[Change]:
+    """The alarms for which none of the same week and kind is known."""
+    keys = {(alarm.week, alarm.kind) for alarm in known}
+    return [alarm for alarm in alarms if (alarm.week, alarm.kind) not in keys]
 
 
 def _with_closed_weeks(
-    earlier: Recorded, intakes: Mapping[str, Intake], settings: Settings
+    parts: Sequence[Recorded], intakes: Mapping[str, Intake], settings: Settings
 ) -> tuple[Recorded, Counter[str]]:
+    earlier = Recorded(DiaryTables.joined(part.diary for part in parts), pl.concat(part.habits for part in parts))
     until = {user_id: each.closing.until_s for user_id, each in intakes.items() if each.closing.until_s is not None}
     if not until:
         return earlier, Counter()
@@ -108,12 +131,16 @@ def _with_closed_weeks(
     return Recorded(DiaryTables.joined([earlier.diary, new.diary]), habits), dropped
 
 
-def _revision(start: Start, intake: Intake, stored: Sequence[Change], frames: Sequence[WeekFrame]) -> Revision:
-    raised = [frame.verdict.change for frame in frames if frame.verdict.change]
-    withdrawn = [alarm for alarm in stored if not any(_is_same(alarm, other) for other in raised)]
-    added_weeks = len(intake.merged.recorded.diary.weeks) - intake.person.weeks if intake.merged else 0
-    return Revision(start.user_id, start.week, len(intake.late), added_weeks, withdrawn)
+def _to_write(diary: DiaryTables, updates: Mapping[str, PersonUpdate]) -> DiaryTables:
+    last_kept = {name: each.weeks["week"][each.kept_in_diary - 1] if each.kept_in_diary else "" for name, each in updates.items()}
+    return diary.filter(pl.col("week") > pl.col("user_id").replace_strict(last_kept, return_dtype=pl.String))
 
 
-def _is_same(one: Change, other: Change) -> bool:
-    return (one.week, one.kind) == (other.week, other.kind)
+def _tables(updates: Mapping[str, PersonUpdate]) -> Tables:
+    """A revision also takes the week before its first, whose last stay or trip may no longer go on."""
+    return tabulate(
+        frame
+        for update in updates.values()
+        if (start := update.start)
+        for frame in update.frames[max(0, update.kept_in_results - start.is_revision) :]
+    )

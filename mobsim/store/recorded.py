@@ -17,7 +17,8 @@ from mobsim.store.packing import undamaged
 from mobsim.support.errors import InputError
 
 # Reading options describe one command's files. Actions hold secrets, and a store must never name code to run.
-_NOT_RECORDED = {"reading", "reactions"}
+# Corrections are about people, and have a table.
+_NOT_RECORDED = {"reading", "reactions", "corrections"}
 _MAY_CHANGE = {"store"}
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from mobsim.store.ingest import Ingested
 from mobsim.store.processing import Revision
-from mobsim.support.phrases import by_reason, counted
+from mobsim.support.phrases import by_reason, counted, listed
 
 _MOST_LISTED = 10
 
@@ -19,6 +19,8 @@ def warnings(done: Ingested) -> Iterator[str]:
     tally = done.tally
     if tally.suspect:
         yield f"Fixes that are held back, as their dates are in the future or far from the rest: {tally.suspect:,}."
+    if done.strangers:
+        yield f"Corrections wait for people who are not in the store: {listed(done.strangers)}."
     for name, count in done.deliveries.waiting.items():
         yield f"Reaction {name}: {count:,} undelivered, for the next ingest to retry: {done.deliveries.causes[name]}."
 

@@ -1,6 +1,6 @@
 """Writing the results of new or revised weeks after the rows that stay, under ids that go on from theirs."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from datetime import date, datetime
 from typing import NamedTuple
 
@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 from sqlalchemy import Connection, bindparam, select
 
+from mobsim.model.frames import WeekFrame
 from mobsim.model.frames.verdict import Anomaly, Change, Evidence
 from mobsim.model.geodesy import to_xyz
 from mobsim.model.tables import Tables
@@ -35,8 +36,9 @@ def stored_alarms(connection: Connection, user_ids: Collection[str]) -> dict[str
     for user_id, week, *values in rows.read(connection, schema.results["evidence"], user_ids).rows():
         evidence.setdefault((user_id, week), []).append(Evidence(*values))
     alarms: dict[str, list[Change]] = {user_id: [] for user_id in user_ids}
-    for user_id, *values in rows.read(connection, schema.results["changes"], user_ids).rows():
-        alarms[user_id].append(Change(*values)._replace(evidence=tuple(evidence.get((user_id, values[0]), ()))))
+    changes = rows.read(connection, schema.results["changes"], user_ids)
+    for user_id, week, onset_week, kind, explanation in changes["user_id", "week", "onset_week", "kind", "explanation"].rows():
+        alarms[user_id].append(Change(week, onset_week, kind, explanation, tuple(evidence.get((user_id, week), ()))))
     return alarms
 
 
@@ -64,16 +66,14 @@ def write(connection: Connection, tables: Tables, starts: Collection[Start]) -> 
             the start replaces its earlier row.
         starts: One for each person.
     """
-    user_ids = [start.user_id for start in starts]
+    if not starts:
+        return
+    tables, user_ids = dict(tables), [start.user_id for start in starts]
     by_person = pl.DataFrame(list(starts), Start._fields, orient="row")
     for name, table in schema.results.items():
         if (column := _period_column(name)) and name not in _REFERENCES:
-            tables = {**tables, name: tables[name].filter(pl.col(column) >= _of_person(by_person, column))}
-            if revised := [
-                {"person": each.user_id, "start": getattr(each, column)} for each in starts if each.is_revision
-            ]:
-                is_stale = (table.c.user_id == bindparam("person")) & (table.c[column] >= bindparam("start"))
-                connection.execute(table.delete().where(is_stale), revised)
+            tables[name] = tables[name].filter(pl.col(column) >= _of_person(by_person, column))
+            rows.delete_from(connection, table.c[column], dict(by_person.filter("is_revision")["user_id", column].rows()))
     for name in _REFERENCES:
         tables = _go_on_numbering(connection, tables, name, by_person)
     # Another release may have found other places in the same weeks, and its rows refer to them.
@@ -83,6 +83,16 @@ def write(connection: Connection, tables: Tables, starts: Collection[Start]) -> 
             tables = _with_stored_place_ids(connection, tables, start)
     for name, table in schema.results.items():
         rows.replace(connection, table, user_ids if name in _AS_OF_LATEST_WEEK else (), tables[name])
+
+
+def write_reviews(connection: Connection, frames: Iterable[WeekFrame]) -> None:
+    """Say of the stored alarms of these weeks whether they are confirmed or dismissed."""
+    table = schema.results["changes"]
+    for frame in frames:
+        if frame.verdict.change:
+            is_own = (table.c.user_id == frame.user_id) & (table.c.week == frame.week.label)
+            is_stale = table.c.review.is_distinct_from(frame.verdict.review)
+            connection.execute(table.update().where(is_own, is_stale).values(review=frame.verdict.review))
 
 
 def _period_column(name: str) -> str | None:
@@ -106,27 +116,22 @@ def _go_on_numbering(connection: Connection, tables: Tables, name: str, starts: 
     firsts = spans.group_by("user_id").agg(first=pl.min("id"), reaches_back=is_earlier.any())
     firsts = starts.join(firsts, "user_id", "left")
 
-    is_own = table.c.user_id == bindparam("person")
-    last_id = select(table.c.id).where(is_own, table.c.started_at < bindparam("start")).order_by(table.c.id.desc())
-    stale, last_id = [], last_id.limit(1)
+    is_kept = (table.c.user_id == bindparam("person")) & (table.c.started_at < bindparam("start"))
+    last_id, next_ids = select(table.c.id).where(is_kept).order_by(table.c.id.desc()).limit(1), {}
     for user_id, started_at, reaches_back in firsts["user_id", "started_at", "reaches_back"].rows():
         last = connection.scalar(last_id, {"person": user_id, "start": started_at})
-        stale.append({"person": user_id, "next": 0 if last is None else last + (not reaches_back)})
-    connection.execute(table.delete().where(is_own, table.c.id >= bindparam("next")), stale)
-    firsts = firsts.with_columns(shift=pl.Series([each["next"] for each in stale]) - pl.col("first"))
+        next_ids[user_id] = 0 if last is None else last + (not reaches_back)
+    rows.delete_from(connection, table.c.id, next_ids)
+    shift = pl.col("user_id").replace_strict(next_ids, return_dtype=pl.Int64) - _of_person(firsts, "first")
 
-    tables = {**tables, name: spans.with_columns(pl.col("id") + _of_person(firsts, "shift"))}
+    tables = {**tables, name: spans.with_columns(pl.col("id") + shift)}
     for other, its_rows in tables.items():
         if reference and reference in its_rows:
             if other not in _REFERENCES:  # its rows are parts of the spans, and go with them
-                parts = schema.results[other]
-                is_stale = (parts.c.user_id == bindparam("person")) & (parts.c[reference] >= bindparam("next"))
-                if revised := [
-                    each for each, is_revision in zip(stale, firsts["is_revision"], strict=True) if is_revision
-                ]:
-                    connection.execute(parts.delete().where(is_stale), revised)
+                revised = {user_id: next_ids[user_id] for user_id in starts.filter("is_revision")["user_id"]}
+                rows.delete_from(connection, schema.results[other].c[reference], revised)
                 its_rows = its_rows.filter(pl.col(reference) >= _of_person(firsts, "first"))
-            tables[other] = its_rows.with_columns(pl.col(reference) + _of_person(firsts, "shift"))
+            tables[other] = its_rows.with_columns(pl.col(reference) + shift)
     return tables
 
 

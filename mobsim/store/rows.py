@@ -1,11 +1,11 @@
 """Polars tables into and out of SQL tables. Polars converts whole columns, which SQLAlchemy would do value by value."""
 
 import json
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import polars as pl
-from sqlalchemy import ColumnElement, Connection, Table, select, type_coerce
+from sqlalchemy import Column, ColumnElement, Connection, Table, bindparam, select, type_coerce
 from sqlalchemy.types import NullType
 
 from mobsim.model.tables import INSTANT
@@ -32,6 +32,13 @@ def replace(connection: Connection, table: Table, user_ids: Collection[str], row
     if user_ids:
         connection.execute(table.delete().where(table.c.user_id.in_(user_ids)))
     insert(connection, table, rows)
+
+
+def delete_from(connection: Connection, column: Column[Any], firsts: Mapping[str, Any]) -> None:
+    """Delete each of these people's rows in which a column has their value or a later one."""
+    if firsts:
+        is_later = (column.table.c.user_id == bindparam("person")) & (column >= bindparam("first"))
+        connection.execute(column.table.delete().where(is_later), [{"person": name, "first": firsts[name]} for name in firsts])
 
 
 def read(

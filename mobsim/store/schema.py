@@ -86,7 +86,14 @@ people = Table(
     Column("waiting_fixes", BigInteger, nullable=False),
     Column("late_fixes", BigInteger, nullable=False),
     Column("revision", BigInteger, nullable=False),
-    Column("corrections", Text),  # JSON: those that the person's results include
+    Column("corrections", Text),  # those that their results include; it lags only after a kill
+)
+
+corrections = Table(
+    "corrections",
+    metadata,
+    Column("user_id", Text, primary_key=True),
+    Column("toml", Text, nullable=False),
 )
 
 outbox = Table(
