@@ -1,5 +1,6 @@
 """`mobsim export`."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -19,16 +20,17 @@ def export(
     force: options.Force = False,
 ) -> None:
     """Write a store's tables as `run` does."""
-    from mobsim.cli.console import say, warn
+    from mobsim.cli.console import say
     from mobsim.output import GEOMETRY_FORMATS, check_destination, write_tables
     from mobsim.store import open_store
-    from mobsim.support.phrases import listed
+    from mobsim.support.phrases import listed, without_controls
 
     check_destination(out)
     opened, given = open_store(store), options.settings_from(detector=detector, corrections=corrections)
     settings = opened.settings_with(given) if corrections or detector else None
     if strangers := opened.strangers_in(given.corrections):
-        warn(f"Corrections are unused, as these people are not in the store: {listed(strangers)}.")
+        unused = f"Corrections are unused, as these people are not in the store: {listed(strangers)}."
+        print(f"mobsim: {without_controls(unused)}", file=sys.stderr)
     tables = opened.tables(fixes, format in GEOMETRY_FORMATS, settings)
     write_tables(tables, out, format.value, force=force, command="export")
     say(f"Wrote {len(tables)} tables to {out}")

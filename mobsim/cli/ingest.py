@@ -11,6 +11,7 @@ from typer import Argument, Option
 from mobsim.cli import options
 from mobsim.cli.progress import progress_bar
 from mobsim.support.errors import InputError
+from mobsim.support.phrases import without_controls
 
 
 def ingest(
@@ -51,7 +52,7 @@ def ingest(
     )
     say(*report.summary(done))
     for warning in report.warnings(done):
-        print(f"mobsim: {warning}", file=sys.stderr)
+        print(f"mobsim: {without_controls(warning)}", file=sys.stderr)
 
 
 def _instant(text: str) -> datetime:

@@ -1,7 +1,7 @@
 """Writing results. Files are for their owner alone, and appear complete or not at all."""
 
 from mobsim.output.formats import GEOMETRY_FORMATS, check_results, write_tables
-from mobsim.output.geometry import with_geometry
+from mobsim.output.geometry import with_geometry, with_lines
 from mobsim.output.ownership import check_replaceable
 from mobsim.output.staging import check_destination, staged, write_text
 from mobsim.output.tabular import check_file, write_file
@@ -14,6 +14,7 @@ __all__ = [
     "check_results",
     "staged",
     "with_geometry",
+    "with_lines",
     "write_file",
     "write_tables",
     "write_text",

@@ -9,13 +9,13 @@ from sqlalchemy import select
 
 from mobsim.detectors import load_detector
 from mobsim.engine import Judged, interpret
-from mobsim.model.frames import WeekFrame
 from mobsim.model.diary import from_wkb
+from mobsim.model.frames import WeekFrame
 from mobsim.model.frames.tabulate import tabulate
-from mobsim.settings.corrections import Corrections
 from mobsim.model.tables import Tables
 from mobsim.output import with_lines
 from mobsim.settings import Settings
+from mobsim.settings.corrections import Corrections
 from mobsim.store import corrections, fix_times, recorded, results, rows, schema
 from mobsim.store.address import parse_address
 from mobsim.store.database import Database
@@ -39,15 +39,19 @@ class Store:
         self.name = database.address.name  # without a password
 
     def settings(self) -> Settings:
-        """Those that its results are computed with, corrections too. A detector's file is left out: a store runs no code."""
+        """Its own, with its corrections. A detector's file is left out: a store runs no code."""
         with self.database.reading() as connection:
-            settings = recorded.load_settings(connection.execute(select(schema.header.c.settings)).scalar_one(), self.name)
+            settings = recorded.load_settings(
+                connection.execute(select(schema.header.c.settings)).scalar_one(), self.name
+            )
             return settings.corrected(corrections.parsed(*corrections.read(connection).values()))
 
     def settings_with(self, given: Settings) -> Settings:
         """Its settings with the corrections and the detector's file of `given`, which may differ in nothing else."""
         with self.database.reading() as connection:
-            settings = recorded.combine(connection.execute(select(schema.header.c.settings)).scalar_one(), given, self.name)
+            settings = recorded.combine(
+                connection.execute(select(schema.header.c.settings)).scalar_one(), given, self.name
+            )
         return settings if "corrections" in given.model_fields_set else settings.corrected(self.settings().corrections)
 
     def strangers_in(self, given: Corrections) -> list[str]:
@@ -80,7 +84,9 @@ class Store:
             alarms = results.stored_alarms(connection, [user_id])[user_id]
             anomalies = results.stored_anomalies(connection, user_id)
             last_of_other = results.weeks_of_other_releases(connection, [user_id]).get(user_id, "")
-        unaffected = corrections.unaffected_weeks(diary.weeks, person.corrections, settings.corrections.of(user_id).to_toml())
+        unaffected = corrections.unaffected_weeks(
+            diary.weeks, person.corrections, settings.corrections.of(user_id).to_toml()
+        )
         judged = min(unaffected, int((diary.weeks["week"] <= last_of_other).sum()))
         try:
             load_detector(settings.detector)
@@ -127,7 +133,8 @@ class Store:
             shapes = rows.read(connection, schema.diary["legs"], columns=(*_LEG_KEY, "geometry")) if geometry else None
         wanted = corrections.as_texts(settings.corrections) if settings else applied
         if changed := [user_id for user_id in applied if applied[user_id] != wanted.get(user_id)]:
-            for name, table in tabulate(each for name in changed for each in self.frames(name, 0, settings)).items():
+            frames = (frame for user_id in changed for frame in self.frames(user_id, settings=settings))
+            for name, table in tabulate(frames).items():
                 others = tables[name].filter(~pl.col("user_id").is_in(changed))
                 tables[name] = pl.concat([others, table]).sort("user_id", maintain_order=True)
         if shapes is None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, fields
 from typing import NamedTuple
 
 import polars as pl
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection, select
 
 from mobsim.model.sources import Batch
 from mobsim.readers.batches import RecordedBatch
@@ -129,7 +129,10 @@ def _messages(updates: Iterable[PersonUpdate], job: Job) -> tuple[list[Message],
 
 
 def _save_people(
-    connection: Connection, intakes: Sequence[Intake], updates: Mapping[str, PersonUpdate], corrections: Mapping[str, str]
+    connection: Connection,
+    intakes: Sequence[Intake],
+    updates: Mapping[str, PersonUpdate],
+    corrections: Mapping[str, str],
 ) -> None:
     revision = connection.execute(select(schema.header.c.revision)).scalar_one() + 1
     connection.execute(schema.header.update().values(revision=revision))
@@ -145,7 +148,9 @@ def _save_people(
 
 def _save_weeks(connection: Connection, computed: Computed) -> None:
     updates = computed.updates.values()
-    first_weeks = {each.person.user_id: each.weeks["week"][each.kept_in_diary] for each in updates if each.intake.merged}
+    first_weeks = {
+        each.person.user_id: each.weeks["week"][each.kept_in_diary] for each in updates if each.intake.merged
+    }
     for name, its_rows in computed.recorded.diary.items():
         rows.delete_from(connection, schema.diary[name].c.week, first_weeks)
         rows.insert(connection, schema.diary[name], its_rows)

@@ -116,7 +116,9 @@ def _prepare(database: Database, settings: Settings, reacts: bool, orders: Order
             corrections.write(connection, corrections.as_texts(settings.corrections))
         texts = corrections.read(connection)
     settings = settings.corrected(corrections.parsed(*texts.values()))
-    return Job(database.address, header.store_id, settings, recorded.load_triggers(triggers) if reacts else {}, texts, orders)
+    return Job(
+        database.address, header.store_id, settings, recorded.load_triggers(triggers) if reacts else {}, texts, orders
+    )
 
 
 def _arriving(database: Database, source: Source, settings: Settings) -> list[Group]:

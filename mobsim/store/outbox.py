@@ -29,7 +29,10 @@ def enqueue(connection: Connection, messages: Sequence[Message], user_ids: Colle
     """Once these people's results are written: withdraw waiting messages that are no longer true, and add new ones."""
     table, weeks, changes = schema.outbox, schema.results["weeks"], schema.results["changes"]
     is_true = case(
-        (table.c.event == "change", _has_row(changes, (changes.c.kind == table.c.kind) & changes.c.review.is_distinct_from("dismissed"))),
+        (
+            table.c.event == "change",
+            _has_row(changes, (changes.c.kind == table.c.kind) & changes.c.review.is_distinct_from("dismissed")),
+        ),
         else_=_has_row(weeks, ~weeks.c.accepted),
     )
     is_own = table.c.user_id.in_(user_ids)

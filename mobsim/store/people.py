@@ -5,7 +5,6 @@ from contextlib import AbstractContextManager, contextmanager
 from datetime import date, timedelta
 from typing import NamedTuple
 
-import polars as pl
 from sqlalchemy import Connection, select
 
 from mobsim.engine.diary import Recorded

@@ -132,7 +132,9 @@ def _with_closed_weeks(
 
 
 def _to_write(diary: DiaryTables, updates: Mapping[str, PersonUpdate]) -> DiaryTables:
-    last_kept = {name: each.weeks["week"][each.kept_in_diary - 1] if each.kept_in_diary else "" for name, each in updates.items()}
+    last_kept = {
+        name: each.weeks["week"][each.kept_in_diary - 1] if each.kept_in_diary else "" for name, each in updates.items()
+    }
     return diary.filter(pl.col("week") > pl.col("user_id").replace_strict(last_kept, return_dtype=pl.String))
 
 

@@ -37,7 +37,9 @@ def stored_alarms(connection: Connection, user_ids: Collection[str]) -> dict[str
         evidence.setdefault((user_id, week), []).append(Evidence(*values))
     alarms: dict[str, list[Change]] = {user_id: [] for user_id in user_ids}
     changes = rows.read(connection, schema.results["changes"], user_ids)
-    for user_id, week, onset_week, kind, explanation in changes["user_id", "week", "onset_week", "kind", "explanation"].rows():
+    for user_id, week, onset_week, kind, explanation in changes[
+        "user_id", "week", "onset_week", "kind", "explanation"
+    ].rows():
         alarms[user_id].append(Change(week, onset_week, kind, explanation, tuple(evidence.get((user_id, week), ()))))
     return alarms
 
@@ -73,7 +75,9 @@ def write(connection: Connection, tables: Tables, starts: Collection[Start]) -> 
     for name, table in schema.results.items():
         if (column := _period_column(name)) and name not in _REFERENCES:
             tables[name] = tables[name].filter(pl.col(column) >= _of_person(by_person, column))
-            rows.delete_from(connection, table.c[column], dict(by_person.filter("is_revision")["user_id", column].rows()))
+            rows.delete_from(
+                connection, table.c[column], dict(by_person.filter("is_revision")["user_id", column].rows())
+            )
     for name in _REFERENCES:
         tables = _go_on_numbering(connection, tables, name, by_person)
     # Another release may have found other places in the same weeks, and its rows refer to them.

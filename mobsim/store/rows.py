@@ -38,7 +38,9 @@ def delete_from(connection: Connection, column: Column[Any], firsts: Mapping[str
     """Delete each of these people's rows in which a column has their value or a later one."""
     if firsts:
         is_later = (column.table.c.user_id == bindparam("person")) & (column >= bindparam("first"))
-        connection.execute(column.table.delete().where(is_later), [{"person": name, "first": firsts[name]} for name in firsts])
+        connection.execute(
+            column.table.delete().where(is_later), [{"person": name, "first": firsts[name]} for name in firsts]
+        )
 
 
 def read(

@@ -70,14 +70,15 @@ def from_store(address: str, request: Request) -> Feed:
     store = open_store(address)
     stored, revisions = store.settings(), store.revisions()
     settings = stored.under(request.settings)
+    stored = stored.corrected(settings.corrections)
     if fixed := [name for name, section in settings if name not in JUDGING and section != getattr(stored, name)]:
         raise InputError(
             f"{store.name}: its weeks are already processed, so the settings of '{fixed[0]}' cannot change. "
-            "Only the detector and the completeness limits can."
+            "Only the detector, the completeness limits and corrections can."
         )
 
     def read(user_id: str) -> dict[str, PersonWeeks]:
-        return {user_id: PersonWeeks(store.frames(user_id), {})}
+        return {user_id: PersonWeeks(store.frames(user_id, settings=stored), {})}
 
     return Feed(
         store.name,
