@@ -1,12 +1,17 @@
 """Recordings for the store's tests, and ways to look into a store."""
 
+import multiprocessing
+import os
+import signal
+from contextlib import contextmanager
 from datetime import UTC, datetime
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
 import polars as pl
 from polars.testing import assert_frame_equal
-from sqlalchemy import text
+from sqlalchemy import Engine, event, text
 
 from mobsim.settings import Settings
 from mobsim.store import open_store, schema
@@ -133,3 +138,37 @@ def assert_ids_hold(tables):
             assert column not in table or table.drop_nulls(column).join(ids, ids.columns, "anti").is_empty(), name
     legs = tables["triplegs"].join(tables["trips"].rename({"id": "trip_id"}), ["user_id", "trip_id"])
     assert legs.select(pl.col("started_at").is_between("started_at_right", "finished_at_right").all()).item()
+
+
+@contextmanager
+def listening(name, listener):
+    event.listen(Engine, name, listener)
+    try:
+        yield
+    finally:
+        event.remove(Engine, name, listener)
+
+
+def killed_at(beginnings, survived, work, *args):
+    """The exit code of a process that works until SIGKILL, after `survived` SQL statements that begin like this."""
+    processes = multiprocessing.get_context("forkserver")
+    processes.set_forkserver_preload(["numba", "psycopg", "pytest", "sqlalchemy"])  # polars does not survive a fork
+    victim = processes.Process(target=_work_until_killed, args=(beginnings, survived, work, args), daemon=True)
+    victim.start()
+    victim.join(120)
+    return victim.exitcode
+
+
+def _work_until_killed(beginnings, survived, work, args):
+    statements = count()
+
+    def before_statement(connection, cursor, statement, *_):
+        if statement.lstrip().startswith(beginnings) and next(statements) == survived:
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    def on_connect(connection):
+        if connection.dialect.name == "sqlite":  # so that half a transaction reaches the file
+            connection.connection.execute("PRAGMA cache_size = 2")
+
+    with listening("before_cursor_execute", before_statement), listening("engine_connect", on_connect):
+        work(*args)

@@ -1,58 +1,26 @@
 """Kills, a full disk, a lost connection and rival ingests."""
 
-import multiprocessing
-import os
 import random
 import signal
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from itertools import count
+from functools import partial
 
 import pytest
-from sqlalchemy import Engine, event
 
 from mobsim.settings import Settings
 from mobsim.store import open_store, processing
 from mobsim.store.ingest import ingest
-from tests.store.studies import assert_same_tables, commuting, days, everything_in, one_run, query
-
-
-@contextmanager
-def listening(name, listener):
-    event.listen(Engine, name, listener)
-    try:
-        yield
-    finally:
-        event.remove(Engine, name, listener)
-
-
-def ingest_until_killed(store, chunk, flush, fatal_write):
-    writes = count()
-
-    def before_statement(connection, cursor, statement, *_):
-        if statement.lstrip().startswith(("INSERT", "DELETE", "UPDATE")) and next(writes) == fatal_write:
-            os.kill(os.getpid(), signal.SIGKILL)
-
-    def on_connect(connection):
-        if connection.dialect.name == "sqlite":  # so that half a transaction reaches the file
-            connection.connection.execute("PRAGMA cache_size = 2")
-
-    with listening("before_cursor_execute", before_statement), listening("engine_connect", on_connect):
-        ingest(store, [chunk], Settings(), flush=flush)
+from tests.store.studies import assert_same_tables, commuting, days, everything_in, killed_at, listening, one_run, query
 
 
 def test_ten_day_chunks_with_kills_give_the_tables_of_one_run(study, store):
-    processes = multiprocessing.get_context("forkserver")
-    processes.set_forkserver_preload(["numba", "psycopg", "pytest", "sqlalchemy"])  # polars does not survive a fork
-    chance, ends = random.Random(str(type(store))), []
+    draws, ends = random.Random(str(type(store))), []
     for chunk in study.chunks:
         flush = chunk == study.chunks[-1]
         # The first kill falls while the store is made; the others while either person is saved.
-        moment = chance.randrange(45) if ends else 0
-        victim = processes.Process(target=ingest_until_killed, args=(store, chunk, flush, moment), daemon=True)
-        victim.start()
-        victim.join(120)
-        ends.append(victim.exitcode)
+        moment = draws.randrange(45) if ends else 0
+        work = partial(ingest, store, [chunk], Settings(), flush=flush)
+        ends.append(killed_at(("INSERT", "DELETE", "UPDATE"), moment, work))
         ingest(store, [chunk], Settings(), flush=flush)
     assert ends.count(-signal.SIGKILL) >= 4
     assert set(ends) <= {0, -signal.SIGKILL}
