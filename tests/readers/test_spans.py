@@ -36,7 +36,8 @@ def semantic(days):
     def item(start, end, *ends):
         first, last = ({"latitudeE7": round(lat * 1e7), "longitudeE7": round(lon * 1e7)} for lat, lon in ends)
         duration = {"duration": {"startTimestamp": start.isoformat(), "endTimestamp": end.isoformat()}}
-        ride = {"startLocation": first, "endLocation": last, "distance": 7500, "activityType": "CYCLING"}
+        ride = {"startLocation": first, "endLocation": last, "distance": 7500}
+        ride |= {"activityType": "CYCLING"} if ends[0] == HOME else {"activities": [{"activityType": "CYCLING"}]}
         return {"placeVisit": {"location": first} | duration} if first == last else {"activitySegment": ride | duration}
 
     return {"timelineObjects": [item(*span) for span in spans(days)]}

@@ -51,7 +51,8 @@ def _rows(number: int, item: Any) -> Iterator[Row]:
     else:
         first, last = _position(at(span, "startLocation")), _position(at(span, "endLocation"))
         distance_m = at(span, "distance") or at(span, "waypointPath", "distanceMeters")
-        stated = {"mode": at(span, "activityType"), "is_visit": False, "distance_m": distance_m}
+        likeliest = span if at(span, "activityType") else next(iter(listed(span, "activities")), None)
+        stated = {"mode": at(likeliest, "activityType"), "is_visit": False, "distance_m": distance_m}
     yield from span_rows(Row(number, start, *first, until=end, **stated), last)
     for point in listed(span, "simplifiedRawPath", "points"):
         yield Row(number, time_of(point), at(point, "latE7"), at(point, "lngE7"), at(point, "accuracyMeters"))
