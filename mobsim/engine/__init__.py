@@ -8,7 +8,7 @@ from typing import NamedTuple
 import polars as pl
 
 from mobsim.detectors import load_detector
-from mobsim.engine.diary import HAS_POSITION, Recorded, find_paths, record_diary
+from mobsim.engine.diary import Recorded, find_paths, record_diary
 from mobsim.engine.judge import Judged, judge, rejudge
 from mobsim.engine.measures import measure
 from mobsim.engine.routines import follow
@@ -16,6 +16,7 @@ from mobsim.engine.routines.state import RoutineState
 from mobsim.model.diary import DiaryTables
 from mobsim.model.frames import WeekFrame
 from mobsim.model.frames.summarise import summarise
+from mobsim.model.tables import HAS_POSITION
 from mobsim.settings import Settings
 
 __all__ = ["HAS_POSITION", "EngineState", "Judged", "Progress", "advance", "find_paths", "interpret", "rejudge"]

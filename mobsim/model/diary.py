@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, fields
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
 
 from mobsim.model.tables import INSTANT
-from mobsim.support.compiled import Floats
+from mobsim.support.compiled import Floats, Ints
 
 _WKB_HEADER_BYTES = 9
 
@@ -51,6 +52,7 @@ DIARY = {
         inferred_m=pl.Float64,  # the part of the distance that was not recorded
         continues=pl.Boolean,  # the trip of the week before, though that week ended in a gap
         geometry=pl.Binary,  # see `to_wkb`
+        inferred_steps=pl.List(pl.UInt32),  # each k for which the way from point k to the next was not seen
         route=pl.List(pl.Int64),  # OSM nodes: from, to, from, to...; null unless matched
     ),
     "gaps": _spans(
@@ -101,7 +103,16 @@ class DiaryTables:
 
 def to_wkb(degrees: Floats) -> bytes:
     """Rows of latitude and longitude as a line in Well-Known Binary, which GIS tools and databases read."""
-    return b"\x01\x02\x00\x00\x00" + len(degrees).to_bytes(4, "little") + degrees[:, ::-1].astype("<f8").tobytes()
+    return to_wkb_lines(degrees, np.array([0, len(degrees)]))[0]
+
+
+def to_wkb_lines(degrees: Floats, offsets: Ints) -> list[bytes]:
+    """Many lines as `to_wkb` writes them. Line `k` has the rows `offsets[k]:offsets[k + 1]`."""
+    points = degrees[:, ::-1].astype("<f8").tobytes()
+    return [
+        b"\x01\x02\x00\x00\x00" + (end - start).to_bytes(4, "little") + points[16 * start : 16 * end]
+        for start, end in pairwise(offsets.tolist())
+    ]
 
 
 def from_wkb(line: bytes) -> Floats:

@@ -5,33 +5,33 @@ antimeridian or the poles.
 """
 
 import math
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
-from mobsim.support.compiled import Floats, kernel
+from mobsim.support.compiled import Floats, inlined, kernel
 
 EQUATOR_RADIUS_M = 6_378_137.0
 MEAN_RADIUS_M = 6_371_008.8
 ECCENTRICITY_SQUARED = 6.69437999014e-3
+_ARC_M = 20_000.0  # over a shorter chord, the arc is longer by under a centimetre
+_GEODESIC_M = 100_000.0  # over a shorter one, a sphere's arc is within a metre of the ellipsoid's
 
 
 def to_xyz(latitude: Floats, longitude: Floats) -> Floats:
     """Degrees to an (n, 3) array of positions."""
-    xyz = np.empty((len(latitude), 3))
-    _fill_xyz(np.require(latitude, float, ["C", "W"]), np.require(longitude, float, ["C", "W"]), xyz)
-    return xyz
+    return np.column_stack(position_at(latitude, longitude))
 
 
-@kernel
-def _fill_xyz(latitude: Floats, longitude: Floats, xyz: Floats) -> None:
-    for i in range(len(latitude)):
-        phi, lam = math.radians(latitude[i]), math.radians(longitude[i])
-        sine = math.sin(phi)
-        normal = EQUATOR_RADIUS_M / math.sqrt(1 - ECCENTRICITY_SQUARED * sine * sine)
-        ring = normal * math.cos(phi)
-        xyz[i, 0] = ring * math.cos(lam)
-        xyz[i, 1] = ring * math.sin(lam)
-        xyz[i, 2] = normal * (1 - ECCENTRICITY_SQUARED) * sine
+@inlined
+def position_at(latitude: Any, longitude: Any) -> tuple[Any, Any, Any]:
+    """The x, y and z of degrees: of numbers in a kernel, and of arrays outside."""
+    phi, lam = latitude * (math.pi / 180), longitude * (math.pi / 180)
+    sine = np.sin(phi)
+    normal = EQUATOR_RADIUS_M / np.sqrt(1 - ECCENTRICITY_SQUARED * sine * sine)
+    ring = normal * np.cos(phi)
+    return ring * np.cos(lam), ring * np.sin(lam), normal * (1 - ECCENTRICITY_SQUARED) * sine
 
 
 def to_degrees(xyz: Floats) -> Floats:
@@ -57,14 +57,34 @@ def average_into(out: Floats, row: int, xyz: Floats, start: int, stop: int) -> N
 def between_m(a: Floats, i: int, b: Floats, j: int) -> float:
     """Distance over the surface from position `a[i]` to `b[j]`."""
     dx, dy, dz = a[i, 0] - b[j, 0], a[i, 1] - b[j, 1], a[i, 2] - b[j, 2]
-    chord = math.sqrt(dx * dx + dy * dy + dz * dz)
-    if chord < 20_000:  # the arc is longer by under a centimetre
-        return chord
-    return 2 * MEAN_RADIUS_M * math.asin(min(1.0, chord / (2 * MEAN_RADIUS_M)))
+    return arc_m(math.sqrt(dx * dx + dy * dy + dz * dz))
+
+
+@kernel
+def arc_m(chord_m: float) -> float:
+    """The distance over a sphere between two positions that are this far apart in space."""
+    return chord_m if chord_m < _ARC_M else 2 * MEAN_RADIUS_M * math.asin(min(1.0, chord_m / (2 * MEAN_RADIUS_M)))
+
+
+def geodesic_m(a: Floats, b: Floats) -> Floats:
+    """Distances over the ellipsoid between the rows of two (n, 3) arrays of positions."""
+    chord_m = np.linalg.norm(a - b, axis=1)
+    metres: Floats = 2 * MEAN_RADIUS_M * np.arcsin(np.minimum(1.0, chord_m / (2 * MEAN_RADIUS_M)))
+    if (is_long := chord_m > _GEODESIC_M).any():
+        from pyproj import Geod  # slow to import, and most batches have no such distance
+
+        ends = (to_degrees(end[is_long]).T[::-1].tolist() for end in (a, b))
+        metres[is_long] = Geod(ellps="WGS84").inv(*(degrees for end in ends for degrees in end))[2]
+    return metres
 
 
 def zone_at(latitude: float, longitude: float) -> str:
-    """The IANA time zone of a position."""
+    """The IANA time zone of a position, rounded to about 100 m."""
+    return _zone_at(round(float(latitude) * 1000), round(float(longitude) * 1000))
+
+
+@lru_cache(maxsize=65_536)
+def _zone_at(latitude_e3: int, longitude_e3: int) -> str:
     from tzfpy import get_tz
 
-    return get_tz(longitude, latitude) or "UTC"
+    return get_tz(longitude_e3 / 1000, latitude_e3 / 1000) or "UTC"

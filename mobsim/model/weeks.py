@@ -34,17 +34,22 @@ class LocalWeek(NamedTuple):
 
 
 @lru_cache(maxsize=4096)
-def week_from(monday: date, zone: str) -> LocalWeek:
+def week_from(monday: date, zone: str, start: float | None = None) -> LocalWeek:
+    """The week of a Monday. With `start`, where the week before finished in another zone, its first day begins then."""
     dates = [monday + timedelta(days=day) for day in range(8)]
     midnights = tuple(datetime.combine(day, time(), ZoneInfo(zone)).timestamp() for day in dates)
+    if start is not None:
+        midnights = (start, *(max(start, midnight) for midnight in midnights[1:]))
     return LocalWeek(zone, week_label(monday), tuple(dates[:7]), midnights)
 
 
 def week_at(instant: float, zone: str) -> LocalWeek:
+    """The week that holds an instant, given in seconds since 1970."""
     today = datetime.fromtimestamp(instant, ZoneInfo(zone)).date()
     return week_from(today - timedelta(days=today.weekday()), zone)
 
 
 def week_label(day: date) -> str:
+    """The ISO week of a day, such as `2024-W07`."""
     year, number, _ = day.isocalendar()
     return f"{year}-W{number:02}"

@@ -33,7 +33,7 @@ def known_zone(zone: str) -> str:
 
 class Time(Section):
     zone: str | None = None
-    """IANA zone of everyone's weeks (`--tz`). Unset, it is looked up from each person's first valid fix."""
+    """IANA zone of everyone's weeks (`--tz`). Unset, each week has the zone where the person spent most of it."""
 
     @field_validator("zone")
     @classmethod
@@ -86,23 +86,23 @@ class Stays(Section):
 
 class Gaps(Section):
     limit_s: float | None = Field(None, gt=0)
-    """A longer silence is a gap. Unset, the limit follows the logger, by the next three settings."""
+    """A longer silence is a gap, unless `logger` is `sleeps`. Unset, what silence is usual is learnt from the phone."""
     limit_intervals: float = Field(12, gt=1)
-    """The limit, as a multiple of the logger's usual interval."""
+    """A silence of up to this many of the logger's usual intervals is never a gap."""
     min_limit_s: float = Field(600, gt=0)
-    """The limit for the densest loggers."""
+    """That limit for the densest loggers."""
     max_limit_s: float = Field(7200, gt=0)
-    """The limit for sparse loggers, or three intervals if that is longer."""
+    """That limit for sparse loggers, or three intervals if that is longer."""
     same_spot_m: float = Field(250, gt=0)
     """A gap whose ends are this close is temporal; any other is spatio-temporal."""
     logger: Literal["auto", "sleeps", "reports"] = "auto"
-    """Whether the logger sleeps or reports when the person is still. `auto` learns it."""
+    """Whether the logger sleeps or reports when the person is still. `auto` learns it, place by place."""
     max_sleep_s: float = Field(259_200, gt=0)
     """How long a sleeping logger's silence counts as a stay."""
-    wake_radius_m: float = Field(500, gt=0)
-    """A sleeping logger that wakes farther from the stay has missed travel."""
-    wake_delay_s: float = Field(120, ge=0)
-    """If it wakes on the move, the radius grows by the distance that its speed covers in this time."""
+    wake_radius_m: float | None = Field(None, gt=0)
+    """A sleeping logger that wakes farther from the stay has missed travel. 500 if only the next setting is given."""
+    wake_delay_s: float | None = Field(None, ge=0)
+    """On the move, that radius grows by the distance covered in this time; 120 if unset. With neither, it is learnt."""
 
 
 class Completeness(Section):

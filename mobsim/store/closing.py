@@ -1,7 +1,7 @@
 """Which of a person's weeks have closed, and which fixes go on waiting because their date may be wrong."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import takewhile
@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import polars as pl
 
-from mobsim.engine.diary import first_week
+from mobsim.engine.diary import weeks_of
 from mobsim.model.weeks import DAY_S, LocalWeek
 from mobsim.readers.devices import Past, Use, on_person
 from mobsim.readers.timeline import has_believable_date, settled
@@ -90,14 +90,6 @@ def close(
     devices = on_person(user_id, closed, settings, past)[1] if "device" in closed else past.devices
     suspects = suspects[suspects >= until_us]
     return Closing(fixes.filter(~closes), closed, for_engine, stranded, suspects, last.end, last.zone, devices)
-
-
-def weeks_of(fixes: pl.DataFrame, settings: Settings, last: LocalWeek | None) -> Iterator[LocalWeek]:
-    first_us, latitude, longitude = (0, 0, 0) if last else fixes["tracked_at", "latitude", "longitude"].row(0)
-    week = last.following() if last else first_week(first_us / 1e6, latitude, longitude, settings)
-    while True:
-        yield week
-        week = week.following()
 
 
 def may_be_merged(late_us: Ints, processed: Processed, orders: Orders, settings: Settings) -> Flags:

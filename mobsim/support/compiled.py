@@ -28,3 +28,10 @@ def kernel(function: _Function) -> _Function:
     from mobsim.support.kernel_cache import compile_lazily  # numba is slow to import, and the app starts without it
 
     return cast(_Function, compile_lazily(function))
+
+
+def inlined(function: _Function) -> _Function:
+    """Plain Python that kernels may call too, so that one formula serves numbers there and arrays elsewhere."""
+    from numba.extending import register_jitable
+
+    return cast(_Function, register_jitable(error_model="numpy")(function))

@@ -1,135 +1,165 @@
-"""A logger's habit: how often it reports, whether it sleeps, and so which silences are gaps."""
+"""A phone's habits: how often it reports, and where and for how long it falls silent while the person rests."""
 
-import math
+from dataclasses import dataclass, field
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
-from mobsim.engine.diary.noise import Track
-from mobsim.engine.diary.state import HABIT_BINS, Habit
-from mobsim.model.geodesy import between_m
+from mobsim.engine.diary.noise import INTERVAL_BINS
+from mobsim.engine.diary.stays import STAY
+from mobsim.engine.diary.track import FIX, Records, joined_records, positions
 from mobsim.settings.engine import Gaps
-from mobsim.support.compiled import Floats, kernel
+from mobsim.support.compiled import Flags, Floats
 
-_LONGEST_INTERVAL_S = 4500.0  # anything longer is a silence, however often it happens
-_FEWEST_INTERVALS = 5  # fewer are no habit
-_MOVING_MPS = 1.0
-_SPARSE_S = 200.0
-_WEEKLY_FADE = 0.7  # people change phones
-_SPELL_S = 1800.0  # a rest this long shows whether the logger sleeps
-_DOZE_S = 1200.0  # a sleeping logger falls silent within this time, for at least as long
-_WAKING_STEPS = 6  # enough to see past a red light
-_FASTEST_WAKING_MPS = 30.0
-_SPELL_WEIGHT_S = 8 * 3600.0  # one long outage must not outvote the ordinary rests
+HOUR_S = 3600.0
+WEEKLY_FADE = 0.3  # of the counted intervals
+SPARSE_S = 200.0
+
+_FEWEST_INTERVALS = 5  # fewer are no rhythm
+_LONGEST_CYCLE_S = 1900.0
+_KEPT_MASTS = 32
+_KEPT_RESTS = 100  # about five weeks
+_TELLING_S = 1800.0  # a shorter rest does not show whether the phone falls silent
+_SAME_PLACE_M = 120.0
+_SOON_S, _AT_ONCE_S = HOUR_S, 420.0  # from the arrival to the first silence
+_WHOLLY = 0.7  # the share of a rest that one silence covers, on a phone that sleeps
+# An outage starts and ends at any time. So the less a silence looks like chance, the fewer like it are needed: the
+# share of silent rests for one that spans its rest exactly, one that starts soon after the arrival, and any other.
+_NEEDED_SHARES = (0.15, 0.5, 0.75)
+_UNKNOWN_PLACE_SHARE = 0.25
+_LONGEST_VISIT_S = 14 * HOUR_S
+_CHANGE_EVIDENCE = 10.0  # log likelihood ratio
+_LONGEST_LAG_S = 1200.0
 
 
-class Limits(NamedTuple):
-    """The longest silences that are no gap."""
+@dataclass
+class Habit:
+    """All that is remembered of a phone."""
+
+    # Fading counts, laid out as `noise.read_track` fills them.
+    intervals: Floats = field(default_factory=lambda: np.zeros((2, 2, INTERVAL_BINS)))
+    masts: Records = field(default_factory=lambda: np.zeros(_KEPT_MASTS, FIX))
+    # The stays that there would be if every silence were one, in parts. Joining them waits until they are needed.
+    rest_parts: list[Records] = field(default_factory=lambda: [np.zeros(0, STAY)])
+
+    def rests(self) -> Records:
+        """The latest rests that are over, and long enough to tell."""
+        rests = joined_records(self.rest_parts)
+        self.rest_parts = [rests[rests["finished_at"] - rests["started_at"] >= _TELLING_S][-_KEPT_RESTS:]]
+        return self.rest_parts[0]
+
+
+class Rhythm(NamedTuple):
+    """A phone's usual intervals between fixes; 0 while unknown."""
 
     still_s: float
     moving_s: float
-    sleeps: bool
 
 
-def learn(habit: Habit, track: Track, settings: Gaps) -> Habit:
-    if len(track.time_s) < 2:
-        return habit
-    counts = np.array([habit.steps, habit.step_s, habit.moving_steps, habit.moving_step_s]) * _WEEKLY_FADE
-    _count_intervals(track.time_s, track.step_m, counts)
-    sleeps, slept_s, reported_s = _weigh_rests(
-        track.time_s,
-        track.xyz,
-        track.step_m,
-        float(settings.same_spot_m),
-        float(settings.wake_radius_m),
-        float(settings.wake_delay_s),
-    )
-    steps, step_s, moving_steps, moving_step_s = map(tuple, counts.tolist())
-    return Habit(
-        steps,
-        step_s,
-        moving_steps,
-        moving_step_s,
-        habit.sleeps * _WEEKLY_FADE + sleeps,
-        habit.slept_s * _WEEKLY_FADE + slept_s,
-        habit.reported_s * _WEEKLY_FADE + reported_s,
-    )
+class Allowance(NamedTuple):
+    """What a phone's habit explains, for each of a week's rests."""
+
+    silence_s: Floats  # the longest silence; 0 where the phone is expected to report
+    lag_s: Floats  # how late it may notice the departure
+    sleeps: Flags  # the phone is silent wherever the person rests
 
 
-def limits_of(habit: Habit, settings: Gaps) -> Limits:
-    def limit(interval_s: float) -> float:
-        scaled = min(settings.limit_intervals * interval_s, settings.max_limit_s)
-        return settings.limit_s or max(settings.min_limit_s, scaled, 3 * interval_s)
-
-    usual_s = _usual_interval(habit.steps, habit.step_s) or 0.0
-    moving_s = _usual_interval(habit.moving_steps, habit.moving_step_s) or usual_s
-    seems_to_sleep = habit.sleeps >= 1.5 and habit.slept_s > 2 * habit.reported_s and moving_s < _SPARSE_S
-    if settings.logger == "sleeps" or (settings.logger == "auto" and seems_to_sleep):
-        return Limits(limit(moving_s), limit(moving_s), True)
-    # A departure is noticed only at the next report, so a sparse rhythm at rest holds for travel too.
-    return Limits(limit(usual_s), limit(usual_s if usual_s > _SPARSE_S else min(usual_s, moving_s)), False)
-
-
-def _usual_interval(steps: tuple[float, ...], step_s: tuple[float, ...]) -> float | None:
-    """The median by time, not by count: a logger that reports in bursts has its pauses as its interval."""
-    half_s, seen_s, seen = sum(step_s) / 2, 0.0, 0.0
-    for count, seconds in zip(reversed(steps), reversed(step_s), strict=True):
-        seen_s, seen = seen_s + seconds, seen + count
-        if count and seen_s >= half_s and seen >= _FEWEST_INTERVALS:
-            return seconds / count
-    return None
+def rhythm_of(habit: Habit) -> Rhythm:
+    """The phone's usual intervals. On the move it is the lower quartile, as tunnels and jumps pass for long steps."""
+    every, moving = habit.intervals.tolist()
+    still_s = _interval_s(*every, 0.5)
+    moving_s = min(still_s, _interval_s(*moving, 0.75) or still_s)
+    if moving_s < still_s / 4 < _LONGEST_CYCLE_S / 4:
+        # Pauses that are all alike, and as common on the move, are a duty cycle.
+        is_pause = [abs(seconds / (count or 1) - still_s) < still_s / 4 for count, seconds in zip(*every, strict=True)]
+        every_share, moving_share = (sum(compress(each[1], is_pause)) / sum(each[1]) for each in (every, moving))
+        if every_share > 0.6 and moving_share > 0.25:
+            moving_s = still_s
+    return Rhythm(still_s, moving_s)
 
 
-@kernel
-def _count_intervals(time_s: Floats, step_m: Floats, counts: Floats) -> None:
-    for i in range(1, len(time_s)):
-        interval_s = time_s[i] - time_s[i - 1]
-        if interval_s > _LONGEST_INTERVAL_S:
-            continue
-        octave = 0 if interval_s < 16 else min(int(math.log2(interval_s)) - 3, HABIT_BINS - 1)
-        counts[0, octave] += 1
-        counts[1, octave] += interval_s
-        if step_m[i] > _MOVING_MPS * interval_s:
-            counts[2, octave] += 1
-            counts[3, octave] += interval_s
+def _interval_s(counts: list[float], seconds: list[float], longer_share: float) -> float:
+    """A quantile by time, not by count: a logger that reports in bursts has its pauses as its interval."""
+    left_s, seen = sum(seconds) * longer_share, 0.0
+    for count, total_s in zip(reversed(counts), reversed(seconds), strict=True):
+        left_s, seen = left_s - total_s, seen + count
+        if count and left_s <= 0 and seen >= _FEWEST_INTERVALS:
+            return total_s / count
+    return 0.0
 
 
-@kernel
-def _weigh_rests(
-    time_s: Floats, xyz: Floats, step_m: Floats, same_spot_m: float, wake_radius_m: float, wake_delay_s: float
-) -> tuple[int, float, float]:
-    """How many long rests the logger slept through, their time, and the time of those it reported in."""
-    sleeps, slept_s, reported_s = 0, 0.0, 0.0
-    first, size = 0, len(time_s)
-    while first < size - 1:
-        last, longest_s, dozed_at = first, 0.0, math.inf
-        while last + 1 < size:
-            silence_s = time_s[last + 1] - time_s[last]
-            leaves = between_m(xyz, first, xyz, last + 1) > same_spot_m
-            if leaves and (
-                silence_s < _DOZE_S or not wakes_nearby(time_s, step_m, last + 1, wake_radius_m, wake_delay_s)
-            ):
-                break
-            if silence_s >= _DOZE_S:
-                longest_s, dozed_at = max(longest_s, silence_s), min(dozed_at, time_s[last])
-            last += 1
-            if leaves:
-                break
-        spell_s = time_s[last] - time_s[first]
-        if spell_s >= _SPELL_S:
-            if dozed_at - time_s[first] < _DOZE_S and longest_s > min(0.6 * spell_s, _LONGEST_INTERVAL_S):
-                sleeps += 1
-                slept_s += min(spell_s, _SPELL_WEIGHT_S)
-            else:
-                reported_s += min(spell_s, _SPELL_WEIGHT_S)
-        first = last + 1
-    return sleeps, slept_s, reported_s
+def tolerated_s(interval_s: float, settings: Gaps) -> float:
+    """The longest silence that needs no explanation, on a phone with this interval."""
+    scaled = min(settings.limit_intervals * interval_s, settings.max_limit_s)
+    return settings.limit_s or max(settings.min_limit_s, scaled, 3 * interval_s)
 
 
-@kernel
-def wakes_nearby(time_s: Floats, step_m: Floats, woke: int, radius_m: float, delay_s: float) -> bool:
-    """Whether the fix that ends a silence is near the one before, or as far from it as a slow start explains."""
-    speed_mps = 0.0
-    for i in range(woke + 1, min(woke + _WAKING_STEPS + 1, len(time_s))):
-        speed_mps = max(speed_mps, step_m[i] / (time_s[i] - time_s[i - 1]))
-    return bool(step_m[woke] <= radius_m + min(speed_mps, _FASTEST_WAKING_MPS) * delay_s)
+def allowance_for(week: Records, silent_from: Floats, woke_at: Floats, earlier: Records, settings: Gaps) -> Allowance:
+    """Judge each of a week's rests by the others and by the earlier ones, as far as the phone was the same.
+
+    Args:
+        week: The week's rests, each as far as a later fix confirms it.
+        silent_from: When the phone first fell silent in each, also if it has not woken yet.
+        woke_at: When it last woke at the same spot in each; 0 if it did not.
+        earlier: The rests of earlier weeks.
+        settings: The longest sleep.
+    """
+    rests = joined_records([earlier, week])
+    duration_s = np.maximum(rests["finished_at"] - rests["started_at"], 1)
+    tells, is_silent = duration_s >= _TELLING_S, rests["silent_s"] > 0.4 * duration_s
+    is_early = is_silent & (rests["silent_from"] - rests["started_at"] <= _SOON_S)
+    is_whole = is_early & (rests["longest_silence_s"] >= _WHOLLY * duration_s)
+    era = np.searchsorted(np.flatnonzero(tells)[_changes(is_early[tells])], np.arange(len(rests)), "right")
+
+    # How often is the phone silent at this place? Where it has not been, every other place has one vote.
+    own = np.arange(len(earlier), len(rests))
+    xyz = positions(rests) - positions(rests[:1])
+    square = np.square(xyz).sum(axis=1)
+    is_near = square[:, None] + square - 2 * xyz @ xyz.T <= _SAME_PLACE_M**2
+    counts = (era[own, None] == era) & tells & (own[:, None] != np.arange(len(rests)))
+    counts = counts * np.minimum(duration_s / np.minimum(duration_s[own, None], 3 * HOUR_S), 1) ** 2
+    here, votes = counts * is_near[own], counts / np.maximum((is_near & tells & (era[:, None] == era)).sum(axis=1), 1)
+    elsewhere = (votes @ is_silent + _UNKNOWN_PLACE_SHARE / 2) / (votes.sum(axis=1) + 0.5)
+    onset_s = silent_from - week["started_at"]
+    spans = (onset_s <= _AT_ONCE_S) & (week["finished_at"] - woke_at <= _AT_ONCE_S)
+    elsewhere[spans] = np.maximum(elsewhere[spans], _UNKNOWN_PLACE_SHARE)
+    share = (here @ is_silent + elsewhere) / (here.sum(axis=1) + 1)
+    is_usual = share >= np.take(_NEEDED_SHARES, np.where(spans, 0, 1 + (onset_s > _SOON_S)))
+
+    allowance = Allowance(np.zeros(len(week)), np.zeros(len(week)), np.zeros(len(week), bool))
+    weight = np.minimum(duration_s, 24 * HOUR_S) * tells
+    for number in range(era[own[0]], era[-1] + 1):
+        mine, its_weight = era[own] == number, weight * (era == number)
+        is_mostly_silent = its_weight @ (rests["silent_s"] / duration_s) > 0.7 * its_weight.sum()
+        wholly = its_weight[is_whole]
+        sleeps = is_mostly_silent and np.count_nonzero(wholly) >= 2 and wholly.sum() > its_weight.sum() / 2
+        longest_s = 2 * _upper_quartile(rests["longest_silence_s"], np.minimum(its_weight, 12 * HOUR_S) * is_silent)
+        silence_s = np.maximum(longest_s, spans[mine] * _LONGEST_VISIT_S) * is_usual[mine]
+        allowance.silence_s[mine] = settings.max_sleep_s if sleeps else np.minimum(silence_s, settings.max_sleep_s)
+        allowance.sleeps[mine] = sleeps
+        wakes = (its_weight > 0) & is_early & (rests["lag_s"] > 0) & (rests["lag_s"] <= _LONGEST_LAG_S)
+        if np.count_nonzero(wakes) >= 3:
+            allowance.lag_s[mine] = min(3 * _upper_quartile(rests["lag_s"], 1.0 * wakes), _LONGEST_LAG_S)
+    return allowance
+
+
+def _upper_quartile(values: Floats, weights: Floats) -> float:
+    order = np.argsort(values, kind="stable")
+    reached = np.cumsum(weights[order])
+    return float(values[order[np.searchsorted(reached, 0.75 * reached[-1])]]) if reached[-1] else 0.0
+
+
+def _changes(flags: Flags) -> list[int]:
+    """The indices at which the share of true flags changes, by binary segmentation."""
+    size, total = len(flags), np.count_nonzero(flags)
+    if total in (0, size):
+        return []
+    count, true = np.arange(1, size + 1), np.cumsum(flags)
+    parts = np.array([true, count - true, total - true, size - count - total + true])
+    sizes = np.maximum([count, count, size - count, size - count], 1)
+    likelihood = (parts * np.log(np.maximum(parts, 1) / sizes)).sum(axis=0)  # the last is that of no change
+    cut = int(likelihood.argmax()) + 1
+    if likelihood[cut - 1] - likelihood[-1] < _CHANGE_EVIDENCE:
+        return []
+    return [*_changes(flags[:cut]), cut, *(cut + later for later in _changes(flags[cut:]))]

@@ -2,71 +2,83 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 
 from mobsim.engine.diary.labels import Labels, relabel
 from mobsim.engine.diary.modes import mode_columns, split_by_mode
 from mobsim.engine.diary.modes.memory import RideMemory
-from mobsim.engine.diary.moves import Moves, joined
+from mobsim.engine.diary.moves import moves_of
 from mobsim.engine.diary.paths import LegSpans, Paths
-from mobsim.engine.diary.shapes import simplify
-from mobsim.model.vocabulary import MODES
+from mobsim.engine.diary.segment import Segments
+from mobsim.engine.diary.shapes import Shapes, shapes_of
+from mobsim.model.diary import DIARY, to_wkb, to_wkb_lines
+from mobsim.model.geodesy import to_xyz
+from mobsim.model.vocabulary import MAX_SPEED_MPS, MODES
 from mobsim.settings import Settings
-from mobsim.support.compiled import Floats, Ints
-
-
-class FoundLeg(NamedTuple):
-    started_at: float
-    finished_at: float
-    mode: str
-    distance_m: float
-    geometry: Floats
-    route: Ints | None = None
-    told: tuple[object, ...] = ()  # the rest of its row of `mode_columns`
 
 
 def find_legs(
-    weeks: Sequence[Moves], memories: Sequence[RideMemory], labels: Labels | None, settings: Settings
-) -> list[list[FoundLeg]]:
-    """The legs of each week's moves. `memories` has that of each week's person, and is brought up to date."""
-    if not any(len(week.row) for week in weeks):
-        return [[] for _ in weeks]
-    paths, row, week = joined(weeks)
-    guesses = split_by_mode(paths, week, memories, settings)
-    point_labels = labels.codes[row] if labels else None
+    weeks: Sequence[Segments], memories: Sequence[RideMemory], labels: Labels | None, settings: Settings
+) -> pl.DataFrame:
+    """The columns of the diary's legs, with `week` as an index into `weeks` and times in seconds.
+
+    Args:
+        weeks: Each person's weeks, in order.
+        memories: That of each week's person. They are brought up to date.
+        labels: The modes that the source gives to the batch's fixes.
+        settings: The engine's settings.
+    """
+    paths, row, week_of_path = moves_of([week.points for week in weeks])
+    if not len(row):
+        return pl.DataFrame(schema={**DIARY["legs"], "week": pl.Int64, "started_at": float, "finished_at": float})
+    guesses = split_by_mode(paths, week_of_path, memories, settings)
+    point_labels, words = (labels.codes[row], labels.words) if labels else (None, MODES)
     spans = guesses.spans if point_labels is None else relabel(guesses.spans, point_labels)
-    modes = labels.words if labels else MODES
-    shapes = simplify(paths, spans, settings.legs)
-    offsets = shapes.offsets.tolist()
-    legs = list(
-        map(
-            FoundLeg,
-            paths.time_s[spans.first].tolist(),
-            paths.time_s[spans.last].tolist(),
-            [modes[code] for code in spans.mode.tolist()],
-            shapes.distance_m.tolist(),
-            [shapes.degrees[start:end] for start, end in pairwise(offsets)],
-        )
+    shapes = shapes_of(paths, spans, settings.legs)
+    legs = _measured(shapes, paths, spans, words, settings)
+    started_at, finished_at = paths.time_s[spans.first], paths.time_s[spans.last]
+    modes = mode_columns(guesses, spans, point_labels, words, legs["distance_m"].to_numpy(), finished_at - started_at)
+
+    # Last week's rows stand, so a step that began in it is charged to this one, as far as its mode can get.
+    week = week_of_path[np.searchsorted(paths.offsets, spans.first, "right") - 1]
+    week_start = np.array([each.week.start for each in weeks])[week]
+    is_cut = started_at < week_start
+    top_mps = modes["mode"].replace_strict(MAX_SPEED_MPS, default=MAX_SPEED_MPS["unknown"]).to_numpy()
+    reach_m = np.where(is_cut, 0.99 * top_mps * (finished_at - week_start), np.inf)
+    legs = legs.hstack(modes).with_columns(
+        pl.col("distance_m", "inferred_m").clip(upper_bound=pl.Series(reach_m)),
+        week=week,
+        started_at=np.maximum(started_at, week_start),
+        finished_at=finished_at,
+        continues=is_cut & np.array([each.bridges for each in weeks])[week],
     )
+    return legs.filter(finished_at > week_start)
+
+
+def _measured(shapes: Shapes, paths: Paths, spans: LegSpans, words: Sequence[str], settings: Settings) -> pl.DataFrame:
+    """Each leg's distance and geometry: those of its route on the road network, or else of its own shape."""
+    distance_m, inferred_m = shapes.distance_m.copy(), shapes.inferred_m.copy()
+    lines, nodes = to_wkb_lines(shapes.degrees, shapes.offsets), list[list[int] | None]([None] * len(distance_m))
+    unseen = np.flatnonzero(shapes.is_unseen)
+    steps = (unseen - shapes.offsets[np.searchsorted(shapes.offsets, unseen, "right") - 1]).tolist()
+    inferred_steps = [steps[start:end] for start, end in pairwise(np.searchsorted(unseen, shapes.offsets).tolist())]
     if settings.roads.network:
-        legs = _on_roads(legs, paths, spans, modes, settings)
-    distance_m, duration_s = np.array([(leg.distance_m, leg.finished_at - leg.started_at) for leg in legs]).T
-    told = mode_columns(guesses, spans, point_labels, modes, distance_m, duration_s).rows()
-    legs = [leg._replace(mode=row[0], told=row[1:]) for leg, row in zip(legs, told, strict=True)]
-    cuts = np.searchsorted(spans.first, np.cumsum([0, *(len(week.row) for week in weeks)])).tolist()
-    return [legs[start:end] for start, end in pairwise(cuts)]
+        from mobsim.engine.diary.roads import load_network, match_legs
 
-
-def _on_roads(
-    legs: list[FoundLeg], paths: Paths, spans: LegSpans, modes: Sequence[str], settings: Settings
-) -> list[FoundLeg]:
-    from mobsim.engine.diary.roads import load_network, match_legs
-
-    assert settings.roads.network
-    routes = match_legs(load_network(settings.roads.network), paths, spans, settings.roads, modes)
-    return [
-        leg._replace(distance_m=route.distance_m, geometry=route.geometry, route=route.nodes) if route else leg
-        for leg, route in zip(legs, routes, strict=True)
-    ]
+        routes = match_legs(load_network(settings.roads.network), paths, spans, settings.roads, words)
+        for leg, route in enumerate(routes):
+            if route:
+                seen_m = distance_m[leg] - inferred_m[leg]
+                distance_m[leg], inferred_m[leg] = route.distance_m, 0.0
+                lines[leg], nodes[leg] = to_wkb(route.geometry), route.nodes.ravel().tolist()
+                if inferred_steps[leg]:
+                    inferred_m[leg] = max(0.0, route.distance_m - seen_m)
+                    points = shapes.offsets[leg] + np.add.outer(inferred_steps[leg], (0, 1)).ravel()
+                    away = to_xyz(*route.geometry.T) - to_xyz(*shapes.degrees[points].T)[:, None]
+                    nearest = np.linalg.norm(away, axis=2).argmin(axis=1).reshape(-1, 2).tolist()
+                    inferred_steps[leg] = sorted({step for ends in nearest for step in range(*ends)})
+    columns = {"distance_m": distance_m, "inferred_m": inferred_m, "geometry": lines}
+    columns |= {"inferred_steps": inferred_steps, "route": nodes}
+    return pl.DataFrame(columns, {name: DIARY["legs"][name] for name in columns})

@@ -1,15 +1,23 @@
 """The paths between a week's stays and gaps."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from mobsim.engine.diary.noise import Track
 from mobsim.engine.diary.paths import Paths
-from mobsim.engine.diary.stays import FoundStays
-from mobsim.model.geodesy import between_m
-from mobsim.support.compiled import Flags, Floats, Ints, kernel, whole
+from mobsim.engine.diary.stays import FoundStay
+from mobsim.engine.diary.track import GAP, Position, Records, apart_m, joined_records, positions, record_type
+from mobsim.support.compiled import Ints, kernel
+
+
+class _Point(Position, Protocol):
+    time_s: float
+    row: int
+    starts_path: int
+
+
+POINT = record_type(_Point)
 
 
 class Moves(NamedTuple):
@@ -18,60 +26,46 @@ class Moves(NamedTuple):
     week: Ints  # of each path: which of the joined person-weeks it is in
 
 
-def find_moves(track: Track, broken_after: Flags, stays: FoundStays, min_extent_m: float) -> Moves:
-    """Travel runs from one stay's centre to the next, and never across a gap."""
-    room = len(track.time_s) - int((stays.last - stays.first).sum()) + len(stays.first)
-    paths = Paths(np.empty(room), np.empty((room, 3)), np.zeros(room + 1, np.int64))
-    row = np.empty(room, np.int64)
-    count = _trace(track, broken_after, stays, float(min_extent_m), paths, row)
-    size = paths.offsets[count]
-    paths = Paths(paths.time_s[:size], paths.xyz[:size], paths.offsets[: count + 1].copy())
-    return Moves(paths, row[:size], np.zeros(count, np.int64))
-
-
-def joined(parts: Sequence[Moves]) -> Moves:
-    starts = np.cumsum([0, *(len(part.row) for part in parts)])
-    offsets = [part.paths.offsets[:-1] + start for part, start in zip(parts, starts, strict=False)]
-    paths = Paths(
-        np.concatenate([part.paths.time_s for part in parts]),
-        np.concatenate([part.paths.xyz for part in parts]),
-        np.concatenate([*offsets, starts[-1:]]),
-    )
-    week = np.repeat(np.arange(len(parts)), [len(part.week) for part in parts])
-    return Moves(paths, np.concatenate([part.row for part in parts]), week)
+def moves_of(weeks: Sequence[Records]) -> Moves:
+    """The points that `trace` found in many person-weeks, as one set of paths."""
+    points = joined_records([np.zeros(0, POINT), *weeks])
+    starts = np.flatnonzero(points["starts_path"])
+    week = np.searchsorted(np.cumsum([len(part) for part in weeks]), starts, "right")
+    paths = Paths(points["time_s"].copy(), positions(points), np.append(starts, len(points)))
+    return Moves(paths, points["row"].copy(), week)
 
 
 @kernel
-def _trace(track: Track, broken_after: Flags, stays: FoundStays, min_extent_m: float, paths: Paths, row: Ints) -> int:
-    size, count, stay, used, i = len(track.time_s), 0, whole(0), whole(0), whole(0)
+def trace(track: Records, stays: Records, min_extent_m: float, points: Records) -> int:
+    """Write the points of travel, which runs from one stay's centre to the next and never across a gap.
+
+    Returns their number.
+    """
+    size, start, used, stay, i = len(track), 0, 0, 0, 0
     leaves_stay = False
     while i < size:
-        reaches_stay = stay < len(stays.first) and stays.first[stay] == i
+        point: _Point = points[used]
+        reaches_stay = stay < len(stays) and stays[stay].first == i
         if reaches_stay:
-            used = _add(paths, row, used, stays.started_at[stay], stays.xyz, stay, whole(-1))
-            i = stays.last[stay]
+            found: FoundStay = stays[stay]
+            point.x, point.y, point.z, point.time_s, point.row = found.x, found.y, found.z, found.started_at, -1
+            i = found.last
         else:
-            used = _add(paths, row, used, track.time_s[i], track.xyz, i, track.row[i])
-        breaks = broken_after[i] or i + 1 == size
+            fix = track[i]
+            point.x, point.y, point.z, point.time_s, point.row = fix.x, fix.y, fix.z, fix.time_s, fix.row
+        point.starts_path = used == start
+        used += 1
+        breaks = track[i].after == GAP or i + 1 == size
         if reaches_stay or breaks:
-            start = paths.offsets[count]
             travels = leaves_stay and reaches_stay  # else a few fixes beside a gap may be mere noise
-            for point in range(start + 1, used):
-                travels = travels or between_m(paths.xyz, start, paths.xyz, point) >= min_extent_m
-            if travels:
-                count += 1
-                paths.offsets[count] = used
-            used, leaves_stay = paths.offsets[count], not breaks
+            for j in range(start + 1, used):
+                travels = travels or apart_m(points[start], points[j]) >= min_extent_m
+            start = used = used if travels else start
+            leaves_stay = not breaks
             if leaves_stay:
-                used = _add(paths, row, used, stays.finished_at[stay], stays.xyz, stay, whole(-1))
+                points[used] = point
+                points[used].time_s, points[used].starts_path = stays[stay].finished_at, 1
+                used += 1
             stay += reaches_stay
         i += 1
-    return count
-
-
-@kernel
-def _add(paths: Paths, row: Ints, used: int, time_s: float, xyz: Floats, i: int, source_row: int) -> int:
-    paths.time_s[used], row[used] = time_s, source_row
-    for axis in range(3):
-        paths.xyz[used, axis] = xyz[i, axis]
-    return used + 1
+    return used

@@ -10,14 +10,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mobsim.engine.diary.gaps import Silences
 from mobsim.engine.diary.interpolation import resample
-from mobsim.engine.diary.noise import Track
-from mobsim.engine.diary.stays import FoundStays
+from mobsim.engine.diary.stays import STAY
+from mobsim.engine.diary.track import GAP, Records, positions
 from mobsim.model.weeks import LocalWeek
 from mobsim.settings import Settings
 from mobsim.settings.engine import Places
 from mobsim.support.compiled import Floats
+
+_FIELDS = ("first", "last", "started_at", "finished_at", "x", "y", "z")
 
 
 class _Visit(NamedTuple):
@@ -26,8 +27,9 @@ class _Visit(NamedTuple):
     centre: Floats
 
 
-def find_visits(track: Track, silences: Silences, week: LocalWeek, settings: Settings) -> FoundStays:
-    time_s, xyz = resample(track, silences, week, settings)
+def find_visits(track: Records, week: LocalWeek, settings: Settings) -> Records:
+    """A week's visits, as the records that `stays.find_stays` would give."""
+    time_s, xyz = resample(track, week, settings)
     visits: list[_Visit] = []
     # Over many days, a commute would be dense enough to join home to work.
     for start, stop in pairwise(np.searchsorted(time_s, week.midnights)):
@@ -41,15 +43,13 @@ def find_visits(track: Track, silences: Silences, week: LocalWeek, settings: Set
     taken = 0
     for visit in visits:
         if rows := _fixes_of(visit, track, taken, week, settings.places):
-            pieces += _between_gaps(visit, rows, track, silences)
+            pieces += _between_gaps(visit, rows, track)
             taken = rows.stop
-    columns = np.array(pieces).reshape(-1, 7).T
-    is_stay = columns[3] - columns[2] >= settings.stays.min_duration_s
-    first, last, started_at, finished_at, *centre = np.ascontiguousarray(columns[:, is_stay])
-    weight = np.maximum(finished_at - started_at, 1)
-    return FoundStays(
-        first.astype(np.int64), last.astype(np.int64), started_at, finished_at, np.column_stack(centre), weight
-    )
+    stays = np.zeros(len(pieces), STAY)
+    for name, values in zip(_FIELDS, zip(*pieces, strict=True), strict=False):
+        stays[name] = values
+    stays["weight"] = stays["finished_at"] - stays["started_at"]
+    return stays[stays["weight"] >= settings.stays.min_duration_s]
 
 
 def _visits_of_day(time_s: Floats, xyz: Floats, rules: Places) -> Iterator[_Visit]:
@@ -70,9 +70,9 @@ def _goes_on(earlier: _Visit, later: _Visit, rules: Places) -> bool:
     return is_near and later.started_at - earlier.finished_at <= rules.poi_split_s
 
 
-def _fixes_of(visit: _Visit, track: Track, taken: int, week: LocalWeek, rules: Places) -> range:
+def _fixes_of(visit: _Visit, track: Records, taken: int, week: LocalWeek, rules: Places) -> range:
     """The visit's rows of the track, with the nearby fixes between its outer points and the next ones."""
-    time_s, interval_s = track.time_s, rules.poi_interval_s
+    time_s, interval_s = track["time_s"], rules.poi_interval_s
     start, stop = (
         int(np.searchsorted(time_s, visit.started_at)),
         int(np.searchsorted(time_s, visit.finished_at, "right")),
@@ -82,7 +82,11 @@ def _fixes_of(visit: _Visit, track: Track, taken: int, week: LocalWeek, rules: P
 
     def belongs(row: int) -> bool:
         is_free = taken <= row < len(time_s)
-        return is_free and since < time_s[row] < until and math.dist(track.xyz[row], visit.centre) <= rules.poi_eps_m
+        return (
+            is_free
+            and since < time_s[row] < until
+            and math.dist(positions(track[row : row + 1])[0], visit.centre) <= rules.poi_eps_m
+        )
 
     while belongs(start - 1):
         start -= 1
@@ -91,12 +95,12 @@ def _fixes_of(visit: _Visit, track: Track, taken: int, week: LocalWeek, rules: P
     return range(start, stop)
 
 
-def _between_gaps(visit: _Visit, rows: range, track: Track, silences: Silences) -> Iterator[tuple[float, ...]]:
-    """A visit's pieces as the fields of `FoundStays`. A gap ends a stay, also where it was interpolated."""
-    time_s, broken_after = track.time_s, silences.broken_after
+def _between_gaps(visit: _Visit, rows: range, track: Records) -> Iterator[tuple[float, ...]]:
+    """A visit's pieces as rows of `_FIELDS`. A gap ends a stay, also where it was interpolated."""
+    time_s, broken_after = track["time_s"], track["after"] == GAP
     cuts = rows.start + 1 + np.flatnonzero(broken_after[rows.start : rows.stop - 1])
     for first, stop in pairwise([rows.start, *cuts, rows.stop]):
-        started_at, finished_at = time_s[first], time_s[stop - 1] + silences.asleep_s[stop - 1]
+        started_at, finished_at = time_s[first], time_s[stop - 1] + track["asleep_s"][stop - 1]
         if first and not broken_after[first - 1]:
             started_at = min(started_at, visit.started_at)
         if stop < len(time_s) and not broken_after[stop - 1]:

@@ -1,79 +1,187 @@
-"""Step 1: cut one person's week of fixes into stays, moves and gaps."""
+"""Cutting one person's week of fixes into stays, paths and gaps."""
 
+import math
 from typing import NamedTuple
 
-from mobsim.engine.diary.gaps import find_gaps
-from mobsim.engine.diary.habit import Limits, learn, limits_of
-from mobsim.engine.diary.labels import Labels
-from mobsim.engine.diary.moves import Moves, find_moves
-from mobsim.engine.diary.noise import RawFixes, clean
+import numpy as np
+
+from mobsim.engine.diary import noise
+from mobsim.engine.diary.habit import WEEKLY_FADE, Rhythm, rhythm_of, tolerated_s
+from mobsim.engine.diary.moves import POINT, trace
 from mobsim.engine.diary.poi import find_visits
-from mobsim.engine.diary.state import LastSeen, Position, TrackState
-from mobsim.engine.diary.stays import find_stays
-from mobsim.model.frames.spans import Gap
-from mobsim.model.geodesy import to_degrees
+from mobsim.engine.diary.silences import Silences, explain, longest_unheard_s, silent_rows
+from mobsim.engine.diary.state import LastSeen, PersonState
+from mobsim.engine.diary.stays import STAY, find_stays, rules_for
+from mobsim.engine.diary.track import FIX, GAP, RESTING, RawFixes, Records
 from mobsim.model.weeks import LocalWeek
 from mobsim.settings import Settings
 
-
-class BatchFixes(NamedTuple):
-    raw: RawFixes
-    purposes: Labels | None
-    place_names: Labels | None
+_LONGEST_AWAKE_S = 660.0
 
 
-class FoundStay(NamedTuple):
-    started_at: float
+class Silence(NamedTuple):
+    """A silence that was explained, with the fixes at its ends where there are any."""
+
+    started_at: float  # it may lie before the week
     finished_at: float
-    xyz: Position
-    latitude: float
-    longitude: float
-    continues: bool  # from the week before
-    purpose: str | None  # as the source gave them
-    place_name: str | None
+    explanation: int  # an index into `silences.EXPLANATIONS`
+    is_gap: bool
+    is_inferred: bool
+    asleep_s: float  # the first part of a gap, which counts as a stay
+    distance_m: float | None
+    before: tuple[float, float, float] | None
+    after: tuple[float, float, float] | None
 
 
 class Segments(NamedTuple):
+    """One person's week."""
+
+    user_id: str
     week: LocalWeek
-    fixes: int
-    dropped: dict[str, int]
-    limits: Limits
-    stays: list[FoundStay]
-    gaps: tuple[Gap, ...]
+    rows: slice  # of the batch
+    fixes: int  # that were kept
+    stays: Records  # `first` and `last` are rows of the batch
+    continues: bool  # the first stay goes on from the week before
+    bridges: bool  # the first path bridges the gap that the week before ended in
+    points: Records  # of its paths
+    silences: list[Silence]
+    limit_s: float
+    sleeps: bool
+    last_seen: LastSeen | None
 
 
-def segment(
-    state: TrackState, fixes: BatchFixes, rows: slice, week: LocalWeek, settings: Settings
-) -> tuple[TrackState, Segments, Moves]:
-    before = state.last_seen
-    track, dropped = clean(fixes.raw, rows, before, settings.filter)
-    habit = learn(state.habit, track, settings.gaps)
-    limits = limits_of(habit, settings.gaps)
-    silences = find_gaps(track, week, limits, bool(before and before.in_gap), settings)
-    open_weight = before.stay_weight if before else 0.0
-    if settings.places.method == "poi":
-        found = find_visits(track, silences, week, settings)
-    else:
-        found = find_stays(track, silences, open_weight, limits.sleeps, settings.stays)
-    moves = find_moves(track, silences.broken_after, found, settings.stays.radius_m)
+class Segmenter:
+    """Cuts the weeks of a batch, one after another, in arrays that it uses again for each."""
 
-    stays = []
-    columns = (found.first, found.last, found.started_at, found.finished_at, found.xyz, to_degrees(found.xyz))
-    for first, last, started_at, finished_at, xyz, (latitude, longitude) in zip(
-        *(column.tolist() for column in columns), strict=True
-    ):
-        if finished_at > week.start or track.row[last] >= 0:
-            purpose = fixes.purposes and fixes.purposes.commonest(track.row[first : last + 1])
-            name = fixes.place_names and fixes.place_names.commonest(track.row[first : last + 1])
-            continues = first == 0 and open_weight > 0
-            started_at, finished_at = max(started_at, week.start), max(finished_at, week.start)
-            stays.append(FoundStay(started_at, finished_at, tuple(xyz), latitude, longitude, continues, purpose, name))
+    def __init__(self, fixes: RawFixes, settings: Settings) -> None:
+        self._fixes, self._settings = fixes, settings
+        self._noise_limits, self._stay_rules = noise.limits_for(settings.filter), rules_for(settings.stays)
+        self._track, self._stays, self._points = (np.zeros(0, kind) for kind in (FIX, STAY, POINT))
+        noise.drop_unfit(fixes, settings.filter)
 
-    size, last_seen = len(track.time_s), None
-    if size:
-        in_gap = bool(silences.broken_after[-1])
-        in_stay = bool(stays) and found.last[-1] == size - 1 and not in_gap
-        x, y, z = (found.xyz if in_stay else track.xyz)[-1].tolist()
-        last_seen = LastSeen(float(track.time_s[-1]), (x, y, z), float(found.weight[-1]) if in_stay else 0.0, in_gap)
-    segments = Segments(week, size - (before is not None), dropped, limits, stays, silences.gaps)
-    return TrackState(habit, last_seen), segments, moves
+    def cut(self, user_id: str, state: PersonState, week: LocalWeek, rows: slice) -> Segments:
+        """Cut a person's next week, whose fixes are `rows` of the batch, and bring their state up to date."""
+        settings, before = self._settings, state.last_seen
+        track, rhythm = self._believed(state, week, rows)
+        in_gap = bool(before and before.in_gap)
+
+        # First every silence is taken for a stay. The rests that this gives show the phone's habit, which then decides.
+        silent = silent_rows(track, rhythm, in_gap, settings)
+        if len(silent):
+            track["after"][silent] = np.maximum(track["after"][silent], RESTING)
+            track["asleep_s"][-1] = track["wait_s"][-1] * (silent[-1] == len(track) - 1)
+        stays = self._find_stays(track, before)
+        rests = _joined_to(state, stays)
+        verdicts, limit_s = None, tolerated_s(rhythm.still_s, settings.gaps)
+        if len(silent):
+            unheard_s = longest_unheard_s(track, silent, self._fixes, rows, before.heard_at if before else 0.0)
+            verdicts = explain(track, silent, rests, unheard_s, in_gap, state.habit, rhythm, settings)
+            limit_s = verdicts.limit_s
+            if (track["after"][silent] != RESTING).any():
+                stays = self._find_stays(track, before)
+        is_open = len(rests) > 0 and rests[-1]["last"] == len(track) - 1
+        state.habit.rest_parts.append(rests[: len(rests) - is_open])
+        state.open_rest = rests[len(rests) - is_open :]
+
+        if settings.places.method == "poi":
+            stays = find_visits(track, week, settings)
+        count = trace(track, stays, float(settings.stays.radius_m), self._points)
+        state.week, state.last_seen = week, self._last_seen(track, stays, before, rows)
+        stays = _copy(stays)
+        continues = bool(before and before.stay_weight and len(stays) and stays[0]["first"] == 0)
+        stays["first"], stays["last"] = track["row"][stays["first"]], track["row"][stays["last"]]
+        return Segments(
+            user_id,
+            week,
+            rows,
+            len(track) - (before is not None),
+            stays,
+            continues,
+            in_gap and track[0]["after"] != GAP,
+            _copy(self._points[:count]),
+            _listed(track, verdicts, week, limit_s),
+            limit_s,
+            bool(verdicts and verdicts.sleeps),
+            state.last_seen,
+        )
+
+    def _believed(self, state: PersonState, week: LocalWeek, rows: slice) -> tuple[Records, Rhythm]:
+        """The week's track without its false positions, and the phone's rhythm."""
+        fixes, before, habit = self._fixes, state.last_seen, state.habit
+        if (room := rows.stop - rows.start + 2) > len(self._track):
+            self._track, self._stays = np.zeros(2 * room, FIX), np.zeros(2 * room, STAY)
+            self._points = np.zeros(4 * room, POINT)  # a fix that is a stay ends one path and starts another
+        if self._settings.filter.method == "isolation_forest":
+            noise.drop_isolated(fixes, rows.start, rows.stop, self._settings.filter)
+        if before:
+            self._track[0] = (before.x, before.y, before.z, before.time_s, 0, -1, before.step_m, 0, 0, 0, 0)
+        if rows.stop > rows.start:
+            habit.intervals *= WEEKLY_FADE
+        size, repeats = noise.read_track(*fixes, rows.start, rows.stop, self._track, int(bool(before)), habit.intervals)
+        rhythm, limits = rhythm_of(habit), self._noise_limits[0]
+        limits["moving_s"], limits["awake_s"] = rhythm.moving_s or math.inf, min(2.2 * rhythm.still_s, _LONGEST_AWAKE_S)
+        limits["repeats"], limits["week_end"] = repeats, week.end
+        kept = noise.drop_false(self._track[:size], habit.masts, fixes.dropped, self._noise_limits)
+        return self._track[:kept], rhythm
+
+    def _find_stays(self, track: Records, before: LastSeen | None) -> Records:
+        weight, scatter_m2 = (before.stay_weight, before.scatter_m2) if before else (0.0, 0.0)
+        return self._stays[: find_stays(track, weight, scatter_m2, self._stay_rules, self._stays)]
+
+    def _last_seen(self, track: Records, stays: Records, before: LastSeen | None, rows: slice) -> LastSeen | None:
+        if not len(track):
+            return None
+        fix = track[-1]
+        in_gap = fix["after"] == GAP
+        heard_at = before.heard_at if before else 0.0
+        if rows.stop > rows.start:
+            is_heard = self._fixes.dropped[rows.stop - 1] != noise.OUTSIDE
+            heard_at = self._fixes.time_s[rows.stop - 1] if is_heard else fix["time_s"]
+        spot, weight, scatter_m2 = fix, 0.0, 0.0
+        if len(stays) and (stay := stays[-1])["last"] == len(track) - 1 and not in_gap:
+            spot, weight, scatter_m2 = stay, stay["weight"], stay["scatter_m2"]
+        values = fix["time_s"], spot["x"], spot["y"], spot["z"], fix["step_m"], weight, scatter_m2, in_gap, heard_at
+        return LastSeen(*map(float, values))
+
+
+def _copy(records: Records) -> Records:
+    """Copied as bytes, which is many times as fast as field by field."""
+    return records.view(np.uint8).copy().view(records.dtype)
+
+
+def _joined_to(state: PersonState, stays: Records) -> Records:
+    """A copy of a week's stays as rests, of which the first goes on from the state's open rest if it can."""
+    rests = _copy(stays)
+    if len(state.open_rest):
+        if len(rests) and rests[0]["first"] == 0:
+            for name in ("started_at", "silent_s", "longest_silence_s", "silent_from"):
+                rests[0][name] = state.open_rest[0][name]
+        else:
+            state.habit.rest_parts.append(state.open_rest)
+    return rests
+
+
+def _listed(track: Records, verdicts: Silences | None, week: LocalWeek, limit_s: float) -> list[Silence]:
+    """The week's silences, with the one before a person's first fix."""
+    silences = []
+    first = track[0]["time_s"] if len(track) else week.end
+    if first - week.start > limit_s or not len(track):
+        after = track[0].item()[:3] if len(track) else None
+        silences.append(Silence(week.start, float(first), -1, True, False, 0.0, None, None, after))
+    if verdicts:
+        fixes, following = track[verdicts.rows], track[np.minimum(verdicts.rows + 1, len(track) - 1)]
+        columns = (
+            fixes["time_s"],
+            np.where(verdicts.rows + 1 < len(track), following["time_s"], week.end),
+            verdicts.explanation,
+            fixes["after"] == GAP,
+            verdicts.is_inferred,
+            fixes["asleep_s"],
+            following["step_m"],
+            fixes[["x", "y", "z"]],
+            following[["x", "y", "z"]],
+        )
+        silences += map(Silence, *(column.tolist() for column in columns))
+        if verdicts.rows[-1] == len(track) - 1:
+            silences[-1] = silences[-1]._replace(distance_m=None, after=None)
+    return silences

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mobsim.engine.diary.detours import UNSEEN_S, detours_m
 from mobsim.engine.diary.paths import LegSpans, Paths
 from mobsim.model.geodesy import average_into, between_m, to_degrees
 from mobsim.settings.engine import Legs
@@ -18,23 +19,59 @@ class Shapes(NamedTuple):
     """Leg `k` has the points `degrees[offsets[k]:offsets[k + 1]]`."""
 
     degrees: Floats
+    is_unseen: Flags  # the way from this point to the next
     offsets: Ints
     distance_m: Floats
+    inferred_m: Floats
 
 
-def simplify(paths: Paths, legs: LegSpans, settings: Legs) -> Shapes:
-    """Average each leg over short stretches, then drop the bends that noise can explain (Douglas-Peucker)."""
-    room, count = len(paths.time_s) + 2 * len(legs.first), len(legs.first)
-    xyz, offsets, distance_m = np.empty((room, 3)), np.zeros(count + 1, np.int64), np.zeros(count)
+def shapes_of(paths: Paths, legs: LegSpans, settings: Legs) -> Shapes:
+    """What was seen of each leg with the noise taken out, and the best estimate of what was not."""
+    rows, straight_m, detour_m = detours_m(paths)
+    is_unseen = paths.time_s[rows + 1] - paths.time_s[rows] > UNSEEN_S
+    unseen = rows[is_unseen]
+
+    # An unseen step is a piece of its own, so that its ends stay where they are.
+    starts = np.zeros(len(paths.time_s), bool)
+    starts[legs.first] = starts[unseen] = starts[unseen + 1] = True
+    starts[paths.offsets[1:] - 1] = False
+    first = np.flatnonzero(starts)
+    leg = np.searchsorted(legs.first, first, "right") - 1
+    last = np.minimum(np.append(first[1:], len(starts)), legs.last[leg])
+    xyz, offsets, length_m = _simplified(paths, first, last, settings)
+    unseen_piece = np.searchsorted(first, unseen)
+    length_m[unseen_piece] = straight_m[is_unseen]
+
+    leg_of_step, count = np.searchsorted(legs.first, rows, "right") - 1, len(legs.first)
+    distance_m = np.bincount(leg, length_m, count) + np.bincount(leg_of_step, detour_m, count)
+    inferred_m = np.bincount(leg_of_step, detour_m + straight_m * is_unseen, count)
+    starts_unseen, is_drawn = np.zeros(len(xyz), bool), np.ones(len(xyz), bool)
+    starts_unseen[offsets[unseen_piece]] = True
+    is_drawn[offsets[1:-1][np.diff(leg) == 0] - 1] = False  # pieces of one leg share a point
+    points = np.bincount(leg, np.diff(offsets) - 1, count).astype(np.int64) + 1
+    return Shapes(
+        to_degrees(xyz[is_drawn]),
+        starts_unseen[is_drawn],
+        np.append(0, np.cumsum(points)),
+        distance_m,
+        np.minimum(inferred_m, distance_m),
+    )
+
+
+def _simplified(paths: Paths, first: Ints, last: Ints, settings: Legs) -> tuple[Floats, Ints, Floats]:
+    """Average each piece over short stretches, then drop the bends that noise can explain (Douglas-Peucker).
+
+    Returns the points, where each piece's begin, and each piece's length.
+    """
+    room, count = len(paths.time_s) + 2 * len(first), len(first)
+    xyz, offsets, length_m = np.empty((room, 3)), np.zeros(count + 1, np.int64), np.zeros(count)
     jitter_m = np.empty(count)
-    _measure_jitter(paths.time_s, paths.xyz, legs.first, legs.last, np.empty(_JITTER_BINS, np.int64), jitter_m)
+    _measure_jitter(paths.time_s, paths.xyz, first, last, np.empty(_JITTER_BINS, np.int64), jitter_m)
     tolerance_m = np.clip(
         jitter_m * settings.tolerance_jitter_ratio, settings.min_tolerance_m, settings.max_tolerance_m
     )
-    _simplify(paths.xyz, legs.first, legs.last, tolerance_m, np.empty(room, bool), xyz, offsets, distance_m)
-    degrees = to_degrees(xyz[: offsets[-1]])
-    degrees.flags.writeable = False
-    return Shapes(degrees, offsets, distance_m)
+    _simplify(paths.xyz, first, last, tolerance_m, np.empty(room, bool), xyz, offsets, length_m)
+    return xyz[: offsets[-1]], offsets, length_m
 
 
 @kernel

@@ -1,34 +1,40 @@
 """Stay points: spells in which the fixes keep close to their own centre."""
 
 import math
-from typing import NamedTuple
+from typing import Protocol
 
 import numpy as np
 
-from mobsim.engine.diary.gaps import Silences
-from mobsim.engine.diary.noise import Track
-from mobsim.model.geodesy import between_m
+from mobsim.engine.diary.track import GAP, RESTING, SEEN, Fix, Position, Records, apart_m, record_type, usual_travel_s
 from mobsim.settings.engine import Stays
-from mobsim.support.compiled import Flags, Floats, Ints, kernel, whole
+from mobsim.support.compiled import kernel
 
 _WALK_MPS = 1.3
 _APPROACH_S = 240.0  # the longest walk between the edge of a stay and its centre
+_UNSEEN_WALK_S = 400.0  # a sleeping phone notices a longer walk
 _LONGEST_WEIGHT_S = 1200.0  # one fix before a silence must not decide the centre
 _GOOD_ACCURACY_M = 20.0
 _DENSE_S = 15.0
-_SCATTERS, _MOST_STRETCH = 2.5, 2.0
+_SCATTERS, _MOST_STRETCH = 2.5, 3.0  # a stay's radius in units of its scatter, and at most in those of the setting
 
 
-class FoundStays(NamedTuple):
-    first: Ints  # rows of the track, both included
-    last: Ints
-    started_at: Floats
-    finished_at: Floats
-    xyz: Floats
-    weight: Floats
+class FoundStay(Position, Protocol):
+    """A stay and its centre. Its start may lie before the week."""
+
+    first: int  # rows of the track, both included
+    last: int
+    started_at: float
+    finished_at: float
+    weight: float  # the evidence behind the centre
+    scatter_m2: float  # the mean square of the fixes' distance from it
+    # How the phone behaved, as `silences` fills in. All are 0 if it never fell silent.
+    silent_s: float
+    longest_silence_s: float
+    silent_from: float  # the start of the first silence
+    lag_s: float  # how late it noticed the departure, if that ended a silence
 
 
-class _Rules(NamedTuple):
+class _Rules(Protocol):
     radius_m: float
     min_duration_s: float
     drift_radius_m: float
@@ -36,177 +42,161 @@ class _Rules(NamedTuple):
     settle_m: float
 
 
-def find_stays(track: Track, silences: Silences, open_weight: float, sleeps: bool, settings: Stays) -> FoundStays:
-    """With an `open_weight`, the track's first row is the centre of a stay that is still going on."""
-    size = len(track.time_s)
-    rules = _Rules(*(float(getattr(settings, name)) for name in _Rules._fields))
-    found = FoundStays(
-        np.empty(size, np.int64),
-        np.empty(size, np.int64),
-        np.empty(size),
-        np.empty(size),
-        np.empty((size, 3)),
-        np.empty(size),
-    )
-    weight = np.minimum(np.diff(track.time_s, append=track.time_s[-1:] + 1) + silences.asleep_s, _LONGEST_WEIGHT_S)
-    weight *= np.square(_GOOD_ACCURACY_M / np.maximum(track.accuracy_m, _GOOD_ACCURACY_M))
-    if open_weight:
-        weight[0] = open_weight
-    count = _find(track, weight, silences.broken_after, silences.asleep_s, open_weight > 0, sleeps, rules, found)
-    return FoundStays(*(column[:count].copy() for column in found))  # type: ignore[arg-type]
+STAY = record_type(FoundStay)
+
+
+def rules_for(settings: Stays) -> Records:
+    """The settings as a one-row array for `find_stays`."""
+    rules = np.zeros(1, record_type(_Rules))
+    for name in _Rules.__annotations__:
+        rules[name] = getattr(settings, name)
+    return rules
+
+
+def radius_of(stay: np.void, settings: Stays) -> float:
+    """How far from its centre a stay's fixes may lie."""
+    return settings.radius_m * _stretch(stay["scatter_m2"], rules_for(settings)[0])
 
 
 @kernel
-def _find(
-    track: Track,
-    weight: Floats,
-    broken_after: Flags,
-    asleep_s: Floats,
-    continues: bool,
-    sleeps: bool,
-    rules: _Rules,
-    found: FoundStays,
-) -> int:
-    time_s, xyz, centres = track.time_s, track.xyz, found.xyz
-    size, count, start = len(time_s), whole(0), whole(0)
+def find_stays(track: Records, open_weight: float, open_scatter_m2: float, settings: Records, stays: Records) -> int:
+    """Write the track's stays to `stays`, and return how many they are.
+
+    With an `open_weight`, the track's first row is the centre of a stay that is still going on.
+    """
+    rules: _Rules = settings[0]
+    size, count, start = len(track), 0, 0
+    for i in range(size):
+        fix: Fix = track[i]
+        held_s = fix.wait_s if i + 1 < size and fix.after != GAP else 1 + fix.asleep_s
+        fix.weight = min(held_s, _LONGEST_WEIGHT_S) / max(fix.accuracy_m / _GOOD_ACCURACY_M, 1.0) ** 2
     while start < size:
-        goes_on = continues and start == 0
-        end = _grow(time_s, xyz, track.accuracy_m, weight, broken_after, start, goes_on, rules, centres, count)
-        first, last, start = start, end, end + 1
-        opens = first == 0 or broken_after[first - 1]
-        closes = last + 1 == size or broken_after[last]
-        reach_s = (time_s[last] + asleep_s[last] if closes else time_s[last + 1]) - time_s[first - (not opens)]
-        if not goes_on and (reach_s < rules.min_duration_s or (first == last and not sleeps)):
+        stay: FoundStay = stays[count]
+        goes_on = open_weight > 0 and start == 0
+        stay.first, stay.scatter_m2 = start, open_scatter_m2 if goes_on else 0.0
+        if goes_on:
+            track[0].weight = open_weight
+        _grow(track, stay, goes_on, rules)
+        start = stay.last + 1
+        opens = stay.first == 0 or track[stay.first - 1].after == GAP
+        closes = start == size or track[stay.last].after == GAP
+        until = track[stay.last].time_s + (track[stay.last].asleep_s if closes else track[stay.last].wait_s)
+        is_brief = until - track[stay.first - (not opens)].time_s < rules.min_duration_s
+        is_lone = stay.first == stay.last and track[stay.last].after != RESTING and not track[stay.last].asleep_s
+        if (is_brief or is_lone) and not goes_on:
             continue
 
-        first, last, found.weight[count] = _settle(
-            time_s, xyz, weight, first, last, opens, closes, rules, centres, count
-        )
-        started_at, finished_at = time_s[first], time_s[last] + asleep_s[last]
+        _trim(track, stay, opens, closes, rules)
+        first, last = track[stay.first], track[stay.last]
+        stay.started_at, stay.finished_at = first.time_s, last.time_s + last.asleep_s
         # The person left and came at some time between two fixes. What travel does not need belongs to the stay.
-        if not closes:
-            finished_at += _spare_s(time_s, xyz, broken_after, last, whole(1), centres, count)
-        follows_stay = count > 0 and not opens and found.last[count - 1] == first - 1
-        spare_s = 0.0
-        if not opens and not sleeps:
-            spare_s = _spare_s(time_s, xyz, broken_after, first, whole(-1), centres, count)
-        if follows_stay:
-            spare_s = 0.0 if sleeps else (found.finished_at[count - 1] - time_s[first - 1]) / 2
-        started_at -= spare_s
-        if not goes_on and finished_at - started_at < rules.min_duration_s:
+        if not closes and last.after <= RESTING:
+            stay.finished_at += _spare_s(track, stay, stay.last, stay.last + 1)
+        before: FoundStay = stays[count - 1]
+        shared_s = 0.0
+        outside: Fix = track[stay.first - 1]
+        if not opens and outside.after == SEEN and outside.row >= 0 and first.after != RESTING:
+            if count and before.last == stay.first - 1:
+                shared_s = (before.finished_at - track[before.last].time_s) / 2
+                stay.started_at -= shared_s
+            else:
+                stay.started_at -= _spare_s(track, stay, stay.first, stay.first - 1)
+        if not goes_on and stay.finished_at - stay.started_at < rules.min_duration_s:
             continue
-
-        if count and _is_same_stay(time_s, xyz, broken_after, found.last[count - 1], first, rules, centres, count):
-            total = found.weight[count - 1] + found.weight[count]
-            for axis in range(3):
-                centres[count - 1, axis] += (
-                    (centres[count, axis] - centres[count - 1, axis]) * found.weight[count] / total
-                )
-            found.last[count - 1], found.finished_at[count - 1], found.weight[count - 1] = last, finished_at, total
-            continue
-        if follows_stay:
-            found.finished_at[count - 1] -= spare_s
-        found.first[count], found.last[count] = first, last
-        found.started_at[count], found.finished_at[count] = started_at, finished_at
-        count += 1
+        if count and _is_same_stay(track, before, stay, rules):
+            _pull(before, stay, stay.weight, stay.scatter_m2)
+            before.last, before.finished_at = stay.last, stay.finished_at
+        else:
+            before.finished_at -= shared_s
+            count += 1
     return count
 
 
 @kernel
-def _grow(
-    time_s: Floats,
-    xyz: Floats,
-    accuracy_m: Floats,
-    weight: Floats,
-    broken_after: Flags,
-    first: int,
-    established: bool,
-    rules: _Rules,
-    centres: Floats,
-    k: int,
-) -> int:
-    """The last row of the cluster that begins at `first`. Its weighted centre is left in `centres[k]`."""
-    for axis in range(3):
-        centres[k, axis] = xyz[first, axis]
-    total, last, i = weight[first], first, first
-    mean_square, stretch = 0.0, 1.0
-    while i + 1 < len(time_s) and not broken_after[i]:
+def _stretch(scatter_m2: float, rules: _Rules) -> float:
+    """Where reception is poor, a stay's radii widen with its scatter."""
+    return min(max(1.0, _SCATTERS * math.sqrt(scatter_m2) / rules.radius_m), _MOST_STRETCH)
+
+
+@kernel
+def _pull(stay: FoundStay, to: Position, weight: float, square_m2: float) -> None:
+    """Add a position to the stay's centre and scatter."""
+    stay.weight += weight
+    share = weight / stay.weight
+    stay.x += (to.x - stay.x) * share
+    stay.y += (to.y - stay.y) * share
+    stay.z += (to.z - stay.z) * share
+    stay.scatter_m2 += (square_m2 - stay.scatter_m2) * share
+
+
+@kernel
+def _grow(track: Records, stay: FoundStay, established: bool, rules: _Rules) -> None:
+    """Set the last row and the centre of the cluster that begins at the stay's first row."""
+    i = stay.last = stay.first
+    first: Fix = track[i]
+    stay.x, stay.y, stay.z, stay.weight = first.x, first.y, first.z, first.weight
+    while i + 1 < len(track) and track[i].after != GAP:
         i += 1
-        away_m = between_m(xyz, i, centres, k)
-        established = established or time_s[last] - time_s[first] >= rules.min_duration_s
-        if established:  # where reception is poor, both radii widen with the scatter
-            stretch = min(max(1.0, _SCATTERS * math.sqrt(mean_square) / rules.radius_m), _MOST_STRETCH)
-        if away_m <= max(rules.radius_m * stretch, accuracy_m[i]):
-            total += weight[i]
-            share = weight[i] / total
-            for axis in range(3):
-                centres[k, axis] += (xyz[i, axis] - centres[k, axis]) * share
-            mean_square += (away_m * away_m - mean_square) * share
-            last = i
+        fix: Fix = track[i]
+        away_m, stretch = apart_m(fix, stay), 1.0
+        established = established or track[stay.last].time_s - first.time_s >= rules.min_duration_s
+        if established and away_m > rules.radius_m:
+            stretch = _stretch(stay.scatter_m2, rules)
+        if away_m <= max(rules.radius_m * stretch, fix.accuracy_m):
+            _pull(stay, fix, fix.weight, away_m * away_m)
+            stay.last = i
         elif (
             away_m > rules.drift_radius_m * stretch
-            or time_s[i] - time_s[last + 1] >= rules.drift_max_s
+            or fix.time_s - track[stay.last + 1].time_s >= rules.drift_max_s
             or not established
         ):
-            return last
-    return i  # the fixes ran out before an excursion proved to be more than drift
+            return
+    stay.last = i  # the fixes ran out before an excursion proved to be more than drift
 
 
 @kernel
-def _settle(
-    time_s: Floats,
-    xyz: Floats,
-    weight: Floats,
-    first: int,
-    last: int,
-    opens: bool,
-    closes: bool,
-    rules: _Rules,
-    centres: Floats,
-    k: int,
-) -> tuple[int, int, float]:
-    """A cluster's rows without the walk in and out, and its weight."""
-    total, squares = 0.0, 0.0
-    for i in range(first, last + 1):
-        total += weight[i]
-        squares += weight[i] * min(between_m(xyz, i, centres, k), rules.radius_m) ** 2
-    core_m = max(rules.settle_m, math.sqrt(squares / total))
-    entered_at, left_at = time_s[first], time_s[last]
-    while not opens and first < last and time_s[first + 1] - entered_at <= _APPROACH_S:
-        if between_m(xyz, first, centres, k) <= core_m:
+def _trim(track: Records, stay: FoundStay, opens: bool, closes: bool, rules: _Rules) -> None:
+    """Take the walk in and out off a cluster."""
+    core_m = max(rules.settle_m, math.sqrt(stay.scatter_m2))
+    entered_at, left_at = track[stay.first].time_s, track[stay.last].time_s
+    while not opens and stay.first < stay.last and track[stay.first + 1].time_s - entered_at <= _APPROACH_S:
+        if apart_m(track[stay.first], stay) <= core_m:
             break
-        first += 1
-    while not closes and first < last and left_at - time_s[last - 1] <= _APPROACH_S:
-        if between_m(xyz, last, centres, k) <= core_m:
+        stay.first += 1
+    while not closes and stay.first < stay.last and left_at - track[stay.last - 1].time_s <= _APPROACH_S:
+        if apart_m(track[stay.last], stay) <= core_m:
             break
-        last -= 1
-    return first, last, total
+        stay.last -= 1
 
 
 @kernel
-def _spare_s(time_s: Floats, xyz: Floats, broken_after: Flags, edge: int, way: int, centres: Floats, k: int) -> float:
-    """The time between a stay's edge and the next fix that way, less the time needed to get there."""
-    near, far = edge + way, edge + 2 * way
-    speed_mps = _WALK_MPS
-    if 0 <= far < len(time_s) and not broken_after[min(near, far)]:
-        speed_mps = max(speed_mps, between_m(xyz, near, xyz, far) / abs(time_s[far] - time_s[near]))
-    interval_s = abs(time_s[near] - time_s[edge])
+def _spare_s(track: Records, stay: FoundStay, edge: int, near: int) -> float:
+    """The time between the row at a stay's edge and its neighbour outside, less the time needed to get there."""
+    far, speed_mps = 2 * near - edge, _WALK_MPS
+    if 0 <= far < len(track) and track[min(near, far)].after == SEEN:
+        speed_mps = max(speed_mps, track[max(near, far)].step_m / track[min(near, far)].wait_s)
+    step: Fix = track[min(edge, near)]
+    distance_m = apart_m(track[near], stay)
+    travel_s = max(1.0, distance_m / speed_mps)
+    if step.after == RESTING:
+        travel_s = min(travel_s, max(_UNSEEN_WALK_S, usual_travel_s(distance_m)))
     # Dense fixes at the edge are still on their way to the centre, so the result can be negative.
-    least_s = -between_m(xyz, edge, centres, k) / speed_mps if interval_s <= _DENSE_S else 0.0
-    return max(least_s, interval_s - max(1.0, between_m(xyz, near, centres, k) / speed_mps))
+    least_s = -apart_m(track[edge], stay) / speed_mps if step.wait_s <= _DENSE_S else 0.0
+    return max(least_s, step.wait_s - travel_s)
 
 
 @kernel
-def _is_same_stay(
-    time_s: Floats, xyz: Floats, broken_after: Flags, left: int, came: int, rules: _Rules, centres: Floats, k: int
-) -> bool:
-    """Whether only drift separates stay `k`, which begins at row `came`, from the one before."""
-    if between_m(centres, k - 1, centres, k) > rules.radius_m:
+def _is_same_stay(track: Records, before: FoundStay, stay: FoundStay, rules: _Rules) -> bool:
+    """Whether only drift separates a stay from the one before."""
+    stretch = _stretch(max(before.scatter_m2, stay.scatter_m2), rules)
+    radius_m, outside_since = rules.radius_m * stretch, math.inf
+    if apart_m(before, stay) > radius_m:
         return False
-    outside_since = math.inf
-    for i in range(left, came):
-        away_m = between_m(xyz, i + 1, centres, k)
-        outside_since = min(outside_since, time_s[i + 1]) if away_m > rules.radius_m else math.inf
-        if broken_after[i] or away_m > rules.drift_radius_m or time_s[i + 1] - outside_since >= rules.drift_max_s:
+    for i in range(before.last, stay.first):
+        fix: Fix = track[i + 1]
+        away_m = apart_m(fix, stay)
+        outside_since = min(outside_since, fix.time_s) if away_m > radius_m else math.inf
+        is_outing = away_m > rules.drift_radius_m * stretch or fix.time_s - outside_since >= rules.drift_max_s
+        if is_outing or track[i].after == GAP:
             return False
     return True

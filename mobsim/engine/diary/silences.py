@@ -1,0 +1,180 @@
+"""What each silence is: a stay, a ride, too short to matter, or a gap."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mobsim.engine.diary.habit import SPARSE_S, Habit, Rhythm, allowance_for, tolerated_s
+from mobsim.engine.diary.noise import OUTSIDE
+from mobsim.engine.diary.track import GAP, RESTING, RIDING, SEEN, SLOW, SLOW_WAIT_S, RawFixes, Records, usual_travel_s
+from mobsim.settings import Settings
+from mobsim.support.compiled import Flags, Floats, Ints
+
+# Each explanation of a silence and what it makes of it. The first that applies is taken.
+EXPLANATIONS = (
+    (GAP, "the position jumps faster than anyone travels, and stays there"),
+    (GAP, "the silence is longer than gaps.limit_s"),
+    (RESTING, "the phone went on reporting, though with positions that were dropped"),
+    (RESTING, "this phone is silent whenever the person is still"),
+    (RESTING, "this phone falls silent at rest in such places, and for this long"),
+    (GAP, "the silence is longer than gaps.max_sleep_s; up to that it is a stay"),
+    (SEEN, "the silence is within this phone's usual rhythm"),
+    (RIDING, "the signal was lost on the way, and came back as far on as a ride gets in that time"),
+    (GAP, "the silence began in an earlier week, where it was a gap"),
+    (GAP, "the phone woke too far away for a late start to explain"),
+    (GAP, "the silence is longer than this phone's silences at rest"),
+    (GAP, "this phone would have reported, whether the person stayed or travelled"),
+    (GAP, "the recording has not begun"),
+)
+_KINDS = np.array([kind for kind, _ in EXPLANATIONS])
+_OVERSLEPT = 5
+
+_WAKE_RADIUS_M, _WAKE_DELAY_S = 500.0, 120.0  # of any phone, before its own lag is known
+_WAKING_STEPS = np.arange(1, 7)  # enough to see past a red light
+_FASTEST_WAKING_MPS = 30.0
+_SEEN_AT_REST_S = 1800.0  # longer intervals are inferred time, however regular they are
+_FLIGHT_M, _FLIGHT_MPS = 100_000.0, 40.0
+
+
+class Silences(NamedTuple):
+    rows: Ints  # of the track: the fix before each silence
+    explanation: Ints  # an index into `EXPLANATIONS`
+    is_inferred: Flags  # not a gap, but too long to call the time seen
+    limit_s: float  # the longest silence at one spot that needs no explanation
+    sleeps: bool  # the phone is silent whenever the person is still, as of the end of the week
+
+
+def silent_rows(track: Records, rhythm: Rhythm, in_gap: bool, settings: Settings) -> Ints:
+    """The fixes after which the phone was silent for long enough to hide a stay, or that a gap must follow."""
+    shortest_s = max(settings.stays.min_duration_s, 2.2 * rhythm.moving_s)
+    is_silent = track["wait_s"] > min(shortest_s, tolerated_s(rhythm.moving_s, settings.gaps))
+    is_silent[:1] |= in_gap
+    return (is_silent | (track["after"] == GAP)).nonzero()[0]
+
+
+def explain(
+    track: Records,
+    rows: Ints,
+    rests: Records,
+    unheard_s: Floats,
+    in_gap: bool,
+    habit: Habit,
+    rhythm: Rhythm,
+    settings: Settings,
+) -> Silences:
+    """Decide what the silences are, and mark them in the track.
+
+    Args:
+        track: The week's track.
+        rows: The fix before each silence.
+        rests: The stays that there would be if every silence were one. Their silences are filled in.
+        unheard_s: The longest part of each silence without even a dropped fix.
+        in_gap: The week before ended in a gap, which only a ride can bridge.
+        habit: What is known of the phone from earlier weeks.
+        rhythm: Its intervals.
+        settings: The engine's settings.
+    """
+    rules, size = settings.gaps, len(track)
+    time_s, wait_s, is_last = track["time_s"][rows], track["wait_s"][rows], rows == size - 1
+    following = np.minimum(rows + 1, size - 1)
+    hop_m = np.where(is_last, 0, track["step_m"][following])
+    moves, usual_s = hop_m > rules.same_spot_m, usual_travel_s(hop_m)
+    steps = np.minimum(following[:, None] + _WAKING_STEPS, size - 1)
+    speeds = np.where(following[:, None] < steps, track["step_m"][steps] / track["wait_s"][steps - 1], 0)
+    waking_mps = np.minimum(speeds.max(axis=1), _FASTEST_WAKING_MPS)
+    lag_s = np.minimum(hop_m / np.maximum(waking_mps, 0.1), usual_s)
+
+    at_rest, allowed_s, allowed_lag_s, sleeps = np.zeros(len(rows), bool), *np.zeros((2, len(rows))), False
+    asleep = leaves_rest = reaches_rest = at_rest
+    if len(rests):
+        rest = np.maximum(np.searchsorted(rests["first"], rows, "right") - 1, 0)
+        at_rest = (rests["first"][rest] <= rows) & (rows <= rests["last"][rest])
+        silent_from, woke_at = _note_silences(
+            rests, *(each[at_rest] for each in (rest, time_s, wait_s, lag_s, is_last))
+        )
+        woke_at[rest[at_rest & (hop_m > _WAKE_RADIUS_M + waking_mps * _WAKE_DELAY_S)]] = 0
+        allowance = allowance_for(rests, silent_from, woke_at, habit.rests(), rules)
+        allowed_s, allowed_lag_s, asleep = (each[rest] for each in allowance)
+        sleeps = bool(allowance.sleeps[-1])
+        leaves_rest = at_rest & (time_s - rests["started_at"][rest] >= settings.stays.min_activity_s)
+        reaches_rest = np.isin(following, rests["first"])
+    if rules.logger != "auto":
+        sleeps = rules.logger == "sleeps"
+        asleep, allowed_s = np.full(len(rows), sleeps), np.full(len(rows), sleeps * rules.max_sleep_s)
+
+    delay_s = _WAKE_DELAY_S if rules.wake_delay_s is None else rules.wake_delay_s
+    wakes_nearby = hop_m <= (rules.wake_radius_m or _WAKE_RADIUS_M) + waking_mps * delay_s
+    if rules.wake_radius_m is None and rules.wake_delay_s is None:
+        wakes_nearby |= (allowed_lag_s > 0) & (lag_s <= allowed_lag_s + delay_s + 2 * rhythm.moving_s)
+    # A departure is noticed only at the next report, so a sparse rhythm at rest holds for travel too.
+    limit_s = tolerated_s(rhythm.moving_s if sleeps else rhythm.still_s, rules)
+    moving_limit_s = limit_s if rhythm.still_s > SPARSE_S else tolerated_s(rhythm.moving_s, rules)
+    is_open = (rows > 0) | (not in_gap)
+    was_heard = (unheard_s < wait_s) & (unheard_s <= limit_s)
+    may_rest = at_rest & wakes_nearby & is_open
+    is_flight = (hop_m > _FLIGHT_M) & (hop_m > _FLIGHT_MPS * wait_s)
+    is_under_way = ~leaves_rest & ~reaches_rest  # then even a slow ride is likelier than an outage that fits so well
+    may_ride = moves & (wait_s <= (SLOW + is_under_way) * usual_s + SLOW_WAIT_S)
+    applies = [
+        track["after"][rows] == GAP,
+        (unheard_s > (rules.limit_s or np.inf)) & (rules.logger != "sleeps"),
+        may_rest & was_heard,
+        may_rest & asleep & (wait_s <= allowed_s),
+        may_rest & (unheard_s <= allowed_s) & ~asleep,
+        may_rest & asleep,
+        is_open & (wait_s <= np.where(moves, moving_limit_s, limit_s)) | (is_last & was_heard & is_open),
+        # A silence from one stay to the next is a logger that missed the trip, and perhaps more.
+        may_ride & (was_heard | is_flight | ~(leaves_rest & reaches_rest)),
+        ~is_open,
+        at_rest & (allowed_s > 0) & ~wakes_nearby,
+        at_rest & (allowed_s > 0),
+        np.ones(len(rows), bool),
+    ]
+    explanation = np.argmax(applies, axis=0)
+    track["after"][rows] = kind = _KINDS[explanation]
+    track["asleep_s"][rows] = np.where(
+        explanation == _OVERSLEPT, rules.max_sleep_s, wait_s * is_last * (kind == RESTING)
+    )
+    seen_s = max(rules.min_limit_s, 3 * rhythm.moving_s, min(3 * rhythm.still_s, _SEEN_AT_REST_S))
+    is_inferred = (wait_s > np.where(asleep | moves, max(3 * rhythm.moving_s, 0), seen_s)) | (kind == RIDING)
+    is_inferred &= (kind != GAP) & ~(is_last & (kind == SEEN))
+    return Silences(rows, explanation, is_inferred, limit_s, sleeps)
+
+
+def _note_silences(
+    rests: Records, rest: Ints, time_s: Floats, wait_s: Floats, lag_s: Floats, is_last: Flags
+) -> tuple[Floats, Floats]:
+    """Add silences to the rests that they are in. Returns when each rest's first one began, and its last one ended.
+
+    A silence that is still going on is no evidence yet.
+    """
+    silent_from, woke_at = np.where(rests["silent_s"] > 0, rests["silent_from"], np.inf), np.zeros(len(rests))
+    np.minimum.at(silent_from, rest, time_s)
+    rests["finished_at"][rest[is_last]] = time_s[is_last]
+    rest, time_s, wait_s, lag_s = (each[~is_last] for each in (rest, time_s, wait_s, lag_s))
+    silent_s = np.clip(rests["finished_at"][rest] - time_s, 0, wait_s)
+    np.add.at(rests["silent_s"], rest, silent_s)
+    np.maximum.at(rests["longest_silence_s"], rest, silent_s)
+    np.maximum.at(woke_at, rest, time_s + wait_s)
+    np.maximum.at(rests["lag_s"], rest, lag_s)
+    rests["silent_from"][rest] = silent_from[rest]
+    return silent_from, woke_at
+
+
+def longest_unheard_s(track: Records, rows: Ints, fixes: RawFixes, week_rows: slice, heard_at: float) -> Floats:
+    """The longest part of each silence in which the phone sent no fix at all, not even one that was dropped.
+
+    `heard_at` is the time of its last fix before the week.
+    """
+    unheard_s: Floats = track["wait_s"][rows]
+    edges = np.append(np.maximum(track["row"], week_rows.start - 1), week_rows.stop)
+    for k in np.flatnonzero((edges[rows + 1] - edges[rows] > 1) | (track["row"][rows] < 0)).tolist():
+        fix, between = track[rows[k]], slice(edges[rows[k]] + 1, edges[rows[k] + 1])
+        heard = fixes.time_s[between][fixes.dropped[between] != OUTSIDE]
+        since = heard_at if fix["row"] < 0 else fix["time_s"]
+        unheard_s[k] = (
+            np.diff([since, *heard.tolist(), fix["time_s"] + fix["wait_s"]]).max()
+            if len(heard) or since > fix["time_s"]
+            else unheard_s[k]
+        )
+    return unheard_s

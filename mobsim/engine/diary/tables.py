@@ -1,0 +1,141 @@
+"""The weeks that were cut, as the tables of the diary."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import polars as pl
+
+from mobsim.engine.diary.labels import labels_in
+from mobsim.engine.diary.noise import REASONS
+from mobsim.engine.diary.segment import Segments
+from mobsim.engine.diary.stays import STAY
+from mobsim.engine.diary.track import RawFixes, joined_records, positions
+from mobsim.model.diary import DIARY, DiaryTables
+from mobsim.model.geodesy import geodesic_m, to_degrees
+from mobsim.model.tables import INSTANT, table_of
+from mobsim.settings import Settings
+from mobsim.support.compiled import Floats, Ints
+
+_NOWHERE = (np.nan,) * 3
+
+
+def diary_of(
+    weeks: Sequence[Segments], legs: pl.DataFrame, fixes: pl.DataFrame, raw: RawFixes, settings: Settings
+) -> DiaryTables:
+    """The diary of a batch.
+
+    Args:
+        weeks: Each person's weeks, in order.
+        legs: Their legs, from `legs.find_legs`.
+        fixes: The batch, with the labels that it brings.
+        raw: The same as arrays, with the reasons for dropping fixes.
+        settings: The engine's settings.
+    """
+    table = _weeks(weeks)
+
+    def of_weeks(name: str, columns: pl.DataFrame) -> pl.DataFrame:
+        """Column `week` numbers the weeks, and times are seconds."""
+        schema, keys = DIARY[name], table.select("user_id", "week")[columns["week"]]
+        return keys.hstack(columns.select(_as(column, dtype) for column, dtype in list(schema.items())[2:]))
+
+    return DiaryTables(
+        weeks=table,
+        stays=of_weeks("stays", _stays(weeks, fixes)),
+        legs=of_weeks("legs", legs),
+        gaps=of_weeks("gaps", _gaps(weeks, settings.gaps.same_spot_m)),
+        inferred=of_weeks("inferred", _inferred(weeks)),
+        dropped=of_weeks("dropped", _dropped(weeks, raw)),
+    )
+
+
+def _as(name: str, dtype: pl.DataType) -> pl.Expr:
+    column = pl.col(name)
+    return ((column * 1e6).round().cast(pl.Int64) if dtype == INSTANT else column).cast(dtype)
+
+
+def _weeks(weeks: Sequence[Segments]) -> pl.DataFrame:
+    ends = [(last.x, last.y, last.z) if (last := each.last_seen) else _NOWHERE for each in weeks]
+    rows = []
+    for each, degrees in zip(weeks, to_degrees(np.reshape(ends, (-1, 3))).tolist(), strict=True):
+        week, last = each.week, each.last_seen
+        ending = (last.time_s, *degrees, last.stay_weight, bool(last.in_gap)) if last else (None, None, None, 0.0, True)
+        head = (each.user_id, week.label, week.start, week.end, week.dates[0], week.zone)
+        rows.append((*head, each.fixes, each.limit_s, each.sleeps, *ending))
+    return table_of(DIARY["weeks"], rows)
+
+
+def _stays(weeks: Sequence[Segments], fixes: pl.DataFrame) -> pl.DataFrame:
+    stays = joined_records([np.zeros(0, STAY), *(each.stays for each in weeks)])
+    week = np.repeat(np.arange(len(weeks)), [len(each.stays) for each in weeks])
+    week_start = np.array([each.week.start for each in weeks])[week]
+    first = np.maximum(stays["first"], np.array([each.rows.start for each in weeks], np.int64)[week])
+    latitude, longitude = to_degrees(positions(stays)).T
+    table = pl.DataFrame(
+        {
+            "week": week,
+            "started_at": np.maximum(stays["started_at"], week_start),
+            "finished_at": np.maximum(stays["finished_at"], week_start),
+            "latitude": latitude,
+            "longitude": longitude,
+            "continues": np.array([each.continues for each in weeks], bool)[week] & (stays["first"] < 0),
+        }
+    )
+    return table.with_columns(
+        given_purpose=_commonest(fixes, "purpose", first, stays["last"]),
+        given_name=_commonest(fixes, "place_name", first, stays["last"]),
+    ).filter((stays["finished_at"] > week_start) | (stays["last"] >= 0))
+
+
+def _commonest(fixes: pl.DataFrame, column: str, first: Ints, last: Ints) -> pl.Series:
+    """The label that most of each stay's fixes have."""
+    if labels := labels_in(fixes, column):
+        return pl.Series(map(labels.commonest, map(np.arange, first, last + 1)), dtype=pl.String)
+    return pl.Series(dtype=pl.String).extend_constant(None, len(first))
+
+
+def _gaps(weeks: Sequence[Segments], same_spot_m: float) -> pl.DataFrame:
+    rows = [
+        (number, max(gap.started_at + gap.asleep_s, each.week.start), gap.finished_at, each.week.start, *ends)
+        for number, each in enumerate(weeks)
+        for gap in each.silences
+        if gap.is_gap and (ends := (*(gap.before or _NOWHERE), *(gap.after or _NOWHERE)))
+    ]
+    columns: Floats = np.reshape(rows, (-1, 10))
+    (week, started_at, finished_at, week_start), before, after = columns.T[:4], columns[:, 4:7], columns[:, 7:]
+    distance_m = geodesic_m(before, after)
+    is_spatial = distance_m > same_spot_m
+    ends = np.column_stack([to_degrees(before), to_degrees(after)]).T
+    table = pl.DataFrame(
+        {
+            "week": week.astype(np.int64),
+            "started_at": started_at,
+            "finished_at": finished_at,
+            "kind": np.where(is_spatial, "spatio_temporal", "temporal"),
+            "distance_m": distance_m,
+            **dict(zip(("from_latitude", "from_longitude", "to_latitude", "to_longitude"), ends, strict=True)),
+        },
+        nan_to_null=True,
+    )
+    return table.filter((finished_at > week_start) | is_spatial)
+
+
+def _inferred(weeks: Sequence[Segments]) -> pl.DataFrame:
+    def spans() -> Iterator[tuple[int, float, float]]:
+        for number, each in enumerate(weeks):
+            for silence in each.silences:
+                start = max(silence.started_at, each.week.start)
+                end = silence.finished_at if silence.is_inferred else silence.started_at + silence.asleep_s
+                if end > start:
+                    yield number, start, end
+
+    schema = {"week": pl.Int64, "started_at": pl.Float64, "finished_at": pl.Float64}
+    return pl.DataFrame(list(spans()), schema, orient="row")
+
+
+def _dropped(weeks: Sequence[Segments], raw: RawFixes) -> pl.DataFrame:
+    rows = np.flatnonzero(raw.dropped)
+    filled = [number for number, each in enumerate(weeks) if each.rows.stop > each.rows.start]
+    week = np.array(filled, np.int64)[np.searchsorted([weeks[number].rows.stop for number in filled], rows, "right")]
+    pairs, counts = np.unique(week * len(REASONS) + raw.dropped[rows], return_counts=True)
+    week, reason = np.divmod(pairs, len(REASONS))
+    return pl.DataFrame({"week": week, "reason": pl.Series(REASONS).gather(reason), "fixes": counts})

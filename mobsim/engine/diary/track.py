@@ -1,0 +1,84 @@
+"""A week's track: the fixes that are believed, and what is taken to have happened after each."""
+
+import math
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mobsim.model.geodesy import arc_m
+from mobsim.support.compiled import Floats, inlined, kernel
+
+Records = NDArray[Any]
+
+# What the time from one fix to the next is.
+SEEN = 0  # short enough for the two fixes to speak for it
+RESTING = 1  # a silence in which the person stayed, until they had to leave for the next fix
+RIDING = 2  # a silence in which they travelled all the time
+GAP = 3  # unknown
+
+
+class Position(Protocol):
+    """Earth-centred metres."""
+
+    x: float
+    y: float
+    z: float
+
+
+class Fix(Position, Protocol):
+    """A row of a track. The first row may be the last fix of an earlier week, or the centre of its stay."""
+
+    time_s: float
+    accuracy_m: float  # 0 where unknown
+    row: int  # in the batch; -1 for the fix of an earlier week
+    step_m: float  # from the fix before
+    wait_s: float  # until the next fix, or the end of the week
+    after: int  # what that time is: SEEN, RESTING, RIDING or GAP
+    asleep_s: float  # how long the person is taken to stay after this fix, where no later fix shows it
+    weight: float  # its share in the centre of a stay
+
+
+class RawFixes(NamedTuple):
+    """The fixes of a batch, as they were read."""
+
+    time_s: Floats
+    latitude: Floats
+    longitude: Floats
+    accuracy_m: Floats  # 0 where unknown
+    dropped: NDArray[np.int8]  # why, as an index into `noise.REASONS`; 0 for a fix that is kept
+
+
+def record_type(fields: type) -> np.dtype[np.void]:
+    """The numpy type of records that have a position and the fields of a class. Kernels read them as attributes."""
+    return np.dtype(list((Position.__annotations__ | fields.__annotations__).items()), align=True)
+
+
+def joined_records(parts: list[Records]) -> Records:
+    """`np.concatenate`, which is slow on records as it compares their fields."""
+    return np.concatenate([part.view(np.uint8) for part in parts]).view(parts[0].dtype)
+
+
+def positions(records: Records) -> Floats:
+    """The (n, 3) array of the records' positions."""
+    return np.column_stack([records["x"], records["y"], records["z"]])
+
+
+FIX = record_type(Fix)
+
+
+@kernel
+def apart_m(a: Position, b: Position) -> float:
+    """The distance over the surface between two records."""
+    dx, dy, dz = a.x - b.x, a.y - b.y, a.z - b.z
+    return arc_m(math.sqrt(dx * dx + dy * dy + dz * dz))
+
+
+@inlined
+def usual_travel_s(distance_m: Any) -> Any:
+    """The time from door to door by the usual vehicle: 5 minutes for 2 km, 17 for 10 km, 3.4 hours for 1,000 km."""
+    return np.minimum(1.35 * distance_m**0.72, 7200 + distance_m / 200)
+
+
+BRISK = 0.6  # no trip takes less than this share of the usual time
+SLOW, SLOW_WAIT_S = 2.0, 900.0  # nor longer than this multiple, and a wait, unless the person stops on the way

@@ -1,0 +1,53 @@
+"""A person's weeks, each in the time zone where they spent most of it."""
+
+from collections import Counter
+from collections.abc import Iterator
+from datetime import timedelta
+
+import numpy as np
+
+from mobsim.model.geodesy import zone_at
+from mobsim.model.weeks import LocalWeek, week_at, week_from
+from mobsim.support.compiled import Floats
+
+# The instants that vote lie in the first 141 hours, as no change of zone makes a week shorter than that.
+_VOTES_S = np.linspace(9, 141, 7) * 3600
+_WITNESSES = 5
+
+
+def local_weeks(
+    time_s: Floats, latitude: Floats, longitude: Floats, fixed_zone: str | None, last: LocalWeek | None
+) -> Iterator[LocalWeek]:
+    """One person's weeks, without end. Each starts where the one before finished, and depends on no later fix.
+
+    Args:
+        time_s: The times of their fixes, rising.
+        latitude: Of each fix.
+        longitude: Of each fix.
+        fixed_zone: The zone of all weeks, if the settings give one.
+        last: The week before the first to give. Without it, the first is that of the first fix.
+    """
+
+    def zone_around(row: int, start: int, stop: int) -> str:
+        """The commonest zone of the few fixes up to a row, so that no stray one decides."""
+        first = max(start, row + 1 - _WITNESSES)
+        rows = range(first, min(first + _WITNESSES, stop))
+        return Counter(zone_at(latitude[i], longitude[i]) for i in rows).most_common(1)[0][0]
+
+    def zone_from(week_start: float, zone: str) -> str:
+        start, *ends = time_s.searchsorted(np.append(week_start, week_start + _VOTES_S)).tolist()
+        if fixed_zone or ends[-1] - start < 3:
+            return fixed_zone or zone
+        rows = [end - 1 for end in ends if end > start]
+        abroad = [row for row in rows if zone_at(latitude[row], longitude[row]) != zone]
+        votes = Counter({zone: len(rows) - len(abroad)})
+        votes.update(zone_around(row, start, ends[-1]) for row in abroad)
+        return votes.most_common(1)[0][0]
+
+    if last is None:
+        zone = fixed_zone or zone_around(0, 0, int(time_s.searchsorted(time_s[0] + 3600)))
+        last = week_at(time_s[0], zone_from(week_at(time_s[0], zone).start, zone))
+        yield last
+    while True:
+        last = week_from(last.dates[0] + timedelta(weeks=1), zone_from(last.end, last.zone), last.end)
+        yield last
