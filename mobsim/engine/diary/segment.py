@@ -16,7 +16,7 @@ from mobsim.engine.diary.track import FIX, GAP, RESTING, RawFixes, Records
 from mobsim.model.weeks import LocalWeek
 from mobsim.settings import Settings
 
-_LONGEST_AWAKE_S = 660.0
+_AWAKE_S = 360.0  # a phone with longer intervals at rest may miss a whole trip
 
 
 class Silence(NamedTuple):
@@ -119,7 +119,10 @@ class Segmenter:
             habit.intervals *= WEEKLY_FADE
         size, repeats = noise.read_track(*fixes, rows.start, rows.stop, self._track, int(bool(before)), habit.intervals)
         rhythm, limits = rhythm_of(habit), self._noise_limits[0]
-        limits["moving_s"], limits["awake_s"] = rhythm.moving_s or math.inf, min(2.2 * rhythm.still_s, _LONGEST_AWAKE_S)
+        limits["moving_s"], limits["awake_s"] = (
+            rhythm.moving_s or math.inf,
+            2.2 * rhythm.still_s * (rhythm.still_s <= _AWAKE_S),
+        )
         limits["repeats"], limits["week_end"] = repeats, week.end
         kept = noise.drop_false(self._track[:size], habit.masts, fixes.dropped, self._noise_limits)
         return self._track[:kept], rhythm
