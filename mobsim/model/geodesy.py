@@ -36,11 +36,13 @@ def position_at(latitude: Any, longitude: Any) -> tuple[Any, Any, Any]:
 
 def to_degrees(xyz: Floats) -> Floats:
     """Positions on or near the surface to an (n, 2) array of latitude and longitude."""
-    x, y, z = xyz.T
-    degrees = np.empty((len(xyz), 2))
-    degrees[:, 0] = np.arctan2(z, np.sqrt(x * x + y * y) * (1 - ECCENTRICITY_SQUARED))
-    degrees[:, 1] = np.arctan2(y, x)
-    return np.degrees(degrees, out=degrees)
+    return np.column_stack(degrees_at(*xyz.T))
+
+
+def degrees_at(x: Any, y: Any, z: Any) -> tuple[Any, Any]:
+    """The latitude and longitude of a position, or of arrays of them."""
+    latitude = np.arctan2(z, np.sqrt(x * x + y * y) * (1 - ECCENTRICITY_SQUARED))
+    return latitude * (180 / math.pi), np.arctan2(y, x) * (180 / math.pi)
 
 
 @kernel

@@ -75,8 +75,8 @@ def _migrate_person(connection: Connection, user_id: str) -> None:
     frames = [_decoded(blob) for blob in saved("rest", "mobsim_frames", "number")]
     for name, records in _diary(frames, state, times["tracked_at"].to_numpy() / 1e6).items():
         _insert(connection, schema.diary[name], user_id, records)
-    learnt = state["track"]["habit"] | {f"ride {pair}": odds for pair, odds in state["rides"].items()}
-    habits = [{"name": name, "values": np.atleast_1d(values).tolist()} for name, values in learnt.items()]
+    # The phone's habits were of another kind, and are learnt anew from its next week.
+    habits = [{"name": f"ride {pair}", "values": list(odds)} for pair, odds in state["rides"].items()]
     _insert(connection, schema.habits, user_id, habits)
     uses = _decoded(saved("devices", "mobsim_states")[0])[0]
     _insert(connection, schema.devices, user_id, [{"device": name, **_named(_DEVICE, uses[name])} for name in uses])
@@ -150,7 +150,7 @@ def _insert(connection: Connection, table: Table, user_id: str, records: list[Re
     """A column that format 1 lacks is false if it is a flag, 0 if it measures what was inferred, and else null."""
     columns: pl.Schema = table.info["schema"]
     neutral = {
-        name: False if dtype == pl.Boolean else 0 if name.startswith(("inferred_", "open_stay_")) else None
+        name: False if dtype == pl.Boolean else 0 if name in ("inferred_m", "inferred_s", "open_stay_weight") else None
         for name, dtype in columns.items()
     } | {"user_id": user_id}
     filled = table_of(columns, [[record.get(name, value) for name, value in neutral.items()] for record in records])

@@ -180,11 +180,11 @@ def test_of_two_fixes_at_one_time_the_more_accurate_wins_in_either_order(send, s
 
 def test_a_repeated_neighbour_does_not_sway_the_choice_between_two_fixes(send, sqlite, tmp_path):
     time_s = MONDAY + np.array([0, 600, 600, 1200, 1200, 1800, 1800, 2400])
-    latitude = ICELAND[0] + np.array([0, 0.1, 0.1, 0.1, 0, 0.1, 0.1, 0])
+    latitude = ICELAND[0] + np.array([0, 0.02, 0.02, 0.02, 0, 0.02, 0.02, 0])
     fixes = fixes_at(time_s, latitude, [ICELAND[1]] * 8, "ann")
     send(sqlite, fixes, "--flush")
     tables = one_run(fixes, tmp_path)
-    assert tables["staypoints"]["latitude"].to_list() == [pytest.approx(ICELAND[0] + 0.1)]
+    assert tables["staypoints"]["latitude"].to_list() == [pytest.approx(ICELAND[0] + 0.02)]
     assert_same_tables(open_store(sqlite).tables(), tables)
 
 

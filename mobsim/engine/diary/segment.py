@@ -13,6 +13,7 @@ from mobsim.engine.diary.silences import Silences, explain, longest_unheard_s, s
 from mobsim.engine.diary.state import LastSeen, PersonState
 from mobsim.engine.diary.stays import STAY, find_stays, rules_for
 from mobsim.engine.diary.track import FIX, GAP, RESTING, RawFixes, Records
+from mobsim.model.geodesy import degrees_at, position_at
 from mobsim.model.weeks import LocalWeek
 from mobsim.settings import Settings
 
@@ -114,7 +115,17 @@ class Segmenter:
         if self._settings.filter.method == "isolation_forest":
             noise.drop_isolated(fixes, rows.start, rows.stop, self._settings.filter)
         if before:
-            self._track[0] = (before.x, before.y, before.z, before.time_s, 0, -1, before.step_m, 0, 0, 0, 0)
+            self._track[0] = (
+                *position_at(before.latitude, before.longitude),
+                before.time_s,
+                0,
+                -1,
+                before.step_m,
+                0,
+                0,
+                0,
+                0,
+            )
         if rows.stop > rows.start:
             habit.intervals *= WEEKLY_FADE
         size, repeats = noise.read_track(*fixes, rows.start, rows.stop, self._track, int(bool(before)), habit.intervals)
@@ -143,8 +154,8 @@ class Segmenter:
         spot, weight, scatter_m2 = fix, 0.0, 0.0
         if len(stays) and (stay := stays[-1])["last"] == len(track) - 1 and not in_gap:
             spot, weight, scatter_m2 = stay, stay["weight"], stay["scatter_m2"]
-        values = fix["time_s"], spot["x"], spot["y"], spot["z"], fix["step_m"], weight, scatter_m2, in_gap, heard_at
-        return LastSeen(*map(float, values))
+        latitude, longitude = degrees_at(spot["x"], spot["y"], spot["z"])
+        return LastSeen(fix["time_s"], latitude, longitude, weight, bool(in_gap), heard_at, fix["step_m"], scatter_m2)
 
 
 def _copy(records: Records) -> Records:

@@ -1,5 +1,6 @@
 """What the diary step carries from one week to the next, and how it is kept in the `habits` table."""
 
+import math
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -11,7 +12,6 @@ from mobsim.engine.diary.habit import Habit
 from mobsim.engine.diary.modes.memory import RideMemory
 from mobsim.engine.diary.stays import STAY
 from mobsim.engine.diary.track import Records, positions
-from mobsim.model.geodesy import to_xyz
 from mobsim.model.weeks import LocalWeek, week_from
 
 _RIDE = "ride "
@@ -22,14 +22,14 @@ class LastSeen(NamedTuple):
     """The last fix so far, or the centre of the stay that it is in."""
 
     time_s: float
-    x: float
-    y: float
-    z: float
-    step_m: float  # from the fix before
+    latitude: float
+    longitude: float
     stay_weight: float  # the evidence behind that centre; 0 outside a stay
-    scatter_m2: float
-    in_gap: float  # 1 if the week ended in a gap
+    in_gap: bool
+    # The diary's `weeks` holds the fields above, and `habits` those below.
     heard_at: float  # the time of the last fix, even if it was dropped
+    step_m: float = math.inf  # from the fix before
+    scatter_m2: float = 0.0
 
 
 @dataclass
@@ -44,8 +44,8 @@ class PersonState:
 
     def saved(self) -> Iterator[tuple[str, list[float]]]:
         """The rows of `habits`: names and values."""
-        yield "as of", [self.week.end] if self.week else []
-        yield "last seen", list(self.last_seen or ())
+        if last := self.last_seen:
+            yield "last seen", [last.time_s, last.heard_at, last.step_m, last.scatter_m2]
         yield "intervals", self.habit.intervals.ravel().tolist()
         yield "masts", positions(self.habit.masts).ravel().tolist()
         rests = self.habit.rests()
@@ -66,24 +66,23 @@ def resume(weeks: pl.DataFrame, habits: pl.DataFrame, user_ids: Collection[str])
 
 
 def _restored(week: Mapping[str, Any], learnt: Mapping[str, list[float]]) -> PersonState:
-    """Habits may be absent, or from a later week. Then the week's own row says where to take up."""
+    """The week's own row says where to take up, as the habits may be absent or from a later week."""
     state = PersonState(week_from(week["monday"], week["zone"], week["started_at"].timestamp()))
     state.rides = {name.removeprefix(_RIDE): tuple(odds) for name, odds in learnt.items() if name.startswith(_RIDE)}
-    end = week["finished_at"].timestamp()
-    if learnt.get("as of"):
+    if "intervals" in learnt:
         state.habit.intervals.ravel()[:] = learnt["intervals"]
         masts = state.habit.masts
         masts["x"], masts["y"], masts["z"] = np.reshape(learnt["masts"], (-1, 3)).T
         rests = _rests([learnt[f"rests: {name}"] for name in _REST_FIELDS])
-        state.habit.rest_parts = [rests[rests["finished_at"] < end]]
-    if learnt.get("as of") == [end]:
-        state.last_seen = LastSeen(*learnt["last seen"]) if learnt["last seen"] else None
-        if learnt["open rest"]:
-            state.open_rest = _rests([[value] for value in learnt["open rest"]])
-    elif week["last_seen_at"]:
+        state.habit.rest_parts = [rests[rests["finished_at"] < week["finished_at"].timestamp()]]
+    if week["last_seen_at"]:
         time_s = week["last_seen_at"].timestamp()
-        x, y, z = to_xyz(np.array([week["last_latitude"]]), np.array([week["last_longitude"]]))[0].tolist()
-        state.last_seen = LastSeen(time_s, x, y, z, np.inf, week["open_stay_weight"], 0.0, week["ends_in_gap"], time_s)
+        known = time_s, week["last_latitude"], week["last_longitude"], week["open_stay_weight"], week["ends_in_gap"]
+        saved_at, *more = learnt.get("last seen", [0.0])
+        is_current = abs(saved_at - time_s) < 1e-3
+        state.last_seen = LastSeen(*known, *(more if is_current else [time_s]))
+        if is_current and learnt["open rest"]:
+            state.open_rest = _rests([[value] for value in learnt["open rest"]])
     return state
 
 

@@ -54,11 +54,9 @@ def _as(name: str, dtype: pl.DataType) -> pl.Expr:
 
 
 def _weeks(weeks: Sequence[Segments]) -> pl.DataFrame:
-    ends = [(last.x, last.y, last.z) if (last := each.last_seen) else _NOWHERE for each in weeks]
     rows = []
-    for each, degrees in zip(weeks, to_degrees(np.reshape(ends, (-1, 3))).tolist(), strict=True):
-        week, last = each.week, each.last_seen
-        ending = (last.time_s, *degrees, last.stay_weight, bool(last.in_gap)) if last else (None, None, None, 0.0, True)
+    for each in weeks:
+        week, ending = each.week, each.last_seen[:5] if each.last_seen else (None, None, None, 0.0, True)
         head = (each.user_id, week.label, week.start, week.end, week.dates[0], week.zone)
         rows.append((*head, each.fixes, each.limit_s, each.sleeps, *ending))
     return table_of(DIARY["weeks"], rows)
