@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from mobsim.model.tables import Tables
 
 _FEW_PEOPLE = 10
+_MOSTLY = 0.9
 _RARE_MODE = 0.01  # of the distance
 _NO_INTERVAL = "too few people"
 
@@ -124,5 +125,13 @@ def cautions(effects: "Tables", unlisted: int = 0) -> Iterator[str]:
     treated = groups.filter(is_control=False)
     if lacking := sum(treated["people"] - treated["compared"]):
         yield f"Left out, with no accepted week on one side of their start: {counted(lacking, 'person', 'people')}."
+    every_week, with_co2 = (
+        sum(effects["effects"].filter(feature=name)["person_weeks"]) for name in ("trips", "co2_kg")
+    )
+    if with_co2 < _MOSTLY * every_week:
+        yield (
+            f"CO2 is unknown in {1 - with_co2 / every_week:.0%} of the weeks compared, where modes could not be told. "
+            "It, and the distance of each mode, rest on the other weeks."
+        )
     if (treated["compared"] < _FEW_PEOPLE).any():
         yield f"With fewer than {_FEW_PEOPLE} people in a group, an effect that only a few take up is easily missed."

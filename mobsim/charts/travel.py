@@ -8,6 +8,7 @@ from mobsim.charts.features import HEADLINE_FEATURES, headline_first
 from mobsim.model.features import PARTS
 
 _NOT_MODES = (*PARTS["purpose"], *PARTS["part_of_week"])  # the other parts by which distance is split
+_LEAST_SHOWN = 0.001
 
 
 class BeforeAfter(NamedTuple):
@@ -22,17 +23,20 @@ def weekly_mean(features: pl.DataFrame, name: str) -> dict[str, float]:
 
 
 def modal_split(features: pl.DataFrame) -> dict[str, dict[str, float]]:
-    """For each mode that was used, its share of everyone's distance by week."""
+    """For each mode that was used, its share of everyone's distance by week. What no mode claims is `unknown`."""
     mode = pl.col("feature").str.strip_prefix("distance_m.")
     used = features.filter(
-        pl.col("feature").str.starts_with("distance_m."), ~mode.is_in(_NOT_MODES), pl.col("value") > 0
+        pl.col("feature").str.starts_with("distance_m"), ~mode.is_in(_NOT_MODES), pl.col("value") > 0
     )
     sums = used.group_by("week", "feature").agg(pl.sum("value"))
-    shares = sums.with_columns(pl.col("value") / pl.sum("value").over("week"))
-    return {
-        name.partition(".")[2]: dict(shares.filter(feature=name).select("week", "value").rows())
-        for name in headline_first(shares["feature"])
+    totals = dict(sums.filter(feature="distance_m").select("week", "value").rows())
+    split = {
+        name.partition(".")[2]: {week: metres / totals[week] for week, _, metres in sums.filter(feature=name).rows()}
+        for name in headline_first(sums["feature"])
+        if name not in ("distance_m", "distance_m.unknown")
     }
+    rest = {week: 1 - sum(shares.get(week, 0) for shares in split.values()) for week in totals}
+    return split | ({"unknown": rest} if max(rest.values(), default=0) > _LEAST_SHOWN else {})
 
 
 def before_after(features: pl.DataFrame, before: pl.Expr, after: pl.Expr) -> list[BeforeAfter]:

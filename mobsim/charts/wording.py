@@ -10,7 +10,7 @@ from mobsim.model.weeks import DAY_S
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 
 
-_COUNTS = ("trips", "frequent_places", "place_anomalies")
+_COUNTS = ("trips", "places", "frequent_places", "place_anomalies", "tours")
 _UNITS = {"m": ("km", 1e-3), "s": ("h", 1 / 3600), "mps": ("km/h", 3.6), "kg": ("kg", 1.0)}
 
 

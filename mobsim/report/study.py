@@ -95,6 +95,7 @@ def study_page(
             chart for name in ("co2_kg", "distance_m", "trips") for chart in _trend(name, charted, features, calendar)
         ],
         modes=[chart for arm in charted for chart in mode_chart(arm.title, features[arm.title], calendar)],
+        without_co2=tables["features"].filter(feature="co2_kg")["value"].is_null().mean(),
         uncharted=len(arms) - len(charted),
         strips=_strips(tables, arms, calendar) if calendar else {},
         kinds=tables["changes"].group_by("kind").len().sort("len", "kind", descending=[True, False]).rows(),

@@ -60,10 +60,10 @@ def test_a_feature_that_never_moves_has_no_effect():
 
 
 def test_a_sources_own_mode_is_zero_when_unused_and_unknown_when_modes_are():
-    walk = features_of({"a": [1, 1, None, 1], "b": [1, 1, 1, 1]}, "distance_m.walk")
+    bike = features_of({"a": [1, 1, None, 1], "b": [1, 1, 1, 1]}, "distance_m.bike")
     ebike = features_of({"a": [None, 6, None, 6], "b": [None, 3, 3, None]}, "distance_m.ebike")
-    nulls = features_of({"a": [None, None, 0]}, "distance_m.walk").with_columns(value=pl.lit(None, pl.Float64))
-    table = estimate_effects(pl.concat([walk, ebike, nulls]), people_of({"a": 1, "b": 1}), ["distance_m.ebike"])
+    nulls = features_of({"a": [None, None, 0]}, "distance_m.bike").with_columns(value=pl.lit(None, pl.Float64))
+    table = estimate_effects(pl.concat([bike, ebike, nulls]), people_of({"a": 1, "b": 1}), ["distance_m.ebike"])
     assert table.select("estimate", "person_weeks").row(0) == pytest.approx((18 / 5, 5))
 
 

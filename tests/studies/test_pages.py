@@ -6,9 +6,11 @@ import polars as pl
 import pytest
 
 import mobsim
+from mobsim.charts.travel import modal_split
 from mobsim.model.tables import RESULTS
 from mobsim.output import write_tables
 from tests.studies.conftest import ODD_NAME
+from tests.studies.tables import features_of, label
 
 
 @pytest.fixture
@@ -108,3 +110,15 @@ def test_a_comparisons_page(page, planned):
     document = page("compare", planned(), "--seeds", 1, "--jobs", 1, "--html")
     assert {"Overall", "By kind", "Missed by zscore (4)"} <= set(headings(document))
     assert document.xpath("//svg") and "mobsim replay" in document.text_content()
+
+
+def test_the_modal_split_keeps_the_distance_whose_mode_is_unknown():
+    values = {
+        "distance_m": [100, 300],
+        "distance_m.car": [60, None],
+        "distance_m.walk": [40, 60],
+        "distance_m.work": [9, 9],
+    }
+    features = pl.concat(features_of({"a": [a], "b": [b]}, name) for name, (a, b) in values.items())
+    split = {mode: shares[label(0)] for mode, shares in modal_split(features).items()}
+    assert split == pytest.approx({"walk": 0.25, "car": 0.15, "unknown": 0.6})

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from mobsim.evaluation.effects.imputation import Contrast, Controls, Floats, Mask, contrast
 from mobsim.model.features import value_of
+from mobsim.model.vocabulary import TRAVELS_LIKE
 
 _FIRST_MONDAY = date(1970, 1, 5)
 
@@ -76,7 +77,7 @@ class Panel:
 def panels_of(features: pl.DataFrame, people: pl.DataFrame, names: Sequence[str]) -> list[Panel]:
     """Rows follow `people`. Anyone else in `features` is left out."""
     rows = features.select("user_id", "week", "feature", "value").filter(
-        pl.col("feature").is_in([*names, "distance_m.walk"]), pl.col("value").is_finite()
+        pl.col("feature").is_in([*names, *map(_known_with, names)]), pl.col("value").is_finite()
     )
     labels = rows["week"].unique().sort()
     cells = rows.select(
@@ -96,8 +97,8 @@ def panels_of(features: pl.DataFrame, people: pl.DataFrame, names: Sequence[str]
     alike: dict[bytes, dict[str, Floats]] = defaultdict(dict)
     for name in names:
         values = grid(name)
-        if _is_sum_of_own_mode(name):
-            values[np.isnan(values) & ~np.isnan(grid("distance_m.walk"))] = 0.0
+        if (other := _known_with(name)) != name:
+            values[np.isnan(values) & ~np.isnan(grid(other))] = 0.0
         alike[np.isnan(values).tobytes()][name] = values
     weeks = labels.to_frame().select(week_count(monday_of(pl.col("week")))).to_series().to_numpy()
     starts = people.select(week_count(pl.col("starts_on"))).to_series().to_numpy()
@@ -105,6 +106,11 @@ def panels_of(features: pl.DataFrame, people: pl.DataFrame, names: Sequence[str]
     return [Panel(own, np.nan_to_num(stack), ~np.isnan(stack[..., 0]), weeks, starts) for own, stack in stacks]
 
 
-def _is_sum_of_own_mode(name: str) -> bool:
-    """A mode that only a source brings, such as `ebike`, has no row in a week without it."""
-    return value_of({}, name) == 0
+def _known_with(name: str) -> str:
+    """The feature that is known in the same weeks as this one: itself, but for a mode that only a source brings.
+
+    The distance or time of such a mode, as `ebike`, has no row in a week without it.
+    """
+    if value_of({}, name) is None:
+        return name
+    return f"distance_m.{TRAVELS_LIKE.get(name.partition('.')[2], 'car')}"
