@@ -14,6 +14,7 @@ from mobsim.readers.damage import Damage, Fault
 from mobsim.readers.names import folder_person
 from mobsim.settings.reading import Reading
 from mobsim.support.errors import InputError
+from mobsim.support.gc_pause import without_cycle_search
 
 HEAD_BYTES = 65_536
 MAX_LINE_BYTES = 1_000_000
@@ -147,11 +148,15 @@ def span_rows(span: Row, end: tuple[Any, Any]) -> Iterator[Row]:
 def in_chunks(rows: Iterable[Row]) -> Iterator[pl.DataFrame]:
     """What `Reader.read` yields, from single rows."""
     remaining = iter(rows)
-    while chunk := list(islice(remaining, _CHUNK_ROWS)):
+    while True:
+        with without_cycle_search():
+            columns = list(zip(*islice(remaining, _CHUNK_ROWS), strict=True))
+        if not columns:
+            return
         yield pl.DataFrame(
             _column(name, values)
-            for name, values in zip(Row._fields, zip(*chunk, strict=True), strict=True)
-            if name not in Row._field_defaults or values.count(None) < len(values)
+            for name, values in zip(Row._fields, columns, strict=True)
+            if name not in Row._field_defaults or values[0] is not None or values.count(None) < len(values)
         )
 
 

@@ -102,7 +102,7 @@ def _shows_positions(header: Sequence[str], found: Mapping[str, int]) -> bool:
     return len(named) > 1 or "geometry" in found or len(list(filter(_COORDINATE.fullmatch, header))) > 1
 
 
-class Layout:
+class TableLayout:
     """How the columns of one table become those of `Row`."""
 
     def __init__(self, file: File, header: Sequence[str], settings: Reading) -> None:

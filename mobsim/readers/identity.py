@@ -12,7 +12,7 @@ import polars as pl
 from mobsim.readers import names
 from mobsim.readers.apart import are_apart
 from mobsim.readers.devices import travel_apart
-from mobsim.readers.spool import Origin, Run
+from mobsim.readers.spool import RowOrigin, Run
 from mobsim.readers.zones import localised
 from mobsim.settings import Settings
 from mobsim.support.errors import InputError
@@ -42,7 +42,7 @@ class Identities:
     """
 
     def __init__(
-        self, runs: Mapping[Origin, list[Run]], periods: Mapping[PurePath, Period], settings: Settings
+        self, runs: Mapping[RowOrigin, list[Run]], periods: Mapping[PurePath, Period], settings: Settings
     ) -> None:
         self._runs, self._periods, self._settings = runs, periods, settings
         self.places = {origin: place for origin in runs if (place := self._place(origin))}
@@ -51,14 +51,14 @@ class Identities:
             origin: place_ids[self.places[origin]] if origin in self.places else self._given_id(origin)
             for origin in runs
         }
-        self.devices: dict[Origin, str] = {}
+        self.devices: dict[RowOrigin, str] = {}
         self.notes: list[str] = []
         unchecked = set(self.ids.values())
         while unchecked:  # a new name may be someone else's too
             groups = _grouped((user_id, origin) for origin, user_id in self.ids.items() if user_id in unchecked)
             unchecked = {new for user_id, origins in groups.items() for new in self._tell_apart(user_id, origins)}
 
-    def check_devices(self, origin: Origin) -> None:
+    def check_devices(self, origin: RowOrigin) -> None:
         """Refuses a table that names no person, if its devices lead different lives."""
         reading = self._settings.reading
         is_open = origin in self.places and not (reading.namesakes_are_devices or reading.device)
@@ -69,20 +69,20 @@ class Identities:
                 " --set reading.namesakes_are_devices=true."
             )
 
-    def _place(self, origin: Origin) -> PurePath | None:
+    def _place(self, origin: RowOrigin) -> PurePath | None:
         if isinstance(origin.owner, str):
             return None
         return self._chosen_place(origin) or origin.owner
 
-    def _chosen_place(self, origin: Origin) -> PurePath | None:
+    def _chosen_place(self, origin: RowOrigin) -> PurePath | None:
         level = self._settings.reading.person_from
         return level and (names.file_person if level == "file" else names.folder_person)(origin.recorder)
 
-    def _given_id(self, origin: Origin) -> str:
+    def _given_id(self, origin: RowOrigin) -> str:
         place = None if self._settings.reading.person else self._chosen_place(origin)
         return f"{names.short_name(place)}/{origin.owner}" if place else str(origin.owner)
 
-    def _tell_apart(self, user_id: str, origins: list[Origin]) -> set[str]:
+    def _tell_apart(self, user_id: str, origins: list[RowOrigin]) -> set[str]:
         """Splits namesakes that clash into people or devices, and returns the new ids."""
         clash = next(self._clashes(origins), None) if len(origins) > 1 else None
         if clash is None:
@@ -102,7 +102,7 @@ class Identities:
         self.notes.append(f"{user_id!r} was in different places at the same times, so is read as {listed(new)}.")
         return set(new)
 
-    def _make_devices(self, user_id: str, origins: list[Origin]) -> None:
+    def _make_devices(self, user_id: str, origins: list[RowOrigin]) -> None:
         clashes = list(self._clashes(origins))
         is_named_alike = any(_device(one) == _device(other) for one, other in clashes)
         devices = {each: str(each.recorder) if is_named_alike else _device(each) for pair in clashes for each in pair}
@@ -110,7 +110,7 @@ class Identities:
         self.devices |= {origin: _device(origin) for origin in origins if _device(origin) in known} | devices
         self.notes.append(f"Read as devices of {user_id!r}: {listed(sorted(known))}.")
 
-    def _by_folder(self, user_id: str, origins: list[Origin]) -> dict[Origin, str] | None:
+    def _by_folder(self, user_id: str, origins: list[RowOrigin]) -> dict[RowOrigin, str] | None:
         """Ids with as many of their folders in front as it takes to make a difference."""
         if not all(origin in self.places for origin in origins):
             return None
@@ -122,7 +122,7 @@ class Identities:
                 return ids
         return None
 
-    def _by_file(self, origins: list[Origin]) -> dict[Origin, str] | None:
+    def _by_file(self, origins: list[RowOrigin]) -> dict[RowOrigin, str] | None:
         """Ids from the files' own names, unless two of these could still be one person."""
         if not all(origin in self.places for origin in origins):
             return None
@@ -136,7 +136,7 @@ class Identities:
         self.places |= {origin: origin.recorder for origin in origins}
         return ids
 
-    def _clashes(self, origins: list[Origin]) -> Iterator[tuple[Origin, Origin]]:
+    def _clashes(self, origins: list[RowOrigin]) -> Iterator[tuple[RowOrigin, RowOrigin]]:
         """Pairs that are apart. Each is compared with the one before it, and with the one that lasts longest."""
         ordered = sorted(origins, key=lambda origin: self._periods[origin.recorder])
         longest = ordered[0]
@@ -151,24 +151,24 @@ class Identities:
             if period.last > self._periods[longest.recorder].last:
                 longest = origin
 
-    def _fixes(self, origins: list[Origin]) -> pl.DataFrame:
+    def _fixes(self, origins: list[RowOrigin]) -> pl.DataFrame:
         runs = [run for origin in origins for run in self._runs[origin]]
         rows = pl.concat([run.table.take(run.offset, [run.length], Counter())[0] for run in runs], how="diagonal")
         return localised(rows, self._settings.time.zone)
 
 
-def _grouped(pairs: Iterable[tuple[str, Origin]]) -> dict[str, list[Origin]]:
+def _grouped(pairs: Iterable[tuple[str, RowOrigin]]) -> dict[str, list[RowOrigin]]:
     groups = defaultdict(list)
     for name, origin in pairs:
         groups[name].append(origin)
     return groups
 
 
-def _device(origin: Origin) -> str:
+def _device(origin: RowOrigin) -> str:
     return str(origin.recorder.with_name(names.undated(origin.recorder.name) or "_"))
 
 
-def _differ_by_device_words(clash: tuple[Origin, Origin]) -> bool:
+def _differ_by_device_words(clash: tuple[RowOrigin, RowOrigin]) -> bool:
     """As `ann/phone.gpx` and `ann/ipad.gpx` do."""
     one, other = (set(re.split(r"[\W_]+", _device(origin).lower())) for origin in clash)
     return one != other and all(map(names.DEVICE_WORD.fullmatch, one ^ other))

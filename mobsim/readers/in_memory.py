@@ -6,7 +6,7 @@ from pathlib import Path, PurePath
 import polars as pl
 
 from mobsim.readers.base import File, Reader
-from mobsim.readers.columns import Layout
+from mobsim.readers.columns import TableLayout
 from mobsim.settings.reading import Reading
 
 
@@ -29,5 +29,5 @@ class InMemory(Reader):
         return name
 
     def read(self, file: File, settings: Reading) -> Iterator[pl.DataFrame]:
-        layout = Layout(file, self._table.columns, settings)
+        layout = TableLayout(file, self._table.columns, settings)
         yield layout.rows(self._table.select(**{role: pl.nth(i) for role, i in layout.positions.items()}), 1)

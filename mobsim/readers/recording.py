@@ -20,7 +20,7 @@ from mobsim.readers.damage import DAMAGED, MOST_EXAMPLES, Damage
 from mobsim.readers.formats.parquet import Parquet, ParquetRows
 from mobsim.readers.identity import Identities, Period
 from mobsim.readers.in_memory import InMemory, no_file
-from mobsim.readers.spool import HeldRows, Origin, Owner, Run, Scratch, Spool
+from mobsim.readers.spool import HeldRows, Owner, RowOrigin, Run, Scratch, Spool
 from mobsim.readers.values import IMPOSSIBLE_DATE, NO_TIME, Parser, as_names
 from mobsim.readers.walk import UNKNOWN, Walk, readers, size_of
 from mobsim.settings import Settings
@@ -84,7 +84,7 @@ class _FirstPerson:
         self._owner: Owner | None = None
         self._rows: list[pl.DataFrame] = []
 
-    def offer(self, rows: pl.DataFrame, origins: Sequence[Origin], order: Ints, sizes: Sequence[int]) -> None:
+    def offer(self, rows: pl.DataFrame, origins: Sequence[RowOrigin], order: Ints, sizes: Sequence[int]) -> None:
         """Takes the person's rows from a chunk, given as to `Spool.add`."""
         owners = [origin.owner for origin in origins]
         self._owner = self._owner or owners[0]
@@ -112,7 +112,7 @@ class _Opening:
         self._spool = Spool(scratch)
         self._first_person = _FirstPerson(settings)
         self._reported_at = -_REPORT_EVERY_S
-        self._in_place: dict[Origin, list[Run]] = defaultdict(list)
+        self._in_place: dict[RowOrigin, list[Run]] = defaultdict(list)
         self._periods: dict[PurePath, Period] = {}
         self._dropped: Counter[str] = Counter()
         self._damage: dict[PurePath, Damage] = {}
@@ -120,7 +120,7 @@ class _Opening:
         self._remarks: dict[str, None] = {}
         self._fixes = 0
         self._with_fixes: dict[PurePath, Owner] = {}
-        self._with_devices: dict[Origin, None] = {}
+        self._with_devices: dict[RowOrigin, None] = {}
         self._named: set[str] = set()  # in any row, usable or not
         self._unusable: dict[PurePath, Owner] = {}  # files with positions, but no fix
 
@@ -156,7 +156,7 @@ class _Opening:
             self._remark(reader, parser, parser.parse(index.sample))
             file.damage.check(file.name, len(index.sample), reading.strict)
             for user_id, run in index.runs:
-                self._in_place[Origin(user_id or origin.owner, origin.recorder)].append(run)
+                self._in_place[RowOrigin(user_id or origin.owner, origin.recorder)].append(run)
                 self._fixes += run.length
         else:
             self._read_through(file, reader, parser, origin)
@@ -170,13 +170,13 @@ class _Opening:
             min(before.first, parser.earliest_us), max(before.last, parser.latest_us)
         )
 
-    def _origin(self, name: PurePath, reader: Reader) -> Origin:
+    def _origin(self, name: PurePath, reader: Reader) -> RowOrigin:
         takeout = names.takeout_of(name)
         if takeout and takeout != names.absolute(name).parent:
-            return Origin(self._settings.reading.person or names.folder_person(takeout), names.export_of(takeout))
-        return Origin(self._settings.reading.person or reader.person(name), reader.recorder(name))
+            return RowOrigin(self._settings.reading.person or names.folder_person(takeout), names.export_of(takeout))
+        return RowOrigin(self._settings.reading.person or reader.person(name), reader.recorder(name))
 
-    def _read_through(self, file: File, reader: Reader, parser: Parser, origin: Origin) -> None:
+    def _read_through(self, file: File, reader: Reader, parser: Parser, origin: RowOrigin) -> None:
         reading, total_rows = self._settings.reading, 0
         for chunk in reader.read(file, reading):
             rows = parser.parse(chunk)
@@ -213,7 +213,7 @@ class _Opening:
             self._damage[file.name] = file.damage
         self._dropped += dropped
 
-    def _keep(self, rows: pl.DataFrame, origins: Sequence[Origin], order: Ints, sizes: Sequence[int]) -> None:
+    def _keep(self, rows: pl.DataFrame, origins: Sequence[RowOrigin], order: Ints, sizes: Sequence[int]) -> None:
         self._spool.add(rows, origins, order, sizes)
         self._fixes += max(0, len(order) - rows["latitude"].null_count())
         if self._watch:
@@ -229,7 +229,7 @@ class _Opening:
             remedy = "Save the file as UTF-8, or name its encoding, as in --set reading.encoding=cp1252."
             raise file.error(None, f"the name {garbled[0]!r} is not in UTF-8. {remedy}")
         if user_ids:
-            origins = [Origin(user_id, recorder) for user_id in user_ids]
+            origins = [RowOrigin(user_id, recorder) for user_id in user_ids]
             self._keep(rows.drop("user_id"), origins, order, people["index"].list.len().to_list())
 
     def _remark(self, reader: Reader, parser: Parser, rows: pl.DataFrame) -> None:

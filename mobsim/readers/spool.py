@@ -24,7 +24,7 @@ Owner = str | PurePath
 """A person's id, or the file or folder that they will be named after."""
 
 
-class Origin(NamedTuple):
+class RowOrigin(NamedTuple):
     """Whose some rows seem to be, and the file or export that they come from."""
 
     owner: Owner
@@ -102,15 +102,17 @@ class Spool:
     """Groups rows by person as they come, a bounded number at a time."""
 
     def __init__(self, scratch: Scratch) -> None:
-        self.runs: dict[Origin, list[Run]] = defaultdict(list)
+        self.runs: dict[RowOrigin, list[Run]] = defaultdict(list)
         self._scratch = scratch
         self._chunks: list[pl.DataFrame] = []
-        self._indices: dict[Origin, list[Ints]] = defaultdict(list)  # of each origin's rows, in all chunks end to end
+        self._indices: dict[RowOrigin, list[Ints]] = defaultdict(
+            list
+        )  # of each origin's rows, in all chunks end to end
         self._waiting_rows = self._spills = 0
         self._writer = ThreadPoolExecutor(1)
         self._writing: Future[None] | None = None
 
-    def add(self, rows: pl.DataFrame, origins: Sequence[Origin], order: Ints, sizes: Sequence[int]) -> None:
+    def add(self, rows: pl.DataFrame, origins: Sequence[RowOrigin], order: Ints, sizes: Sequence[int]) -> None:
         """Keeps a chunk. `order` lists the rows of each origin in turn, and `sizes` how many each has."""
         shifted, start = order + self._waiting_rows, 0
         for origin, size in zip(origins, sizes, strict=True):

@@ -56,7 +56,7 @@ class Csv(Reader):
         if b"\0" in first[:16]:
             raise _not_text(file, settings.encoding)
         header = _header(file, first, settings)
-        layout = columns.Layout(file, header.names, settings)
+        layout = columns.TableLayout(file, header.names, settings)
         line = header.line + 1
         for block in chain([first[header.end :]], blocks):
             table, damaged = _table(file, block, header, layout, line)
@@ -142,7 +142,7 @@ def _split_lines(start: bytes, separators: str) -> Iterator[_Header]:
 
 
 def _table(
-    file: File, block: bytes, header: _Header, layout: columns.Layout, line: int
+    file: File, block: bytes, header: _Header, layout: columns.TableLayout, line: int
 ) -> tuple[pl.DataFrame, list[int]]:
     """The wanted columns as text, named for their roles, and the indices of the rows that are reported as damaged."""
     width, separator = len(header.names), header.separator
@@ -174,7 +174,7 @@ def _table(
     return pl.DataFrame([table[str(index)].alias(role) for role, index in layout.positions.items()]), damaged
 
 
-def _cells(block: bytes, header: _Header, layout: columns.Layout) -> pl.DataFrame | None:
+def _cells(block: bytes, header: _Header, layout: columns.TableLayout) -> pl.DataFrame | None:
     """The wanted columns and one beyond the header's, named by number. None if the quotation marks do not pair up."""
     width = len(header.names)
     try:
@@ -193,7 +193,7 @@ def _cells(block: bytes, header: _Header, layout: columns.Layout) -> pl.DataFram
     return None if swallows_rows else table
 
 
-def _is_cut_short(block: bytes, header: _Header, layout: columns.Layout) -> bool:
+def _is_cut_short(block: bytes, header: _Header, layout: columns.TableLayout) -> bool:
     """Whether a last line that has no line break ends early. A footer, such as `Total: 12`, does not."""
     if block.endswith(b"\n"):
         return False

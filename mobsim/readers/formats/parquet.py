@@ -12,7 +12,7 @@ import polars as pl
 
 from mobsim.readers import geometry
 from mobsim.readers.base import File, Reader
-from mobsim.readers.columns import Layout
+from mobsim.readers.columns import TableLayout
 from mobsim.readers.damage import DAMAGED, Damage
 from mobsim.readers.names import file_person
 from mobsim.readers.spool import Run, cut
@@ -59,7 +59,7 @@ class ParquetRows:
             geo = pl.read_parquet_metadata(self._file.path).get("geo")
         primary, crs = geometry.geoparquet_column(file, geo) if geo else (None, None)
         self._crs: Any = crs  # PROJJSON
-        self._layout = Layout(file, ["geometry" if name == primary else name for name in header], settings)
+        self._layout = TableLayout(file, ["geometry" if name == primary else name for name in header], settings)
 
     @classmethod
     def index(cls, file: File, settings: Reading) -> RunIndex | None:
