@@ -73,7 +73,8 @@ def by_chance(rows: list[EffectRow]) -> str:
     """How many of a group's features stand out, beside how many would with no effect."""
     if not rows:
         return "Nothing can be estimated: nobody has accepted weeks both before and since the start that compare."
-    tested = sum(row.interval != _NO_INTERVAL for row in rows)
+    if not (tested := sum(row.interval != _NO_INTERVAL for row in rows)):
+        return "An interval needs two people with a start and, if there are controls, two of those."
     return (
         f"The interval leaves out zero for {sum(row.stands_out for row in rows)} of {counted(tested, 'feature')}. "
         f"With no effect it would for about {0.05 * tested:.1f} by chance, so trust a feature named in advance. "

@@ -35,7 +35,7 @@ def modal_split(features: pl.DataFrame) -> dict[str, dict[str, float]]:
         for name in headline_first(sums["feature"])
         if name not in ("distance_m", "distance_m.unknown")
     }
-    rest = {week: 1 - sum(shares.get(week, 0) for shares in split.values()) for week in totals}
+    rest: dict[str, float] = {week: 1 - sum(shares.get(week, 0) for shares in split.values()) for week in totals}
     return split | ({"unknown": rest} if max(rest.values(), default=0) > _LEAST_SHOWN else {})
 
 

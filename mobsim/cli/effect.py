@@ -44,7 +44,7 @@ def effect(
     settings = options.settings_from(config, assignments, detector, tz, network, strict, corrections)
     check_destination(out)
     check_feature(feature)
-    origin = results.open_origin(sources, store, saved, settings, seed, jobs)
+    origin = results.open_results(sources, store, saved, settings, seed, jobs)
     people = required_people(people_file, origin.user_ids, origin.scenario)
     tables = origin.tables()
     feature = chosen_feature(feature, tables["features"])

@@ -39,7 +39,7 @@ def report(
 
     settings = options.settings_from(config, assignments, detector, tz, network, strict, corrections)
     check_reports(force, out=(out, ownership.HTML_REPORT))
-    origin = results.open_origin(sources, store, saved, settings, seed, jobs)
+    origin = results.open_results(sources, store, saved, settings, seed, jobs)
     people = people_of(people_file, origin.user_ids, origin.scenario)
     detailed = people_in_detail(origin.user_ids, person or ())
     tables, frames = origin.tables(), origin.frames(detailed)

@@ -24,7 +24,7 @@ People = Annotated[
 ]
 
 
-class Origin(NamedTuple):
+class ResultSource(NamedTuple):
     """Who is in it is known at once, so that a wrong name is refused before the engine runs."""
 
     user_ids: list[str]
@@ -33,14 +33,14 @@ class Origin(NamedTuple):
     scenario: "Scenario | None" = None
 
 
-def open_origin(
+def open_results(
     sources: list[Path] | None,
     store: str | None,
     saved: Path | None,
     settings: "Settings",
     seed: int | None,
     jobs: int | None,
-) -> Origin:
+) -> ResultSource:
     from mobsim.settings import Settings
 
     if sum((bool(sources), store is not None, saved is not None)) != 1:
@@ -52,7 +52,7 @@ def open_origin(
     return _saved(saved) if saved else _stored(store or "")
 
 
-def _replayed(sources: list[Path], settings: "Settings", seed: int | None, jobs: int | None) -> Origin:
+def _replayed(sources: list[Path], settings: "Settings", seed: int | None, jobs: int | None) -> ResultSource:
     from mobsim.study import open_study
     from mobsim.study.run import replay_batch, run_study
 
@@ -67,22 +67,22 @@ def _replayed(sources: list[Path], settings: "Settings", seed: int | None, jobs:
         replayed = (frame for batch in batches for frame in replay_batch(batch, study.settings).frames)
         return (frame for frame in replayed if frame.user_id in user_ids)
 
-    return Origin(study.user_ids, tables, frames, study.scenario)
+    return ResultSource(study.user_ids, tables, frames, study.scenario)
 
 
-def _stored(address: str) -> Origin:
+def _stored(address: str) -> ResultSource:
     from mobsim.store import open_store
 
     store = open_store(address)
-    return Origin(
+    return ResultSource(
         list(store.weeks_by_person()), store.tables, lambda names: (one for name in names for one in store.frames(name))
     )
 
 
-def _saved(folder: Path) -> Origin:
+def _saved(folder: Path) -> ResultSource:
     from mobsim.output.saved import load_tables
 
     tables = load_tables(folder)
     if "weeks" not in tables:
         raise InputError(f"{folder}: there is no table `weeks`. Name the folder that `mobsim run` wrote.")
-    return Origin(tables["weeks"]["user_id"].unique(maintain_order=True).to_list(), lambda: tables, lambda _: ())
+    return ResultSource(tables["weeks"]["user_id"].unique(maintain_order=True).to_list(), lambda: tables, lambda _: ())

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 MOST_ALARMS = 1_500
 _MOST_EVIDENCE = 5
+_EVIDENCE_HEADINGS = ("Evidence", "Before", "After", "Score")
+_ANOMALY_HEADINGS = ("Stood out", "Expected", "That week", "Score")  # for a detector that gives no evidence
 _COORDINATE = re.compile(r"-?\b\d{1,3}\.\d{4,}|-?\b\d{1,2}\.\d{2,}°?[NS]?[,;/ ]+-?\d{1,3}\.\d{2,}°?[EW]?")
 
 
@@ -25,6 +27,7 @@ class AlarmCard(NamedTuple):
     onset_week: str
     kind: str
     explanation: str
+    headings: tuple[str, ...]
     evidence: list[tuple[str, str, str, str]]  # what, before, after, and its score
 
 
@@ -71,11 +74,12 @@ def alarm_cards(tables: Tables, with_places: bool) -> list[AlarmCard]:
         "user_id", "week", "onset_week", "kind", "explanation"
     ).rows():
         rows = [_evidence(row, named[user_id]) for row in evidence[user_id, week]]
+        headings = _EVIDENCE_HEADINGS if rows else _ANOMALY_HEADINGS
         rows = rows or [_anomaly(row) for row in anomalies[user_id, week]]
         if not with_places:
             text = "" if named[user_id] else without_coordinates(text or "")
             rows = [(_unnamed(without_coordinates(what), named[user_id]), *rest) for what, *rest in rows]  # type: ignore[misc]
-        cards.append(AlarmCard(user_id, week, onset, wording.sentence_case(kind), text, rows))
+        cards.append(AlarmCard(user_id, week, onset, wording.sentence_case(kind), text, headings, rows))
     return cards
 
 

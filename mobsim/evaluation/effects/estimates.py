@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from mobsim.evaluation.effects.grids import Treated, grids_of
 from mobsim.evaluation.effects.imputation import Contrast
-from mobsim.evaluation.effects.panel import Treated, panels_of
 from mobsim.model.studies import EFFECTS
 
 
@@ -55,10 +55,10 @@ def _comparisons(
 ) -> Iterator[tuple[str, list[str], Treated]]:
     names = features["feature"].unique().to_list() if names is None else names
     is_control, groups = people["starts_on"].is_null().to_numpy(), people["group"].to_numpy()
-    for panel in panels_of(features, people, sorted(names)):
-        controls = panel.controls(np.flatnonzero(is_control))
+    for grid in grids_of(features, people, sorted(names)):
+        controls = grid.controls(np.flatnonzero(is_control))
         for group in treated_groups(people):
-            yield group, panel.names, panel.treated(np.flatnonzero((groups == group) & ~is_control), controls)
+            yield group, grid.names, grid.treated(np.flatnonzero((groups == group) & ~is_control), controls)
 
 
 def _cells(result: Contrast | None, feature: int) -> tuple[Any, ...]:

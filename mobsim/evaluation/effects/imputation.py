@@ -67,8 +67,8 @@ class Controls:
         return _uncertainty(-np.einsum("pw,pwf->pf", weights, self._residuals), leverage, sizes)
 
     def _centred(self, by_week: Floats) -> Floats:
-        own_means: Floats = (self._seen @ by_week)[:, None] / self._counts
-        return np.multiply(self._seen, by_week - own_means)
+        centred: Floats = self._seen * (by_week - (self._seen @ by_week)[:, None] / self._counts)
+        return centred
 
 
 def contrast(values: Floats, target: Mask, baseline: Mask, controls: Controls) -> Contrast | None:

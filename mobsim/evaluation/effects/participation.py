@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from mobsim.evaluation.effects.panel import monday_of
+from mobsim.evaluation.effects.grids import monday_of
 from mobsim.model.studies import EFFECTS, NOT_DISMISSED
 from mobsim.model.tables import Tables
 

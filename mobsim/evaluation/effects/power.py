@@ -19,8 +19,8 @@ from numpy.typing import NDArray
 from pydantic import BaseModel
 
 from mobsim.evaluation.effects import check_feature, chosen_feature, treated_groups
+from mobsim.evaluation.effects.grids import grids_of
 from mobsim.evaluation.effects.imputation import Contrast
-from mobsim.evaluation.effects.panel import panels_of
 from mobsim.settings import Settings
 from mobsim.simulate import Scenario, open_scenario, people_table, resized
 from mobsim.study import study_of
@@ -165,8 +165,8 @@ def power_points(
     controls = np.flatnonzero(is_control)
     paired = pool.features.join(pool.without_intervention, on=["user_id", "week", "feature"])
     mean_difference = pool.uptake * (pl.col("value") - pl.col("value_right"))
-    (differences,) = panels_of(paired.with_columns(value=mean_difference), people, [feature])
-    (lives,) = panels_of(_stacked(pool.features, pool.without_intervention), _stacked(people, people), [feature])
+    (differences,) = grids_of(paired.with_columns(value=mean_difference), people, [feature])
+    (lives,) = grids_of(_stacked(pool.features, pool.without_intervention), _stacked(people, people), [feature])
     groups = []
     for group in treated_groups(people):
         rows = np.flatnonzero((people["group"] == group).to_numpy() & ~is_control)

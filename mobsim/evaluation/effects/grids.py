@@ -54,7 +54,7 @@ class Treated(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Panel:
+class FeatureGrid:
     """Features that are known in the same person-weeks."""
 
     names: list[str]
@@ -74,7 +74,7 @@ class Panel:
         return Treated(self.values[rows], seen & (until < 0), seen & (since >= 0), weeks_since, controls)
 
 
-def panels_of(features: pl.DataFrame, people: pl.DataFrame, names: Sequence[str]) -> list[Panel]:
+def grids_of(features: pl.DataFrame, people: pl.DataFrame, names: Sequence[str]) -> list[FeatureGrid]:
     """Rows follow `people`. Anyone else in `features` is left out."""
     rows = features.select("user_id", "week", "feature", "value").filter(
         pl.col("feature").is_in([*names, *map(_known_with, names)]), pl.col("value").is_finite()
@@ -103,7 +103,7 @@ def panels_of(features: pl.DataFrame, people: pl.DataFrame, names: Sequence[str]
     weeks = labels.to_frame().select(week_count(monday_of(pl.col("week")))).to_series().to_numpy()
     starts = people.select(week_count(pl.col("starts_on"))).to_series().to_numpy()
     stacks = ((list(grids), np.stack(list(grids.values()), axis=-1)) for grids in alike.values())
-    return [Panel(own, np.nan_to_num(stack), ~np.isnan(stack[..., 0]), weeks, starts) for own, stack in stacks]
+    return [FeatureGrid(own, np.nan_to_num(stack), ~np.isnan(stack[..., 0]), weeks, starts) for own, stack in stacks]
 
 
 def _known_with(name: str) -> str:
