@@ -18,7 +18,8 @@ class Split(StrEnum):
 
 def modes(
     sources: Annotated[
-        list[Path] | None, Argument(metavar="SOURCE", help="Recordings with GeoLife labels, a mode column or corrections.")
+        list[Path] | None,
+        Argument(metavar="SOURCE", help="Recordings with GeoLife labels, a mode column or corrections."),
     ] = None,
     out: Annotated[Path, Option("--out", metavar="FILE", help="The model, as JSON.")] = Path("modes.json"),
     seed: Annotated[int, Option(metavar="N", min=0, help="The same seed and recordings give the same model.")] = 0,

@@ -11,8 +11,7 @@ from mobsim.detectors import load_detector
 from mobsim.engine.diary import Recorded, find_paths, record_diary
 from mobsim.engine.judge import Judged, judge, rejudge
 from mobsim.engine.measures import measure
-from mobsim.engine.routines import follow
-from mobsim.engine.routines.state import RoutineState
+from mobsim.engine.routines import Resume, follow
 from mobsim.model.diary import DiaryTables
 from mobsim.model.frames import WeekFrame
 from mobsim.model.frames.summarise import summarise
@@ -68,11 +67,14 @@ def interpret(diary: DiaryTables, settings: Settings, judged: Mapping[str, Judge
         settings: The engine's settings.
         judged: By person, the weeks that the detector is not to be asked about again.
     """
-    detector, frames = load_detector(settings.detector), list[WeekFrame]()
-    for own in _by_person(summarise(measure(diary, settings))):
-        _, routines = follow(RoutineState(), [frame.week for frame in own], settings)
-        own = [replace(frame, routines=its_routines) for frame, its_routines in zip(own, routines, strict=True)]
-        frames += judge(own, detector, settings, (judged or {}).get(own[0].user_id))
+    detector, people = load_detector(settings.detector), _by_person(summarise(measure(diary, settings)))
+    before = [(judged or {}).get(own[0].user_id, Judged()) for own in people]
+    resumes = [Resume(done.weeks, done.blend) if done.blend else Resume() for done in before]
+    routines = follow([[frame.week for frame in own] for own in people], settings.routines, resumes)
+    frames: list[WeekFrame] = []
+    for own, its_routines, done in zip(people, routines, before, strict=True):
+        own = [replace(frame, routines=each) for frame, each in zip(own, its_routines, strict=True)]
+        frames += judge(own, detector, settings, done)
     return frames
 
 

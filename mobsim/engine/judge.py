@@ -9,6 +9,7 @@ from mobsim.detectors import HISTORY_WEEKS, Detector, History, ask, load_detecto
 from mobsim.detectors.sigma import count_place_anomalies
 from mobsim.engine.gate import rejection
 from mobsim.model.frames import WeekFrame
+from mobsim.model.frames.routines import Blend
 from mobsim.model.frames.verdict import Change, Verdict
 from mobsim.model.frames.week import Week
 from mobsim.settings import Settings
@@ -22,6 +23,7 @@ class Judged(NamedTuple):
 
     weeks: int = 0
     alarms: tuple[Change, ...] = ()
+    blend: Blend | None = None  # `routines.blend` of the last of these weeks. With it, their routines are skipped
 
 
 def judge(
@@ -35,7 +37,7 @@ def judge(
         settings: The limits of completeness, and those for anomalies of places.
         before: Weeks that are not to be asked about again. Their verdicts hold only their alarm.
     """
-    judged_weeks, known_alarms = before or Judged()
+    judged_weeks, known_alarms, _ = before or Judged()
     known = {alarm.week: alarm for alarm in known_alarms}
     judged: list[WeekFrame] = []
     earlier: list[WeekFrame] = []

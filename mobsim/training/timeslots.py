@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mobsim.engine.routines import bayes, paper
-from mobsim.engine.routines.calendars import Calendars, Sheet, revisited_calendars, sheet_of
+from mobsim.engine.routines.calendars import Calendars, Run, Sheet, revisited_calendars, sheet_of
 from mobsim.engine.routines.candidates import Finding
 from mobsim.engine.routines.forecast import features_of
 from mobsim.engine.routines.memory import remember
 from mobsim.engine.routines.models import PAPER_REGULARITY, REGULARITY, VISITS, Model
 from mobsim.engine.routines.periods import weigh
-from mobsim.engine.routines.state import WINDOW_WEEKS, LongMemory
+from mobsim.engine.routines.state import WINDOW_WEEKS
 from mobsim.settings.routines import Routines
 from mobsim.support import boosting
 from mobsim.support.compiled import Flags, Floats, Ints
@@ -42,9 +42,9 @@ _DIRECTION = {
 
 def _runs(person: Labelled, rules: Routines) -> Iterator[tuple[Sheet, Calendars, Ints]]:
     """Each run of weeks as the engine would see it, and the label of each row."""
-    _, records, _ = remember(LongMemory(), person.records, rules)
+    records, _ = remember(person.records, rules)
     for start in range(0, len(records), WINDOW_WEEKS):
-        sheet = sheet_of(records[:start], records[start : start + WINDOW_WEEKS])
+        sheet = sheet_of([Run(records[:start], records[start : start + WINDOW_WEEKS])])
         calendars = revisited_calendars(sheet)
         yield sheet, calendars, person.labels[sheet.place_ids[calendars.place], start + calendars.week]
 
@@ -68,10 +68,10 @@ def visit_examples(people: Sequence[Labelled], regularity: boosting.Classifier, 
         for sheet, calendars, _ in _runs(person, rules):
             posterior = weigh(calendars)
             found, features = bayes.propose(calendars, posterior, rules)
-            finding = Finding(found, regularity.probabilities(features)[:, 1], bayes.chance_kept(found))
-            following = calendars.week + WINDOW_WEEKS
-            column = np.minimum(following, sheet.observed.shape[1] - 1)
-            usable = sheet.observed[:, column] & (column == following)
+            finding = Finding(found, regularity.probabilities(features)[:, 1], bayes.probability_kept(found))
+            following = np.minimum(calendars.week + 1, sheet.run_weeks - 1)
+            usable = sheet.observed[:, following, -1] & (following > calendars.week)
+            column = following + WINDOW_WEEKS - 1
             rows = features_of(sheet, calendars, posterior, finding)
             parts.append((rows[usable].astype(np.float32), sheet.visited[:, calendars.place, column][usable]))
     return _joined(parts, VISITS)

@@ -7,7 +7,6 @@ from unittest.mock import patch
 import numpy as np
 
 from mobsim.engine.routines import follow
-from mobsim.engine.routines.state import RoutineState
 from mobsim.model.frames.routines import Routines
 from mobsim.settings import Settings
 from mobsim.study import study_of
@@ -39,17 +38,16 @@ def cpu_s(work, *arguments):
 def by_history():
     study = study_of(population(3, count=1, logger="sparse", weeks=520), Settings())
     weeks = [frame.week for frame in engine.advance({}, study.source.batches[0].load().fixes, study.settings).frames]
-    state = RoutineState()
-    for year in range(10):
-        (state, _), spent_s = cpu_s(follow, state, weeks[52 * year : 52 * year + 52], study.settings)
-        print(f"Year {year + 1:2}: {1000 * spent_s / 52:.2f} ms per week")
+    for years in (1, 2, 5, 10):
+        _, spent_s = cpu_s(follow, [weeks[: 52 * years]], study.settings.routines)
+        print(f"{years:2} years: {1000 * spent_s / 52 / years:.2f} ms per week")
 
 
 def share_of_a_run():
     """Against a run whose frames have empty routines, so the making of their tables counts too."""
 
-    def skip(state, weeks, _):
-        return state, [Routines()] * len(weeks)
+    def skip(people, *_):
+        return [[Routines()] * len(weeks) for weeks in people]
 
     for logger in ("dense", "standard", "sparse"):
         study = study_of(population(3, count=20, logger=logger, weeks=13), Settings())

@@ -1,16 +1,14 @@
 from collections import Counter
+from dataclasses import replace
 from datetime import date, time
-from itertools import pairwise
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from pydantic import TypeAdapter
 
 from mobsim.engine import advance
-from mobsim.engine.routines import follow_records
-from mobsim.engine.routines.state import RoutineState
+from mobsim.engine.routines import Resume, follow_records
 from mobsim.settings import Settings
 from mobsim.settings.routines import Routines
 from mobsim.simulate import simulate_person
@@ -21,8 +19,6 @@ from tests.benchmarks.routines_calendars import measure
 from tests.engine.tracks import DAY, HOUR, WEEK, Life, commuter, tables_of
 from tests.routines.calendars import MON, THU, TUE, WED, days_of, routines_of
 from tests.routines.scoring import brier_errors, population, score_person, scores_of
-
-AS_JSON = TypeAdapter(RoutineState)
 
 
 def test_outcomes_are_kept_missed_or_unobserved():
@@ -39,26 +35,14 @@ def test_outcomes_are_kept_missed_or_unobserved():
     assert squared_error == pytest.approx(np.square(errors).sum())
 
 
-@given(st.integers(0, 999), st.sets(st.integers(1, 31), max_size=12), st.sampled_from(["bayes", "paper"]))
-def test_weeks_may_come_in_any_portions_with_the_state_saved_between(number, cuts, method):
+@given(st.integers(0, 999), st.integers(1, 31), st.sampled_from(["bayes", "paper"]))
+def test_routines_are_the_same_cut_short_resumed_or_beside_other_people(number, cut, method):
     records, rules = live(99, number).records, Routines(method=method)
-    state, portions = RoutineState(), []
-    for start, stop in pairwise([0, *sorted(cuts), 32]):
-        state, routines = follow_records(state, records[start:stop], rules)
-        state = AS_JSON.validate_json(AS_JSON.dump_json(state))
-        portions += routines
-    assert (state, portions) == follow_records(RoutineState(), records, rules)
-
-
-def test_the_state_does_not_grow_with_the_years():
-    week = live(99, 0).records[5]
-    stranger = week.visits[0]
-    records = [
-        week._replace(week=week.week + n, visits=(*week.visits, stranger._replace(place_id=1000 + n)))
-        for n in range(520)
-    ]
-    sizes = [len(AS_JSON.dump_json(follow_records(RoutineState(), records[:n], Routines())[0])) for n in (200, 520)]
-    assert sizes[1] < 1.01 * sizes[0]
+    (whole,) = follow_records([records], rules)
+    short, _, beside = follow_records([records[:cut], live(98, number).records, records], rules)
+    assert (short, beside) == (whole[:cut], whole)
+    (resumed,) = follow_records([records], rules, [Resume(cut, short[-1].blend)])
+    assert [replace(week, score=None) for week in resumed[cut:]] == [replace(week, score=None) for week in whole[cut:]]
 
 
 def test_the_tables_of_a_commuter():

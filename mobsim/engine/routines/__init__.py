@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 
-from mobsim.engine.routines.calendars import Sheet, revisited_calendars, sheet_of
+from mobsim.engine.routines.calendars import Run, revisited_calendars, sheet_of
 from mobsim.engine.routines.describe import Rows, describe
 from mobsim.engine.routines.memory import remember
 from mobsim.engine.routines.methods import classify, predict
@@ -14,80 +15,130 @@ from mobsim.engine.routines.outcomes import settle
 from mobsim.engine.routines.outings import find_outings
 from mobsim.engine.routines.periods import WAIT
 from mobsim.engine.routines.records import days_by_place, record_of
-from mobsim.engine.routines.state import WINDOW_WEEKS, RoutineState, WeekRecord
-from mobsim.model.frames.routines import Prediction, Routines, Timeslot
+from mobsim.engine.routines.state import WINDOW_WEEKS, WeekRecord
+from mobsim.model.frames.routines import Blend, Prediction, Routines, RunningScore, Timeslot
 from mobsim.model.frames.week import Week
-from mobsim.settings import Settings
 from mobsim.settings.routines import Routines as Rules
 
 _MIN_IRREGULAR_DAYS = 3  # a place visited on fewer days is not a regular location
+_SHEET_WEEKS = 128  # enough to spread the cost of each numpy call, and few enough for the processor's cache
 
 
-class _Found(NamedTuple):
+class Resume(NamedTuple):
+    """Where to take up a person's routines: after so many weeks, the last of which had this `Routines.blend`."""
+
+    weeks: int = 0
+    blend: Blend = Blend()
+
+
+class _WeekFound(NamedTuple):
     timeslots: list[Timeslot]
     predictions: list[Prediction]
     revisited: list[int]
     outing_days: int
+    blend: Blend
 
 
-def follow(state: RoutineState, weeks: Sequence[Week], settings: Settings) -> tuple[RoutineState, list[Routines]]:
-    """One person's routines after each of their next weeks."""
-    return follow_records(state, [record_of(week, settings.routines) for week in weeks], settings.routines)
+def follow(people: Sequence[Sequence[Week]], rules: Rules, resumes: Sequence[Resume] = ()) -> list[list[Routines]]:
+    """The routines of each person after each of their weeks.
+
+    Args:
+        people: Each one's weeks, from the first on.
+        rules: The settings of routines.
+        resumes: For each person, weeks to skip. All but the last of those get empty routines, and the running score
+            starts after them.
+    """
+    return follow_records([[record_of(week, rules) for week in weeks] for weeks in people], rules, resumes)
 
 
 def follow_records(
-    state: RoutineState, records: Sequence[WeekRecord], rules: Rules
-) -> tuple[RoutineState, list[Routines]]:
-    """The same from visits alone. Weeks are computed together, in runs short enough to keep their cost flat."""
-    memory, records, long_timeslots = remember(state.memory, records, rules)
-    earlier, hedge, found = state.records, state.hedge, list[_Found]()
-    for start in range(0, len(records), WINDOW_WEEKS):
-        run = records[start : start + WINDOW_WEEKS]
-        sheet = sheet_of(earlier, run)
-        calendars = revisited_calendars(sheet)
-        finding, posterior = classify(calendars, rules)
-        hedge, chance = predict(hedge, sheet, calendars, finding, posterior, rules)
-        regular = finding.regular_days(rules.min_regularity)
-        places = Rows(calendars, finding, sheet.place_ids[calendars.place], regular, chance)
-        found += _with_outings(sheet, places, run[0].week, rules)
-        earlier = (*earlier, *run)[1 - WINDOW_WEEKS :]
-
-    predictions, revisited, score, routines = state.predictions, state.revisited, state.score, []
-    for record, its, long in zip(records, found, long_timeslots, strict=True):
-        visited: dict[int | None, int] = {None: its.outing_days}
-        visited.update(days_by_place(record).items())
-        outcomes, score = settle(predictions, set(revisited), record.observed, visited, score)
-        its = _with_long_periods(its, long, record.week + 1) if long else its
-        predictions, revisited = tuple(its.predictions), tuple(its.revisited)
-        timeslots = sorted(its.timeslots, key=lambda slot: (slot.place_id is None, slot.place_id, slot.weekdays))
-        routines.append(Routines(tuple(timeslots), predictions, outcomes, score, record.observed, visited))
-    return RoutineState(earlier, memory, hedge, predictions, revisited, score), routines
+    people: Sequence[Sequence[WeekRecord]], rules: Rules, resumes: Sequence[Resume] = ()
+) -> list[list[Routines]]:
+    """The same as `follow`, from visits alone."""
+    remembered = [remember(records, rules) for records in people]
+    resumes = resumes or [Resume()] * len(people)
+    skipped = [max(0, resume.weeks - 1) for resume in resumes]
+    found = _find([records for records, _ in remembered], skipped, [resume.blend for resume in resumes], rules)
+    return [
+        [Routines()] * start + list(_settled(records[start:], long_timeslots[start:], its_weeks))
+        for (records, long_timeslots), start, its_weeks in zip(remembered, skipped, found, strict=True)
+    ]
 
 
-def _with_outings(sheet: Sheet, places: Rows, first_week: int, rules: Rules) -> Iterator[_Found]:
+def _find(
+    people: Sequence[Sequence[WeekRecord]], starts: Sequence[int], blends: Sequence[Blend], rules: Rules
+) -> list[list[_WeekFound]]:
+    """Each person's weeks from their start on, in runs short enough to keep the cost of a week flat.
+
+    A run begins with the last week of the one before, whose predictions it needs in order to learn from them.
+    """
+    found: list[list[_WeekFound]] = [[] for _ in people]
+    while True:
+        runs = {}
+        for person, records in enumerate(people):
+            if starts[person] + len(found[person]) < len(records):
+                first = starts[person] + max(0, len(found[person]) - 1)
+                runs[person] = Run(records[:first], records[first : first + WINDOW_WEEKS])
+        if not runs:
+            return found
+        by_length = sorted((len(run.records), person) for person, run in runs.items())
+        for length, group in groupby(by_length, lambda pair: pair[0]):
+            alike, size = [person for _, person in group], max(1, _SHEET_WEEKS // length)
+            for together in (alike[start : start + size] for start in range(0, len(alike), size)):
+                firsts = [found[person][-1].blend if found[person] else blends[person] for person in together]
+                weeks = list(_find_in_runs([runs[person] for person in together], firsts, rules))
+                for number, person in enumerate(together):
+                    found[person][-1:] = weeks[number * length : (number + 1) * length]
+
+
+def _find_in_runs(runs: Sequence[Run], firsts: Sequence[Blend], rules: Rules) -> Iterator[_WeekFound]:
     """Each week's findings at regular locations, and then at the locations that these leave over."""
-    days = sheet.days_in_window()
-    weeks, at = days.shape[1], (places.calendars.place, places.calendars.week)
+    sheet = sheet_of(runs)
+    calendars = revisited_calendars(sheet)
+    finding, posterior = classify(calendars, rules)
+    blends, probability = predict(firsts, sheet, calendars, finding, posterior, rules)
+    regular = finding.regular_days(rules.min_regularity)
+    days, weeks = sheet.days_in_window(), len(sheet.week_indexes)
+    at = calendars.place, calendars.week % sheet.run_weeks
     is_regular = np.zeros(days.shape, bool)
-    is_regular[at] = places.regular.any(axis=0)
+    is_regular[at] = regular.any(axis=0)
     is_irregular = ~is_regular[at] & (days[at] >= _MIN_IRREGULAR_DAYS)
-    at_places = describe(places, is_irregular, first_week, weeks, rules.min_probability)
+    places = Rows(calendars, finding, sheet.place_ids[calendars.place], regular, probability)
+    at_places = describe(places, is_irregular, sheet.week_indexes, rules.min_probability)
 
     pooled, finding, outing_days, other_rate = find_outings(sheet, is_regular, rules)
     regular = finding.candidates.chosen
-    chance = (regular * (WAIT[finding.candidates.rhythm] == 0) * finding.kept * finding.regularity).round(3)
-    outings = Rows(pooled, finding, np.full(weeks, None), regular, chance)
-    elsewhere = describe(outings, np.zeros(weeks, bool), first_week, weeks, rules.min_probability)
+    probability = (regular * (WAIT[finding.candidates.rhythm] == 0) * finding.kept * finding.regularity).round(3)
+    outings = Rows(pooled, finding, np.full(weeks, None), regular, probability)
+    elsewhere = describe(outings, np.zeros(weeks, bool), sheet.week_indexes, rules.min_probability)
 
-    for week, (here, there) in enumerate(zip(at_places, elsewhere, strict=True)):
-        timeslots = here[0] + there[0]
-        if rate := round(float(other_rate[week]), 3):
-            timeslots.append(Timeslot(None, "IT-IL", (), None, None, rate, 0.0, None, None, None, None))
-        revisited = sheet.place_ids[days[:, week] >= 2].tolist()
-        yield _Found(timeslots, here[1] + there[1], revisited, int((1 << np.arange(7)) @ outing_days[:, week]))
+    revisited: list[list[int]] = [[] for _ in range(weeks)]
+    place, column = np.nonzero(days >= 2)
+    for week, place_id in zip(sheet.place_weeks[place, column].tolist(), sheet.place_ids[place].tolist(), strict=True):
+        revisited[week].append(place_id)
+    masks, rates = ((1 << np.arange(7)) @ outing_days).tolist(), other_rate.tolist()
+    for week, ((timeslots, predictions), (more, further)) in enumerate(zip(at_places, elsewhere, strict=True)):
+        if rate := round(rates[week], 3):
+            more.append(Timeslot(None, "IT-IL", (), None, None, rate, 0.0, None, None, None, None))
+        yield _WeekFound(timeslots + more, predictions + further, revisited[week], masks[week], blends[week])
 
 
-def _with_long_periods(found: _Found, long: Mapping[int, Timeslot], coming_week: int) -> _Found:
+def _settled(
+    records: Sequence[WeekRecord], long_timeslots: Sequence[Mapping[int, Timeslot]], found: Sequence[_WeekFound]
+) -> Iterator[Routines]:
+    """One person's routines, with how each week's predictions fared in the next."""
+    predictions, revisited, score = tuple[Prediction, ...](), set[int](), RunningScore()
+    for record, long, its in zip(records, long_timeslots, found, strict=True):
+        visited: dict[int | None, int] = {None: its.outing_days}
+        visited.update(days_by_place(record).items())
+        outcomes, score = settle(predictions, revisited, record.observed, visited, score)
+        its = _with_long_periods(its, long, record.week + 1) if long else its
+        predictions, revisited = tuple(its.predictions), set(its.revisited)
+        timeslots = sorted(its.timeslots, key=lambda slot: (slot.place_id is None, slot.place_id, slot.weekdays))
+        yield Routines(tuple(timeslots), predictions, outcomes, score, record.observed, visited, its.blend)
+
+
+def _with_long_periods(found: _WeekFound, long: Mapping[int, Timeslot], coming_week: int) -> _WeekFound:
     """A long period replaces whatever the window made of the same place."""
     dates = [date.fromordinal(7 * coming_week + 1 + weekday) for weekday in range(7)]
     predictions = [prediction for prediction in found.predictions if prediction.place_id not in long] + [

@@ -23,7 +23,7 @@ FEATURES = (
     "arrival_spread_s",
 )
 _PRIOR_HITS, _PRIOR_TRIES = 2.6, 3.0
-_STOP_CHANCE = 0.015  # that a routine ends, per occurrence
+_STOP_PROBABILITY = 0.015  # that a routine ends, per occurrence
 
 
 def propose(calendars: Calendars, posterior: Posterior, rules: Routines) -> tuple[Candidates, Floats]:
@@ -59,10 +59,10 @@ def arrival_spread_s(calendars: Calendars) -> Floats:
     return np.where(late_s > early_s, late_s - early_s, np.nan)
 
 
-def chance_kept(found: Candidates) -> Floats:
+def probability_kept(found: Candidates) -> Floats:
     """The share of due days that were kept, lowered by the chance that the latest misses are the routine's end."""
     tries = np.maximum(found.tries - found.misses, found.hits)
     keep = (found.hits + _PRIOR_HITS) / (tries + _PRIOR_TRIES)
     by_chance = np.maximum(1 - keep, 0.1) ** found.misses
     overall = (found.hits + _PRIOR_HITS) / (found.tries + _PRIOR_TRIES)
-    return overall * by_chance / (by_chance + _STOP_CHANCE * found.misses)  # type: ignore[no-any-return]
+    return overall * by_chance / (by_chance + _STOP_PROBABILITY * found.misses)  # type: ignore[no-any-return]

@@ -17,6 +17,7 @@ from mobsim.model.frames.routines import Prediction, Timeslot
 from mobsim.support.compiled import Flags, Floats, Ints
 
 _MIN_WEEKDAY_ARRIVALS = 3  # with fewer, an irregular day takes the place's usual time
+_date = cache(date.fromordinal)
 _Item = TypeVar("_Item")
 
 
@@ -27,14 +28,14 @@ class Rows(NamedTuple):
     finding: Finding
     place_ids: NDArray[Any]  # None for irregular locations
     regular: Flags  # by weekday and row
-    chance: Floats  # by weekday and row, in the coming week
+    probability: Floats  # by weekday and row, in the coming week
 
 
 def describe(
-    rows: Rows, is_irregular: Flags, first_week: int, weeks: int, min_probability: float
+    rows: Rows, is_irregular: Flags, week_indexes: Ints, min_probability: float
 ) -> Iterator[tuple[list[Timeslot], list[Prediction]]]:
-    """For each week of the run. `is_irregular` marks the rows that have a timeslot without weekdays."""
-    calendars = rows.calendars
+    """For each week of the sheet. `is_irregular` marks the rows that have a timeslot without weekdays."""
+    calendars, weeks = rows.calendars, len(week_indexes)
     (usual_s,), (dwell_s,) = (quantiles(pooled(values), 0.5) for values in (calendars.arrival_s, calendars.dwell_s))
     own = rows.regular | ((calendars.arrival_s >= 0).sum(axis=-1) >= _MIN_WEEKDAY_ARRIVALS)
     (weekday_s,) = quantiles(calendars.arrival_s, 0.5)
@@ -48,7 +49,7 @@ def describe(
         repeat(()),
         repeat(None),
         repeat(None),
-        rows.chance[:, row].mean(axis=0).round(3).tolist(),
+        rows.probability[:, row].mean(axis=0).round(3).tolist(),
         rows.finding.regularity[row].tolist(),
         _seconds(usual_s[row]),
         _seconds(dwell_s[row]),
@@ -57,22 +58,21 @@ def describe(
     )
     irregular_by_week = _by_week(list(irregular), calendars.week[row], weeks)
 
-    row, weekday = np.nonzero(min_probability <= rows.chance.T)
-    dates = np.array([date.fromordinal(7 * (first_week + 1) + day + 1) for day in range(7 * weeks)])
+    row, weekday = np.nonzero(min_probability <= rows.probability.T)
     columns = (
         rows.place_ids[row].tolist(),
-        dates[7 * calendars.week[row] + weekday].tolist(),
+        map(_date, (7 * (week_indexes[calendars.week[row]] + 1) + weekday + 1).tolist()),
         _seconds(arrival_s[weekday, row]),
-        rows.chance[weekday, row].tolist(),
+        rows.probability[weekday, row].tolist(),
     )
     predictions = _by_week(list(map(Prediction._make, zip(*columns, strict=True))), calendars.week[row], weeks)
     for regular, others, its_predictions in zip(
-        _regular_timeslots(rows, first_week, weeks), irregular_by_week, predictions, strict=True
+        _regular_timeslots(rows, week_indexes), irregular_by_week, predictions, strict=True
     ):
         yield regular + others, its_predictions
 
 
-def _regular_timeslots(rows: Rows, first_week: int, weeks: int) -> list[list[Timeslot]]:
+def _regular_timeslots(rows: Rows, week_indexes: Ints) -> list[list[Timeslot]]:
     calendars, finding, found = rows.calendars, rows.finding, rows.finding.candidates
     row, rhythm = np.nonzero(((found.rhythm[..., None] == np.arange(len(PERIOD))) & rows.regular[..., None]).any(0))
     chosen = rows.regular[:, row] & (found.rhythm[:, row] == rhythm)
@@ -85,14 +85,14 @@ def _regular_timeslots(rows: Rows, first_week: int, weeks: int) -> list[list[Tim
         ["RT-IL" if place_id is None else "RT-RL" for place_id in place_ids],
         map(_weekdays, ((1 << np.arange(7)) @ chosen).tolist()),
         PERIOD[rhythm].tolist(),
-        ((first_week + week + 1 + WAIT[rhythm]) % PERIOD[rhythm]).tolist(),
+        ((week_indexes[week] + 1 + WAIT[rhythm]) % PERIOD[rhythm]).tolist(),
         share((finding.kept[:, row] * chosen).sum(axis=0), chosen.sum(axis=0)).round(3).tolist(),
         finding.regularity[row].tolist(),
         *(_seconds(quantiles(pooled(values), 0.5)[0]) for values in times),
         cv_vpd(hits, tries, chosen).round(4).tolist(),
         c_dpw(hits, tries, chosen).round(4).tolist(),
     )
-    return _by_week(list(timeslots), week, weeks)
+    return _by_week(list(timeslots), week, len(week_indexes))
 
 
 @cache

@@ -3,7 +3,7 @@
 import numpy as np
 
 from mobsim.engine.routines.bayes import arrival_spread_s
-from mobsim.engine.routines.calendars import AGE, Calendars, Sheet, windows
+from mobsim.engine.routines.calendars import AGE, Calendars, Sheet
 from mobsim.engine.routines.candidates import Finding
 from mobsim.engine.routines.measures import share
 from mobsim.engine.routines.periods import WAIT, Posterior
@@ -86,7 +86,7 @@ def features_of(sheet: Sheet, calendars: Calendars, posterior: Posterior, findin
         per_person(kept_share, in_routines),
         per_person(stray_rate, in_routines),
         per_person(fast_rate / slow_rate, in_visits),
-        windows(sheet.away)[4:, calendars.week, -1].sum(axis=0),  # from Friday on
+        sheet.away[4:, calendars.week, -1].sum(axis=0),  # from Friday on
     )
     features = np.empty((*expected.shape, len(FEATURES)))
     for index, column in enumerate(columns):

@@ -9,7 +9,7 @@ import numpy as np
 from mobsim.engine.routines.measures import c_dpw, cv_vpd
 from mobsim.engine.routines.periods import PERIOD
 from mobsim.engine.routines.records import days_by_place
-from mobsim.engine.routines.state import LongMemory, Sighting, Visit, WeekRecord
+from mobsim.engine.routines.state import Sighting, Visit, WeekRecord
 from mobsim.model.frames.routines import Timeslot
 from mobsim.settings.routines import Routines
 
@@ -21,11 +21,11 @@ _MIN_FIT = 0.7  # of the due days that were kept, and of the visits that were du
 _MAX_MISSES = 2
 
 
-def remember(
-    memory: LongMemory, records: Sequence[WeekRecord], rules: Routines
-) -> tuple[LongMemory, list[WeekRecord], list[dict[int, Timeslot]]]:
+def remember(records: Sequence[WeekRecord], rules: Routines) -> tuple[list[WeekRecord], list[dict[int, Timeslot]]]:
     """The records with their days away, and the timeslots with long periods after each."""
-    observed, sightings, timeslots = memory.observed, dict(memory.sightings), memory.timeslots
+    observed: tuple[int, ...] = ()  # up to the latest week
+    sightings: dict[int, tuple[Sighting, ...]] = {}  # each place's latest few
+    timeslots: dict[int, Timeslot] = {}
     marked, found = [], []
     for record in records:
         observed, oldest = (*observed[1 - _MEMORY_WEEKS :], record.observed), record.week - _MEMORY_WEEKS
@@ -45,9 +45,7 @@ def remember(
         is_settled = len(observed) - 1 - observed[:-1].count(0) > _FAMILIAR_WEEKS
         marked.append(record._replace(away=record.observed & ~at_familiar if is_settled else 0))
         found.append(timeslots)
-    if records:
-        sightings = {place_id: seen for place_id, seen in sightings.items() if seen[-1].week > oldest}
-    return LongMemory(observed, sightings, timeslots), marked, found
+    return marked, found
 
 
 def _goes_on(slot: Timeslot, seen: Sequence[Sighting], week: int) -> bool:

@@ -1,16 +1,18 @@
 """The two methods, from calendars to regularity and the chance of each of next week's visits."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from mobsim.engine.routines import bayes, paper
+from mobsim.engine.routines.blending import blend
 from mobsim.engine.routines.calendars import Calendars, Sheet
 from mobsim.engine.routines.candidates import Candidates, Finding
 from mobsim.engine.routines.forecast import features_of, plain_rate
-from mobsim.engine.routines.hedge import hedged
 from mobsim.engine.routines.measures import share
 from mobsim.engine.routines.models import PAPER_REGULARITY, REGULARITY, VISITS, Model
 from mobsim.engine.routines.periods import PERIOD, WAIT, Posterior, weigh
-from mobsim.engine.routines.state import Hedge
+from mobsim.model.frames.routines import Blend
 from mobsim.settings.routines import Routines
 from mobsim.support.compiled import Floats
 
@@ -22,26 +24,31 @@ def classify(calendars: Calendars, rules: Routines) -> tuple[Finding, Posterior 
         return Finding(found, regularity, share(found.hits, found.tries)), None
     posterior = weigh(calendars)
     found, features = bayes.propose(calendars, posterior, rules)
-    return Finding(found, _regularity(REGULARITY, found, features, rules), bayes.chance_kept(found)), posterior
+    return Finding(found, _regularity(REGULARITY, found, features, rules), bayes.probability_kept(found)), posterior
 
 
 def _regularity(model: Model, found: Candidates, features: Floats, rules: Routines) -> Floats:
     regularity, has_candidate = np.zeros(len(features)), found.chosen.any(axis=0)
-    regularity[has_candidate] = model.chance(features[has_candidate], rules)
+    regularity[has_candidate] = model.probability(features[has_candidate], rules)
     return regularity
 
 
 def predict(
-    hedge: Hedge, sheet: Sheet, calendars: Calendars, finding: Finding, posterior: Posterior | None, rules: Routines
-) -> tuple[Hedge, Floats]:
-    """By weekday and row, the chance of a visit in the coming week."""
+    firsts: Sequence[Blend],
+    sheet: Sheet,
+    calendars: Calendars,
+    finding: Finding,
+    posterior: Posterior | None,
+    rules: Routines,
+) -> tuple[list[Blend], Floats]:
+    """By weekday and row, the probability of a visit next week; after what each week has learnt for `blend`."""
     regular = finding.regular_days(rules.min_regularity)
     if posterior:
         features = features_of(sheet, calendars, posterior, finding)
-        sharp = VISITS.chance(features, rules)
+        modelled = VISITS.probability(features, rules)
         skips_weeks = (regular & (PERIOD[finding.candidates.rhythm] > 1)).any(axis=0)  # which no rate can tell
-        return hedged(hedge, sheet, calendars, sharp, np.where(skips_weeks, sharp, plain_rate(features)))
+        return blend(firsts, sheet, calendars, modelled, np.where(skips_weeks, modelled, plain_rate(features)))
     # The paper stops at timeslots. They are taken at their word, and an irregular place at its share of days.
     anytime = share(calendars.visited.sum(axis=(0, 2)), calendars.counted.sum(axis=(0, 2)))
     on_time = regular * (WAIT[finding.candidates.rhythm] == 0) * finding.kept
-    return Hedge(), np.where(regular.any(axis=0), on_time, anytime).round(3)
+    return [Blend()] * len(sheet.week_indexes), np.where(regular.any(axis=0), on_time, anytime).round(3)

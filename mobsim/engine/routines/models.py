@@ -19,7 +19,7 @@ class Model(NamedTuple):
     def load(self, rules: Routines) -> boosting.Classifier:
         return boosting.load((rules.models or SHIPPED) / self.file_name, self.features, self.classes)
 
-    def chance(self, rows: Floats, rules: Routines) -> Floats:
+    def probability(self, rows: Floats, rules: Routines) -> Floats:
         """Of the second class, rounded as the tables show it. The last axis of `rows` is the feature."""
         # Rounded first, so that the order of a sum cannot put a value on the other side of a split.
         flat = rows.reshape(-1, len(self.features)).round(7)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mobsim.engine.routines.calendars import Calendars, Sheet, calendars_of, quantiles, windows
+from mobsim.engine.routines.calendars import Calendars, Sheet, calendars_of, quantiles
 from mobsim.engine.routines.candidates import Candidates, Finding
 from mobsim.engine.routines.measures import share
 from mobsim.engine.routines.methods import classify
@@ -19,7 +19,7 @@ _MAX_SPREAD_S = 2 * 3600  # between the middle arrivals of a regular time
 
 
 class Outings(NamedTuple):
-    """One row for each week of the run."""
+    """One row for each week of the sheet."""
 
     calendars: Calendars  # each weekday has the part of the day in which it is most regular
     finding: Finding
@@ -28,17 +28,17 @@ class Outings(NamedTuple):
 
 
 def find_outings(sheet: Sheet, is_regular: Flags, rules: Routines) -> Outings:
-    """`is_regular` marks, by place and week, the places with a timeslot of their own."""
-    weeks, parts = is_regular.shape[1], len(_PARTS_OF_DAY_H)
-    observed = windows(sheet.observed)
+    """`is_regular` marks, by place and week of its run, the places with a timeslot of their own."""
+    weeks, parts, observed = len(sheet.week_indexes), len(_PARTS_OF_DAY_H), sheet.observed
     most_days = np.maximum(2, _MAX_DAYS_PER_WEEK * observed.sum(axis=(0, 2)) / 7)
-    is_rare = ~is_regular & (sheet.days_in_window() <= most_days)
+    is_rare = ~is_regular & (sheet.days_in_window() <= most_days[sheet.place_weeks])
 
     # Each visit, once for each week of the run whose window holds it and to which its place is rare.
     weekday, place, column = np.nonzero(sheet.arrival_s >= 0)
-    position = column[:, None] - np.arange(weeks)
+    position = column[:, None] - np.arange(sheet.run_weeks)
     visit, week = np.nonzero(is_rare[place] & (position >= 0) & (position < WINDOW_WEEKS))
     weekday, place, column, position = weekday[visit], place[visit], column[visit], position[visit, week]
+    week = sheet.place_weeks[place, week]
     arrival_s, dwell_s = sheet.arrival_s[weekday, place, column], sheet.dwell_s[weekday, place, column]
     anytime = np.zeros(observed.shape, bool)
     anytime[weekday, week, position] = True

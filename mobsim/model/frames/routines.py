@@ -83,6 +83,13 @@ class RunningScore(NamedTuple):
         return self.squared_error / self.pairs if self.pairs else None
 
 
+class Blend(NamedTuple):
+    """How far predictions lean from the model towards plain rates: faded sums over all earlier predictions."""
+
+    gain: float = 0.0  # of the lean times the model's error
+    spread: float = 0.0  # of the lean squared
+
+
 @dataclass(frozen=True, slots=True)
 class Routines:
     timeslots: tuple[Timeslot, ...] = ()  # by place
@@ -92,6 +99,7 @@ class Routines:
     # This week's days, as bit masks with Monday in the lowest bit. `marks` reads them.
     observed: int = 0
     visited: Mapping[int | None, int] = field(default_factory=dict)
+    blend: Blend = field(default_factory=Blend)
 
     def marks(self, place_id: int | None) -> tuple[Mark, ...]:
         """This week's row of a place's calendar, Monday to Sunday. None stands for all rarely visited places."""
