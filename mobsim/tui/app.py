@@ -2,6 +2,7 @@
 
 import gc
 import sys
+import time
 from collections.abc import Iterable, Mapping
 from functools import partial
 from typing import ClassVar
@@ -21,7 +22,7 @@ from mobsim.tui.screen import ReplayScreen
 from mobsim.tui.session import Spot
 
 _THREAD_TURN_S = 0.001  # the screen waits this long for the loading thread each time it needs the interpreter
-_OBJECTS_PER_COLLECTION = 50_000  # a redraw makes thousands, and Python's 700 would have it search for cycles midway
+_IDLE_S = 0.5
 _OWN_FAULT = 70
 
 
@@ -42,7 +43,7 @@ class Mobsim(App[BaseException]):
         self.theme = (LIGHT if light else DARK).name
         for name in [name for name in self.available_themes if "ansi" in name]:
             self.unregister_theme(name)  # panels blend colours, and a terminal's own are unknown
-        self._own_keys = keymap
+        self._own_keys, self._last_input_at = keymap, 0.0
         self._last_press: tuple[events.MouseDown, Screen[object]] | None = None
         self.main = ReplayScreen(scene, request, spot, keymap)
 
@@ -51,9 +52,17 @@ class Mobsim(App[BaseException]):
 
     def on_mount(self) -> None:
         self.set_keymap(self._own_keys)
+        self.set_interval(_IDLE_S, self._collect_if_idle)
+
+    def _collect_if_idle(self) -> None:
+        """A full search for cycles takes as long as a key may, so `launch` leaves it to the pauses between keys."""
+        if gc.get_count()[2] > 3 and time.monotonic() > self._last_input_at + _IDLE_S and not self.is_headless:
+            gc.collect()
 
     async def on_event(self, event: events.Event) -> None:
         """The second half of a double click is dropped if the first half opened or closed a dialog."""
+        if isinstance(event, events.InputEvent):
+            self._last_input_at = time.monotonic()
         if isinstance(event, events.MouseDown | events.MouseUp) and not event.is_forwarded:
             press, screen = self._last_press or (event, self.screen)
             is_again = event.screen_offset == press.screen_offset
@@ -93,7 +102,7 @@ class Mobsim(App[BaseException]):
     def launch(self) -> None:
         """Run in the terminal, and raise whatever ended the app once the terminal is restored."""
         sys.setswitchinterval(_THREAD_TURN_S)
-        gc.set_threshold(_OBJECTS_PER_COLLECTION)
+        gc.set_threshold(700, 10, 1000)
         if error := self.run():
             raise error
         if self.return_code:

@@ -134,6 +134,13 @@ class ShownPerson:
             for frame in self.frames
         ]
 
+    def prepare(self, is_on_screen: bool) -> None:
+        """Work out ahead, off the UI thread, what the cohort needs and, for someone on screen, what all views need."""
+        if self.accepted and self.monday and is_on_screen:
+            for name in ("place_anomalies", *self.feature_names):
+                self.series(name)
+            _ = self.place_days, [judgement.scores for judgement in self.judgements]
+
     def visits(self, place_id: int | None) -> Sequence[Point]:
         """The days with a visit, week by week."""
         return [_DAYS_VISITED[week.count(place_id)] for week in self.place_days]

@@ -43,7 +43,8 @@ class ReplayScreen(Host):
     ReplayScreen Tab { padding: 0 0 0 1; color: $foreground 62%; }
     ReplayScreen Tab.-active { color: $primary; text-style: bold underline; }
     ReplayScreen.-wide Tab { margin-right: 2; }
-    ReplayScreen > ContentSwitcher { height: 1fr; visibility: hidden; }  /* Textual would paint each container under its panels */
+    /* Only the panels are visible, or Textual would paint each container under them. */
+    ReplayScreen > ContentSwitcher { height: 1fr; visibility: hidden; }
     """
     HORIZONTAL_BREAKPOINTS: ClassVar[list[tuple[int, str]]] = [(0, "-narrow"), (100, "-wide")]  # type: ignore[assignment]
     AUTO_FOCUS = ""

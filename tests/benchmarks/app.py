@@ -1,8 +1,9 @@
 """How soon the app shows something, and how fast it answers a key, seen from a pseudo-terminal on Linux.
 
-    python -m tests.benchmarks.app [STUDY]
+    python -m tests.benchmarks.app [launch] [demo] [decade] [crowd] [SOURCE...]
 
-STUDY is a recording or a scenario; by default the 139 people of `study.toml`.
+`launch` is the demo with nothing compiled. `decade` is ten years of one person, and `crowd` is 5,000 people over
+13 weeks, in two groups. With no argument, all four are measured.
 """
 
 import sys
@@ -15,10 +16,29 @@ import numpy as np
 
 from tests.tui.terminal import Terminal
 
-RIGHT, LEFT, UP, DOWN, TAB = "\x1b[C", "\x1b[D", "\x1b[A", "\x1b[B", "\t"
-KEYS = [RIGHT, LEFT] * 4 + [UP, DOWN, TAB, "[", "]", *"12345678"]
+RIGHT, LEFT, UP, DOWN, TAB, END = "\x1b[C", "\x1b[D", "\x1b[A", "\x1b[B", "\t", "\x1b[F"
+KEYS = [RIGHT, LEFT] * 3 + [UP, DOWN, DOWN, TAB, "[", "]", "z"]
+VIEWS = "23456781"
 QUIET_S = 0.08  # after this long without output, the redraw is over
-KEYS_PER_FIGURE = 120
+KEYS_PER_VIEW = 12
+SCENARIOS = {
+    "decade": """
+        weeks = 520
+        logger = "sparse"
+        people = [{ name = "ann", profile = "transit_commuter" }]
+        changes = [{ kind = "relocation", week = 200 }, { kind = "holiday", week = 330 }]
+        gaps = [{ kind = "phone_off", weekly_chance = 0.05 }]
+    """,
+    "crowd": """
+        weeks = 13
+        logger = "sparse"
+        populations = [
+            { name = "treated", count = 2500, profiles = ["car_commuter"] },
+            { name = "control", count = 2500, profiles = ["car_commuter"] },
+        ]
+        changes = [{ person = "treated", kind = "mode_shift", week = [6, 9], intervention = true }]
+    """,
+}
 
 
 def cpu_s(terminal, threads="*"):
@@ -28,8 +48,8 @@ def cpu_s(terminal, threads="*"):
 
 
 def launch(terminal):
-    first_frame = f"first frame {terminal.wait_for('Quit'):.2f} s (CPU {cpu_s(terminal):.2f})"
-    return f"{first_frame}, first week {terminal.wait_for('Week 1 of'):.2f} s (CPU {cpu_s(terminal):.2f})"
+    first_frame = f"frame with progress {terminal.wait_for('◌'):.2f} s (CPU {cpu_s(terminal):.2f})"
+    return f"{first_frame}, first week {terminal.wait_for('Week 1 of', 600):.2f} s (CPU {cpu_s(terminal):.2f})"
 
 
 def answer_ms(terminal, key):
@@ -38,7 +58,7 @@ def answer_ms(terminal, key):
         pass
     used_s, pressed_at, drawn_at = cpu_s(terminal, terminal.process.pid), time.perf_counter(), None
     terminal.press(key)
-    while terminal.read(QUIET_S if drawn_at else 0.5):
+    while terminal.read(QUIET_S if drawn_at else 0.3):
         drawn_at = time.perf_counter()
     return drawn_at and (1000 * (drawn_at - pressed_at), 1000 * (cpu_s(terminal, terminal.process.pid) - used_s))
 
@@ -48,32 +68,45 @@ def is_loading(terminal):
     return "◌".encode() in terminal.output.rpartition(b" mobsim ")[2]
 
 
-def report(name, answers):
-    if times := [each for each in answers if each]:
-        (median, _), (high, high_cpu) = np.percentile(times, [50, 95], axis=0)
-        print(
-            f"  {name}: {len(times)} keys, median {median:.0f} ms, 95th percentile {high:.0f} ms (CPU {high_cpu:.0f})"
-        )
+def tour(terminal, name):
+    """Every view: the key that opens it, then a seeded mix of steps, list moves, focus, people and zoom."""
+    rng = Random(1)
+    by_view = {
+        view: [*filter(None, (answer_ms(terminal, key) for key in (view, *rng.choices(KEYS, k=KEYS_PER_VIEW))))]
+        for view in VIEWS
+    }
+    times = [answer for answers in by_view.values() for answer in answers]
+    (median, median_cpu), (high, high_cpu), (most, most_cpu) = np.percentile(times, [50, 95, 100], axis=0)
+    print(
+        f"  {name}: {len(times)} keys, in ms (CPU): median {median:.0f} ({median_cpu:.0f}), "
+        f"95th percentile {high:.0f} ({high_cpu:.0f}), slowest {most:.0f} ({most_cpu:.0f}); median CPU by view:",
+        *(f"{view}={np.median(answers, axis=0)[1]:.0f}" for view, answers in sorted(by_view.items()) if answers),
+    )
 
 
 def measure(source, size):
-    rng = Random(1)
     with Terminal("replay", source, size=size) as terminal:
-        print(f"{Path(source).name} at {size[0]}x{size[1]}: {launch(terminal)}")
-        keys = (rng.choice(KEYS) for _ in range(KEYS_PER_FIGURE // 2) if is_loading(terminal))
-        report("while loading", [answer_ms(terminal, key) for key in keys])
+        print(f"{Path(source).stem} at {size[0]}x{size[1]}: {launch(terminal)}")
+        deadline = time.perf_counter() + 3
+        while is_loading(terminal) and time.perf_counter() < deadline:
+            terminal.read(0.2)
+        if is_loading(terminal):
+            tour(terminal, "while loading")
         while is_loading(terminal):
             terminal.read(1)
         print(f"  everyone loaded by {time.perf_counter() - terminal.started_at:.1f} s")
-        answer_ms(terminal, "\x1b[F" + LEFT * 4 + "1")
-        report("loaded", [answer_ms(terminal, rng.choice(KEYS)) for _ in range(KEYS_PER_FIGURE)])
+        answer_ms(terminal, END + LEFT * 4)
+        tour(terminal, "loaded")
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as empty, Terminal(env={"NUMBA_CACHE_DIR": empty}) as first:
-        print(f"mobsim, very first launch: {launch(first)}")
-    with Terminal() as warming:
-        launch(warming)
-    for source in ("demo", sys.argv[1] if len(sys.argv) > 1 else Path(__file__).with_name("study.toml")):
-        for size in ((80, 24), (160, 48)):
-            measure(source, size)
+    with tempfile.TemporaryDirectory() as folder:
+        for name in sys.argv[1:] or ("launch", "demo", *SCENARIOS):
+            if name == "launch":
+                with Terminal(env={"NUMBA_CACHE_DIR": folder}) as first:
+                    print(f"mobsim, very first launch: {launch(first)}")
+                continue
+            if name in SCENARIOS:
+                Path(folder, f"{name}.toml").write_text(SCENARIOS[name])
+            for size in ((80, 24), (200, 50)):
+                measure(Path(folder, f"{name}.toml") if name in SCENARIOS else name, size)

@@ -60,6 +60,7 @@ class ReplayBuilder:
                 user_id = next((name for name in (lead, wanted()) if name in waiting), waiting[0])
                 waiting.remove(user_id)
                 self._known[user_id], people[user_id] = judge.person(user_id, self._known[user_id])
+                people[user_id].prepare(is_on_screen=user_id in (lead, wanted()))
                 yield replace(replay, people=dict(people))
                 continue
             for user_id, life in next(arrivals).items():

@@ -1,4 +1,4 @@
-"""Panels of rows with a cursor, on Textual's option list and data table."""
+"""Panels of rows with a cursor, on Textual's scroll view and data table."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -9,11 +9,12 @@ from rich.text import Text
 from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.content import Content
 from textual.coordinate import Coordinate
+from textual.geometry import Region, Size
+from textual.scroll_view import ScrollView
 from textual.strip import Strip
 from textual.widget import Widget
-from textual.widgets import DataTable, OptionList
+from textual.widgets import DataTable
 
 from mobsim.tui.drawing.canvas import Action, Canvas, Span, fit, width_of
 from mobsim.tui.panels.base import Panel
@@ -110,16 +111,27 @@ class RowsPanel(Panel, Generic[Item]):
         return self.items(self.player.scene) if self.can_draw(self.player.scene) else ()
 
 
-class Rows(OptionList, can_focus=False, inherit_bindings=False):
-    """An option list whose lines are drawn only when they come into sight, so that it can hold thousands."""
+class Rows(ScrollView, can_focus=False, inherit_bindings=False):
+    """Its lines are drawn only when they are in sight. An option list would first measure all 5,000 of a study."""
+
+    ALLOW_SELECT = False
 
     def __init__(self, panel: "ListPanel[Any]") -> None:
-        super().__init__(compact=True)
+        super().__init__()
         self._panel = panel
 
     def render_line(self, y: int) -> Strip:
         row = self._panel.row_canvas(self.scroll_offset.y + y)
         return Strip(row.segments(0, self._panel.host.palette.style), row.width)
+
+    def on_resize(self) -> None:
+        self.show_cursor()
+
+    def show_cursor(self) -> None:
+        """Scroll so that it and the rows beside it are in sight."""
+        if (row := self._panel.cursor_row) >= 0 and self.size.height:
+            margin = int(self.size.height > 4)
+            self.scroll_to_region(Region(0, row - margin, 1, 1 + 2 * margin), animate=False, force=True, immediate=True)
 
     def on_click(self, event: events.Click) -> None:
         event.stop()
@@ -140,10 +152,11 @@ class ListPanel(RowsPanel[Item]):
         raise NotImplementedError
 
     def redraw(self) -> None:
+        before = self.cursor_row
         super().redraw()
-        if self.body.option_count != len(self.shown):
-            self.body.set_options([Content(" ")] * len(self.shown))
-        self.body.highlighted = self.cursor_row if self.cursor_row >= 0 else None
+        self.body.virtual_size = Size(0, len(self.shown))
+        if self.cursor_row != before:
+            self.body.show_cursor()
         self.body.refresh()
 
     def row_canvas(self, index: int) -> Canvas:
