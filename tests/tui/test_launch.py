@@ -1,6 +1,5 @@
 """The commands as a user starts them."""
 
-import re
 import subprocess
 import sys
 from pathlib import Path
@@ -78,9 +77,8 @@ async def test_a_scenario_week_before_the_first_fix_opens_at_the_nearest(scenari
 @piloted
 async def test_travel_of_unknown_mode_is_not_said_to_emit_nothing(scenario):
     async with launched(scenario, size=LARGE, week="2") as user:
-        assert user.scene.frame.week.features["distance_m.unknown"] > 0
-        assert "Travel: " in user.text
-        assert not re.search(r", [0-9.]+ kg CO2", user.text)
+        assert "co2_kg" not in user.scene.frame.week.features
+        assert "km, CO2 unknown" in user.text
 
 
 def test_notes_can_name_every_view_and_no_other():

@@ -1,14 +1,17 @@
 """`mobsim serve`, on 127.0.0.1."""
 
+import asyncio
 import shutil
 import subprocess
 import sys
+import zipfile
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
 import pytest
 
 from tests.tui.conftest import SCENARIO
+from tests.tui.firefox import FIREFOX, firefox
 
 HANDSHAKE = {"Connection": "Upgrade", "Upgrade": "websocket", "Sec-WebSocket-Version": "13"}
 HANDSHAKE["Sec-WebSocket-Key"] = "A" * 22 + "=="
@@ -83,5 +86,25 @@ def test_chromium_shows_the_app_and_calls_no_other_host(url):
         with page.expect_download(timeout=120_000) as download:
             page.keyboard.press("S")
         assert "A secret title" in download.value.path().read_text()
+        with page.expect_download(timeout=120_000) as download:
+            page.keyboard.press("e")
+        assert "secret" in download.value.path().read_text(encoding="utf-8")
+        with page.expect_download(timeout=120_000) as download:
+            page.keyboard.press("E")
+        assert "weeks.csv" in zipfile.ZipFile(download.value.path()).namelist()
         browser.close()
     assert {urlsplit(each).netloc for each in requests} == {url.netloc}
+
+
+@pytest.mark.skipif(not FIREFOX, reason="firefox is not on PATH")
+def test_firefox_shows_the_app_and_downloads(url, tmp_path):
+    async def use():
+        async with firefox(tmp_path) as page:
+            await page.open(url.geturl())
+            await page.wait_for("Week 2 of 10")
+            await page.press("]")
+            await page.wait_for("bob 2/2")
+            await page.press("S")
+            return await page.download("*-edited.toml")
+
+    assert "A secret title" in asyncio.run(use())

@@ -41,6 +41,7 @@ class Leg(NamedTuple):
     mode_probability: float | None = None
     mode_probabilities: list[float] | None = None  # of each of `vocabulary.TOLD_MODES`
     mode_reason: str | None = None
+    inferred_steps: list[int] | None = None  # k means that the way from point k to k + 1 was not seen
 
 
 class Trip(NamedTuple):

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from mobsim.model.frames import WeekFrame
 from mobsim.model.sources import Batch
@@ -18,7 +18,7 @@ from mobsim.study.run import jobs_for, replay_batch
 from mobsim.support.errors import InputError
 from mobsim.tui.scene import Injection, Request
 
-JUDGING = {"detector", "completeness"}  # the sections that `rejudge` covers
+JUDGING: dict[str, Any] = {"detector": True, "completeness": {"max_gdur", "max_gdist"}}  # what `rejudge` covers
 
 
 class PersonWeeks(NamedTuple):
@@ -71,7 +71,8 @@ def from_store(address: str, request: Request) -> Feed:
     stored, revisions = store.settings(), store.revisions()
     settings = stored.under(request.settings)
     stored = stored.corrected(settings.corrections)
-    if fixed := [name for name, section in settings if name not in JUDGING and section != getattr(stored, name)]:
+    asked, recorded = (each.model_dump(exclude=JUDGING) for each in (settings, stored))
+    if fixed := [name for name in asked if asked[name] != recorded[name]]:
         raise InputError(
             f"{store.name}: its weeks are already processed, so the settings of '{fixed[0]}' cannot change. "
             "Only the detector, the completeness limits and corrections can."

@@ -1,7 +1,6 @@
 """The week by the hour, and as a diary."""
 
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 
 from mobsim.charts import wording
 from mobsim.model.frames import WeekFrame
@@ -15,12 +14,10 @@ from mobsim.tui.panels.base import Panel
 from mobsim.tui.panels.lists import Cell, Column, TablePanel
 from mobsim.tui.scene import Scene
 
-_local_week = lru_cache(maxsize=4)(week_from)
-
 
 def local(frame: WeekFrame, instant: float) -> tuple[int, float]:
     """The weekday and time on the clock. An instant before the week counts as its start."""
-    week = _local_week(frame.week.days[0].date, frame.zone)
+    week = week_from(frame.week.days[0].date, frame.zone, frame.diary.started_at)
     if instant >= week.end:
         return 6, DAY_S
     day = sum(midnight <= instant for midnight in week.midnights[1:7])

@@ -59,9 +59,9 @@ class Knobs(TablePanel[Knob]):
                     knobs.append(Knob(owner, each.name, values.get(each.name, each.value), steps, each.description))
         if len(scene.person.judgements) == 1:
             knobs.append(Knob("rival", "", "none", (), "Enter picks a second detector, to show beside the first."))
-        for name, value in asked.completeness:
-            description = "A week with more is rejected."
-            knobs.append(Knob("completeness", name, value, _LIMIT_STEPS, description))
+        for name in _LIMITS:
+            value = getattr(asked.completeness, name)
+            knobs.append(Knob("completeness", name, value, _LIMIT_STEPS, "A week with more is rejected."))
         return knobs
 
     def cells(self, item: Knob, scene: Scene) -> Sequence[Cell]:

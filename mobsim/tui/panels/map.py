@@ -26,7 +26,8 @@ _ZOOM_STEP = 1.6
 
 
 class Map(Panel):
-    """The week's legs, each with its mode; its places; and its gaps, dotted between two ╳. North is
+    """The week's legs, each with its mode; its places; and its gaps, dotted between two ╳. A stretch that was inferred and
+    not seen is dotted too, in its mode's colour. North is
     up. Drag to pan and use the wheel to zoom. With `--network`, roads are drawn underneath.
     """
 
@@ -50,13 +51,15 @@ class Map(Panel):
         metres = Counter[str]()
         for leg in scene.frame.diary.legs:
             metres[leg.mode] += round(leg.distance_m)
-        return [
+        inferred_m = sum(leg.inferred_m for leg in scene.frame.diary.legs)
+        modes = [
             Span(
                 f"{'  ' * bool(rank)}{mode} {wording.distance(total)}",
                 mode_look(mode).ink,
             )
             for rank, (mode, total) in enumerate(metres.most_common())
         ]
+        return [*modes, Span(f"  ⠂⠂ inferred {wording.distance(inferred_m)}" * (inferred_m >= 500), "dim")]
 
     def draw(self, canvas: Canvas, scene: Scene) -> None:
         diary, size = scene.frame.diary, (canvas.width, canvas.height - 1)
@@ -84,7 +87,11 @@ class Map(Panel):
         layers.append((dots(gap_ends).reshape(-1, 4), "bad", 4))
         marks = []
         for legs, ink in self._groups(diary.legs):
-            layers.append((np.vstack([joined(dots(leg.geometry)) for leg in legs]), ink, 1))
+            steps = np.vstack([joined(dots(leg.geometry)) for leg in legs])
+            is_unseen = np.concatenate(
+                [np.isin(range(len(leg.geometry) - 1), leg.inferred_steps or ()) for leg in legs]
+            )
+            layers += [(steps[is_unseen], ink, 3), (steps[~is_unseen], ink, 1)]
             for leg in legs:
                 middle = leg.geometry[[(len(leg.geometry) - 1) // 2, len(leg.geometry) // 2]]
                 if leg.distance_m > 8 * viewport.m_per_dot:

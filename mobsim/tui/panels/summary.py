@@ -40,10 +40,8 @@ class Summary(Panel):
 
 
 def _travel(totals: Mapping[str, float]) -> str:
-    """Travel of unknown mode adds no CO2, so the sum is then a lower bound."""
     text = f"{counted(round(totals.get('trips', 0)), 'trip')}, {wording.distance(totals.get('distance_m', 0))}"
-    co2_kg, is_partial = totals.get("co2_kg", 0), totals.get("distance_m.unknown", 0) > 0
-    return text if is_partial and not co2_kg else f"{text}, {'≥' * is_partial}{wording.number(co2_kg)} kg CO2"
+    return f"{text}, {wording.number(totals['co2_kg'])} kg CO2" if "co2_kg" in totals else f"{text}, CO2 unknown"
 
 
 def draw_verdict(canvas: Canvas, scene: Scene, judgement: Judgement) -> int:
