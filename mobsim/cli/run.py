@@ -1,5 +1,6 @@
 """`mobsim run`."""
 
+from contextlib import ExitStack
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -41,7 +42,8 @@ def run(
     from mobsim.output import GEOMETRY_FORMATS, check_destination, check_results, write_tables
     from mobsim.readers.recording import Recording
     from mobsim.study import open_study
-    from mobsim.study.run import run_study
+    from mobsim.study.run import check_settings, run_batches
+    from mobsim.study.spool import spooled
     from mobsim.study.summary import summarise
 
     settings = options.settings_from(config, assignments, detector, tz, network, strict, corrections)
@@ -49,10 +51,13 @@ def run(
     with reading_bar() as watch:
         study = open_study(sources, settings, seed, watch)
     read = study.source.files if isinstance(study.source, Recording) else ()
+    check_settings(study.settings)
     check_results(out, format.value, read, force)
-    with progress_bar("Replaying people", len(study.user_ids)) as step:
-        results = run_study(study, options.workers_from(jobs, cluster), step, geometry=format in GEOMETRY_FORMATS)
-    write_tables(results.tables, out, format.value, read, force)
-    console = ResultConsole()
-    console.print(summarise(study, results))
+    with ExitStack() as stack:
+        with progress_bar("Replaying people", len(study.user_ids)) as step:
+            batches = run_batches(study, options.workers_from(jobs, cluster), step, format in GEOMETRY_FORMATS)
+            results = stack.enter_context(spooled(batches))
+        write_tables(results.tables, out, format.value, read, force)
+        console = ResultConsole()
+        console.print(summarise(study, results))
     console.out(f"\nWrote {len(results.tables)} tables to {out}", highlight=False)

@@ -23,7 +23,7 @@ class _File(NamedTuple):
 
 
 def write_tables(
-    tables: Mapping[str, pl.DataFrame],
+    tables: Mapping[str, pl.DataFrame | pl.LazyFrame],
     folder: Path,
     format: str,
     sources: Iterable[PurePath] = (),
@@ -43,9 +43,10 @@ def write_tables(
         force: Whether to replace files that are no earlier output.
         command: The mark of any tables of raw fixes.
     """
-    files = _files(tables, format, command)
+    lazy = {name: table.lazy() for name, table in tables.items()}
+    files = _files(lazy, format, command)
     recordings = _namesakes(sources, tables)
-    empty = {name: pl.DataFrame(schema=FIXES) for name in _RAW_TABLES} | _emptied(tables)
+    empty = {name: pl.LazyFrame(schema=FIXES) for name in _RAW_TABLES} | _emptied(lazy)
     formats = (*TABLE_FORMATS, *GEOMETRY_FORMATS) if "triplegs" in tables else TABLE_FORMATS
     possible = {name: file.is_ours for each in formats for name, file in _files(empty, each, command).items()}
     with replacing(folder, possible, possible.keys() - files.keys(), force, recordings) as drafts:
@@ -55,7 +56,7 @@ def write_tables(
 
 def check_results(folder: Path, format: str, sources: Iterable[PurePath], force: bool) -> None:
     """Refuse before a long run what `write_tables` would refuse after it."""
-    empty = _emptied({name: pl.DataFrame(schema=schema) for name, schema in RESULTS.items()})
+    empty = _emptied({name: pl.LazyFrame(schema=schema) for name, schema in RESULTS.items()})
     recordings = _namesakes(sources, empty)
     for name, file in _files(empty, format, "run").items():
         check_replaceable(folder / name, file.is_ours, force, recordings)
@@ -67,15 +68,15 @@ def _namesakes(sources: Iterable[PurePath], tables: Iterable[str]) -> list[Path]
     return [Path(source) for source in sources if source.stem.lower().removeprefix("trackintel_") in names]
 
 
-def _emptied(tables: Mapping[str, pl.DataFrame]) -> dict[str, pl.DataFrame]:
+def _emptied(tables: Mapping[str, pl.LazyFrame]) -> dict[str, pl.LazyFrame]:
     """The tables without rows, and ready for any format."""
     empty = {name: table.clear() for name, table in tables.items()}
     if "triplegs" in empty:
-        empty["triplegs"] = empty["triplegs"].with_columns(geometry=pl.Series([], dtype=pl.List(pl.List(pl.Float64))))
+        empty["triplegs"] = empty["triplegs"].with_columns(geometry=pl.lit(None, pl.List(pl.List(pl.Float64))))
     return empty
 
 
-def _files(tables: Mapping[str, pl.DataFrame], format: str, command: str) -> dict[str, _File]:
+def _files(tables: Mapping[str, pl.LazyFrame], format: str, command: str) -> dict[str, _File]:
     if format not in (known := (*TABLE_FORMATS, *GEOMETRY_FORMATS)):
         raise InputError(f"No format is named {format!r}. {suggest(format, known)}")
     files, suffix = {}, format if format in TABLE_FORMATS else "csv"
@@ -86,6 +87,6 @@ def _files(tables: Mapping[str, pl.DataFrame], format: str, command: str) -> dic
         plain |= {f"trackintel_{name}": table for name, table in trackintel.tables(tables).items()}
     for name, table in plain.items():
         mark = command if name in _RAW_TABLES else None
-        is_ours = marked(mark) if mark else with_columns(table.columns)
-        files[f"{name}.{suffix}"] = _File(is_ours, partial(write_table, table.lazy(), suffix, mark=mark))
+        is_ours = marked(mark) if mark else with_columns(table.collect_schema())
+        files[f"{name}.{suffix}"] = _File(is_ours, partial(write_table, table, suffix, mark=mark))
     return files

@@ -14,11 +14,11 @@ from mobsim.output.tabular import INSTANT_FORMAT
 LAYERS = ("staypoints", "triplegs", "places")
 
 
-def write(table: pl.DataFrame, path: Path) -> None:
+def write(table: pl.LazyFrame, path: Path) -> None:
     """One feature a row, with the other columns as its properties."""
     with path.open("w", encoding="utf-8") as file:
         file.write('{"type": "FeatureCollection", "features": [')
-        rows = table.with_columns(pl.col(pl.Datetime).dt.strftime(INSTANT_FORMAT)).iter_rows(named=True)
+        rows = table.with_columns(pl.col(pl.Datetime).dt.strftime(INSTANT_FORMAT)).collect().iter_rows(named=True)
         for number, row in enumerate(rows):
             geometry = _line(row.pop("geometry")) if "geometry" in row else _point(row)
             # Ids count per person, and GIS tools would take the property `id` for the feature's own.

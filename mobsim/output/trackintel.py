@@ -4,7 +4,6 @@ from collections.abc import Mapping
 
 import polars as pl
 
-from mobsim.model.tables import Tables
 from mobsim.output.geometry import DECIMALS
 
 _POINT = pl.format("POINT ({} {})", pl.col("longitude").round(DECIMALS), pl.col("latitude").round(DECIMALS))
@@ -12,7 +11,7 @@ _CORNERS = pl.col("geometry").cast(pl.List(pl.List(pl.String))).list.eval(pl.ele
 _LINE = pl.format("LINESTRING ({})", _CORNERS.list.join(", "))
 
 
-def tables(results: Mapping[str, pl.DataFrame]) -> Tables:
+def tables(results: Mapping[str, pl.LazyFrame]) -> dict[str, pl.LazyFrame]:
     """`id` counts through each table, and `mobsim_id` is the id that our own tables use."""
     stays, legs, trips, places = (
         results[name].rename({"id": "mobsim_id"}).with_row_index("id")
@@ -30,13 +29,13 @@ def tables(results: Mapping[str, pl.DataFrame]) -> Tables:
     }
 
 
-def _renumbered(table: pl.DataFrame, column: str, target: pl.DataFrame) -> pl.DataFrame:
+def _renumbered(table: pl.LazyFrame, column: str, target: pl.LazyFrame) -> pl.LazyFrame:
     ids = target.select("user_id", pl.col("mobsim_id").alias(column), new="id")
     joined = table.join(ids, on=["user_id", column], how="left", maintain_order="left")
     return joined.with_columns(pl.col("new").alias(column)).drop("new")
 
 
-def _with_stay(trips: pl.DataFrame, end: str, stays: pl.DataFrame, edge: str, column: str) -> pl.DataFrame:
+def _with_stay(trips: pl.LazyFrame, end: str, stays: pl.LazyFrame, edge: str, column: str) -> pl.LazyFrame:
     """The activity that touches this end of each trip; null next to a gap."""
     touching = stays.select("user_id", pl.col(edge).alias(end), pl.col("id").alias(column))
     return trips.join(touching.unique(["user_id", end]), on=["user_id", end], how="left", maintain_order="left")

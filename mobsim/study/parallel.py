@@ -1,9 +1,11 @@
 """Spreading batches over processes, or over a Dask cluster."""
 
 import logging
+import threading
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future
 from functools import partial
 from typing import NamedTuple, TypeVar
 
@@ -12,6 +14,7 @@ from mobsim.support.errors import InputError
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+_THREAD_COUNTS = ("POLARS_MAX_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 _CONNECT_S = 10
 _FIRST_WORKER_S = 120  # an adaptive cluster starts its workers only when there is work
 
@@ -33,12 +36,49 @@ def spread(function: Callable[[Item], Result], items: Sequence[Item], jobs: Work
     elif jobs == 1 or len(items) < 2:
         yield from map(function, items)
     else:
-        from joblib import Parallel, cpu_count, delayed
+        from joblib import cpu_count
 
-        # joblib replaces a worker whose memory has grown, which a batch always makes it do. Nothing is lost.
-        warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
-        workers = Parallel(min(jobs or cpu_count(), len(items)), return_as="generator", batch_size=1, max_nbytes=None)
-        yield from workers(delayed(function)(item) for item in items)
+        yield from _on_this_machine(function, items, min(jobs or cpu_count(), len(items)))
+
+
+def _on_this_machine(function: Callable[[Item], Result], items: Sequence[Item], processes: int) -> Iterator[Result]:
+    """This process works too. It is ready a second sooner than a new one, and would otherwise only hold memory."""
+    from joblib.externals.loky import ProcessPoolExecutor
+
+    # loky replaces a worker whose memory has grown, which a batch always makes it do. Nothing is lost.
+    warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
+    results, waiting = [Future[Result]() for _ in items], deque(range(len(items)))
+
+    def take_next(work: Callable[[Item], Result]) -> bool:
+        try:
+            index = waiting.popleft()
+        except IndexError:
+            return False
+        try:
+            results[index].set_result(work(items[index]))
+        except BaseException as error:
+            waiting.clear()
+            results[index].set_exception(error)  # it is raised in its turn, unless it is an interruption
+            if isinstance(error, KeyboardInterrupt | SystemExit):
+                raise
+        return True
+
+    def feed_a_worker() -> None:
+        while take_next(lambda item: pool.submit(function, item).result()):
+            pass
+
+    pool = ProcessPoolExecutor(max(1, processes - 1), env=dict.fromkeys(_THREAD_COUNTS, "1"))
+    try:
+        for _ in range(processes - 1):
+            threading.Thread(target=feed_a_worker, daemon=True).start()
+        for index in range(len(items)):
+            while not results[index].done() and take_next(function):
+                pass
+            yield results[index].result()
+            results[index] = Future()  # lets go of the result
+    finally:
+        waiting.clear()
+        pool.shutdown(kill_workers=True)
 
 
 def _on_cluster(tasks: Sequence[Callable[[], Result]], address: str) -> Iterator[Result]:

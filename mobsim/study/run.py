@@ -49,20 +49,22 @@ def frames_of(study: Study) -> Iterator[WeekFrame]:
         yield from replay_batch(batch, study.settings).frames
 
 
-def run_study(
+def run_study(study: Study, jobs: Workers = None, on_people: Callable[[int], None] | None = None) -> Results:
+    """All tables, in memory. `on_people` hears how many more people are done."""
+    parts = list(run_batches(study, jobs, on_people))
+    return Results(concatenate([part.tables for part in parts]), sum((part.dropped for part in parts), Counter()))
+
+
+def run_batches(
     study: Study, jobs: Workers = None, on_people: Callable[[int], None] | None = None, geometry: bool = False
-) -> Results:
-    """All tables. `on_people` hears how many more people are done; `geometry` adds the shapes of legs."""
+) -> Iterator[Results]:
+    """The tables of each batch in turn. `geometry` adds the shapes of legs."""
     check_settings(study.settings)
-    batches, parts, dropped = study.source.batches, [], Counter[str]()
-    work = partial(_run_batch, settings=study.settings.anchored(), geometry=geometry)
-    results = spread(work, batches, jobs_for(study, jobs))
-    for batch, result in zip(batches, results, strict=True):
-        parts.append(result.tables)
-        dropped += result.dropped
+    batches, work = study.source.batches, partial(_run_batch, settings=study.settings.anchored(), geometry=geometry)
+    for batch, results in zip(batches, spread(work, batches, jobs_for(study, jobs)), strict=True):
+        yield results
         if on_people:
             on_people(len(batch.user_ids))
-    return Results(concatenate(parts), dropped)
 
 
 def check_settings(settings: Settings) -> None:

@@ -12,16 +12,26 @@ from mobsim.settings.corrections import Corrections, instant_s
 from mobsim.settings.emissions import Co2
 from mobsim.study import Study
 from mobsim.study.run import Results
+from mobsim.study.spool import SpooledResults
 from mobsim.support.errors import suggest
 from mobsim.support.phrases import by_reason, counted
 
 _MOST_PEOPLE = 20
 _MOST_ALARMS = 10
 _MOST_ZONES = 5
+_NEEDED = {
+    "weeks": pl.all(),
+    "changes": pl.all(),
+    "triplegs": pl.exclude("id", "trip_id", "inferred_m", "mode_probability", "geometry"),
+    "trips": pl.col("id"),
+    "places": pl.col("user_id"),
+}
 
 
-def summarise(study: Study, results: Results) -> Group:
+def summarise(study: Study, spooled: SpooledResults) -> Group:
     """Everything in it is `Text`, so a name such as `[/x]` is never read as markup."""
+    tables = {name: spooled.tables[name].select(columns).collect() for name, columns in _NEEDED.items()}
+    results = Results(tables, spooled.dropped)
     totals = Table.grid(padding=(0, 2))
     totals.add_column(style="bold")
     totals.add_column(overflow="fold")
