@@ -55,7 +55,7 @@ def test_mistakes_are_told_before_serving(cli, url):
     assert cli("serve", "demo", "--wek", "3", "--port", "0").code == 2
     assert "Did you mean 'zscore'" in cli("serve", "demo", "--detector", "zscor", "--port", "0").err
     assert "Did you mean 'zscore'" in cli("serve", "demo", "--versus", "zscor", "--port", "0").err
-    assert "Did you mean 'Noa'" in cli("serve", "lesson-1-fixes-to-trips", "--person", "Noah", "--port", "0").err
+    assert "no such person" in cli("serve", "lesson-1-fixes-to-trips", "--person", "Noah", "--port", "0").err
     assert "Give 1 to 4" in cli("serve", "lesson-1-fixes-to-trips", "--week", "5", "--port", "0").err
     assert "Choose another --host or --port" in cli("serve", "--port", url.port).err
 

@@ -26,9 +26,9 @@ _ZOOM_STEP = 1.6
 
 
 class Map(Panel):
-    """The week's legs, each with its mode; its places; and its gaps, dotted between two ╳. A stretch that was inferred and
-    not seen is dotted too, in its mode's colour. North is
-    up. Drag to pan and use the wheel to zoom. With `--network`, roads are drawn underneath.
+    """The week's legs in the colours of their modes, its places, and its gaps, dotted between two ╳. A stretch that
+    was inferred and not seen is dotted in its mode's colour. North is up. Drag to pan and use the wheel to zoom. With
+    `--network`, roads are drawn underneath.
     """
 
     BINDINGS: ClassVar[list[BindingType]] = [
