@@ -7,6 +7,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 
+from mobsim.model.frames.verdict import Anomaly, Verdict
 from mobsim.tui.loading import replays
 from mobsim.tui.loading.loader import Loader
 from mobsim.tui.scene import Groups
@@ -106,3 +107,14 @@ async def test_the_first_person_of_a_long_recording_shows_while_it_is_read(monke
     next(filter(None, replays.ReplayBuilder(lambda request, each: news.append(each)).replays(request, str)))
     assert news[0].startswith("Reading")
     assert (news[1].is_complete, list(news[1].people)) == (False, ["a"])
+
+
+@piloted
+async def test_a_deviation_that_comes_from_a_floor_is_said_to(monkeypatch):
+    *before, last = frames_of("a", 4, broken=())  # 11 trips in each
+    week = replace(last.week, features={**last.week.features, "trips": 14.0})
+    last = replace(last, week=week, verdict=Verdict(anomalies=(Anomaly("trips", 14, 11, 3 / 0.33),)))
+    answer_with(monkeypatch, people={"a": person_of((*before, last))})
+    async with launched(size=(200, 50), week="4", view="changes") as user:
+        assert "(11 + 11 + 11) / 3 = 11" in user.text
+        assert "0 in these weeks, raised to the detector's floor of 0.33" in user.text

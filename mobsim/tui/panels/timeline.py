@@ -20,7 +20,7 @@ LEGEND = (
 _NOTHING, _ACCEPTED, _REJECTED = Look("·", "faint"), Look("✓", "good"), Look("✗", "bad bold")
 
 
-class Row(NamedTuple):
+class TimelineRow(NamedTuple):
     label: str
     mark: Callable[[range], Look]  # of the weeks in one column
     legend: str = ""
@@ -129,22 +129,22 @@ def week_mark(person: ShownPerson, weeks: range) -> Look:
     return _gate_mark(person, weeks) if mark is _NOTHING else mark
 
 
-def _rows(person: ShownPerson, is_brief: bool) -> Sequence[Row]:
+def _rows(person: ShownPerson, is_brief: bool) -> Sequence[TimelineRow]:
     first, *rivals = person.judgements
     legend = "▲ alarm" + "  △ false" * (first.truth is not None)
 
-    def alarms(judgement: Judgement) -> Row:
-        return Row(f"Alarms: {judgement.detector.name}", lambda weeks: _alarm_mark(judgement, weeks), legend)
+    def alarms(judgement: Judgement) -> TimelineRow:
+        return TimelineRow(f"Alarms: {judgement.detector.name}", lambda weeks: _alarm_mark(judgement, weeks), legend)
 
-    def counts(label: str, count: Callable[[int], float]) -> Row:
-        return Row(label, lambda weeks: _count_mark(person, weeks, max(map(count, weeks))))
+    def counts(label: str, count: Callable[[int], float]) -> TimelineRow:
+        return TimelineRow(label, lambda weeks: _count_mark(person, weeks, max(map(count, weeks))))
 
     if is_brief:
         label = alarms(first).label if rivals else "Status"
-        return [Row(label, lambda weeks: week_mark(person, weeks), legend), *map(alarms, rivals)]
-    truth = Row("Truth", lambda weeks: _truth_mark(person, weeks), "◆ found  ◇ missed  ░ gap")
+        return [TimelineRow(label, lambda weeks: week_mark(person, weeks), legend), *map(alarms, rivals)]
+    truth = TimelineRow("Truth", lambda weeks: _truth_mark(person, weeks), "◆ found  ◇ missed  ░ gap")
     return [
-        Row("Accepted", lambda weeks: _gate_mark(person, weeks), "✗ too much missing"),
+        TimelineRow("Accepted", lambda weeks: _gate_mark(person, weeks), "✗ too much missing"),
         counts("Unusual features", lambda week: len(first.verdicts[week].anomalies)),
         counts("Unusual places", lambda week: person.series("place_anomalies")[week].value or 0),
         *map(alarms, person.judgements),
