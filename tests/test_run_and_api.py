@@ -104,7 +104,7 @@ def test_bad_input_exits_2_and_leaves_earlier_results(cli, recording, tmp_path, 
 def test_an_interrupted_run_exits_130_and_leaves_earlier_results(cli, recording, tmp_path):
     (tmp_path / "weeks.parquet").write_text("earlier")
     (tmp_path / "stop.py").write_text("class Stop:\n    def judge(self, history):\n        raise KeyboardInterrupt\n")
-    assert cli("run", recording, "--out", tmp_path, "--detector", f"{tmp_path}/stop.py:Stop").code == 130
+    assert cli("run", recording, "--out", tmp_path, "--detector", f"{tmp_path}/stop.py:Stop", "--force").code == 130
     assert (tmp_path / "weeks.parquet").read_text() == "earlier"
 
 

@@ -11,9 +11,10 @@ from mobsim.model.weeks import DAY_S
 from mobsim.settings.engine import Purposes
 
 _HOUR_S = 3600
-_NIGHT_S = 6 * _HOUR_S  # from midnight
-_NIGHT_IN_S = 14 * _HOUR_S  # an evening and a night: the most that one silence counts for
-_NIGHT_SHARE = 0.25  # of the nights at the commonest place, that a home needs. A night worker has few there
+_NIGHT_START_S, _NIGHT_S = 2 * _HOUR_S, 4 * _HOUR_S  # the hours in which even late people are in bed
+_SILENCE_S = 24 * _HOUR_S  # the most that one silence counts for, with one night
+# Night shifts are told from nights at home by a second place with this share of the nights and this much more time.
+_NIGHT_SHARE, _TIME_RATIO = 0.25, 2.0
 _OFFICE_HOURS_S = (5 * _HOUR_S, 17 * _HOUR_S)  # when a working day begins
 _SHIFT_S, _WORKING_DAY_S = 6 * _HOUR_S, 9 * _HOUR_S
 _OFF_HOURS_WEIGHT = 0.3
@@ -29,14 +30,14 @@ class _WeekAtPlace(NamedTuple):
     duration_s: float
     night_proofs: float  # 1 for a night that was seen, and half of that for a silence over any number of nights
     nights: float
-    home_s: float
+    present_s: float
     work_s: float
     given_purpose: str | None
 
 
 @dataclass(slots=True)
 class _PlaceRecord:
-    """What a place has shown so far. `nights`, `home_s` and `work_s` fade with the person's recorded weeks."""
+    """What a place has shown so far. `nights`, `present_s` and `work_s` fade with the person's recorded weeks."""
 
     id: int
     as_of_weeks: float = 0.0
@@ -47,13 +48,13 @@ class _PlaceRecord:
     duration_s: float = 0.0
     night_proofs: float = 0.0
     nights: float = 0.0
-    home_s: float = 0.0
+    present_s: float = 0.0
     work_s: float = 0.0
     given_purpose: str | None = None
 
     def fade(self, weeks: float, rules: Purposes) -> None:
         kept = 0.5 ** ((weeks - self.as_of_weeks) / rules.half_life_weeks)
-        self.nights, self.home_s, self.work_s = self.nights * kept, self.home_s * kept, self.work_s * kept
+        self.nights, self.present_s, self.work_s = self.nights * kept, self.present_s * kept, self.work_s * kept
         self.as_of_weeks = weeks
 
     def add(self, week: _WeekAtPlace) -> None:
@@ -63,7 +64,7 @@ class _PlaceRecord:
         self.duration_s += week.duration_s
         self.night_proofs += week.night_proofs
         self.nights += week.nights
-        self.home_s += week.home_s
+        self.present_s += week.present_s
         self.work_s += week.work_s
         self.given_purpose = week.given_purpose or self.given_purpose
 
@@ -104,14 +105,15 @@ def _weigh(activities: pl.DataFrame, rules: Purposes) -> pl.DataFrame:
     off_s = pl.when(~is_new("person", "place_id") & pl.col("after_gap") & (away_s < DAY_S)).then(away_s).otherwise(0)
 
     def nights_between(start_s: pl.Expr, end_s: pl.Expr) -> pl.Expr:
-        start, end = (at_s // DAY_S + (at_s % DAY_S * (1 / _NIGHT_S)).clip(upper_bound=1) for at_s in (start_s, end_s))
+        since_s = start_s - _NIGHT_START_S, end_s - _NIGHT_START_S
+        start, end = (at_s // DAY_S + (at_s % DAY_S * (1 / _NIGHT_S)).clip(upper_bound=1) for at_s in since_s)
         return end - start
 
     in_office_hours = (pl.col("part_of_week") == "weekdays") & clock_s.is_between(*_OFFICE_HOURS_S, closed="left")
     could_be_work = duration_s.is_between(rules.min_work_visit_s, rules.max_work_visit_s) & ~pl.col("continues")
     work_weight = pl.when(in_office_hours).then(1.0).otherwise(_OFF_HOURS_WEIGHT * (1 + (duration_s >= _SHIFT_S)))
     # The part of a silence that came before this week has had its count.
-    is_fresh = whole_s - duration_s < _NIGHT_IN_S
+    is_fresh = whole_s - duration_s < _SILENCE_S - _NIGHT_START_S - _NIGHT_S
     nights, unseen_nights = pl.col("spanned") * seen, pl.col("spanned") * (1 - seen) * is_fresh + pl.col("off_nights")
     return (
         activities.with_columns(
@@ -123,32 +125,33 @@ def _weigh(activities: pl.DataFrame, rules: Purposes) -> pl.DataFrame:
         .with_columns(
             nights=nights + unseen_nights.clip(upper_bound=1),
             night_proofs=(2 * nights).clip(upper_bound=1) + (unseen_nights >= 0.5) / 2,
-            present_s=duration_s * seen + (duration_s * (1 - seen) + pl.col("off_s")).clip(upper_bound=_NIGHT_IN_S),
+            present_s=duration_s * seen + (duration_s * (1 - seen) + pl.col("off_s")).clip(upper_bound=_SILENCE_S),
             off_hours_visits=~in_office_hours,
             work_visits=could_be_work,
             work_s=duration_s.clip(upper_bound=_WORKING_DAY_S) * work_weight * could_be_work,
         )
         .with_columns(
-            # All time counts, not only nights: a night worker sleeps by day.
-            home_s=pl.col("present_s") + pl.col("nights") * _NIGHT_S,
             recorded_days=pl.max_horizontal(pl.sum("nights"), pl.n_unique("day_row")).over("week_row"),
         )
         .group_by("week_row", "place_id", maintain_order=True)
         .agg(
             pl.first("recorded_days").clip(upper_bound=7) * (1 / 7),
             pl.len(),
-            pl.sum("off_hours_visits", "work_visits", "duration_s", "night_proofs", "nights", "home_s", "work_s"),
+            pl.sum("off_hours_visits", "work_visits", "duration_s", "night_proofs", "nights", "present_s", "work_s"),
             pl.col("given_purpose").last(ignore_nulls=True),
         )
     )
 
 
 def _home_among(rivals: list[_PlaceRecord]) -> _PlaceRecord | None:
-    """Of the places where nights are spent, the one with the most time. A given purpose comes first."""
-    slept_in = [place for place in rivals if place.night_proofs >= 1 and not place.given_purpose]
-    enough = _NIGHT_SHARE * max((place.nights for place in slept_in), default=0)
+    """The place with the most nights, unless those are night shifts. A given purpose comes first."""
     homes = [place for place in rivals if place.given_purpose == "home"]
-    return max(homes or [place for place in slept_in if place.nights >= enough], key=lambda p: p.home_s, default=None)
+    homes = homes or [place for place in rivals if place.night_proofs >= 1 and not place.given_purpose]
+    if not homes:
+        return None
+    by_night = max(homes, key=lambda place: place.nights)
+    by_time = max((one for one in homes if one.nights >= _NIGHT_SHARE * by_night.nights), key=lambda one: one.present_s)
+    return by_time if by_time.present_s > _TIME_RATIO * by_night.present_s else by_night
 
 
 def _work_among(rivals: list[_PlaceRecord], rules: Purposes) -> _PlaceRecord | None:
