@@ -8,7 +8,7 @@ from typing import Any
 
 import typer
 
-from mobsim.cli import train_modes, train_timeslots
+from mobsim.cli import train_changes, train_modes, train_timeslots
 from mobsim.cli.compare import compare
 from mobsim.cli.convert import convert
 from mobsim.cli.effect import effect
@@ -55,6 +55,7 @@ app.command()(export)
 app.command()(forget)
 
 train = typer.Typer(help="Fit a model on your labelled data, or rebuild a shipped one.", no_args_is_help=True)
+train.command()(train_changes.changes)
 train.command()(train_modes.modes)
 train.command()(train_timeslots.timeslots)
 app.add_typer(train, name="train")

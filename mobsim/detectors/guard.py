@@ -47,6 +47,8 @@ def ask(detector: Detector, history: History, user_id: str) -> Verdict:
     name, week = type(detector).__name__, history.current.label
     with blaming(f"Detector {name} failed on person {user_id!r} in week {week}"):
         verdict = detector.judge(history)
+    if type(detector).__module__.startswith(f"{__package__}."):  # checking a built-in one would add a fifth to its time
+        return verdict
     try:
         return _checked(verdict, week)
     except _MalformedError as error:

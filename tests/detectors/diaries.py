@@ -8,12 +8,13 @@ from mobsim.engine.judge import judge
 from mobsim.model.features import ZERO_SUMS
 from mobsim.model.frames import WeekFrame
 from mobsim.model.frames.spans import Place
-from mobsim.model.frames.week import PlaceWeek
+from mobsim.model.frames.week import Arrival, Journey, PlaceWeek
 from mobsim.settings import Settings
 
 HOME, WORK, GYM, NEW_HOME, NEW_WORK, HOTEL, FAR_WORK, SHOP = range(8)
-_KM_NORTH = (0, 10, 2, -4, 7, 300, 305, 1)
-_PURPOSES = ("home", "work", "leisure", "other", "other", "other", "other", "errand")
+HAUNTS = range(8, 40)
+_KM_NORTH = (0, 10, 2, -4, 7, 300, 305, 1, *(-5 - place / 2 for place in HAUNTS))
+_PURPOSES = ("home", "work", "leisure", "other", "other", "other", "other", "errand", *["leisure"] * len(HAUNTS))
 PLACES = [Place(i, 47 + km / 111.2, 8.0, 50, _PURPOSES[i], "2024-W01", None) for i, km in enumerate(_KM_NORTH)]
 _KMH = {"car": 40, "bike": 16, "bus": 20, "tram": 20, "unknown": 25}
 
@@ -40,6 +41,16 @@ def commuting(days=5, home=HOME, work=WORK, **travel):
     return [day({home: 15, work: 8}, **travel)] * days + [day({home: 23, SHOP: 0.5}, km=2)] * (7 - days)
 
 
+def _moves(seconds, travel):
+    """Each place is reached half an hour after setting out, and one trip holds the whole distance."""
+    if not travel:
+        return (), ()
+    mode = next(name.partition(".")[2] for name in travel if "." in name)
+    leaves_s = travel["first_departure_s"]
+    arrivals = tuple(Arrival(place, leaves_s + 1800, duration_s, False) for place, duration_s in seconds.items())
+    return arrivals, (Journey(None, None, "other", mode, travel["distance_m"], leaves_s, 1.0),)
+
+
 def weeks_of(plans):
     """The first is 2024-W01."""
     weeks = []
@@ -48,7 +59,7 @@ def weeks_of(plans):
         days, totals, place_s = [], Counter(ZERO_SUMS), Counter()
         for i, (seen_h, hours, travel) in enumerate(plan):
             seconds = {place: 3600 * h for place, h in hours.items()}
-            days.append(Day(monday + timedelta(days=i), 3600 * seen_h, 0, travel, seconds, (), ()))
+            days.append(Day(monday + timedelta(days=i), 3600 * seen_h, 0, travel, seconds, *_moves(seconds, travel)))
             totals.update({name: value for name, value in travel.items() if name in ZERO_SUMS})
             place_s.update(seconds)
         visited = tuple(PlaceWeek(PLACES[place], 2, seconds, True) for place, seconds in sorted(place_s.items()))

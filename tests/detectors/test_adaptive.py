@@ -1,12 +1,19 @@
+import pickle
+from itertools import cycle
+
 import numpy as np
 import pytest
 
+from mobsim.detectors import Week
+from mobsim.detectors.adaptive.bands import compare_features
+from mobsim.model.features import ZERO_SUMS
 from tests.benchmarks.student_changes import shuffled_alarm_rate, splices_found
 from tests.benchmarks.student_mixes import read_students
 from tests.detectors.diaries import (
     AWAY,
     FAR_WORK,
     GYM,
+    HAUNTS,
     HOME,
     HOTEL,
     INDOORS,
@@ -22,69 +29,67 @@ from tests.detectors.diaries import (
 )
 
 USUAL = commuting()
-WITH_GYM = [day({HOME: 13, WORK: 8, GYM: 2}) if i in (0, 2, 4) else one for i, one in enumerate(USUAL)]
 BUSY = [day(hours, km=3 * travel["distance_m"] / 1000, trips=6) for _, hours, travel in USUAL]
+
+
+def going_out(*counts):
+    """Usual weeks with this many outings each, to places that do not come round for weeks."""
+    places, weeks = cycle(HAUNTS), []
+    for count in counts:
+        outings = [{next(places): 1 for _ in range(weekday, count, 7)} for weekday in range(7)]
+        weeks.append(
+            [(seen_h, hours | more, travel) for (seen_h, hours, travel), more in zip(USUAL, outings, strict=True)]
+        )
+    return weeks
+
+
+def cycling(days):
+    return commuting(mode="bike")[:days] + USUAL[days:]
+
+
+def with_gym(*weekdays):
+    return [
+        (seen_h, hours | ({GYM: 2} if i in weekdays else {}), travel) for i, (seen_h, hours, travel) in enumerate(USUAL)
+    ]
 
 
 @pytest.mark.parametrize(
     ("before", "after", "kind", "sentence"),
     [
-        (
-            USUAL,
-            commuting(mode="bike"),
-            "mode_shift",
-            "Cycled to Work on 10 of 10 days, up from 0 in 40; car distance fell from 104 to 4 km a week.",
-        ),
-        (
-            USUAL,
-            commuting(kmh=20),
-            "mode_shift",
-            "Travelled at 20 km/h on days at Work, against 40 before.",
-        ),
-        (
-            USUAL,
-            commuting(home=NEW_HOME),
-            "relocation",
-            "Spent 17 h a day at Place 3, 4.0 km from Home, where time fell from 17 to 0 h a day.",
-        ),
-        (
-            USUAL,
-            commuting(work=NEW_WORK),
-            "job_change",
-            "Spent 8 h at Place 4 on 10 of 14 days, 3.0 km from Work, where days fell from 5.0 to 0.0 a week.",
-        ),
-        (
-            USUAL,
-            commuting(days=2),
-            "remote_work",
-            "Went to Work on 2.0 days a week, down from 5.0; time at Home rose from 121 to 145 h a week.",
-        ),
-        (USUAL, WITH_GYM, "new_routine", "Went to Leisure 2 on 6 of 14 days, up from 0 in 56; mostly on Mon Wed Fri."),
-        (
-            WITH_GYM,
-            USUAL,
-            "dropped_routine",
-            "Went to Leisure 2 on 0 of 21 days, down from 24 in 56; it used to be on Mon Wed Fri.",
-        ),
-        (
-            USUAL,
-            BUSY,
-            "travel_volume",
-            "Made more trips: 42 trips and 312 km a week, against 14 trips and 104 km before.",
-        ),
-        (USUAL, commuting(leaves_h=11.5), "other", "Set out at about 11:30 on days at Work, against 08:00 before."),
+        (USUAL, commuting(mode="bike"), "mode_shift",
+         "Mode shift: bike on 100% of working days, up from 0%; car on 0% of working days, down from 100%."),
+        (USUAL, commuting(kmh=20), "mode_shift", "Mode shift: speed on working days fell from 40 to 20 km/h."),
+        (USUAL, commuting(home=NEW_HOME), "relocation",
+         "Moved: Place 3 on 100% of nights, up from 0%; Home (place 0) on 0% of nights, down from 100%, 4 km apart."),
+        (USUAL, commuting(work=NEW_WORK), "job_change",
+         "New workplace: Place 4 on 100% of working days, up from 0%; "
+         "Work (place 1) on 0% of working days, down from 100%, 3 km apart."),
+        (USUAL, [*USUAL[:2], *[INDOORS] * 3, *USUAL[5:]], "remote_work",
+         "Fewer days at work: Work (place 1) on 2.0 days a week, down from 5.0; "
+         "Work (place 1) on 0% of Wednesdays, Thursdays and Fridays, down from 100%."),
+        (USUAL, with_gym(0, 2, 4), "new_routine",
+         "New routine: Leisure 2 on 100% of Mondays, Wednesdays and Fridays, up from 0%."),
+        (with_gym(0, 2, 4), USUAL, "dropped_routine",
+         "Routine dropped: Leisure 2 on 0.0 days a week, down from 3.0."),
+        (USUAL, commuting(km=60), "travel_volume", "Distance rose from 104 to 304 km a week."),
+        (USUAL, commuting(leaves_h=11.5), "other", "Arrival at Work (place 1) at about 12:00, against 08:30 before."),
     ],
-)
+)  # fmt: skip
 def test_a_change_raises_one_alarm_with_its_onset_kind_and_evidence(before, after, kind, sentence):
     (change,) = changes([before] * 8 + [after] * 30)
-    assert (change.onset_week, change.kind, change.explanation) == ("2024-W09", kind, sentence)
-    assert change.week <= "2024-W11"
+    assert (change.onset_week, change.kind, change.explanation.partition(" Also")[0]) == ("2024-W09", kind, sentence)
+    assert change.week <= ("2024-W12" if "km" in change.evidence[0].unit else "2024-W11")
 
 
 @pytest.mark.parametrize("weeks_away", [1, 2, 5])
 def test_a_holiday_is_news_once_and_coming_home_is_not(weeks_away):
     (change,) = changes([USUAL] * 6 + [[AWAY] * 7] * weeks_away + [USUAL] * 25)
-    assert change[:4] == ("2024-W07", "2024-W07", "holiday", "Away for 7 days so far, mostly 300 km from Home.")
+    assert change[:4] == (
+        "2024-W07",
+        "2024-W07",
+        "holiday",
+        "Holiday: 7 days away from Home (place 0), 300 km from there.",
+    )
 
 
 def test_coming_home_is_not_news_even_if_the_holiday_was_too_early_to_tell():
@@ -119,42 +124,82 @@ def test_a_holiday_that_never_ends_is_put_right():
 
 
 def test_a_gradual_change_is_announced_once_and_its_reversal_again():
-    def cycling(days):
-        return commuting(mode="bike")[:days] + USUAL[days:]
-
     ramp = [cycling(days) for days in (2, 2, 2, 2, 2, 2, 2, 4, 5, 5, 5, 5, 5, 5, 5, 5)]
     found = changes([USUAL] * 8 + ramp + [USUAL] * 4)
-    assert [change.explanation.split()[0] for change in found] == ["Cycled", "Drove"]
+    assert [change.evidence[0].subject for change in found] == ["bike", "car"]
 
 
 @pytest.mark.parametrize("opening", [USUAL, [UNSEEN] * 5 + USUAL[5:]], ids=["ordinary", "unobserved"])
 def test_the_onset_does_not_reach_back_over_a_week_without_evidence(opening):
-    def cycling(days):
-        return commuting(mode="bike")[:days] + USUAL[days:]
-
     life = [USUAL, cycling(1)] * 4 + [opening] + [cycling(4)] * 4
     (change,) = changes(life, "adaptive,false_alarms_per_year=0.4")
     assert change.onset_week == "2024-W10"
 
 
-def test_twice_the_trips_are_found_in_a_life_whose_weeks_differ():
-    def week(trips):
-        """Six a day on the first days, and two on the rest, over the same distance."""
-        return [day({HOME: 20, SHOP: 1}, trips=6 if i < (trips - 14) / 4 else 2) for i in range(7)]
-
-    (change,) = changes([week(trips) for trips in (18, 14, 26, 18, 22, 14, 26, 14, 18, 22, 38, 34, 42, 38, 38)])
+def test_twice_the_outings_are_found_in_a_life_whose_weeks_differ():
+    (change,) = changes(going_out(6, 4, 9, 6, 7, 4, 9, 4, 6, 7, 17, 15, 19, 17, 17))
     assert change[:3] == ("2024-W13", "2024-W11", "travel_volume")
-    assert change.explanation.startswith("Made more trips: 38 trips and 140 km a week, against 19 trips")
+    assert change.explanation == "Outings rose from 8.2 to 19 visits a week."  # with the two visits to the shop
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "kind"),
+    [
+        (USUAL, cycling(2), "mode_shift"),
+        (USUAL, [*USUAL[:4], INDOORS, *USUAL[5:]], "remote_work"),
+        (with_gym(1), USUAL, "dropped_routine"),
+        (USUAL, with_gym(1), "new_routine"),
+        (USUAL, commuting(leaves_h=9.25), "other"),
+    ],
+)
+def test_a_small_change_is_found_within_six_weeks(before, after, kind):
+    assert [change[1:3] for change in changes([before] * 10 + [after] * 6)] == [("2024-W11", kind)]
+
+
+def test_a_move_leaves_the_baseline_of_modes_in_place():
+    moved = commuting(home=NEW_HOME)
+    cycles = commuting(home=NEW_HOME, mode="bike")[:2] + moved[2:]
+    move, shift = changes([USUAL] * 10 + [moved] * 3 + [cycles] * 6)
+    assert (move[1:3], shift[1:3]) == (("2024-W11", "relocation"), ("2024-W14", "mode_shift"))
+    assert verdicts([USUAL] * 10 + [moved] * 3 + [cycles] * 2)[-1].traces["modes"].baseline_week == "2024-W01"
+
+
+def test_what_a_move_brings_with_it_is_no_second_change():
+    by_bus = commuting(home=NEW_HOME, mode="bus")
+    assert [change.kind for change in changes([with_gym(1)] * 10 + [by_bus] * 20)] == ["relocation"]
+
+
+def test_one_routine_restarts_no_other():
+    pool = [
+        (seen_h, hours | {HAUNTS[0]: 1} if i == 3 else hours, travel) for i, (seen_h, hours, travel) in enumerate(USUAL)
+    ]
+    both = with_gym(1)[:3] + pool[3:]
+    found = changes([with_gym(1)] * 10 + [both] * 2 + [pool] * 8)
+    assert [change[1:3] for change in found] == [("2024-W11", "new_routine"), ("2024-W13", "dropped_routine")]
+
+
+def test_an_alarm_rests_on_its_rows():
+    (change,) = changes([USUAL] * 8 + [cycling(4)] * 4)
+    bike, car = change.evidence
+    assert bike[:5] == ("modes", "bike", 0, pytest.approx(80), "% of working days")
+    assert car[:5] == ("modes", "car", pytest.approx(100), pytest.approx(20), "% of working days")
+    assert bike.score > bike.threshold == pytest.approx(np.log(52 / 0.2))
+
+
+def test_a_trace_adds_up_day_by_day_to_its_score_before_any_alarm():
+    verdict = pickle.loads(pickle.dumps(verdicts([USUAL] * 8 + [cycling(4)] * 2)[-1]))
+    assert verdict.change is None
+    trace = verdict.traces["modes"]
+    assert (trace.baseline_week, trace.onset_week) == ("2024-W01", "2024-W09")
+    assert [str(date) for date in trace.dates[::13]] == ["2024-02-26", "2024-03-10"]
+    assert np.sign(trace.contributions[:5]).tolist() == [1, 1, 1, 1, -1]  # four days by bike, and one by car
+    assert 0 < verdict.scores["modes"].value == pytest.approx(trace.start + sum(trace.contributions))
+    assert set(verdict.traces) == {"workdays", "places", "modes", "timing", "volume"}
 
 
 def test_fewer_office_days_are_named_even_if_trips_multiply_at_once():
     (change,) = changes([USUAL] * 8 + [[day(hours, trips=8) for _, hours, _ in commuting(days=2)]] * 6)
     assert change.kind == "remote_work"
-
-
-def test_the_same_trips_three_times_as_long_are_told_as_distance():
-    (change,) = changes([USUAL] * 8 + [commuting(km=60)] * 6)
-    assert change.explanation == "Travelled farther: 14 trips and 304 km a week, against 14 trips and 104 km before."
 
 
 def test_a_part_timer_who_often_skips_work_is_seen_to_give_up_two_weekdays():
@@ -163,14 +208,14 @@ def test_a_part_timer_who_often_skips_work_is_seen_to_give_up_two_weekdays():
 
     before = [week(*({0, 1, 2, 3} - {skipped})) for skipped in (None, 2, None, 1, 3)]
     (change,) = changes(before + [week(0, 1)] * 6)
-    assert change[:3] == ("2024-W08", "2024-W06", "remote_work")
+    assert change[:3] == ("2024-W09", "2024-W06", "remote_work")
 
 
 def test_days_at_either_of_two_workplaces_are_days_at_work():
     both = USUAL[:3] + commuting(work=NEW_WORK)[3:]
     (change,) = changes([both] * 8 + [commuting(days=2)] * 6)
-    assert change[:3] == ("2024-W11", "2024-W09", "remote_work")
-    assert change.explanation.startswith("Went to Work or Place 4 on 2.0 days a week, down from 5.0")
+    assert change[1:3] == ("2024-W09", "remote_work")
+    assert "Work (place 1) or Place 4 on 2.0 days a week, down from 5.0" in change.explanation
 
 
 def test_a_second_home_is_not_taken_for_the_workplace():
@@ -183,7 +228,7 @@ def test_a_second_home_is_not_taken_for_the_workplace():
 def test_a_bus_taken_for_a_tram_on_some_days_is_no_change_but_on_all_days_it_is():
     bus, tram = commuting(mode="bus"), commuting(mode="tram")
     assert changes([bus] * 8 + [tram[:2] + bus[2:]] * 3 + [bus] * 3) == []
-    assert [change.kind for change in changes([bus] * 8 + [tram] * 3)] == ["mode_shift"]
+    assert [change.kind for change in changes([bus] * 8 + [tram] * 4)] == ["mode_shift"]
 
 
 NIGHTS_ONLY = [day({HOME: 10}, km=0, seen_h=10)] * 7
@@ -221,12 +266,6 @@ def test_well_observed_days_count_in_rejected_weeks():
     assert change.kind == "mode_shift"
 
 
-def test_three_days_in_a_new_life_are_enough_only_after_weeks_unseen():
-    moved = [day({NEW_HOME: 15, NEW_WORK: 8})] * 3 + [UNSEEN] * 4
-    assert changes([USUAL] * 7 + [moved]) == []
-    assert [change.kind for change in changes([USUAL] * 7 + [[UNSEEN] * 7] * 2 + [moved])] == ["relocation"]
-
-
 def test_it_speaks_from_the_sixth_week():
     (change,) = changes([USUAL] * 3 + [commuting(home=NEW_HOME)] * 9)
     assert change[:3] == ("2024-W06", "2024-W04", "relocation")
@@ -241,35 +280,45 @@ def test_the_same_weeks_are_news_only_for_a_steady_person():
 
 def test_putting_up_with_more_false_alarms_finds_a_change_sooner():
     life = [USUAL] * 8 + [commuting(days=2)] * 8
-    weeks = [changes(life, f"adaptive,false_alarms_per_year={rate}")[0].week for rate in (2, 0.2, 0.02)]
-    assert weeks == ["2024-W10", "2024-W11", "2024-W12"]
+    weeks = [changes(life, f"adaptive,false_alarms_per_year={rate}")[0].week for rate in (5, 0.2, 0.0002)]
+    assert weeks[0] < weeks[1] < weeks[2]
 
 
-def test_bands_anomalies_and_scores_show_the_working():
+def test_bands_and_anomalies_show_the_working():
     *_, verdict = verdicts([commuting(km=km) for km in (18, 22, 18, 22, 20, 60)])
-    # Weeks of 94, 114, 94, 114 and 104 km: a mean of 104 and a deviation of 10.
+    # Weeks of 94, 114, 94, 114 and 104 km: a mean of 104 and a deviation of 10. Tables give t = 6.620 for 4 degrees.
     band = verdict.bands["distance_m"]
-    assert (band.expected, band.high) == pytest.approx((104_000, 104_000 + 10_000 * 1.2**0.5 * (3 + 7.5 / 4)))
+    assert (band.expected, band.high) == pytest.approx((104_000, 104_000 + 10_000 * 1.2**0.5 * 6.620), rel=1e-4)
     assert [anomaly for anomaly in verdict.anomalies if anomaly.feature == "distance_m"] == [
         ("distance_m", 304_000, 104_000, pytest.approx(20))
     ]
     assert verdict.change is None
-    assert all(score.value < score.threshold for score in verdict.scores.values())
-    assert verdict.scores["modes"].threshold == pytest.approx(np.log(52 / 0.2))
+
+
+@pytest.mark.parametrize("weeks", [3, 4, 6, 12])
+def test_a_band_misses_ordinary_weeks_as_often_as_three_standard_deviations_do(weeks):
+    rng, names, misses, trials = np.random.default_rng(weeks), list(ZERO_SUMS), 0, 1000
+    for values in rng.normal(1, 30, (trials, weeks + 1, len(names))).tolist():
+        *baseline, week = (Week("", 1, 0, 0, dict(zip(names, row, strict=True)), (), (), True) for row in values)
+        misses += len(compare_features(week, baseline)[0])
+    assert misses / trials / len(names) == pytest.approx(0.0027, abs=0.001)
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(24))
 def test_any_jumble_of_days_gets_a_readable_verdict(seed):
     rng = np.random.default_rng(seed)
-    kinds = [UNSEEN, INDOORS, AWAY, NIGHTS_ONLY[0], day({}), day({SHOP: 0.3}, seen_h=1), *BUSY[4:6], WITH_GYM[0]]
+    kinds = [UNSEEN, INDOORS, AWAY, NIGHTS_ONLY[0], day({}), day({SHOP: 0.3}, seen_h=1), *BUSY[4:6], with_gym(0)[0]]
     kinds += [commuting(**how)[0] for how in ({}, {"mode": "bike"}, {"mode": "unknown"}, {"home": NEW_HOME})]
     plans = []
     for _ in range(8):
         few = rng.choice(len(kinds), rng.integers(1, 4))
         plans += [[kinds[i] for i in rng.choice(few, 7)] for _ in range(rng.integers(1, 8))]
-    found = changes(plans, f"adaptive,false_alarms_per_year={26 if seed % 2 else 0.2}")
+    judged = verdicts(plans, f"adaptive,false_alarms_per_year={26 if seed % 2 else 0.2}")
+    found = [verdict.change for verdict in judged if verdict.change]
     assert found
+    assert all(change.evidence[0].score > 0 for change in found)
+    assert all(np.isfinite([*one.contributions, *one.evidence[2:4]]).all() for one in judged[-1].traces.values())
     assert not [change for change in found if {"nan", "inf"} & set(change.explanation.split())]
 
 

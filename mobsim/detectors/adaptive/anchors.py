@@ -4,32 +4,31 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mobsim.detectors.adaptive.record import Record
-
-WORKING_DAY_H = 3
-_LEAST_WORK_SHARE, _LEAST_BRANCH_SHARE = 1 / 5, 1 / 8  # of recorded days
-_RIVAL_SHARE = 0.6  # of the most long days that any place has
-_INSTEAD_OF_WORK = 0.8  # of a branch's long days are Mondays to Fridays without the main workplace
+from mobsim.detectors.adaptive import constants as c
+from mobsim.support.compiled import Floats
 
 
 class Anchors(NamedTuple):
     home: int
-    work: int | None
-    workplaces: list[int]  # `work`, then the places where working days are spent instead
+    workplaces: list[int]  # the main one, then the sites where working days are spent instead
 
 
-def find_anchors(record: Record, weeks: int) -> Anchors:
-    """From the first `weeks`: home is where most time is spent, and work where most other long days are."""
-    hours = record.hours[:weeks]
-    home = int(hours.sum(axis=(0, 1)).argmax())
-    is_long = hours >= WORKING_DAY_H
-    long_days, recorded_days = is_long.sum(axis=(0, 1)), np.count_nonzero(hours.any(axis=2))
-    long_days[home] = 0
-    if long_days.max() < max(2, _LEAST_WORK_SHARE * recorded_days):
-        return Anchors(home, None, [])
+def find_workplaces(hours: Floats, home: int) -> list[int]:
+    """Work is where most long days away from home are spent."""
+    is_long = (hours >= c.WORKING_DAY_H[0]) & (hours <= c.WORKING_DAY_H[1])
+    by_weekday, recorded_days = is_long.sum(axis=0), np.count_nonzero(hours.any(axis=2))
+    by_weekday[:, home] = 0
+    long_days = by_weekday.sum(axis=0)
+    most = long_days.max()
+    if most < max(2, c.WORKPLACE_SHARE * recorded_days):
+        return []
     # A second home can have as many long days as a workplace, but has them at weekends too.
-    weekday_lead = long_days - 2 * is_long[:, 5:].sum(axis=(0, 1))
-    work = int(np.where(long_days >= _RIVAL_SHARE * long_days.max(), weekday_lead, -np.inf).argmax())
-    instead = (is_long[:, :5] & ~is_long[:, :5, [work]]).sum(axis=(0, 1))
-    is_branch = (long_days >= max(2, _LEAST_BRANCH_SHARE * recorded_days)) & (instead >= _INSTEAD_OF_WORK * long_days)
-    return Anchors(home, work, [work, *np.flatnonzero(is_branch).tolist()])
+    weekday_lead = long_days - 2 * by_weekday[5:].sum(axis=0)
+    work = int(np.where(long_days >= c.RIVAL_SHARE * most, weekday_lead, -np.inf).argmax())
+    branches = [
+        site
+        for site in np.flatnonzero(long_days >= max(2, c.BRANCH_SHARE * recorded_days)).tolist()
+        if site != work
+        and np.count_nonzero(is_long[:, :5, site] > is_long[:, :5, work]) >= c.INSTEAD_SHARE * long_days[site]
+    ]
+    return [work, *branches]

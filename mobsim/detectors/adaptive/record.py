@@ -1,104 +1,135 @@
-"""A run of weeks as arrays of weeks by weekdays."""
+"""A run of weeks as arrays by week and weekday."""
 
+import datetime
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields, replace
-from functools import lru_cache
+from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
+from mobsim.detectors.adaptive import constants as c
+from mobsim.detectors.adaptive.memo import once_per_week
 from mobsim.model.frames.spans import Place
-from mobsim.model.frames.week import Day, Week
+from mobsim.model.frames.week import Week
 from mobsim.model.geodesy import to_xyz
-from mobsim.support.compiled import Floats
+from mobsim.support.compiled import Flags, Floats, Ints
 
-KNOWN_MODES = ("walk", "bike", "ebike", "car", "ecar", "bus", "tram", "subway", "train")
-_SUMS = ("distance_m", "speed_mps", "first_departure_s", *(f"distance_m.{mode}" for mode in KNOWN_MODES))
+TINY = 1e-9  # stands in for a count of zero in a denominator
+RECORD_MODES = ("walk", "bike", "ebike", "car", "ecar", "motorcycle", "bus", "tram", "subway", "train", "ferry")
+_UNSEEN = -1.0
+_FIRST_MODE = 3  # of the columns of `_Digest.sums`
+_MODE_COLUMNS = {mode: column for column, mode in enumerate(RECORD_MODES, _FIRST_MODE)}
 
 
 @dataclass(frozen=True, slots=True)
 class Record:
+    """Recorded weeks, oldest first. A site is a place together with any that lie next to it."""
+
     labels: Sequence[str]
-    numbers: Sequence[int]  # they jump over weeks that show no place
-    places: Sequence[Place]  # each as it was last seen
-    hours: Floats  # by week, weekday and place
-    observed_h: Floats  # by week and weekday, as are the next five
-    unseen_h: Floats  # against this person's well-recorded days: they may switch off every night
-    trips: Floats  # these two include what was missed in gaps
-    km: Floats
-    log_speed: Floats
-    departure_h: Floats  # of the first trip; 0 without one, or if one was missed
-    mode_km: Floats  # by week, weekday and known mode
+    numbers: Ints  # they jump over weeks that show no place
+    dates: Sequence[datetime.date]
+    places: Sequence[Mapping[int, Place]]  # by week and id, as they were then
+    site_ids: Ints  # the id of each site's main place
+    xyz_km: Floats  # by site
+    hours: Floats  # by week, weekday and site
+    arrival_h: Floats  # the same: the hour of the first arrival; negative if it was not seen, NaN if there was none
+    visited: Flags  # the same: whether the person came there that day; a night there is one visit
+    observed_h: Floats  # by week and weekday, as are the next three
+    seen: Floats  # from 0 to 1: how well the day could show that something did not happen
+    km: Floats  # with what was missed in gaps
+    speed_mps: Floats
+    mode_km: Floats  # by week, weekday and mode: trips by their main mode, each times its probability
 
-    def since(self, week: int) -> "Record":
-        by_week = (field.name for field in fields(self) if field.name != "places")
-        return replace(self, **{name: getattr(self, name)[week:] for name in by_week}) if week else self
+    def km_from(self, site: int) -> Floats:
+        """The straight distance from one site to each."""
+        return np.asarray(np.sqrt(np.square(self.xyz_km - self.xyz_km[site]).sum(axis=1)))
 
-    def km_from(self, place: int) -> Floats:
-        """The straight distance from one place to each."""
-        xyz = to_xyz(np.array([p.latitude for p in self.places]), np.array([p.longitude for p in self.places]))
-        return np.asarray(np.linalg.norm(xyz - xyz[place], axis=1) / 1000)
+    def id_of(self, site: int) -> int:
+        return int(self.site_ids[site])
+
+    def title(self, site: int, onset: int) -> str:
+        """What a site was called before the onset. Home and work pass from place to place, so their ids are added."""
+        place_id = self.id_of(site)
+        before = next((known[place_id] for known in reversed(self.places[:onset]) if place_id in known), None)
+        place = before or next(known[place_id] for known in reversed(self.places) if place_id in known)
+        if place.name or place.purpose not in ("home", "work"):
+            return place.title
+        return f"{place.title} (place {place_id})" if before else f"Place {place_id}"
 
 
 def read_weeks(weeks: Sequence[Week]) -> Record:
-    digests = [_digest(_Same(week)) for week in weeks]
-    places: dict[int, Place] = {}
-    for digest in digests:
-        places.update(digest.places)
-    ids = sorted(places)
-    day, place_id, hours = np.concatenate([digest.visits for digest in digests]).T
-    day += np.repeat(np.arange(0, 7 * len(weeks), 7), [len(digest.visits) for digest in digests])
-    table = np.zeros((7 * len(weeks), len(ids)))
-    table[day.astype(int), np.searchsorted(ids, place_id)] = hours
+    """Each week must show a place."""
+    digests = [_digest(week) for week in weeks]
+    weekday, place_id, hours, arrival_h, *xyz_km = np.concatenate([digest.visits for digest in digests]).T
+    day = weekday.astype(int) + np.repeat(np.arange(0, 7 * len(weeks), 7), [len(one.visits) for one in digests])
+    ids, place = np.unique(place_id.astype(int), return_inverse=True)
+    positions = np.empty((len(ids), 3))
+    positions[place] = np.transpose(xyz_km)
+    mains, site = _sites(positions, np.bincount(place, hours).astype(float))
+    shape, cell = (len(weeks), 7, len(mains)), day * len(mains) + site[place]
+    arrivals = np.full(shape, np.nan)
+    np.fmin.at(arrivals.reshape(-1), cell, arrival_h)
+
     sums = np.array([digest.sums for digest in digests])
-    observed_h, missed_m, trips, distance_m, speed_mps, departure_s = sums.transpose(2, 0, 1)[:6]
-    ranked_h = np.sort(observed_h, axis=None)
+    observed_h, km, speed_mps = sums[..., 0], sums[..., 1], sums[..., 2]
+    unseen_h = np.maximum(min(24, quantile(observed_h, c.WELL_RECORDED)) - observed_h, 0)
     return Record(
         labels=[week.label for week in weeks],
-        numbers=[week.number for week in weeks],
-        places=[places[place_id] for place_id in ids],
-        hours=table.reshape(len(weeks), 7, len(ids)),
+        numbers=np.array([week.number for week in weeks]),
+        dates=tuple(chain.from_iterable([digest.dates for digest in digests])),
+        places=[digest.places for digest in digests],
+        site_ids=ids[mains],
+        xyz_km=positions[mains],
+        hours=np.bincount(cell, hours, arrivals.size).astype(float, copy=False).reshape(shape),
+        arrival_h=arrivals,
+        visited=arrivals >= _UNSEEN,
         observed_h=observed_h,
-        unseen_h=np.maximum(min(24, ranked_h[-1 - len(ranked_h) // 10]) - observed_h, 0),
-        trips=trips,
-        km=(missed_m + distance_m) / 1000,
-        log_speed=np.log(np.maximum(speed_mps, 0.1)),
-        departure_h=departure_s / 3600 * (missed_m == 0),
-        mode_km=sums[..., 6:] / 1000,
+        seen=np.maximum(1 - unseen_h / c.HIDING_GAP_H, 0) * (observed_h > 0),
+        km=km,
+        speed_mps=speed_mps,
+        mode_km=sums[..., _FIRST_MODE:],
     )
 
 
+def quantile(values: Floats, share: float) -> float:
+    """The nearest value, at a tenth of the cost of numpy's."""
+    return float(np.sort(values, axis=None)[round(share * (values.size - 1))])
+
+
+def _sites(xyz_km: Floats, hours: Floats) -> tuple[Ints, Ints]:
+    """Each place joins the one next to it with the most hours. Returns the main places, and each place's site."""
+    centred = xyz_km - xyz_km[0]
+    squares = np.square(centred).sum(axis=1)
+    is_near = squares + squares[:, None] - 2 * centred @ centred.T < c.SAME_PLACE_KM**2
+    main = (is_near * hours).argmax(axis=1)
+    mains = np.flatnonzero(np.bincount(main))
+    return mains, np.searchsorted(mains, main)
+
+
 class _Digest(NamedTuple):
+    dates: Sequence[datetime.date]
     places: Mapping[int, Place]
-    visits: Floats  # rows of weekday, place id and hours
-    sums: Floats  # by weekday: observed hours, missed metres, trips, then `_SUMS`
+    visits: Floats  # rows of weekday, place id, hours, first arrival and position
+    sums: Floats  # by weekday: observed hours, kilometres, speed, then kilometres by mode
 
 
-class _Same:
-    """Keys a cache by identity. A week is immutable, and is read again for as long as it is in the history."""
-
-    def __init__(self, week: Week) -> None:
-        self.week = week
-
-    def __hash__(self) -> int:
-        return id(self.week)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Same) and other.week is self.week
-
-
-@lru_cache(maxsize=64)
-def _digest(key: _Same) -> _Digest:
-    places = {visit.place.id: visit.place for visit in key.week.visited}
-    days = key.week.days
-    visits = [(i, place, s / 3600) for i, day in enumerate(days) for place, s in day.place_s.items() if place in places]
-    sums = [
-        (day.observed_s / 3600, day.missed_m, _trips(day), *[day.features.get(name, 0) for name in _SUMS])
-        for day in days
-    ]
-    return _Digest(places, np.array(visits).reshape(-1, 3), np.array(sums))
-
-
-def _trips(day: Day) -> float:
-    missed = sum(arrival.after_gap for arrival in day.arrivals) if day.missed_m else 0
-    return day.features.get("trips", 0) + missed
+@once_per_week
+def _digest(week: Week) -> _Digest:
+    places = {visit.place.id: visit.place for visit in week.visited}
+    latitudes, longitudes = np.array([(place.latitude, place.longitude) for place in places.values()]).T
+    xyz_km = dict(zip(places, (to_xyz(latitudes, longitudes) / 1000).tolist(), strict=True))
+    visits: list[float] = []
+    sums = np.zeros((7, _FIRST_MODE + len(RECORD_MODES)))
+    for weekday, day in enumerate(week.days):
+        arrivals = {one.place_id: _UNSEEN if one.after_gap else one.clock_s / 3600 for one in reversed(day.arrivals)}
+        for place_id, seconds in day.place_s.items():
+            if place_id in places:
+                visits += (weekday, place_id, seconds / 3600, arrivals.get(place_id, np.nan), *xyz_km[place_id])
+        metres = day.missed_m
+        for journey in day.journeys:
+            metres += journey.distance_m
+            if column := _MODE_COLUMNS.get(journey.mode):
+                sums[weekday, column] += (journey.mode_probability or 1) * journey.distance_m / 1000
+        sums[weekday, :_FIRST_MODE] = day.observed_s / 3600, metres / 1000, day.features.get("speed_mps", 0)
+    return _Digest([day.date for day in week.days], places, np.array(visits).reshape(-1, 7), sums)

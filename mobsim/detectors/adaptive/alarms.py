@@ -1,0 +1,127 @@
+"""From findings to an alarm: their scores, their rows of evidence, and the kind that explains them."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from mobsim.detectors.adaptive import constants as c
+from mobsim.detectors.adaptive.record import TINY, Record
+from mobsim.detectors.adaptive.rule import Finding
+from mobsim.detectors.sentences import explain
+from mobsim.model.frames.verdict import Change, Evidence, Trace
+
+
+class Scoring(NamedTuple):
+    threshold: float
+    calibration: Mapping[str, tuple[float, float]]  # slope and offset by question
+
+
+class Suspect(NamedTuple):
+    """A finding with its calibrated score."""
+
+    score: float
+    slope: float
+    stream: str
+    finding: Finding
+
+
+class Suspicion(NamedTuple):
+    """A suspect, spelt out."""
+
+    score: float
+    kind: str
+    onset: int
+    rows: tuple[Evidence, ...]
+    trace: Trace
+    outings: float
+
+
+def suspects(record: Record, findings: Sequence[Finding], alarms: Sequence[Change], scoring: Scoring) -> list[Suspect]:
+    """The highest score last. Further steps of a change that was announced lately are left out."""
+    scored = []
+    for finding in findings:
+        slope, offset = scoring.calibration[finding.question]
+        suspect = Suspect(slope * finding.evidence + offset, slope, c.QUESTIONS[finding.question].stream, finding)
+        lately = record.labels[max(0, finding.onset - c.RAMP_WEEKS)]
+        recent = [alarm for alarm in alarms if alarm.week >= lately] if suspect.score > 0 else []
+        if not (recent and _goes_on(suspicion_of(record, suspect, scoring.threshold), recent)):
+            scored.append(suspect)
+    return sorted(scored, key=lambda suspect: suspect.score)
+
+
+def _goes_on(suspicion: Suspicion, alarms: Sequence[Change]) -> bool:
+    def steps(rows: Sequence[Evidence]) -> set[tuple[str, str | int, bool]]:
+        return {
+            (row.test, row.subject if row.place_id is None else row.place_id, row.after > row.before) for row in rows
+        }
+
+    same = [alarm for alarm in alarms if alarm.kind == suspicion.kind]
+    is_pace = suspicion.rows[0].unit == "km/h"  # any further step of a mode shift moves it
+    return any(is_pace or steps(alarm.evidence) & steps(suspicion.rows) for alarm in same)
+
+
+def suspicion_of(record: Record, suspect: Suspect, threshold: float) -> Suspicion:
+    """Its rows of evidence, and what each day added to its score."""
+    score, slope, stream, finding = suspect
+    account, weekly = finding.explain()
+    rows = tuple(
+        Evidence(stream, subject, before, after, unit, score, threshold, None if site is None else record.id_of(site))
+        for subject, before, after, unit, site in account.differences
+    )
+    # What the rule made of each week is shared among its days by how much each had to say.
+    daily = account.daily[-len(weekly) :]
+    says = np.abs(daily)
+    rest = (weekly - daily.sum(axis=1)) / (says.sum(axis=1) + TINY)
+    contributions = tuple((slope * (daily + rest[:, None] * says)).ravel().tolist())
+    periods = record.labels[account.baseline], record.labels[finding.onset]
+    trace = Trace(rows[0], *periods, score - sum(contributions), record.dates[7 * finding.onset :], contributions)
+    return Suspicion(score, account.kind, finding.onset, rows, trace, account.outings)
+
+
+def lasting_change(record: Record, scored: Sequence[Suspect], threshold: float) -> Change | None:
+    """Once a score passes the threshold, the alarm names the kind that best explains all streams together."""
+    if not scored or scored[-1].score <= threshold:
+        return None
+    least = min(c.LEAST_CAUSE, threshold)
+    suspicions = [suspicion_of(record, suspect, threshold) for suspect in scored if suspect.score > least]
+    stories = [_story(cause, suspicions) for cause in suspicions]
+    _, _, (cause, *effects) = max(
+        (story for story in stories if any(one.score > threshold for one in story.parts)), key=lambda story: story[:2]
+    )
+    shown = {one.rows[0].test: one.rows[0] for one in reversed(effects) if one.score > c.WORTH_A_ROW * threshold}
+    # A new home or workplace is still counted among the other places, so their rows would only say it again.
+    unsaid = {cause.rows[0].test, *(("places", "volume") if cause.kind in ("relocation", "job_change") else ())}
+    rows = (*cause.rows, *(row for row in reversed(shown.values()) if row.test not in unsaid))
+    return Change(record.labels[-1], record.labels[cause.onset], cause.kind, explain(cause.kind, rows), rows)
+
+
+class _Story(NamedTuple):
+    total: float
+    own_score: float  # decides between two that would explain each other
+    parts: Sequence[Suspicion]  # the cause, then its side effects from the strongest
+
+
+def _could_explain(cause: Suspicion, effect: Suspicion) -> bool:
+    """They must begin together. Of a routine and a change in outings, their sizes tell which is the cause."""
+    if abs(effect.onset - cause.onset) > c.SAME_ONSET_WEEKS:
+        return False
+    if not (cause.outings and effect.outings):
+        return True
+    if cause.kind == "travel_volume":
+        return 0 < effect.outings / cause.outings < c.ROUTINE_EXPLAINS
+    return cause.outings / effect.outings >= c.ROUTINE_EXPLAINS
+
+
+def _story(cause: Suspicion, suspicions: Sequence[Suspicion]) -> _Story:
+    """A cause with the suspicions that it likely brought about."""
+    chances = c.SIDE_EFFECTS[cause.kind]
+    effects = [
+        (one.score + math.log(chances[one.rows[0].test]), one)
+        for one in reversed(suspicions)
+        if one is not cause and one.rows[0].test in chances and _could_explain(cause, one)
+    ]
+    likely = [(gain, one) for gain, one in effects if gain > 0]
+    total = round(cause.score + sum(gain for gain, _ in likely), 6)
+    return _Story(total, cause.score, [cause, *(one for _, one in likely)])

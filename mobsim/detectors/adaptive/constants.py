@@ -1,0 +1,176 @@
+"""Every constant of the model. Scores and evidence are natural logarithms of odds.
+
+`FITTED` is fitted: `mobsim train changes` derives it again. All others are priors or thresholds.
+"""
+
+import math
+from typing import NamedTuple
+
+# The sequential rule
+
+WEEKS_A_YEAR = 52
+FIRST_WEEK = 6  # the calendar week from which it speaks
+ONSET_WEEKS = 8  # how many recorded weeks back an onset is looked for
+BASELINE_WEEKS = 3  # the fewest recorded weeks before an onset
+RIVAL_ODDS = 0.01  # of the best candidate's odds, for another to be considered as the description
+DISPERSION_WEEKS = 4  # how firmly days are assumed independent, before the person's own weeks are known
+
+
+class Question(NamedTuple):
+    """One way in which a stream can change."""
+
+    stream: str
+    share: float  # of the false alarms that the user puts up with
+    odd_week: float  # the chance that one week looks like this change with none behind it; it limits a week's evidence
+    is_fitted: bool = False  # simulated lives raise the others too seldom to tell how often real ones would
+
+
+QUESTIONS = {
+    "moved": Question("nights", 0.05, 0.012),
+    "new_workplace": Question("workdays", 0.05, 0.012),
+    "fewer_workdays": Question("workdays", 0.17, 0.016, is_fitted=True),
+    "other_places": Question("places", 0.04, 0.012, is_fitted=True),
+    "begun": Question("places", 0.06, 0.015, is_fitted=True),
+    "dropped": Question("places", 0.23, 0.05, is_fitted=True),
+    "mode": Question("modes", 0.16, 0.07, is_fitted=True),
+    "pace": Question("modes", 0.01, 0.03),
+    "hours": Question("timing", 0.03, 0.03),
+    "amount": Question("volume", 0.2, 0.06, is_fitted=True),
+}
+STREAMS = tuple(dict.fromkeys(question.stream for question in QUESTIONS.values()))
+
+# Calibration. A question's score is `slope * evidence + offset`, so that unchanged lives pass a score of s in no
+# more than `share * exp(-s)` of their weeks. A question that is not fitted has slope 1 and offset log(share).
+
+FITTED = {
+    "fewer_workdays": (1.3, -0.78),
+    "other_places": (1.3, -0.65),
+    "begun": (0.75, 0.78),
+    "dropped": (0.9, 0.09),
+    "mode": (1.3, -2.14),
+    "amount": (1.16, -0.92),
+}
+CALIBRATION = {name: FITTED.get(name, (1.0, math.log(one.share))) for name, one in QUESTIONS.items()}
+SPENT_SHARE = 0.7  # of the setting that the fit spends, which leaves room for lives more erratic than its own
+MOST_CREDIT = 4.0  # the most that the fit may add to a score at the default threshold: real lives are less tidy
+
+# Which other streams a kind of change may move, and the chance of each. This names the kind, and says what restarts.
+
+SIDE_EFFECTS = {
+    "relocation": {"workdays": 0.3, "places": 0.7, "modes": 0.4, "timing": 0.2, "volume": 0.5},
+    "job_change": {"workdays": 0.5, "places": 0.9, "modes": 0.4, "timing": 0.4, "volume": 0.4},
+    "remote_work": {"places": 0.05, "modes": 0.02, "timing": 0.02, "volume": 0.2},
+    "mode_shift": {"timing": 0.05},
+    "new_routine": {"places": 0.5, "volume": 0.5},
+    "dropped_routine": {"places": 0.5, "volume": 0.5},
+    "travel_volume": {"places": 0.03},
+    "other": {"places": 0.2, "volume": 0.02},
+}
+LEAST_CAUSE = 1.0  # the score from which a finding may name the kind, or count as a side effect
+ROUTINE_EXPLAINS = 0.5  # a routine explains a change in outings if it makes up this much of it
+WORTH_A_ROW = 0.5  # of the threshold: the score from which a side effect is listed as evidence
+SAME_ONSET_WEEKS = 2  # onsets this close may be one change
+SETTLING_WEEKS = 2  # after an onset, these weeks tell whether a series was moved; the next onset comes after them
+MOVED_SD = 1.5  # a series whose settling weeks lie this far from its baseline was moved, and restarts
+RAMP_WEEKS = 8  # a further step the same way that begins this soon after an alarm is the same change
+
+# What a day can show
+
+HIDING_GAP_H = 6  # a day that lacks this much, against the person's well-recorded days, says nothing of absences
+WELL_RECORDED = 0.9  # the quantile of the person's days that counts as well recorded
+SAME_PLACE_KM = 0.1  # places this close are one
+
+# Home and work
+
+NIGHT_H = 5  # a place where most of a day was spent, and at least this, is where the person slept
+WORKING_DAY_H = (3, 14)  # the shortest and the longest time at a workplace in one day
+WORKPLACE_SHARE = 1 / 5  # of recorded days that are long days at a place, for it to be the workplace
+BRANCH_SHARE = 1 / 8  # the same for a further workplace
+INSTEAD_SHARE = 0.8  # of a further workplace's long days that fall on Mondays to Fridays without the main one
+RIVAL_SHARE = 0.6  # of the most long days that any place has, to compete for being the workplace
+TAKEOVER = 0.95  # the share of nights or working days that a new place takes from the old one
+STRAY_DAYS = 0.3  # days at a place credited before it is first seen
+FULL_NIGHTS, FULL_WORKDAYS = 4, 2  # a week with fewer has its evidence limited in proportion
+SHORTEST_MOVE_KM = 0.2
+
+# Days away
+
+LONGEST_STAY_WEEKS = 12  # the weeks from the onset of a holiday that do not say where home is
+LIVED_THERE_H = 30  # at home in a week: more than the morning of leaving and the evening of coming back
+FAMILIAR_WEEKS = 3  # a distant place is everyday life if seen in this many weeks at home, and in half of them
+UNSEEN_AWAY = 0.5  # gaps in a spell away add to its days, up to this share of those seen
+FULL_SHIFT_H = (6, 12)  # a day of this length at one place, with the night elsewhere, is a working day
+WORKING_LIFE = (4, 0.4)  # a spell away with this many working days, and this share of its days, is a move
+
+# Visits. Each weekday of a place follows one of these calendars: (prior, chance when due, period in weeks).
+
+CALENDARS = (
+    (0.01, 0.35, 1),
+    (0.02, 0.6, 1),
+    (0.09, 0.78, 1),
+    (0.1, 0.89, 1),
+    (0.02, 0.97, 1),
+    (0.06, 0.85, 2),
+    (0.03, 0.85, 3),
+)
+OFF_WEEK_CHANCE = 0.02  # of a visit in a week when none is due. The remaining prior is for visits on any day alike
+OWN_WEEKDAY = 2.0  # the weight of these priors against the calendars of the place's six other weekdays
+FEWEST_VISITS = 3  # days at a place, for it to be tested
+NEW_ROUTINE = 0.85  # the chance of a visit on a new routine's weekday
+NEW_HAUNT = 0.35  # the daily chance at a new place with no fixed weekday
+NEW_ROUTINE_DAYS = {1: 0.45, 2: 0.25, 3: 0.15, 5: 0.05}  # prior by days a week; the rest is for a new haunt
+AT_KNOWN_PLACE = 0.15  # the prior that a new routine is at a place that was visited before
+LEAST_NEW_PLACES = 0.1  # a day: how often anyone goes somewhere for the first time
+DROPPED = 0.04  # what remains of the chance of a visit that was given up
+MOST_RELIABLE = 0.73  # no pastime is expected more surely than this: even a faithful visitor has lapses
+USUAL_DAY = 0.6  # a weekday with a higher chance of a visit is a routine's
+SPARE_DAY = 0.3  # one with a lower chance is free for a new routine
+HAUNT_DISPERSION = 2.0  # the least dispersion of visits that keep to no weekday: they come in runs
+DROPPED_HAUNT, DROPPED_WEEKDAY = 0.1, 0.15  # priors, against 1 for all of a routine
+FEWER_WORKDAYS = (0.7, 0.45)  # what remains of days at work, if the days at home are not fixed
+HOME_DAYS = (0.35, 0.15, 0.22, 0.08, 0.02, 0.02, 0.02)  # priors for one to seven fixed weekdays at home
+ALL_HOME_DAYS, LOOSE_HOME_DAYS = 0.08, 0.1  # the same for all working days, and for days that are not fixed
+SHARED_ATTENDANCE = 8  # the weight, in days, of all working weekdays in the forecast for one
+SICK_WEEK = 0.1  # the chance of a week in which any working days may be lost
+OFFICE_DAYS = 2.3  # a week; a place that is visited less is a routine, not a job
+
+# All places at once
+
+LONG_VISIT_H = 3  # a longer visit counts no more, or home would drown the places that tell two lives apart
+NOVELTY = 8.0  # the weight, in such visits, of places not yet seen
+KEPT_PLACES = 0.3  # how much of the old life's places a new life is expected to keep
+VISITS_ALIKE = 1.5  # how many such visits make one independent one
+
+# Modes
+
+MAIN_MODE_SHARE = 0.4  # of a day's distance; a mode with less counts in part
+MODE_SHARES = (0.03, 0.25, 0.42, 0.65, 0.9)  # of days, after a shift
+LEAST_MODE_STEP = 0.18  # in the share of days
+ONE_RIDE = 0.1  # the prior of a shift to one kind of public transport, against 1 for all: they are often confused
+ON_WORKING_DAYS = 0.7  # the prior that a shift shows best on working days
+
+
+class Level(NamedTuple):
+    """A weekly level, on a scale on which weeks scatter alike."""
+
+    step: float  # the smallest shift that is a change
+    scatter: float  # the standard deviation of a week, before the person is known
+    if_rose: float  # priors within its question
+    if_fell: float
+    added: float = 0  # if not 0, the scale is the logarithm of the week's mean plus this
+
+
+STEPS = (1, 1.5, 2.3, 4)  # the shifts that are tried, in steps
+SCATTER_WEEKS = 5  # how firmly `scatter` is assumed
+ARRIVAL = Level(step=1.0, scatter=0.3, if_rose=0.5, if_fell=0.5)  # hours
+PACE = Level(step=0.45, scatter=0.15, if_rose=0.5, if_fell=0.5, added=1)  # km/h
+OUTINGS = Level(step=0.33, scatter=0.25, if_rose=0.8, if_fell=0.12, added=3)  # visits besides home and work, a week
+DISTANCE = Level(step=0.6, scatter=0.3, if_rose=0.06, if_fell=0.02, added=10)  # km a week
+SHIFT_GAP_H = 3  # arrivals with this much between them belong to different shifts
+LONG_DAY = 0.9  # the quantile of the person's days beyond which distance counts no more
+
+# Bands
+
+BAND_MISS = 0.0027  # the share of ordinary weeks outside a band: that of three standard deviations
+BAND_WEEKS = (3, 12)  # the fewest and the most accepted weeks behind a band
+LEAST_DEVIATION = 0.03  # of the mean: about what GPS noise alone does to a week

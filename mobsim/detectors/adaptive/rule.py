@@ -1,0 +1,123 @@
+"""The sequential rule that every stream is put to.
+
+A question lists candidate changes. Each week gives each candidate a log likelihood ratio against the forecast made
+from all earlier weeks. The ratios are limited, as any week may be odd (Huber, 1965), and summed from each possible
+onset. The evidence adds up the odds of all candidates and onsets: the Shiryaev-Roberts rule over a window.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from mobsim.detectors.adaptive import constants as c
+from mobsim.detectors.adaptive.record import TINY
+from mobsim.support.compiled import Flags, Floats
+
+
+class Window(NamedTuple):
+    """The latest weeks of a record, each of which may be the onset."""
+
+    first: int  # as an index into the record
+    before: Floats  # by onset and week of the record: 1 for the weeks before the onset
+    since: Floats  # by onset and week of the window: 1 from the onset on
+
+
+class Difference(NamedTuple):
+    """A row of evidence, before it is scored."""
+
+    subject: str
+    before: float
+    after: float
+    unit: str
+    site: int | None = None
+
+
+class Account(NamedTuple):
+    """What one candidate means."""
+
+    kind: str
+    differences: Sequence[Difference]
+    daily: Floats  # log likelihood ratios by week of the window and weekday
+    baseline: int  # the first week of the record that it is compared with
+    outings: float = 0  # how many visits a week it adds, if it is about visits
+
+
+class Candidates(NamedTuple):
+    """The changes that one question weighs."""
+
+    weekly: Floats  # log likelihood ratios by week of the window and candidate, or by onset, week and candidate
+    prior: Floats  # by onset and candidate; 0 rules one out
+    account: Callable[[int, int], Account]  # of a candidate, given the onset as a week of the record
+    dispersion: Floats | float = 1.0  # by onset and candidate
+    fullness: Floats | float = 1.0  # by week and candidate: the part of a week's limit that applies
+
+
+class Finding(NamedTuple):
+    """The likeliest change among a question's candidates."""
+
+    question: str
+    evidence: float
+    onset: int  # a week of the record
+    explain: Callable[[], tuple[Account, Floats]]  # its account, and what each week from the onset says for it
+
+
+@cache
+def window_of(weeks: int) -> Window:
+    """The window of a record of so many weeks."""
+    first = max(c.BASELINE_WEEKS, weeks - c.ONSET_WEEKS)
+    before = np.tri(weeks, k=-1)[first:]
+    return Window(first, before, 1 - before[:, first:])
+
+
+def likeliest(question: str, candidates: Candidates, window: Window, earliest: int) -> Finding | None:
+    """The evidence for an onset in week `earliest` of the record or later, if any candidate is possible."""
+    weekly = np.minimum(candidates.weekly, -math.log(c.QUESTIONS[question].odd_week) * candidates.fullness)
+    sums = window.since @ weekly if weekly.ndim == 2 else (window.since[:, None] @ weekly)[:, 0]
+    odds = np.exp(sums / candidates.dispersion) * candidates.prior
+    odds[: max(0, earliest - window.first)] = 0
+    by_onset = odds.sum(axis=1).tolist()
+    if not (total := sum(by_onset)):
+        return None
+    # Of equal onsets the last is taken, so that an onset never reaches back over weeks that show nothing.
+    onset = len(by_onset) - 1 - by_onset[::-1].index(max(by_onset))
+
+    def explain() -> tuple[Account, Floats]:
+        """Several candidates may reach the limits. The one that fits best without them describes the change."""
+        limited, free = (one[onset:] if one.ndim == 2 else one[onset, onset:] for one in (weekly, candidates.weekly))
+        rivals = np.flatnonzero(odds[onset] >= c.RIVAL_ODDS * odds[onset].max())
+        best = int(rivals[(free[:, rivals].sum(axis=0) + np.log(candidates.prior[onset, rivals])).argmax()])
+        dispersion = np.broadcast_to(candidates.dispersion, odds.shape)[onset, best]
+        return candidates.account(window.first + onset, best), limited[:, best] / dispersion
+
+    return Finding(question, math.log(total), window.first + onset, explain)
+
+
+def log_ratio(done: Floats, weight: Floats | Flags, new: Floats | float, old: Floats) -> Floats:
+    """What a day says for a new chance of something against the old one. `done` lies between 0 and 1."""
+    return np.asarray(weight * (done * np.log(new / old) + (1 - done) * np.log((1 - new) / (1 - old))))
+
+
+def dispersion_of(done: Floats, days: Floats, window: Window) -> Floats:
+    """By onset and series: how much more the baseline's weeks vary than independent days would, and at least 1.
+
+    Both arguments are weekly totals, by week and series.
+    """
+    total, all_days, weeks = window.before @ done, window.before @ days + TINY, window.before @ (days > 0)
+    squares = window.before @ (np.square(done) / (days + TINY)) - np.square(total) / all_days
+    rate = (total + 1) / (all_days + 2)
+    ratio = (squares / (rate * (1 - rate)) + c.DISPERSION_WEEKS) / (np.maximum(weeks - 1, 0) + c.DISPERSION_WEEKS)
+    return np.asarray(np.maximum(ratio, 1))
+
+
+def means_around(values: Floats | Flags, weight: Floats | Flags, onset: int) -> tuple[float, float]:
+    """Weighted means before and from the onset, of arrays by week and weekday."""
+    totals, weights = (values * weight).sum(axis=1).tolist(), weight.sum(axis=1).tolist()
+    return sum(totals[:onset]) / (sum(weights[:onset]) + TINY), sum(totals[onset:]) / (sum(weights[onset:]) + TINY)
+
+
+def first_week(weight: Floats | Flags) -> int:
+    """The first week that has any weight."""
+    return int(weight.argmax() if weight.dtype == bool else (weight > 0).argmax()) // 7

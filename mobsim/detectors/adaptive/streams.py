@@ -1,0 +1,88 @@
+"""Putting every question to a person's everyday life."""
+
+from bisect import bisect_left
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from mobsim.detectors.adaptive import constants as c
+from mobsim.detectors.adaptive import levels, modes, takeover, visits
+from mobsim.detectors.adaptive.anchors import Anchors, find_workplaces
+from mobsim.detectors.adaptive.away import Spell, at_home, find_spells
+from mobsim.detectors.adaptive.record import TINY, Record, read_weeks
+from mobsim.detectors.adaptive.restarts import Memory, memories
+from mobsim.detectors.adaptive.rule import Finding, likeliest, window_of
+from mobsim.detectors.protocol import History
+from mobsim.model.frames.verdict import Change
+
+
+class Survey(NamedTuple):
+    """What the streams show in one week, before it is scored."""
+
+    record: Record
+    home: int
+    spells: Sequence[Spell]
+    findings: Sequence[Finding]
+
+    @property
+    def spell_now(self) -> Spell | None:
+        """The spell away that reaches into the current week."""
+        return next((one for one in self.spells[-1:] if one.last // 7 == len(self.record.labels) - 1), None)
+
+
+def survey_of(history: History, away_km: float) -> Survey | None:
+    """None before the first week in which the detector speaks, and in a week that shows no place."""
+    if history.current.number < c.FIRST_WEEK or not history.current.visited:
+        return None
+    if len(weeks := [week for week in history.weeks if week.visited]) < c.SETTLING_WEEKS:
+        return None
+    record = read_weeks(weeks)
+    memory = memories(record, history.alarms)
+    settled = _settled_weeks(record, min(memory["nights"].start, len(weeks) - 1))
+    home = _home(record, settled, history.alarms, away_km)
+    spells = find_spells(record, home, settled, away_km)
+    findings = _ask_all(at_home(record, spells), home, memory) if len(weeks) > c.BASELINE_WEEKS else []
+    return Survey(record, home, spells, findings)
+
+
+def _home(record: Record, settled: slice, alarms: Sequence[Change], away_km: float) -> int:
+    """The site with the most time in the settled weeks. A long holiday must not become the home."""
+    weekly_h = record.hours.sum(axis=1)
+    weight = np.zeros(len(weekly_h))
+    weight[settled] = 1
+    for left in (bisect_left(record.labels, alarm.onset_week) for alarm in alarms if alarm.kind == "holiday"):
+        weight[max(left, settled.start + 1) : left + c.LONGEST_STAY_WEEKS] *= TINY
+    home, first, latest = int((weight @ weekly_h).argmax()), *weekly_h[[settled.start, -1]].argmax(axis=1).tolist()
+    # A holiday in the first weeks was never announced, but the person has come back to where they began.
+    is_back = first == latest != home and record.km_from(home)[first] > away_km
+    return first if is_back and 2 * np.count_nonzero(weekly_h[:, home]) <= len(weekly_h) else home
+
+
+def _settled_weeks(record: Record, start: int) -> slice:
+    """The weeks from `start` that say where home and work are: the latest may belong to a change not yet found."""
+    return slice(start, max(start + c.SETTLING_WEEKS, len(record.labels) - c.BASELINE_WEEKS))
+
+
+def _ask_all(record: Record, home: int, memory: Mapping[str, Memory]) -> list[Finding]:
+    """The likeliest change of each question that can be put."""
+    window = window_of(len(record.labels))
+    nights, workdays = memory["nights"], memory["workdays"]
+    anchors = Anchors(home, find_workplaces(record.hours[_settled_weeks(record, workdays.start)], home))
+    at_work = record.hours[..., anchors.workplaces].sum(axis=2) > 0
+    visited = visits.read_visits(record, anchors, memory["places"], workdays, window)
+    candidates = {
+        "moved": takeover.moved(record, anchors, nights.start, window),
+        "new_workplace": takeover.new_workplace(record, anchors, workdays.start, window),
+        "fewer_workdays": visits.fewer_workdays(record, anchors, visited, window),
+        "other_places": takeover.other_places(record, anchors, memory["places"], window),
+        "begun": visits.begun(record, anchors, visited, window),
+        "dropped": visits.dropped(record, anchors, visited, window),
+        "mode": modes.mode(record, at_work, memory["modes"], window),
+        **levels.shifts(record, anchors, at_work, memory, window),
+    }
+    return [
+        finding
+        for question, its in candidates.items()
+        if its and (finding := likeliest(question, its, window, memory[c.QUESTIONS[question].stream].earliest_onset))
+    ]
