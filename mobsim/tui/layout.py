@@ -8,25 +8,25 @@ from textual.widget import Widget
 
 from mobsim.tui.panels.base import Panel
 
-Node: TypeAlias = "type[Panel] | Split"
+Node: TypeAlias = "type[Panel] | Division"
 Part: TypeAlias = "tuple[Node, int | float]"  # an int is that many cells, and a float a share of what is left
 
 
-class Split(NamedTuple):
+class Division(NamedTuple):
     is_across: bool
     parts: tuple[Part, ...]
 
 
-def across(*parts: Part) -> Split:
-    return Split(True, parts)
+def across(*parts: Part) -> Division:
+    return Division(True, parts)
 
 
-def down(*parts: Part) -> Split:
-    return Split(False, parts)
+def down(*parts: Part) -> Division:
+    return Division(False, parts)
 
 
 def panels_in(node: Node) -> list[type[Panel]]:
-    return [panel for part, _ in node.parts for panel in panels_in(part)] if isinstance(node, Split) else [node]
+    return [panel for part, _ in node.parts for panel in panels_in(part)] if isinstance(node, Division) else [node]
 
 
 class Layout(Container):
@@ -58,7 +58,7 @@ class Layout(Container):
             self._share_room()
 
     def _build(self, node: Node, dimension: str, size: int | float) -> Widget:
-        if isinstance(node, Split):
+        if isinstance(node, Division):
             container, inner = (Horizontal, "width") if node.is_across else (Vertical, "height")
             widget: Widget = container(*(self._build(part, inner, share) for part, share in node.parts))
         else:

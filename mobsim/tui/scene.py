@@ -116,7 +116,7 @@ class ShownPerson:
     @cached_property
     def feature_names(self) -> Sequence[str]:
         """Those that are ever above zero or stand out."""
-        names = set()
+        names = set[str]()
         for frame in self.frames:
             names.update(anomaly.feature for anomaly in frame.verdict.anomalies)
             if frame.week.accepted:

@@ -17,7 +17,7 @@ from mobsim.tui.keys import default_keys
 from mobsim.tui.layout import Layout, Node
 from mobsim.tui.panels.bars import ErrorBox, KeyBar, NoteBox, SizeWarning, TitleBar
 from mobsim.tui.panels.base import Panel, SceneWidget
-from mobsim.tui.panels.timeline import Timeline
+from mobsim.tui.panels.timeline import WeekTimeline
 from mobsim.tui.scene import Request, Scene
 from mobsim.tui.session import Spot
 from mobsim.tui.views import VIEWS, View
@@ -46,7 +46,7 @@ class ReplayScreen(Host):
     /* Only the panels are visible, or Textual would paint each container under them. */
     ReplayScreen > ContentSwitcher { height: 1fr; visibility: hidden; }
     """
-    HORIZONTAL_BREAKPOINTS: ClassVar[list[tuple[int, str]]] = [(0, "-narrow"), (100, "-wide")]  # type: ignore[assignment]
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (100, "-wide")]  # noqa: RUF012
     AUTO_FOCUS = ""
 
     focused: Reactive[Widget | None] = Reactive(None, repaint=False)  # Textual's own repaints the whole screen
@@ -55,7 +55,7 @@ class ReplayScreen(Host):
         commands = {name: command.run for name, command in BY_ID.items()}
         super().__init__(scene, request, spot, commands, {**default_keys(), **keymap})
         self._views = {view.name: view for view in VIEWS}
-        self._timeline = Timeline()
+        self._timeline = WeekTimeline()
         self._bars: list[SceneWidget] = []
         self._is_stale = False
 

@@ -13,7 +13,7 @@ from mobsim.tui.panels.agenda import Agenda
 from mobsim.tui.panels.arithmetic import Arithmetic
 from mobsim.tui.panels.base import Panel
 from mobsim.tui.panels.cohort import Cohort
-from mobsim.tui.panels.completeness import Completeness
+from mobsim.tui.panels.completeness import CompletenessGauges
 from mobsim.tui.panels.days import DayStrip, Diary
 from mobsim.tui.panels.effects import Effects
 from mobsim.tui.panels.features import FeatureChart, FeatureList
@@ -38,11 +38,11 @@ class View(NamedTuple):
 
 def _overview(scene: Scene, large: bool) -> Node:
     if not large:
-        return down((FeatureList, 1.0), (across((Completeness, 0.42), (Summary, 0.58)), 7))
+        return down((FeatureList, 1.0), (across((CompletenessGauges, 0.42), (Summary, 0.58)), 7))
     if scene.columns < _VERY_WIDE:
-        return down((FeatureList, 1.0), (across((Completeness, 38), (Summary, 0.55), (Map, 0.45)), 12))
+        return down((FeatureList, 1.0), (across((CompletenessGauges, 38), (Summary, 0.55), (Map, 0.45)), 12))
     week = across(
-        (down((Completeness, 12), (Summary, 1.0)), 56), (down((DayStrip, 10), (Outcomes, 1.0)), 0.55), (Map, 0.45)
+        (down((CompletenessGauges, 12), (Summary, 1.0)), 56), (down((DayStrip, 10), (Outcomes, 1.0)), 0.55), (Map, 0.45)
     )
     return down((FeatureList, 1.0), (week, 21))
 

@@ -66,8 +66,8 @@ class Viewport(NamedTuple):
 
     def _metres(self, degrees: Floats) -> Floats:
         """East and north of the centre."""
-        metres = np.column_stack(projection(self.latitude, self.longitude)(degrees[:, 1], degrees[:, 0]))
-        return np.clip(metres, -_FARTHEST_M, _FARTHEST_M)
+        metres: Floats = np.column_stack(projection(self.latitude, self.longitude)(degrees[:, 1], degrees[:, 0]))
+        return metres.clip(-_FARTHEST_M, _FARTHEST_M)
 
     def _moved(self, east_m: float, north_m: float) -> "Viewport":
         shrink = min(1.0, _FARTHEST_M / max(1.0, math.hypot(east_m, north_m)))

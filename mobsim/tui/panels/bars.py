@@ -42,7 +42,7 @@ class TextBar(SceneWidget):
 
 class TitleBar(TextBar):
     DEFAULT_CSS = "TitleBar { height: 1; text-wrap: nowrap; background: $panel; }"
-    auto_links = False  # type: ignore[assignment]
+    auto_links = False
 
     def text(self) -> Content:
         scene, width = self.player.scene, self.app.size.width
@@ -75,7 +75,7 @@ class NoteBox(TextBar):
     DEFAULT_CSS = """
     NoteBox { max-height: 40%; padding: 0 1; border: round $secondary; border-title-style: bold; }
     """
-    auto_links = False  # type: ignore[assignment]
+    auto_links = False
 
     def text(self) -> Content:
         scene = self.player.scene
@@ -96,7 +96,7 @@ class ErrorBox(TextBar):
     """Why the last request failed. It stays until one works or it is closed, and notes show beside it."""
 
     DEFAULT_CSS = "ErrorBox { padding: 0 1; border: round $error; border-title-style: bold; }"
-    auto_links = False  # type: ignore[assignment]
+    auto_links = False
 
     def text(self) -> Content:
         if not (error := self.player.scene.error):

@@ -47,7 +47,7 @@ class Cohort(ListPanel[str | GroupHeading]):
         Binding("s", "sort", "Sort", id="sort_cohort"),
         Binding("A", "align", "Align on the start", show=False, id="align_cohort"),
     ]
-    DEFAULT_CSS = "Cohort > Rows { margin-top: 1; }"
+    DEFAULT_CSS = "Cohort > RowView { margin-top: 1; }"
     heading = "Cohort"
     empty = "Nobody matches the filter."
 
@@ -174,7 +174,8 @@ def _roster(basis: object, scene: Scene) -> Roster:
         places = {title: place for place, title in enumerate(dict.fromkeys(groups.titles.values()))}
         listed.sort(key=lambda user_id: places.get(groups.titles.get(user_id, ""), len(places)))
         for title, members in groupby(listed, lambda user_id: groups.titles.get(user_id, "In no group")):
-            rows += [GroupHeading(title, len(own := list(members))), *own]
+            own = list(members)
+            rows += [GroupHeading(title, len(own)), *own]
     first_weeks = {user_id: week_index(person.monday) for user_id, person in people.items() if person.accepted}
     if groups and _is_aligned(scene):
         middle = median_low(groups.starts.values())

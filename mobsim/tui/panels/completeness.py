@@ -13,7 +13,7 @@ from mobsim.tui.panels.base import Panel
 from mobsim.tui.scene import Scene
 
 
-class Completeness(Panel):
+class CompletenessGauges(Panel):
     """The gauges fill as more of the week is known: ■ was seen, ▒ was inferred from the phone's habits, and ╌ is
     missing. A week is accepted if both reach their tick. Time missing (`gdur` in the tables) is the share of the week
     that lies in gaps. Distance missing (`gdist`) is the distance across gaps, over the distance of the legs.

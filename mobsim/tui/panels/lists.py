@@ -36,7 +36,7 @@ class RowsPanel(Panel, Generic[Item]):
         Binding("enter", "open", "Open the row", show=False, id="open_row"),
     ]
     DEFAULT_CSS = """
-    RowsPanel > Rows, RowsPanel > Grid {
+    RowsPanel > RowView, RowsPanel > CellTable {
         height: 1fr; background: $background; overflow-x: hidden; scrollbar-size-vertical: 1;
         scrollbar-color: $foreground 30%; scrollbar-background: $background;
     }
@@ -111,7 +111,7 @@ class RowsPanel(Panel, Generic[Item]):
         return self.items(self.player.scene) if self.can_draw(self.player.scene) else ()
 
 
-class Rows(ScrollView, can_focus=False, inherit_bindings=False):
+class RowView(ScrollView, can_focus=False, inherit_bindings=False):
     """Its lines are drawn only when they are in sight. An option list would first measure all 5,000 of a study."""
 
     ALLOW_SELECT = False
@@ -140,13 +140,13 @@ class Rows(ScrollView, can_focus=False, inherit_bindings=False):
 
 
 class ListPanel(RowsPanel[Item]):
-    """A list of any length whose rows are pictures. `draw` may fill the margins that a subclass's CSS gives `Rows`."""
+    """A list of any length whose rows are pictures. `draw` may fill the margins that a subclass's CSS gives `RowView`."""
 
-    body: Rows
+    body: RowView
 
     def __init__(self) -> None:
         super().__init__()
-        self.body = Rows(self)
+        self.body = RowView(self)
 
     def draw_row(self, row: Canvas, item: Item, scene: Scene) -> None:
         raise NotImplementedError
@@ -175,11 +175,11 @@ class Column(NamedTuple):
     is_optional: bool = False  # left out, from the last, before another column is cut
 
 
-class Grid(DataTable[Text], can_focus=False, inherit_bindings=False):
+class CellTable(DataTable[Text], can_focus=False, inherit_bindings=False):
     DEFAULT_CSS = """
-    Grid > .datatable--header { background: $background; color: $foreground 62%; text-style: none; }
-    Grid > .datatable--cursor { background: $foreground 7%; text-style: none; }
-    Panel:focus > Grid > .datatable--cursor { background: $primary 22%; }
+    CellTable > .datatable--header { background: $background; color: $foreground 62%; text-style: none; }
+    CellTable > .datatable--cursor { background: $foreground 7%; text-style: none; }
+    Panel:focus > CellTable > .datatable--cursor { background: $primary 22%; }
     """
 
 
@@ -187,11 +187,11 @@ class TablePanel(RowsPanel[Item]):
     """A table of up to some dozens of rows. Each column is as wide as its words, as far as there is room."""
 
     columns: ClassVar[Sequence[Column]]
-    body: Grid
+    body: CellTable
 
     def __init__(self) -> None:
         super().__init__()
-        self.body = Grid(cell_padding=0, cursor_type="row", cursor_foreground_priority="renderable")
+        self.body = CellTable(cell_padding=0, cursor_type="row", cursor_foreground_priority="renderable")
         self._rows: list[list[Cell]] = []  # as shown, with the titles first
 
     def cells(self, item: Item, scene: Scene) -> Sequence[Cell]:

@@ -21,7 +21,7 @@ class Scores(ListPanel[str]):
     stays silent; ↑ is a score past its threshold. If it has several scores, Up and Down choose the one to plot.
     """
 
-    DEFAULT_CSS = "Scores > Rows { height: auto; max-height: 40%; }"
+    DEFAULT_CSS = "Scores > RowView { height: auto; max-height: 40%; }"
     heading = "Scores"
     empty = "No scores: this detector has too few weeks to go on, or reports none."
     side: ClassVar[int] = 0

@@ -26,7 +26,7 @@ class TimelineRow(NamedTuple):
     legend: str = ""
 
 
-class Timeline(Picture):
+class WeekTimeline(Picture):
     """Its weeks stand above those of every full-width panel. A span that does not fit gets a row of its own."""
 
     is_brief = False
