@@ -15,7 +15,7 @@ from pyproj import Geod
 import mobsim
 
 GEOD = Geod(ellps="WGS84")
-BEIJING = pl.col("tracked_at") + pl.duration(hours=8)
+SOLAR_TIME = pl.col("tracked_at") + pl.duration(hours=(pl.col("longitude") / 15).round().cast(pl.Int64))
 
 
 def apart_m(latitude, longitude, other_latitude, other_longitude):
@@ -23,7 +23,7 @@ def apart_m(latitude, longitude, other_latitude, other_longitude):
 
 
 def nights_of(fixes):
-    days = fixes.group_by(day=(BEIJING - pl.duration(hours=4)).dt.date(), maintain_order=True).agg(
+    days = fixes.group_by(day=(SOLAR_TIME - pl.duration(hours=4)).dt.date(), maintain_order=True).agg(
         pl.last("latitude", "longitude"),
         pl.first("latitude", "longitude").name.prefix("first_"),
     )
