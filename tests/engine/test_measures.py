@@ -202,3 +202,9 @@ def test_a_silence_over_sunday_midnight_that_proves_to_be_travel_keeps_the_trip_
     tables = diary.tables()
     assert tables["triplegs"]["trip_id"].to_list() == [0, 0]
     assert tables["trips"]["distance_m"].to_list() == approx([900_000])
+
+
+@pytest.mark.parametrize(("weeks_away", "expected"), [(2, ["home", "work", "other"]), (3, ["other", "work", "home"])])
+def test_home_follows_a_move_in_the_third_week_and_not_a_shorter_holiday(weeks_away, expected):
+    diary = Diary().commute(0).commute(1).commute(2).commute(3).stay(4 * WEEK - DAY).go(HOTEL)
+    assert purposes(diary.stay((4 + weeks_away) * WEEK).tables()) == expected

@@ -15,6 +15,7 @@ _NIGHT_START_S, _NIGHT_S = 2 * _HOUR_S, 4 * _HOUR_S  # the hours in which even l
 _SILENCE_S = 24 * _HOUR_S  # the most that one silence counts for, with one night
 # Night shifts are told from nights at home by a second place with this share of the nights and this much more time.
 _NIGHT_SHARE, _TIME_RATIO = 0.25, 2.0
+_MOVE_NIGHTS = 17  # up to two weeks and a weekend are a holiday
 _OFFICE_HOURS_S = (5 * _HOUR_S, 17 * _HOUR_S)  # when a working day begins
 _SHIFT_S, _WORKING_DAY_S = 6 * _HOUR_S, 9 * _HOUR_S
 _OFF_HOURS_WEIGHT = 0.3
@@ -47,6 +48,7 @@ class _PlaceRecord:
     work_visits: int = 0
     duration_s: float = 0.0
     night_proofs: float = 0.0
+    all_nights: float = 0.0
     nights: float = 0.0
     present_s: float = 0.0
     work_s: float = 0.0
@@ -63,6 +65,7 @@ class _PlaceRecord:
         self.work_visits += week.work_visits
         self.duration_s += week.duration_s
         self.night_proofs += week.night_proofs
+        self.all_nights += week.nights
         self.nights += week.nights
         self.present_s += week.present_s
         self.work_s += week.work_s
@@ -147,6 +150,8 @@ def _home_among(rivals: list[_PlaceRecord]) -> _PlaceRecord | None:
     """The place with the most nights, unless those are night shifts. A given purpose comes first."""
     homes = [place for place in rivals if place.given_purpose == "home"]
     homes = homes or [place for place in rivals if place.night_proofs >= 1 and not place.given_purpose]
+    if present := next((place for place in homes if place.purpose == "home"), None):
+        homes = [place for place in homes if place.all_nights >= min(_MOVE_NIGHTS, present.all_nights - 1)]
     if not homes:
         return None
     by_night = max(homes, key=lambda place: place.nights)

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from mobsim.model.diary import from_wkb
-from mobsim.model.frames.spans import Gap, Leg, Place, Span, Stay, Trip
+from mobsim.model.frames.spans import Gap, Interval, Leg, Place, Stay, Trip
 from mobsim.model.measures import Measures
 
 PLACE_COLUMNS = ("place_id", *Place._fields[1:])
@@ -80,9 +80,9 @@ class WeekDiary:
         )
 
     @cached_property
-    def inferred(self) -> tuple[Span, ...]:
+    def inferred(self) -> tuple[Interval, ...]:
         """The parts of stays and legs that were inferred from a silence, and not seen."""
-        return tuple(map(Span._make, self._rows(self._measures.inferred, "start_s", "end_s")))
+        return tuple(map(Interval._make, self._rows(self._measures.inferred, "start_s", "end_s")))
 
     @cached_property
     def places(self) -> tuple[Place, ...]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from mobsim.support.compiled import Floats, Ints
 
 
-class Span(NamedTuple):
+class Interval(NamedTuple):
     started_at: float
     finished_at: float
 
