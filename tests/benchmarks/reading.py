@@ -1,6 +1,6 @@
 """Speed and memory of reading.
 
-python -m tests.benchmarks.reading formats    every reader at two sizes, and gpxpy
+python -m tests.benchmarks.reading formats    every reader, and gpxpy
 python -m tests.benchmarks.reading records    a 1 GB Records.json
 python -m tests.benchmarks.reading study      55 million fixes as Parquet and CSV, and 5,000 small people (7 GB)
 python -m tests.benchmarks.reading tenth      the same with a tenth of the fixes
@@ -70,16 +70,16 @@ def recording(folder, format, count):
 
 def formats(folder):
     def rate(format, count):
-        fixes, cpu_s, *_ = min((read(recording(folder, format, count)) for _ in range(2)), key=lambda run: run[1])
+        fixes, cpu_s, *_ = min((read(recording(folder, format, count)) for _ in range(3)), key=lambda run: run[1])
         assert fixes == count
         return count / cpu_s
 
     for format in writers.FORMATS:
-        print(f"{format:16} {rate(format, 20_000):>12,.0f} {rate(format, 200_000):>12,.0f}  fixes a CPU second")
+        print(f"{format:16} {rate(format, 20_000):>12,.0f}  fixes a CPU second")
     cpu = time.process_time()
-    with recording(folder, "gpx", 200_000).open() as file:
+    with recording(folder, "gpx", 20_000).open() as file:
         theirs = gpxpy.parse(file).get_points_no() / (time.process_time() - cpu)
-    print(f"gpxpy {gpxpy.__version__}: {theirs:,.0f}; ours is {rate('gpx', 200_000) / theirs:.1f} times as fast")
+    print(f"gpxpy {gpxpy.__version__}: {theirs:,.0f}; ours is {rate('gpx', 20_000) / theirs:.1f} times as fast")
 
 
 def records(folder):

@@ -46,7 +46,7 @@ def test_a_sparse_logger_gives_places_routines_and_accepted_weeks(run, minutes):
     assert table("weeks")["accepted"].to_list()[:8] == [True] * 8
     assert table("places")["purpose"].to_list() == ["home", "work"]
     assert "Mon Tue Wed Thu Fri" in table("timeslots").filter(place_id=table("places")["id"][1])["weekdays"]
-    assert set(table("triplegs")["mode"]) == {"unknown"}
+    assert set(table("triplegs")["mode"]) == {"motorised"}
 
 
 def test_a_stay_before_a_long_silence_ends_at_its_last_fix(run):
@@ -66,7 +66,7 @@ def test_a_flight_and_a_week_in_another_zone(run, phone_is_on):
     assert table("weeks")["week"].to_list() == ["2024-W02", "2024-W03", "2024-W04"]
     assert table("weeks")["fixes"].sum() == fixes.height
     assert (table("staypoints")["longitude"] < -50).to_list() == [False, True, False]
-    crossings = table("triplegs").filter(mode="plane") if phone_is_on else table("gaps").filter(kind="spatio_temporal")
+    crossings = table("triplegs").filter(mode="plane")
     assert crossings["distance_m"].to_list() == pytest.approx([6e6, 6e6], rel=0.01)
 
 
