@@ -24,7 +24,7 @@ LABEL_COLUMNS = ("mode", "purpose", "place_name")
 # Columns of fixes from a source that states its own visits and journeys, as a Google timeline does.
 SPAN_COLUMNS = pl.Schema(
     {
-        "given_mps": _REAL,  # from this fix to the next: 0 in a visit, and in a journey its mean speed
+        "given_mps": _REAL,  # up to the next fix: 0 in a visit; in a journey its mean speed, or -1 if not stated
         "is_filled": _FLAG,  # not recorded, but put into a silence that a visit or journey covers
     }
 )

@@ -8,6 +8,7 @@ from mobsim.support.compiled import Floats
 
 _VISIT_STEP_US = 300_000_000
 _JOURNEY_STEP_US = 30_000_000
+_USUAL_STEP_US = 900_000_000  # where no distance is stated, the engine measures such steps better unfilled
 _LONGEST_FILL_US = 60 * 86_400_000_000
 _SLOWEST_JOURNEY_MPS = 0.5  # a slower one hides a stay, which filling would smear along a line
 
@@ -23,9 +24,9 @@ def labelled(fixes: pl.DataFrame, spans: pl.DataFrame) -> pl.DataFrame:
 
 
 def with_given_speeds(fixes: pl.DataFrame, spans: pl.DataFrame) -> pl.DataFrame:
-    """Adds `given_mps` to fixes in strictly rising time: 0 in a visit, and in a journey its mean speed.
+    """Adds `given_mps` to fixes in strictly rising time: 0 in a visit, and in a journey its stated mean speed.
 
-    A journey is as long as its `distance_m`, if that is possible, and else as long as the path of its fixes.
+    It is -1 in a journey that has no `distance_m`, or one that is shorter than a single step of it.
     """
     stated = spans.drop_nulls("is_visit").filter(pl.col("until") > pl.col("tracked_at"))
     distance_m = stated.get_column("distance_m", default=pl.Series("distance_m", dtype=pl.Float64).clear(len(stated)))
@@ -34,9 +35,8 @@ def with_given_speeds(fixes: pl.DataFrame, spans: pl.DataFrame) -> pl.DataFrame:
         next_at=pl.col("tracked_at").shift(-1), step_m=np.append(_steps(fixes)[1], 0)
     )
     is_covered = pl.col("next_at") <= pl.col("until")
-    covered_m = pl.col("step_m").filter(is_covered)
-    length_m = pl.when(pl.col("distance_m") >= covered_m.max()).then("distance_m").otherwise(covered_m.sum())
-    speed = length_m.over("since") / ((pl.col("until") - pl.col("since")) / 1e6)
+    is_possible = pl.col("distance_m") >= pl.col("step_m").filter(is_covered).max().over("since").clip(1)
+    speed = pl.when(is_possible).then(pl.col("distance_m") * 1e6 / (pl.col("until") - pl.col("since"))).otherwise(-1)
     given = steps.select(pl.when(is_covered).then(pl.when("is_visit").then(0.0).otherwise(speed))).to_series()
     return fixes.with_columns(given_mps=fixes["given_mps"].fill_null(given) if "given_mps" in fixes else given)
 
@@ -50,7 +50,8 @@ def filled(fixes: pl.DataFrame) -> pl.DataFrame:
     micros, speed = fixes["tracked_at"].to_numpy(), fixes["given_mps"].to_numpy()[:-1]
     silence_us, (bearing, step_m) = np.diff(micros), _steps(fixes)
     is_visit = speed == 0
-    is_journey = (speed > 0) & (step_m >= _SLOWEST_JOURNEY_MPS * silence_us / 1e6)
+    is_journey = (speed > 0) | ((speed < 0) & (silence_us > _USUAL_STEP_US))
+    is_journey &= step_m >= _SLOWEST_JOURNEY_MPS * silence_us / 1e6
     parts = np.ceil(silence_us / np.where(is_visit, _VISIT_STEP_US, _JOURNEY_STEP_US)).astype(np.int64)
     parts = np.append(np.where((is_visit | is_journey) & (silence_us <= _LONGEST_FILL_US), parts, 1), 1)
     source = np.repeat(np.arange(len(fixes)), parts)
@@ -64,7 +65,7 @@ def filled(fixes: pl.DataFrame) -> pl.DataFrame:
     longitude[moved], latitude[moved], _ = Geod(ellps="WGS84").fwd(*ways)
     rows = rows.with_columns(tracked_at=at, latitude=latitude, longitude=longitude, is_filled=share > 0)
     # A fix where two spans meet has the labels of both, and those filled in have only their own span's.
-    is_moving = pl.col("given_mps") > 0
+    is_moving = pl.col("given_mps") != 0
     keeps = {"mode": is_moving, "purpose": ~is_moving, "place_name": ~is_moving, "accuracy_m": pl.lit(False)}
     return rows.with_columns(
         pl.when(~pl.col("is_filled") | keep).then(name) for name, keep in keeps.items() if name in rows

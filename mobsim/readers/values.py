@@ -19,6 +19,7 @@ from mobsim.support.errors import InputError
 
 IMPOSSIBLE_DATE, NO_TIME = "impossible date", "no time"
 _EARLIEST_US, _LATEST_US = 473_385_600 * 10**6, 4_102_444_800 * 10**6  # 1985 and 2100
+_LEAST = {"distance_m": 0, "given_mps": -1}
 _DATE_ONLY = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}")
 _ROUNDED = re.compile(r"\d[.,]\d{1,5}E\+\d+")
 _DEGREES = (
@@ -195,7 +196,7 @@ class Parser:
     def _extras(self, chunk: pl.DataFrame) -> list[pl.Series]:
         extras = [labels.normalised(chunk[name]) for name in LABEL_COLUMNS if name in chunk]
         extras += [as_names(chunk[name]) for name in ("user_id", "device") if name in chunk]
-        extras += [_not_negative(_numbers(chunk[name])) for name in ("distance_m", "given_mps") if name in chunk]
+        extras += [_at_least(least, _numbers(chunk[name])) for name, least in _LEAST.items() if name in chunk]
         if "is_visit" in chunk:
             extras.append(chunk["is_visit"])
         if "accuracy_m" in chunk:
@@ -211,12 +212,13 @@ class Parser:
                 metres = _spelled_metres(values, thousands_mark="." if has_decimal_commas else ",")
                 remedy = ", or ignore the column with --set reading.accuracy_column="
                 self._report_unread(chunk, "accuracy_m", metres, "is no number of metres", remedy)
-        return _not_negative(metres)  # phones write -1 if they do not know
+        return _at_least(0, metres)  # phones write -1 if they do not know
 
 
-def _not_negative(numbers: pl.Series) -> pl.Series:
+def _at_least(least: float, numbers: pl.Series) -> pl.Series:
+    """The numbers, with null for those that are less or infinite."""
     values = numbers.to_numpy()
-    is_known = (values >= 0) & (values < np.inf)
+    is_known = (values >= least) & (values < np.inf)
     return numbers if is_known.all() else numbers.set(pl.Series(~is_known), None)
 
 

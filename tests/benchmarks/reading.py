@@ -71,7 +71,7 @@ def recording(folder, format, count):
 def formats(folder):
     def rate(format, count):
         fixes, cpu_s, *_ = min((read(recording(folder, format, count)) for _ in range(3)), key=lambda run: run[1])
-        assert fixes == count
+        assert fixes >= count  # journeys are filled
         return count / cpu_s
 
     for format in writers.FORMATS:

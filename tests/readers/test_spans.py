@@ -73,4 +73,5 @@ def test_a_journey_across_the_antimeridian_is_filled_the_short_way(put):
     ride["activity"] |= {"start": {"latLng": "0°, 179.9°"}, "end": {"latLng": "0°, -179.9°"}}
     fixes = read(put({"semanticSegments": [ride]}), filled=True).table
     assert (len(fixes), fixes["longitude"].abs().min()) == (61, 179.9)
-    assert fixes["given_mps"][0] * 1800 == pytest.approx(22_264, abs=1)  # the stated 7,500 m are impossible
+    distances = mobsim.run(put({"semanticSegments": [ride]}))["triplegs"]["distance_m"]
+    assert distances.sum() == pytest.approx(22_264, rel=0.01)  # the stated 7,500 m are impossible
