@@ -62,6 +62,8 @@ def _detector(scene: Scene, large: bool) -> Node:
 
 
 def _routines(scene: Scene, large: bool) -> Node:
+    if not large and scene.note:
+        return down((Outcomes, 0.45), (Timeslots, 0.55))
     if not large:
         return down((Predictions, 0.33), (Outcomes, 0.3), (Timeslots, 0.37))
     if scene.columns < _VERY_WIDE:
@@ -75,7 +77,7 @@ def _places(scene: Scene, large: bool) -> Node:
 
 def _week(scene: Scene, large: bool) -> Node:
     if not large:
-        return down((DayStrip, 10), (across((Diary, 0.62), (Map, 0.38)), 1.0))
+        return down((across((DayStrip, 0.63), (Map, 0.37)), 10), (Diary, 1.0))
     if scene.columns < _VERY_WIDE:
         return down((DayStrip, 10), (across((Diary, 0.6), (Map, 0.4)), 1.0))
     return across((down((DayStrip, 17), (Diary, 1.0)), 0.52), (Map, 0.48))

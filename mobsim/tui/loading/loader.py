@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING
 
@@ -33,6 +34,7 @@ class Loader:
         self._requests: SimpleQueue[Request | None] = SimpleQueue()
         self._thread = threading.Thread(target=self._serve, name="loader", daemon=True)
         self._builder: ReplayBuilder | None = None
+        self._last_shown: Request | None = None
         self._quiet_until = 0.0
 
     def submit(self, request: Request) -> None:
@@ -50,13 +52,14 @@ class Loader:
             self._builder.close()
 
     def _serve(self) -> None:
+        from mobsim.tui.loading.compiling import while_compiling
         from mobsim.tui.loading.replays import ReplayBuilder
 
         builder = self._builder = ReplayBuilder(self._pass_on)
         request = self._requests.get()
         while request is not None:
             try:
-                with suppress(_SupersededError):
+                with suppress(_SupersededError), while_compiling(partial(self._tell_if_waiting, request)):
                     self._stop_if_superseded()
                     self._answer(builder, request)
                     projection(0.0, 0.0)  # loads pyproj here, so that the first map does not keep a key waiting
@@ -84,6 +87,7 @@ class Loader:
                 is_awaited = self.wanted in replay.people and self.wanted not in shown
                 if is_awaited or replay.is_complete or time.monotonic() > reported_at + _REPORT_EVERY_S:
                     reported_at, shown = time.monotonic(), set(replay.people)
+                    self._last_shown = request
                     self._report(request, replay)
                     if is_awaited:
                         self.give_way()
@@ -96,6 +100,10 @@ class Loader:
     def _pass_on(self, request: Request, news: Replay | str) -> None:
         self._stop_if_superseded()
         self._report(request, news)
+
+    def _tell_if_waiting(self, request: Request, doing: str) -> None:
+        if self._last_shown is not request:
+            self._report(request, doing)
 
     def _stop_if_superseded(self) -> None:
         if not self._requests.empty():

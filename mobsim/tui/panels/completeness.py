@@ -31,7 +31,7 @@ class CompletenessGauges(Panel):
         week, diary, limits = scene.frame.week, scene.frame.diary, scene.replay.settings.completeness
         inferred_time = week.inferred_s / (diary.finished_at - diary.started_at)
         inferred_distance = sum(leg.inferred_m for leg in diary.legs) / (sum(leg.distance_m for leg in diary.legs) or 1)
-        known_distance = 0.0 if week.gdist is None else 1 / (1 + week.gdist)
+        known_distance = 0.0 if week.gdist is None or not diary.fixes else 1 / (1 + week.gdist)
         for y, name, value, limit, known, inferred, needed in (
             (0, "Time", week.gdur, limits.max_gdur, 1 - week.gdur, inferred_time, 1 - limits.max_gdur),
             (
@@ -45,8 +45,11 @@ class CompletenessGauges(Panel):
             ),
         ):
             ink = "good" if value is not None and value <= limit else "bad"
+            reading = "all of it" if value is None else percent_against(value, limit)
+            if not (known or value):
+                reading, ink = "unknown", "dim"
             canvas.put(0, y, f"{name} missing")
-            canvas.put_right(canvas.width, y, "all of it" if value is None else percent_against(value, limit), ink)
+            canvas.put_right(canvas.width, y, reading, ink)
             gauge(canvas.part(0, y + 1), known - inferred, inferred, needed, ink)
         y = 4
         if canvas.height >= 9:

@@ -17,6 +17,7 @@ LEGEND = (
     "the features and the places that stood out; + is 10 or more. Where a column holds several weeks, it shows an "
     "alarm or a change if there is one, and else what most of the weeks were."
 )
+_COUNT_BARS = "▁▂▃▄▅▆▇"
 _NOTHING, _ACCEPTED, _REJECTED = Look("·", "faint"), Look("✓", "good"), Look("✗", "bad bold")
 
 
@@ -108,7 +109,9 @@ def draw_marks(canvas: Canvas, axis: WeekAxis, mark: Callable[[range], Look], kn
     for slot in axis.slots:
         weeks = range(slot.weeks.start, min(known, slot.weeks.stop))
         glyphs, ink = mark(weeks) if weeks else Look("?", "faint")
-        axis.put(canvas, slot, 0, glyphs if len(glyphs) < max(2, slot.width) else "+", ink)
+        if glyphs.isdigit() and len(glyphs) >= slot.width:  # it would run into the next number
+            glyphs = "+" if slot.width > 1 else _COUNT_BARS[min(int(glyphs), len(_COUNT_BARS)) - 1]
+        axis.put(canvas, slot, 0, glyphs, ink)
 
 
 def running_score(judgement: Judgement, week: int) -> list[Span]:
