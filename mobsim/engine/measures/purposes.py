@@ -1,5 +1,6 @@
 """What a place is for: home from nights, work from working days, and the rest from how long visits last."""
 
+import math
 from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple
@@ -15,7 +16,7 @@ _NIGHT_START_S, _NIGHT_S = 2 * _HOUR_S, 4 * _HOUR_S  # the hours in which even l
 _SILENCE_S = 24 * _HOUR_S  # the most that one silence counts for, with one night
 # Night shifts are told from nights at home by a second place with this share of the nights and this much more time.
 _NIGHT_SHARE, _TIME_RATIO = 0.25, 2.0
-_MOVE_NIGHTS = 17  # up to two weeks and a weekend are a holiday
+_MOVE_NIGHTS, _AWAY_M = 17, 30_000  # fewer nights, this far from home, are a holiday
 _OFFICE_HOURS_S = (5 * _HOUR_S, 17 * _HOUR_S)  # when a working day begins
 _SHIFT_S, _WORKING_DAY_S = 6 * _HOUR_S, 9 * _HOUR_S
 _OFF_HOURS_WEIGHT = 0.3
@@ -34,6 +35,9 @@ class _WeekAtPlace(NamedTuple):
     present_s: float
     work_s: float
     given_purpose: str | None
+    x: float
+    y: float
+    z: float
 
 
 @dataclass(slots=True)
@@ -41,6 +45,7 @@ class _PlaceRecord:
     """What a place has shown so far. `nights`, `present_s` and `work_s` fade with the person's recorded weeks."""
 
     id: int
+    xyz: tuple[float, float, float] = (0.0, 0.0, 0.0)
     as_of_weeks: float = 0.0
     purpose: str = "other"
     visits: int = 0
@@ -60,6 +65,7 @@ class _PlaceRecord:
         self.as_of_weeks = weeks
 
     def add(self, week: _WeekAtPlace) -> None:
+        self.xyz = week.x, week.y, week.z
         self.visits += week.visits
         self.off_hours_visits += week.off_hours_visits
         self.work_visits += week.work_visits
@@ -142,6 +148,7 @@ def _weigh(activities: pl.DataFrame, rules: Purposes) -> pl.DataFrame:
             pl.len(),
             pl.sum("off_hours_visits", "work_visits", "duration_s", "night_proofs", "nights", "present_s", "work_s"),
             pl.col("given_purpose").last(ignore_nulls=True),
+            pl.first("x", "y", "z"),
         )
     )
 
@@ -151,7 +158,8 @@ def _home_among(rivals: list[_PlaceRecord]) -> _PlaceRecord | None:
     homes = [place for place in rivals if place.given_purpose == "home"]
     homes = homes or [place for place in rivals if place.night_proofs >= 1 and not place.given_purpose]
     if present := next((place for place in homes if place.purpose == "home"), None):
-        homes = [place for place in homes if place.all_nights >= min(_MOVE_NIGHTS, present.all_nights - 1)]
+        enough = min(_MOVE_NIGHTS, present.all_nights - 1)
+        homes = [one for one in homes if one.all_nights >= enough or math.dist(one.xyz, present.xyz) < _AWAY_M]
     if not homes:
         return None
     by_night = max(homes, key=lambda place: place.nights)
