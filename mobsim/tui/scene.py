@@ -251,7 +251,7 @@ class Scene:
     def person(self) -> ShownPerson:
         return self.visible(self.replay.people[self.user_id])
 
-    @property
+    @cached_property
     def names(self) -> Mapping[str, str]:
         """What each person is called on screen. A name such as `mover` would give a quiz away."""
         return _names(self.replay.user_ids, self.quiz and self.replay.scenario is not None)
