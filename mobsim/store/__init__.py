@@ -19,7 +19,7 @@ from mobsim.settings.corrections import Corrections
 from mobsim.store import corrections, fix_times, recorded, results, rows, schema
 from mobsim.store.address import parse_address
 from mobsim.store.database import Database
-from mobsim.store.people import look_up, read_diary
+from mobsim.store.people import everyone, look_up, read_diary
 from mobsim.store.versions import holds_store
 from mobsim.support.errors import InputError
 
@@ -129,14 +129,14 @@ class Store:
             tables = {name: rows.read(connection, table) for name, table in schema.results.items()}
             for table in (schema.kept_fixes, schema.late_fixes) if fixes else ():
                 tables[table.name] = rows.read(connection, table).sort("user_id", "tracked_at", maintain_order=True)
-            applied = dict(connection.execute(select(schema.people.c["user_id", "corrections"])).all())
+            applied = {person.user_id: person.corrections for person in everyone(connection)}
             shapes = rows.read(connection, schema.diary["legs"], columns=(*_LEG_KEY, "geometry")) if geometry else None
         wanted = corrections.as_texts(settings.corrections) if settings else applied
         if changed := [user_id for user_id in applied if applied[user_id] != wanted.get(user_id)]:
             frames = (frame for user_id in changed for frame in self.frames(user_id, settings=settings))
-            for name, table in tabulate(frames).items():
+            for name, corrected in tabulate(frames).items():
                 others = tables[name].filter(~pl.col("user_id").is_in(changed))
-                tables[name] = pl.concat([others, table]).sort("user_id", maintain_order=True)
+                tables[name] = pl.concat([others, corrected]).sort("user_id", maintain_order=True)
         if shapes is None:
             return tables
         legs = tables["triplegs"].join(shapes.unique(_LEG_KEY), _LEG_KEY, "left", maintain_order="left")

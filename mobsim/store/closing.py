@@ -35,13 +35,13 @@ class Orders(NamedTuple):
 class Processed(NamedTuple):
     """The weeks that a person's diary has."""
 
-    count: int
+    weeks: int
     last: LocalWeek
 
     @property
     def start_s(self) -> float:
         """To within a day."""
-        return self.last.end - self.count * 7 * DAY_S
+        return self.last.end - self.weeks * 7 * DAY_S
 
 
 @dataclass(frozen=True)
@@ -105,10 +105,10 @@ def _is_believed(micros: Ints, processed: Processed | None, settings: Settings) 
     """The readers' rule for impossible dates, with the processed weeks outweighing these rising times."""
     if not processed:
         return has_believable_date(micros, settings)
-    count = len(micros) + 7 * processed.count
+    count = len(micros) + 7 * processed.weeks
     known = np.linspace(processed.start_s * 1e6, processed.last.end * 1e6, count, dtype=np.int64)
     rows = np.searchsorted(known, micros)
-    return has_believable_date(np.insert(known, rows, micros), settings)[rows + np.arange(len(micros))]
+    return has_believable_date(np.insert(known, rows, micros), settings).take(rows + np.arange(len(micros)))
 
 
 def _trusted(micros: Ints, suspects: Ints, open_week: LocalWeek, orders: Orders, settings: StoreSettings) -> int:

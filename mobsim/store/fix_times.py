@@ -49,4 +49,4 @@ def packed(user_id: str, used: pl.DataFrame, processed: pl.DataFrame) -> list[di
 def checksums(fixes: pl.DataFrame) -> NDArray[np.uint8]:
     """A byte for each position: enough to know a fix again, and far too little to tell where it was."""
     latitude, longitude = (fixes[axis].to_numpy().view(np.uint64) for axis in ("latitude", "longitude"))
-    return ((latitude * _MIXER + longitude) * _MIXER >> np.uint64(56)).astype(np.uint8)
+    return np.asarray((latitude * _MIXER + longitude) * _MIXER >> np.uint64(56), np.uint8)

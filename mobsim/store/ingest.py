@@ -20,7 +20,7 @@ from mobsim.store.batch import Group, Job, Tally, ingest_group
 from mobsim.store.closing import Orders
 from mobsim.store.database import Database
 from mobsim.store.outbox import Deliveries, deliver
-from mobsim.store.people import Person
+from mobsim.store.people import everyone
 from mobsim.store.versions import create_if_empty, holds_store
 from mobsim.study import open_study
 from mobsim.study.parallel import spread
@@ -42,11 +42,11 @@ class Ingested:
     notes: Sequence[str]
     tally: Tally
     deliveries: Deliveries
+    strangers: Sequence[str]  # who have corrections in this command, and are not in the store
     people: int
     weeks: int
     waiting_fixes: int
     late_fixes: int
-    strangers: Sequence[str]  # who have corrections in this command, and are not in the store
 
 
 def ingest(
@@ -88,7 +88,7 @@ def ingest(
     database.empty_log()
     deliveries = deliver(database, actions) if reacts else Deliveries()
     strangers = open_store(store).strangers_in(given.corrections) if given.corrections.people else []
-    return Ingested(study.source.notes if study else (), tally, deliveries, *_totals(database), strangers)
+    return Ingested(study.source.notes if study else (), tally, deliveries, strangers, *_totals(database))
 
 
 def _is_future(as_of: datetime) -> bool:
@@ -129,10 +129,10 @@ def _arriving(database: Database, source: Source, settings: Settings) -> list[Gr
 def _others(database: Database, arriving: set[str], job: Job) -> Iterator[Group]:
     """The store's people who are not in the sources, and for whom there may be something to do."""
     with database.reading() as connection:
-        stored = [Person(*row) for row in connection.execute(select(schema.people))]
+        stored = everyone(connection)
     user_ids: list[str] = []
     size = 0
-    for person in sorted(stored):
+    for person in stored:
         user_id, waiting = person.user_id, person.waiting_fixes + person.late_fixes
         is_due = person.late_fixes or person.corrections != job.corrections.get(user_id)
         if user_id in arriving or not (job.orders.as_of or job.orders.flush or is_due):

@@ -14,7 +14,7 @@ from mobsim.readers.zones import localised
 from mobsim.settings import Settings
 from mobsim.store import fix_times, packing, rows, schema
 from mobsim.store.database import Database
-from mobsim.store.people import read_diary
+from mobsim.store.people import everyone, read_diary
 from mobsim.store.raw_fixes import uniform
 from mobsim.store.stand_ins import stand_ins
 from mobsim.support.errors import InputError
@@ -34,10 +34,7 @@ def identify(database: Database, recording: Recording, settings: Settings) -> di
     """
     while True:
         with database.reading() as connection:
-            known, zones = (
-                _known_names(connection),
-                dict(connection.execute(select(schema.people.c["user_id", "zone"])).all()),
-            )
+            known, zones = _known_names(connection), {person.user_id: person.zone for person in everyone(connection)}
         ids = _Namesakes(database, recording, settings, known, zones).ids()
         spellings = (recording.long_names, recording.full_names)
         new = {names[each]: ids[each] for names in spellings for each in names if names[each] not in known}
@@ -50,7 +47,7 @@ def identify(database: Database, recording: Recording, settings: Settings) -> di
 
 
 def _known_names(connection: Connection) -> dict[str, str]:
-    return dict(connection.execute(select(schema.names.c["full_name", "user_id"])).all())
+    return dict(connection.execute(select(schema.names)).all())
 
 
 class _Namesakes:

@@ -66,6 +66,11 @@ def look_up(connection: Connection, user_ids: Collection[str]) -> Mapping[str, P
     return {user_id: Person(user_id) for user_id in user_ids} | {row.user_id: Person(*row) for row in found}
 
 
+def everyone(connection: Connection) -> list[Person]:
+    """By name."""
+    return sorted(Person(*row) for row in connection.execute(select(schema.people)))
+
+
 def read_diary(connection: Connection, user_ids: Collection[str] | None = None) -> Recorded:
     """The whole diaries and the habits of some people, or of all."""
     diary = DiaryTables(**{name: rows.read(connection, table, user_ids) for name, table in schema.diary.items()})

@@ -13,7 +13,7 @@ from mobsim.store.packing import undamaged
 from mobsim.support.version import __version__
 
 _CHUNK_ROWS = 50_000
-_AS_TEXT = {INSTANT: "%Y-%m-%d %H:%M:%S%.6f", pl.Date(): "%Y-%m-%d", pl.Time(): "%H:%M:%S%.6f"}
+_AS_TEXT: dict[pl.DataType, str] = {INSTANT: "%Y-%m-%d %H:%M:%S%.6f", pl.Date(): "%Y-%m-%d", pl.Time(): "%H:%M:%S%.6f"}
 
 
 def insert(connection: Connection, table: Table, rows: pl.DataFrame) -> None:

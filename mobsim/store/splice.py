@@ -24,7 +24,7 @@ class Seams:
     starts_new: bool
 
     def is_new(self, micros: Ints) -> Flags:
-        return (np.searchsorted(self.micros, micros) % 2 == 0) == self.starts_new
+        return np.asarray((np.searchsorted(self.micros, micros) % 2 == 0) == self.starts_new)
 
     @property
     def ends_new(self) -> bool:

@@ -92,13 +92,15 @@ def test_an_earlier_store_opens_exports_and_resumes(cli, store, tmp_path, versio
 
 
 def test_the_late_fixes_of_format_1_are_merged_by_the_next_ingest(cli, sqlite, tmp_path):
-    late = len(restore(1, sqlite, tmp_path)["late_fixes"])
+    saved = restore(1, sqlite, tmp_path)
+    late = len(saved["late_fixes"])
     assert f"Revised   007 from 2024-W02 on: {late} late fixes" in cli("ingest", "--store", sqlite).out
     assert query(sqlite, "SELECT * FROM late_fixes") == []
     assert query(sqlite, "SELECT fixes FROM weeks WHERE week = '2024-W02'") == [(len(days(life(), 0, 7)),)]
-    stay_f1, distance_errors = agreement(open_store(sqlite).tables(), one_run(days(life(), 0, 56), tmp_path))
+    tables = open_store(sqlite).tables()
+    assert tables["triplegs"]["distance_m"].to_list() == [leg["distance_m"] for leg in saved["triplegs"]]
+    stay_f1, _ = agreement(tables, one_run(days(life(), 0, 56), tmp_path))
     assert stay_f1 == 1
-    assert distance_errors.max() < 0.02
 
 
 def test_going_on_keeps_the_rows_and_ids_of_an_engine_that_counted_otherwise(cli, sqlite, tmp_path):

@@ -188,13 +188,16 @@ def test_a_repeated_neighbour_does_not_sway_the_choice_between_two_fixes(send, s
     assert_same_tables(open_store(sqlite).tables(), tables)
 
 
-def test_times_without_a_zone_stay_in_the_persons_first_zone(cli, sqlite, tmp_path):
+def test_times_without_a_zone_are_read_where_the_person_is(cli, sqlite, tmp_path):
     for name, row in (("1", "2024-01-08 12:00,64.13,-21.9"), ("2", "2024-01-09 12:00,40.7,-74.0")):
         (path := tmp_path / f"{name}.csv").write_text(f"user_id,time,latitude,longitude\nann,{row}\n")
         cli("ingest", path, "--store", sqlite, "--set", "store.keep_fixes=true")
     cli("ingest", "--store", sqlite, "--flush")
-    noon = timedelta(hours=12)
-    assert open_store(sqlite).tables(fixes=True)["fixes"]["tracked_at"].to_list() == [day(0) + noon, day(1) + noon]
+    noon, in_new_york = timedelta(hours=12), timedelta(hours=17)
+    assert open_store(sqlite).tables(fixes=True)["fixes"]["tracked_at"].to_list() == [
+        day(0) + noon,
+        day(1) + in_new_york,
+    ]
 
 
 def test_files_with_the_same_plain_name_stay_different_people(cli, sqlite, tmp_path):
