@@ -1,7 +1,7 @@
 """Adding fixes to a store, processing the weeks that close, and reacting to them."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -20,7 +20,7 @@ from mobsim.store.batch import Group, Job, Tally, ingest_group
 from mobsim.store.closing import Orders
 from mobsim.store.database import Database
 from mobsim.store.outbox import Deliveries, deliver
-from mobsim.store.people import everyone
+from mobsim.store.people import Person, everyone
 from mobsim.store.versions import create_if_empty, holds_store
 from mobsim.study import open_study
 from mobsim.study.parallel import spread
@@ -29,6 +29,7 @@ from mobsim.support.errors import InputError
 
 _GROUP_PEOPLE = 50
 _FEWEST_FIXES_FOR_WORKERS = 8_000_000  # fewer are done before new processes have paid for their start
+_FIXES_PER_STORED_WEEK = 1000  # reading and measuring a week of the diary takes about as long
 _MOST_HOURS_AHEAD = 14  # of UTC, in any zone
 
 Watch = Callable[[int], AbstractContextManager[Callable[[int], None]]]
@@ -77,9 +78,13 @@ def ingest(
     job = _prepare(database, settings, reacts, Orders(time.time(), as_of, flush))
 
     groups = _arriving(database, study.source, settings) if study else []
-    groups += _others(database, {user_id for group in groups for user_id in group.user_ids}, job)
-    if jobs is None and (study.source.estimated_fixes if study else 0) < _FEWEST_FIXES_FOR_WORKERS:
-        jobs = 1
+    with database.reading() as connection:
+        stored = {person.user_id: person for person in everyone(connection)}
+    arriving = {user_id for group in groups for user_id in group.user_ids}
+    groups += _in_groups(each for each in stored.values() if each.user_id not in arriving and _may_be_due(each, job))
+    weeks = sum(stored[user_id].weeks for group in groups for user_id in group.user_ids if user_id in stored)
+    work = (study.source.estimated_fixes if study else 0) + _FIXES_PER_STORED_WEEK * weeks
+    jobs = jobs or (1 if work < _FEWEST_FIXES_FOR_WORKERS else None)
     tally = Tally()
     with watch(sum(len(group.user_ids) for group in groups)) as step:
         for group, done in zip(groups, spread(partial(ingest_group, job=job), groups, jobs), strict=True):
@@ -126,17 +131,17 @@ def _arriving(database: Database, source: Source, settings: Settings) -> list[Gr
     return [Group([ids.get(user_id, user_id) for user_id in batch.user_ids], batch) for batch in source.batches]
 
 
-def _others(database: Database, arriving: set[str], job: Job) -> Iterator[Group]:
-    """The store's people who are not in the sources, and for whom there may be something to do."""
-    with database.reading() as connection:
-        stored = everyone(connection)
+def _may_be_due(person: Person, job: Job) -> bool:
+    """Whether there may be something to do for a person who is not in the sources."""
+    is_corrected = person.corrections != job.corrections.get(person.user_id)
+    return bool(job.orders.as_of or job.orders.flush or person.late_fixes or is_corrected)
+
+
+def _in_groups(people: Iterable[Person]) -> Iterator[Group]:
     user_ids: list[str] = []
     size = 0
-    for person in stored:
+    for person in people:
         user_id, waiting = person.user_id, person.waiting_fixes + person.late_fixes
-        is_due = person.late_fixes or person.corrections != job.corrections.get(user_id)
-        if user_id in arriving or not (job.orders.as_of or job.orders.flush or is_due):
-            continue
         if user_ids and (len(user_ids) == _GROUP_PEOPLE or size + waiting > BATCH_FIXES):
             yield Group(user_ids)
             user_ids, size = [], 0

@@ -145,13 +145,15 @@ def _is_elsewhere(connection: Connection, user_id: str, fixes: pl.DataFrame) -> 
         *map(packing.unpack_fixes, filter(None, [blob])),
     ]
     stored = pl.concat(each.select(_POSITION) for each in unprocessed)
-    times = fix_times.read(connection, user_id, fixes["tracked_at"].to_numpy())
-    fixes = fixes.join(stored, _POSITION, "anti")
-    fixes = fixes.with_columns(checksum=fix_times.checksums(fixes)).join(times, ["tracked_at", "checksum"], "anti")
+    fixes = fix_times.unlike_processed(
+        connection, user_id, fixes.join(stored, _POSITION, "anti", maintain_order="left")
+    )
     if fixes.is_empty():
         return False
-    first, last = fixes["tracked_at"].min(), fixes["tracked_at"].max()
-    times = times.filter("is_used", pl.col("tracked_at").is_between(first, last))
+    micros = fixes["tracked_at"].to_numpy()
+    times = fix_times.read(connection, user_id, micros).filter(
+        "is_used", pl.col("tracked_at").is_between(*micros[[0, -1]])
+    )
     if len(times):
         stored = pl.concat([stored, stand_ins(read_diary(connection, [user_id]).diary, times).select(_POSITION)])
     return len(stored) > 0 and are_apart(fixes, stored)

@@ -10,17 +10,21 @@ import polars as pl
 
 from mobsim.engine import Judged, interpret
 from mobsim.engine.diary import Recorded, record_diary
-from mobsim.model.diary import DiaryTables
+from mobsim.model.diary import HABITS, DiaryTables
 from mobsim.model.frames import WeekFrame
+from mobsim.model.frames.routines import Blend
 from mobsim.model.frames.tabulate import tabulate
 from mobsim.model.frames.verdict import Change
-from mobsim.model.tables import Tables
+from mobsim.model.tables import Tables, table_of
 from mobsim.settings import Settings
 from mobsim.store.corrections import unaffected_weeks
 from mobsim.store.intake import Intake
 from mobsim.store.people import People, Person, read_diary
 from mobsim.store.raw_fixes import as_table
 from mobsim.store.results import Start, stored_alarms
+
+# A row of `habits`: a number of weeks, and `Blend` after them. It spares finding the routines of those weeks again.
+_BLEND = "blend of predictions"
 
 
 class Revision(NamedTuple):
@@ -99,15 +103,20 @@ def compute(
 
     weeks = {user_id: own for (user_id,), own in diary.weeks.partition_by("user_id", as_dict=True).items()}
     kept_in_diary = {name: merged[name].unchanged_weeks if name in merged else due[name].person.weeks for name in due}
-    judged = {}
+    judged, blends = {}, dict(stored.habits.filter(name=_BLEND)["user_id", "values"].rows())
     for user_id, kept in kept_in_diary.items():
         if (before := due[user_id].person.corrections) != corrections.get(user_id):
             kept = min(kept, unaffected_weeks(weeks[user_id], before, corrections.get(user_id)))
-        judged[user_id] = Judged(kept, tuple(alarms[user_id]))
+        weeks_behind, *blend = blends.get(user_id, [None])
+        judged[user_id] = Judged(kept, tuple(alarms[user_id]), Blend(*blend) if weeks_behind == kept else None)
     updates = {
         name: PersonUpdate(due[name], weeks[name], list(own), kept_in_diary[name], judged[name].weeks, alarms[name])
         for name, own in groupby(interpret(diary, settings, judged), lambda frame: frame.user_id)
     }
+    latest = [
+        (name, _BLEND, [float(len(each.frames)), *each.frames[-1].routines.blend]) for name, each in updates.items()
+    ]
+    habits = pl.concat([habits.filter(pl.col("name") != _BLEND), table_of(HABITS, latest)])
     return Computed(updates, Recorded(_to_write(diary, updates), habits), _tables(updates), dropped)
 
 

@@ -1,6 +1,5 @@
 """Polars tables into and out of SQL tables. Polars converts whole columns, which SQLAlchemy would do value by value."""
 
-import json
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
@@ -68,15 +67,16 @@ def read(
 def _to_sql(column: pl.Series) -> list[Any]:
     if column.dtype in _AS_TEXT:
         return column.dt.to_string(_AS_TEXT[column.dtype]).to_list()
-    if column.dtype.is_nested():
-        return [None if value is None else json.dumps(value, separators=(",", ":")) for value in column.to_list()]
+    if column.dtype == pl.List:  # of numbers, as JSON. That has no word for infinity
+        return ("[" + column.cast(pl.List(pl.String)).list.join(",").str.replace_all("inf", "1e999") + "]").to_list()
     return column.to_list()
 
 
 def _from_sql(name: str, dtype: Any, values: Sequence[Any]) -> pl.Series:
-    if dtype.is_nested():
-        return pl.Series(name, json.loads(f"[{','.join(value or 'null' for value in values)}]"), dtype)
+    if dtype == pl.List:
+        numbers = pl.Series(name, values, pl.String).str.strip_chars("[]").str.split(",")
+        return numbers.list.filter(pl.element() != "").cast(dtype)
     column = pl.Series(name, values, None if dtype in _AS_TEXT or dtype == pl.Boolean else dtype)
     if dtype in _AS_TEXT and column.dtype == pl.String:  # SQLite has no types for these
-        return column.str.strptime(dtype, _AS_TEXT[dtype])
+        return column.str.strptime(dtype, _AS_TEXT[dtype], cache=False)
     return column.cast(dtype)

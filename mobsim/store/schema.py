@@ -140,6 +140,6 @@ fix_times = Table(
     Column("device", Text),
     Column("is_used", Boolean, nullable=False),  # false if another device's fixes were taken instead
     Column("times", LargeBinary, nullable=False),
-    Column("checksums", LargeBinary),  # a byte for each; format 1 had none
+    Column("checksums", LargeBinary),  # of a position every five minutes; format 1 had none
     Index("mobsim_fix_times_by_person", "user_id", "period"),
 )
