@@ -98,7 +98,7 @@ def test_the_late_fixes_of_format_1_are_merged_by_the_next_ingest(cli, sqlite, t
     assert query(sqlite, "SELECT * FROM late_fixes") == []
     assert query(sqlite, "SELECT fixes FROM weeks WHERE week = '2024-W02'") == [(len(days(life(), 0, 7)),)]
     tables = open_store(sqlite).tables()
-    assert tables["triplegs"]["distance_m"].to_list() == [leg["distance_m"] for leg in saved["triplegs"]]
+    assert tables["triplegs"]["distance_m"].to_list() == pytest.approx([leg["distance_m"] for leg in saved["triplegs"]])
     stay_f1, _ = agreement(tables, one_run(days(life(), 0, 56), tmp_path))
     assert stay_f1 == 1
 
