@@ -63,13 +63,14 @@ class Allowance(NamedTuple):
     silence_s: Floats  # the longest silence; 0 where the phone is expected to report
     lag_s: Floats  # how late it may notice the departure
     sleeps: Flags  # the phone is silent wherever the person rests
+    lacks_signal: Flags  # or it is not, but it has been silent here from the arrival to the departure before
 
 
 def rhythm_of(habit: Habit) -> Rhythm:
     """The phone's usual intervals. On the move it is the lower quartile, as tunnels and jumps pass for long steps."""
     every, moving = habit.intervals.tolist()
-    still_s = _interval_s(*every, 0.5)
-    moving_s = min(still_s, _interval_s(*moving, 0.75) or still_s)
+    still_s = _interval_s(*every, 0.5, _FEWEST_INTERVALS)
+    moving_s = min(still_s, _interval_s(*moving, 0.75, 0) or still_s)
     if moving_s < still_s / 4 < _LONGEST_CYCLE_S / 4:
         # Pauses that are all alike, and as common on the move, are a duty cycle.
         is_pause = [abs(seconds / (count or 1) - still_s) < still_s / 4 for count, seconds in zip(*every, strict=True)]
@@ -79,12 +80,12 @@ def rhythm_of(habit: Habit) -> Rhythm:
     return Rhythm(still_s, moving_s)
 
 
-def _interval_s(counts: list[float], seconds: list[float], longer_share: float) -> float:
+def _interval_s(counts: list[float], seconds: list[float], longer_share: float, fewest: int) -> float:
     """A quantile by time, not by count: a logger that reports in bursts has its pauses as its interval."""
     left_s, seen = sum(seconds) * longer_share, 0.0
     for count, total_s in zip(reversed(counts), reversed(seconds), strict=True):
         left_s, seen = left_s - total_s, seen + count
-        if count and left_s <= 0 and seen >= _FEWEST_INTERVALS:
+        if count and left_s <= 0 and seen >= fewest:
             return total_s / count
     return 0.0
 
@@ -127,7 +128,8 @@ def allowance_for(week: Records, silent_from: Floats, woke_at: Floats, earlier: 
     share = (here @ is_silent + elsewhere) / (here.sum(axis=1) + 1)
     is_usual = share >= np.take(_NEEDED_SHARES, np.where(spans, 0, 1 + (onset_s > _SOON_S)))
 
-    allowance = Allowance(np.zeros(len(week)), np.zeros(len(week)), np.zeros(len(week), bool))
+    is_bare = is_whole & (rests["lag_s"] <= _AT_ONCE_S / 3)
+    allowance = Allowance(*np.zeros((2, len(week))), np.zeros(len(week), bool), here @ is_bare >= 1)
     weight = np.minimum(duration_s, 24 * HOUR_S) * tells
     for number in range(era[own[0]], era[-1] + 1):
         mine, its_weight = era[own] == number, weight * (era == number)
@@ -138,6 +140,7 @@ def allowance_for(week: Records, silent_from: Floats, woke_at: Floats, earlier: 
         silence_s = np.maximum(longest_s, spans[mine] * _LONGEST_VISIT_S) * is_usual[mine]
         allowance.silence_s[mine] = settings.max_sleep_s if sleeps else np.minimum(silence_s, settings.max_sleep_s)
         allowance.sleeps[mine] = sleeps
+        allowance.lacks_signal[mine] &= not is_mostly_silent
         wakes = (its_weight > 0) & is_early & (rests["lag_s"] > 0) & (rests["lag_s"] <= _LONGEST_LAG_S)
         if np.count_nonzero(wakes) >= 3:
             allowance.lag_s[mine] = min(3 * _upper_quartile(rests["lag_s"], 1.0 * wakes), _LONGEST_LAG_S)

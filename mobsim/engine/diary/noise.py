@@ -106,7 +106,7 @@ def read_track(
     `intervals[0]` holds the number and the seconds of all steps in each bin, and `intervals[1]` of those on the move.
     Returns the new size, and the share of the time in which the position is repeated.
     """
-    repeated_s = 0.0
+    repeated_s, moves = 0.0, False
     for row in range(start, stop):
         if dropped[row]:
             continue
@@ -117,13 +117,15 @@ def read_track(
             fix.step_m = apart_m(track[size - 1], fix)
             interval_s = fix.time_s - track[size - 1].time_s
             repeated_s += min(interval_s, _LONGEST_COPY_S) * (fix.step_m < _REPEAT_M)
+            moves, moved = fix.step_m > _MOVING_MPS * interval_s, moves or track[size - 1].step_m > _FAR_M
             if interval_s <= _LONGEST_INTERVAL_S:
                 octave = 0
                 while interval_s >= 16 << octave:
                     octave += 1
-                for moving in range(1 + (fix.step_m > _MOVING_MPS * interval_s)):
-                    intervals[moving, 0, octave] += 1
-                    intervals[moving, 1, octave] += interval_s
+                for kind in range(1 + moves):
+                    weight = 1.0 if moved or not kind else 0.1  # one step alone may be a jump
+                    intervals[kind, 0, octave] += weight
+                    intervals[kind, 1, octave] += weight * interval_s
         size += 1
     return size, repeated_s / max(track[size - 1].time_s - track[0].time_s, 1.0)
 
@@ -197,6 +199,7 @@ def _false_run(track: Records, last: int, first: int, masts: Records, limits: _L
 
     spot, spots, back = fix, 0, first
     spot_m = fix.step_m / 10 if fix.step_m > _GROUND_MPS * out_s else min(fix.step_m / 10, _FAR_M / 2)
+    spot_m = max(spot_m, limits.spike_min_m) if last >= 0 else _FAR_M / 2
     while back < size and spots < _LONGEST_SPIKE:
         back += 1
         end, out_m = track[back - 1], fix.step_m
@@ -207,8 +210,10 @@ def _false_run(track: Records, last: int, first: int, masts: Records, limits: _L
         if back < size:
             home = track[back]
             back_m, back_s = home.step_m, home.time_s - end.time_s
-            if back_m < limits.spike_min_m or (last >= 0 and apart_m(spot, home) < spot_m):
+            if apart_m(spot, home) < spot_m:
                 continue
+            if back_m < limits.spike_min_m:
+                break  # the person is seen to move on from there
         is_edge = last < 0 or back == size
         if last < 0:  # of two spots, the one that is held for longer is true
             anchor, out_m, out_s = home, back_m, back_s
@@ -227,17 +232,22 @@ def _false_run(track: Records, last: int, first: int, masts: Records, limits: _L
                 return back, _SPIKE
             if not is_edge and turns and faster_mps > 2 * min(recent_mps, after_mps):
                 return back, _SPIKE
-        if near_m < _FAR_M or not returns:
+        if near_m < _FAR_M:
+            continue
+        if count == spots and not is_edge and limits.moving_s <= _DENSE_S and out_m + back_m > 1.5 * missed_m:
+            return back, _NO_WAY  # a true visit would have woken this phone
+        if not returns:
             continue
         if anchor.step_m < _REPEAT_M and limits.repeats < _RARELY:
             break  # the fix before was frozen, and this one is the truth
-        if faster_mps > (limits.max_mps if is_edge or near_m > _FLIGHT_M else _GROUND_MPS):
+        top_mps = limits.max_mps if is_edge or near_m > _FLIGHT_M else _GROUND_MPS
+        if slower_mps > top_mps or (faster_mps > top_mps and total_s <= _LONGEST_FALSE_S):
             return back, _TOO_FAST
         if max(recent_mps, after_mps) < 0.3 * slower_mps:
             brisk_s, slower_s = BRISK * usual_travel_s(near_m), max(out_s, back_s)
             would_show = slower_s <= limits.awake_s and 3 * limits.moving_s < brisk_s
-            is_lone = count == 1 and not is_edge and (limits.moving_s <= _DENSE_S or total_s < 2 * brisk_s + _RECENT_S)
-            if slower_s < brisk_s or would_show or is_lone:
+            leaves_no_time = count == 1 and not is_edge and total_s < 2 * brisk_s + _RECENT_S
+            if slower_s < brisk_s or would_show or leaves_no_time:
                 return back, _NO_WAY
         break
     return first, KEPT

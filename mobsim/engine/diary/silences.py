@@ -85,7 +85,7 @@ def explain(
     lag_s = np.minimum(hop_m / np.maximum(waking_mps, 0.1), usual_s)
 
     at_rest, allowed_s, allowed_lag_s, sleeps = np.zeros(len(rows), bool), *np.zeros((2, len(rows))), False
-    asleep = leaves_rest = reaches_rest = at_rest
+    asleep = lacks_signal = leaves_rest = reaches_rest = at_rest
     if len(rests):
         rest = np.maximum(np.searchsorted(rests["first"], rows, "right") - 1, 0)
         at_rest = (rests["first"][rest] <= rows) & (rows <= rests["last"][rest])
@@ -94,7 +94,7 @@ def explain(
         )
         woke_at[rest[at_rest & (hop_m > _WAKE_RADIUS_M + waking_mps * _WAKE_DELAY_S)]] = 0
         allowance = allowance_for(rests, silent_from, woke_at, habit.rests(), rules)
-        allowed_s, allowed_lag_s, asleep = (each[rest] for each in allowance)
+        allowed_s, allowed_lag_s, asleep, lacks_signal = (each[rest] for each in allowance)
         sleeps = bool(allowance.sleeps[-1])
         leaves_rest = at_rest & (time_s - rests["started_at"][rest] >= settings.stays.min_activity_s)
         reaches_rest = np.isin(following, rests["first"])
@@ -106,6 +106,7 @@ def explain(
     wakes_nearby = hop_m <= (rules.wake_radius_m or _WAKE_RADIUS_M) + waking_mps * delay_s
     if rules.wake_radius_m is None and rules.wake_delay_s is None:
         wakes_nearby |= (allowed_lag_s > 0) & (lag_s <= allowed_lag_s + delay_s + 2 * rhythm.moving_s)
+        wakes_nearby |= lacks_signal & (waking_mps > 1)  # from a building without signal to a ride without any
     # A departure is noticed only at the next report, so a sparse rhythm at rest holds for travel too.
     limit_s = tolerated_s(rhythm.moving_s if sleeps else rhythm.still_s, rules)
     moving_limit_s = limit_s if rhythm.still_s > SPARSE_S else tolerated_s(rhythm.moving_s, rules)

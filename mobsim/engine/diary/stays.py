@@ -15,6 +15,7 @@ _UNSEEN_WALK_S = 400.0  # a sleeping phone notices a longer walk
 _LONGEST_WEIGHT_S = 1200.0  # one fix before a silence must not decide the centre
 _GOOD_ACCURACY_M = 20.0
 _DENSE_S = 15.0
+_NOISE_STEPS, _NOISE_LAG_S, _LONGEST_NOISE_LAG_S = 9, 50.0, 400.0
 _SCATTERS, _MOST_STRETCH = 2.5, 3.0  # a stay's radius in units of its scatter, and at most in those of the setting
 
 
@@ -135,13 +136,14 @@ def _grow(track: Records, stay: FoundStay, established: bool, rules: _Rules) -> 
     i = stay.last = stay.first
     first: Fix = track[i]
     stay.x, stay.y, stay.z, stay.weight = first.x, first.y, first.z, first.weight
+    noise_m2 = _noise_m2(track, i, rules)
     while i + 1 < len(track) and track[i].after != GAP:
         i += 1
         fix: Fix = track[i]
         away_m, stretch = apart_m(fix, stay), 1.0
         established = established or track[stay.last].time_s - first.time_s >= rules.min_duration_s
-        if established and away_m > rules.radius_m:
-            stretch = _stretch(stay.scatter_m2, rules)
+        if away_m > rules.radius_m:
+            stretch = _stretch(max(noise_m2, stay.scatter_m2 * established), rules)
         if away_m <= max(rules.radius_m * stretch, fix.accuracy_m):
             _pull(stay, fix, fix.weight, away_m * away_m)
             stay.last = i
@@ -152,6 +154,22 @@ def _grow(track: Records, stay: FoundStay, established: bool, rules: _Rules) -> 
         ):
             return
     stay.last = i  # the fixes ran out before an excursion proved to be more than drift
+
+
+@kernel
+def _noise_m2(track: Records, first: int, rules: _Rules) -> float:
+    """The scatter of the next few fixes, from how each step undoes the one before. Travel does not."""
+    before, middle, count, total = track[first], track[first], 0, 0.0
+    for i in range(first + 1, len(track)):
+        fix: Fix = track[i]
+        if fix.time_s - middle.time_s >= _NOISE_LAG_S:
+            if fix.time_s - middle.time_s > _LONGEST_NOISE_LAG_S or apart_m(track[first], fix) > 2 * rules.drift_radius_m:
+                break
+            total += (apart_m(before, middle) ** 2 + apart_m(middle, fix) ** 2 - apart_m(before, fix) ** 2) / 2
+            before, middle, count = middle, fix, count + 1
+            if count > _NOISE_STEPS:
+                return total / _NOISE_STEPS
+    return 0.0
 
 
 @kernel
