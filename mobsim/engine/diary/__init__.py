@@ -37,9 +37,9 @@ class CutBatch(NamedTuple):
     people: dict[str, PersonState]
 
     def diary(self, settings: Settings) -> DiaryTables:
-        """Find the legs and make the tables. It brings each person's memory of rides up to date, so call it once."""
-        memories = [self.people[week.user_id].rides for week in self.weeks]
-        legs = find_legs(self.weeks, memories, labels_in(self.fixes, "mode"), settings)
+        """Find the legs and make the tables. It brings each person's memories up to date, so call it once."""
+        people = [self.people[week.user_id] for week in self.weeks]
+        legs = find_legs(self.weeks, people, labels_in(self.fixes, "mode"), settings)
         return with_given_distances(diary_of(self.weeks, legs, self.fixes, self.raw, settings), self.fixes)
 
 

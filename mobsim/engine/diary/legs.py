@@ -8,11 +8,11 @@ import polars as pl
 
 from mobsim.engine.diary.labels import Labels, relabel
 from mobsim.engine.diary.modes import mode_columns, split_by_mode
-from mobsim.engine.diary.modes.memory import RideMemory
 from mobsim.engine.diary.moves import moves_of
 from mobsim.engine.diary.paths import LegSpans, Paths
 from mobsim.engine.diary.segment import Segments
 from mobsim.engine.diary.shapes import Shapes, shapes_of
+from mobsim.engine.diary.state import PersonState
 from mobsim.model.diary import DIARY, to_wkb, to_wkb_lines
 from mobsim.model.geodesy import to_xyz
 from mobsim.model.vocabulary import MAX_SPEED_MPS, MODES
@@ -20,29 +20,29 @@ from mobsim.settings import Settings
 
 
 def find_legs(
-    weeks: Sequence[Segments], memories: Sequence[RideMemory], labels: Labels | None, settings: Settings
+    weeks: Sequence[Segments], people: Sequence[PersonState], labels: Labels | None, settings: Settings
 ) -> pl.DataFrame:
     """The columns of the diary's legs, with `week` as an index into `weeks` and times in seconds.
 
     Args:
         weeks: Each person's weeks, in order.
-        memories: That of each week's person. They are brought up to date.
+        people: Each week's person. Their memories of rides and ways are brought up to date.
         labels: The modes that the source gives to the batch's fixes.
         settings: The engine's settings.
     """
     paths, row, week_of_path = moves_of([week.points for week in weeks])
     if not len(row):
         return pl.DataFrame(schema={**DIARY["legs"], "week": pl.Int64, "started_at": float, "finished_at": float})
-    guesses = split_by_mode(paths, week_of_path, memories, settings)
+    guesses = split_by_mode(paths, week_of_path, [person.rides for person in people], settings)
     point_labels, words = (labels.codes[row], labels.words) if labels else (None, MODES)
     spans = guesses.spans if point_labels is None else relabel(guesses.spans, point_labels)
-    shapes = shapes_of(paths, spans, settings.legs)
+    week = week_of_path[np.searchsorted(paths.offsets, spans.first, "right") - 1]
+    shapes = shapes_of(paths, spans, week, [person.ways for person in people], settings.legs)
     legs = _measured(shapes, paths, spans, words, settings)
     started_at, finished_at = paths.time_s[spans.first], paths.time_s[spans.last]
     modes = mode_columns(guesses, spans, point_labels, words, legs["distance_m"].to_numpy(), finished_at - started_at)
 
     # Last week's rows stand, so a step that began in it is charged to this one, as far as its mode can get.
-    week = week_of_path[np.searchsorted(paths.offsets, spans.first, "right") - 1]
     week_start = np.array([each.week.start for each in weeks])[week]
     is_cut = started_at < week_start
     top_mps = modes["mode"].replace_strict(MAX_SPEED_MPS, default=MAX_SPEED_MPS["unknown"]).to_numpy()

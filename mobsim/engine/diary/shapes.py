@@ -1,12 +1,14 @@
 """The shape and length of legs, with the GPS noise taken out."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from mobsim.engine.diary.detours import UNSEEN_S, detours_m
 from mobsim.engine.diary.paths import LegSpans, Paths
+from mobsim.engine.diary.ways import KnownWays, length_of, recall_ways
 from mobsim.model.geodesy import average_into, between_m, to_degrees
 from mobsim.settings.engine import Legs
 from mobsim.support.compiled import Flags, Floats, Ints, kernel
@@ -25,10 +27,19 @@ class Shapes(NamedTuple):
     inferred_m: Floats
 
 
-def shapes_of(paths: Paths, legs: LegSpans, settings: Legs) -> Shapes:
-    """What was seen of each leg with the noise taken out, and the best estimate of what was not."""
+def shapes_of(paths: Paths, legs: LegSpans, week: Ints, known: Sequence[KnownWays], settings: Legs) -> Shapes:
+    """What was seen of each leg with the noise taken out, and the best estimate of what was not.
+
+    Args:
+        paths: Of many person-weeks.
+        legs: The paths' legs.
+        week: The number of each leg's person-week.
+        known: For each person-week, that person's earlier ways. They are brought up to date.
+        settings: What bends are noise.
+    """
     rows, straight_m, detour_m = detours_m(paths)
-    is_unseen = paths.time_s[rows + 1] - paths.time_s[rows] > UNSEEN_S
+    step_s = paths.time_s[rows + 1] - paths.time_s[rows]
+    is_unseen = step_s > UNSEEN_S
     unseen = rows[is_unseen]
 
     # An unseen step is a piece of its own, so that its ends stay where they are.
@@ -39,22 +50,34 @@ def shapes_of(paths: Paths, legs: LegSpans, settings: Legs) -> Shapes:
     leg = np.searchsorted(legs.first, first, "right") - 1
     last = np.minimum(np.append(first[1:], len(starts)), legs.last[leg])
     xyz, offsets, length_m = _simplified(paths, first, last, settings)
+    piece, is_seen = np.repeat(np.arange(len(first)), np.diff(offsets)), np.ones(len(first), bool)
     unseen_piece = np.searchsorted(first, unseen)
-    length_m[unseen_piece] = straight_m[is_unseen]
+    is_seen[unseen_piece] = False
+    length_m[unseen_piece] = (straight_m + detour_m)[is_unseen]
+    hidden_m = np.bincount(np.searchsorted(first, rows, "right") - 1, detour_m * ~is_unseen, len(first))
 
-    leg_of_step, count = np.searchsorted(legs.first, rows, "right") - 1, len(legs.first)
-    distance_m = np.bincount(leg, length_m, count) + np.bincount(leg_of_step, detour_m, count)
-    inferred_m = np.bincount(leg_of_step, detour_m + straight_m * is_unseen, count)
-    starts_unseen, is_drawn = np.zeros(len(xyz), bool), np.ones(len(xyz), bool)
-    starts_unseen[offsets[unseen_piece]] = True
-    is_drawn[offsets[1:-1][np.diff(leg) == 0] - 1] = False  # pieces of one leg share a point
-    points = np.bincount(leg, np.diff(offsets) - 1, count).astype(np.int64) + 1
+    # A way is a run of seen pieces. Those of a logger that reports in bursts are too short to be of use.
+    way = np.cumsum((first != np.roll(last, 1)) | ~is_seen | ~np.roll(is_seen, 1))
+    is_way = (np.bincount(way, (paths.time_s[last] - paths.time_s[first]) * is_seen)[way] > UNSEEN_S)[piece]
+    seen = KnownWays(xyz[is_way], np.diff(way[piece[is_way]], append=-1) == 0)
+    ends = paths.xyz[unseen[:, None] + (0, 1)]
+    recalled = recall_ways(seen, week[leg[piece[is_way]]], ends, step_s[is_unseen], week[leg[unseen_piece]], known)
+    if ways := [(unseen_piece[step], points) for step, points in recalled]:
+        filled = np.repeat([number for number, _ in ways], [len(points) - 2 for _, points in ways])
+        xyz = np.insert(xyz, offsets[filled] + 1, np.concatenate([points[1:-1] for _, points in ways]), axis=0)
+        piece = np.insert(piece, offsets[filled] + 1, filled)
+        for number, points in ways:
+            length_m[number] = length_of(points)
+
+    # Pieces of one leg share a point.
+    ends_piece, ends_leg = np.diff(piece, append=-1) != 0, np.diff(leg[piece], append=-1) != 0
+    is_drawn = ends_leg | ~ends_piece
     return Shapes(
         to_degrees(xyz[is_drawn]),
-        starts_unseen[is_drawn],
-        np.append(0, np.cumsum(points)),
-        distance_m,
-        np.minimum(inferred_m, distance_m),
+        (~is_seen[piece] & ~ends_piece)[is_drawn],
+        np.append(0, np.flatnonzero(ends_leg[is_drawn]) + 1),
+        np.bincount(leg, length_m + hidden_m),
+        np.bincount(leg, length_m * ~is_seen + hidden_m),
     )
 
 

@@ -33,6 +33,7 @@ _WAKE_RADIUS_M, _WAKE_DELAY_S = 500.0, 120.0  # of any phone, before its own lag
 _WAKING_STEPS = np.arange(1, 7)  # enough to see past a red light
 _FASTEST_WAKING_MPS = 30.0
 _SEEN_AT_REST_S = 1800.0  # longer intervals are inferred time, however regular they are
+_TIMELY_S = 900.0
 _FLIGHT_M, _FLIGHT_MPS = 100_000.0, 40.0
 
 
@@ -102,17 +103,18 @@ def explain(
         sleeps = rules.logger == "sleeps"
         asleep, allowed_s = np.full(len(rows), sleeps), np.full(len(rows), sleeps * rules.max_sleep_s)
 
+    is_timely = rhythm.moving_s <= _TIMELY_S  # else the last fix before a silence may be far short of the stay
     delay_s = _WAKE_DELAY_S if rules.wake_delay_s is None else rules.wake_delay_s
     wakes_nearby = hop_m <= (rules.wake_radius_m or _WAKE_RADIUS_M) + waking_mps * delay_s
     if rules.wake_radius_m is None and rules.wake_delay_s is None:
-        wakes_nearby |= (allowed_lag_s > 0) & (lag_s <= allowed_lag_s + delay_s + 2 * rhythm.moving_s)
+        wakes_nearby |= is_timely & (allowed_lag_s > 0) & (lag_s <= allowed_lag_s + delay_s + 2 * rhythm.moving_s)
         wakes_nearby |= lacks_signal & (waking_mps > 1)  # from a building without signal to a ride without any
     # A departure is noticed only at the next report, so a sparse rhythm at rest holds for travel too.
     limit_s = tolerated_s(rhythm.moving_s if sleeps else rhythm.still_s, rules)
     moving_limit_s = limit_s if rhythm.still_s > SPARSE_S else tolerated_s(rhythm.moving_s, rules)
     is_open = (rows > 0) | (not in_gap)
     was_heard = (unheard_s < wait_s) & (unheard_s <= limit_s)
-    may_rest = at_rest & wakes_nearby & is_open
+    may_rest = at_rest & wakes_nearby & is_open & (is_timely | ~is_last | (track["step_m"][rows] <= rules.same_spot_m))
     is_flight = (hop_m > _FLIGHT_M) & (hop_m > _FLIGHT_MPS * wait_s)
     is_under_way = ~leaves_rest & ~reaches_rest  # then even a slow ride is likelier than an outage that fits so well
     may_ride = moves & (wait_s <= (SLOW + is_under_way) * usual_s + SLOW_WAIT_S)

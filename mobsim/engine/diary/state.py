@@ -12,6 +12,7 @@ from mobsim.engine.diary.habit import Habit
 from mobsim.engine.diary.modes.memory import RideMemory
 from mobsim.engine.diary.stays import STAY
 from mobsim.engine.diary.track import Records, positions
+from mobsim.engine.diary.ways import KnownWays
 from mobsim.model.weeks import LocalWeek, week_from
 
 _RIDE = "ride "
@@ -41,6 +42,7 @@ class PersonState:
     open_rest: Records = field(default_factory=lambda: np.zeros(0, STAY))  # the rest that is still going on, if any
     habit: Habit = field(default_factory=Habit)
     rides: RideMemory = field(default_factory=dict)
+    ways: KnownWays = field(default_factory=KnownWays)
 
     def saved(self) -> Iterator[tuple[str, list[float]]]:
         """The rows of `habits`: names and values."""
@@ -52,6 +54,8 @@ class PersonState:
         for name in _REST_FIELDS:
             yield f"rests: {name}", rests[name].tolist()
         yield "open rest", [self.open_rest[name].item() for name in _REST_FIELDS if len(self.open_rest)]
+        yield "ways", self.ways.xyz.ravel().tolist()
+        yield "ways: ends", np.flatnonzero(~self.ways.goes_on).astype(float).tolist()
         yield from ((_RIDE + pair, list(odds)) for pair, odds in self.rides.items())
 
 
@@ -75,6 +79,8 @@ def _restored(week: Mapping[str, Any], learnt: Mapping[str, list[float]]) -> Per
         masts["x"], masts["y"], masts["z"] = np.reshape(learnt["masts"], (-1, 3)).T
         rests = _rests([learnt[f"rests: {name}"] for name in _REST_FIELDS])
         state.habit.rest_parts = [rests[rests["finished_at"] < week["finished_at"].timestamp()]]
+    if corners := learnt.get("ways"):
+        state.ways = KnownWays(np.reshape(corners, (-1, 3)), ~np.isin(np.arange(len(corners) // 3), learnt["ways: ends"]))
     if week["last_seen_at"]:
         time_s = week["last_seen_at"].timestamp()
         known = time_s, week["last_latitude"], week["last_longitude"], week["open_stay_weight"], week["ends_in_gap"]

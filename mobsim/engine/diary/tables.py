@@ -1,12 +1,12 @@
 """The weeks that were cut, as the tables of the diary."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
 
 from mobsim.engine.diary.labels import labels_in
-from mobsim.engine.diary.noise import REASONS
+from mobsim.engine.diary.noise import KEPT, REASONS
 from mobsim.engine.diary.segment import Segments
 from mobsim.engine.diary.stays import STAY
 from mobsim.engine.diary.track import RawFixes, joined_records, positions
@@ -14,7 +14,7 @@ from mobsim.model.diary import DIARY, DiaryTables
 from mobsim.model.geodesy import geodesic_m, to_degrees
 from mobsim.model.tables import INSTANT, table_of
 from mobsim.settings import Settings
-from mobsim.support.compiled import Floats, Ints
+from mobsim.support.compiled import Flags, Floats, Ints
 
 _NOWHERE = (np.nan,) * 3
 
@@ -31,7 +31,8 @@ def diary_of(
         raw: The same as arrays, with the reasons for dropping fixes.
         settings: The engine's settings.
     """
-    table = _weeks(weeks)
+    is_filled = fixes["is_filled"].fill_null(False).to_numpy() if "is_filled" in fixes else np.zeros(0, bool)
+    table = _weeks(weeks, is_filled & (raw.dropped[: len(is_filled)] == KEPT))
 
     def of_weeks(name: str, columns: pl.DataFrame) -> pl.DataFrame:
         """Column `week` numbers the weeks, and times are seconds."""
@@ -43,7 +44,7 @@ def diary_of(
         stays=of_weeks("stays", _stays(weeks, fixes)),
         legs=of_weeks("legs", legs),
         gaps=of_weeks("gaps", _gaps(weeks, settings.gaps.same_spot_m)),
-        inferred=of_weeks("inferred", _inferred(weeks)),
+        inferred=of_weeks("inferred", _inferred(weeks, raw.time_s, is_filled)),
         dropped=of_weeks("dropped", _dropped(weeks, raw)),
     )
 
@@ -53,12 +54,12 @@ def _as(name: str, dtype: pl.DataType) -> pl.Expr:
     return ((column * 1e6).round().cast(pl.Int64) if dtype == INSTANT else column).cast(dtype)
 
 
-def _weeks(weeks: Sequence[Segments]) -> pl.DataFrame:
+def _weeks(weeks: Sequence[Segments], is_filled: Flags) -> pl.DataFrame:
     rows = []
     for each in weeks:
         week, ending = each.week, each.last_seen[:5] if each.last_seen else (None, None, None, 0.0, True)
         head = (each.user_id, week.label, week.start, week.end, week.dates[0], week.zone)
-        rows.append((*head, each.fixes, each.limit_s, each.sleeps, *ending))
+        rows.append((*head, each.fixes - np.count_nonzero(is_filled[each.rows]), each.limit_s, each.sleeps, *ending))
     return table_of(DIARY["weeks"], rows)
 
 
@@ -117,17 +118,26 @@ def _gaps(weeks: Sequence[Segments], same_spot_m: float) -> pl.DataFrame:
     return table.filter((finished_at > week_start) | is_spatial)
 
 
-def _inferred(weeks: Sequence[Segments]) -> pl.DataFrame:
-    def spans() -> Iterator[tuple[int, float, float]]:
-        for number, each in enumerate(weeks):
-            for silence in each.silences:
-                start = max(silence.started_at, each.week.start)
-                end = silence.finished_at if silence.is_inferred else silence.started_at + silence.asleep_s
-                if end > start:
-                    yield number, start, end
-
-    schema = {"week": pl.Int64, "started_at": pl.Float64, "finished_at": pl.Float64}
-    return pl.DataFrame(list(spans()), schema, orient="row")
+def _inferred(weeks: Sequence[Segments], time_s: Floats, is_filled: Flags) -> pl.DataFrame:
+    """Silences that are no gap, and the time of fixes that a reader made up from a source's visits and journeys."""
+    rows: list[list[float]] = []
+    for number, each in enumerate(weeks):
+        spans = [
+            (silence.started_at, silence.finished_at if silence.is_inferred else silence.started_at + silence.asleep_s)
+            for silence in each.silences
+        ]
+        if len(filled := is_filled[each.rows]):
+            edges = np.flatnonzero(np.diff(filled, prepend=False, append=False)).reshape(-1, 2)
+            spans = sorted([*spans, *map(tuple, time_s[each.rows.start + edges - (0, 1)].tolist())])
+            for gap in (silence for silence in each.silences if silence.is_gap):
+                since, until = gap.started_at + gap.asleep_s, gap.finished_at
+                spans = [part for start, end in spans for part in ((start, min(end, since)), (max(start, until), end)) if part[0] < part[1]]
+        for start, end in spans:
+            if rows and rows[-1][0] == number and start <= rows[-1][2]:
+                rows[-1][2] = max(rows[-1][2], end)
+            elif end > (start := max(start, each.week.start)):
+                rows.append([number, start, end])
+    return pl.DataFrame(rows, {"week": pl.Int64, "started_at": pl.Float64, "finished_at": pl.Float64}, orient="row")
 
 
 def _dropped(weeks: Sequence[Segments], raw: RawFixes) -> pl.DataFrame:
