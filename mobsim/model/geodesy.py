@@ -45,7 +45,7 @@ def degrees_at(x: Any, y: Any, z: Any) -> tuple[Any, Any]:
     return latitude * (180 / math.pi), np.arctan2(y, x) * (180 / math.pi)
 
 
-@kernel
+@inlined
 def average_into(out: Floats, row: int, xyz: Floats, start: int, stop: int) -> None:
     """Set `out[row]` to the mean of the positions `xyz[start:stop]`."""
     for axis in range(3):
@@ -62,7 +62,7 @@ def between_m(a: Floats, i: int, b: Floats, j: int) -> float:
     return arc_m(math.sqrt(dx * dx + dy * dy + dz * dz))
 
 
-@kernel
+@inlined
 def arc_m(chord_m: float) -> float:
     """The distance over a sphere between two positions that are this far apart in space."""
     return chord_m if chord_m < _ARC_M else 2 * MEAN_RADIUS_M * math.asin(min(1.0, chord_m / (2 * MEAN_RADIUS_M)))

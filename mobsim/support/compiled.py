@@ -31,7 +31,10 @@ def kernel(function: _Function) -> _Function:
 
 
 def inlined(function: _Function) -> _Function:
-    """Plain Python that kernels may call too, so that one formula serves numbers there and arrays elsewhere."""
+    """Plain Python that kernels may call, for their helpers and for formulas that serve arrays elsewhere.
+
+    It compiles faster than a kernel, as it needs no entry from Python. In a kernel it must allocate nothing.
+    """
     from numba.extending import register_jitable
 
-    return cast(_Function, register_jitable(error_model="numpy")(function))
+    return cast(_Function, register_jitable(error_model="numpy", _nrt=False)(function))

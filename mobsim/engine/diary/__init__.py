@@ -11,12 +11,12 @@ from mobsim.engine.diary.labels import labels_in
 from mobsim.engine.diary.legs import find_legs
 from mobsim.engine.diary.moves import Moves, moves_of
 from mobsim.engine.diary.segment import Segmenter, Segments
-from mobsim.engine.diary.state import PersonState, resume
+from mobsim.engine.diary.state import PersonState, habits_of, resume
 from mobsim.engine.diary.tables import diary_of
 from mobsim.engine.diary.track import RawFixes
 from mobsim.engine.diary.zones import local_weeks
-from mobsim.model.diary import HABITS, DiaryTables
-from mobsim.model.tables import HAS_POSITION, table_of
+from mobsim.model.diary import DiaryTables
+from mobsim.model.tables import HAS_POSITION
 from mobsim.model.weeks import LocalWeek
 from mobsim.settings import Settings
 from mobsim.support.errors import InputError
@@ -59,8 +59,7 @@ def record_diary(
     """
     batch = cut_batch(fixes, settings, earlier, until)
     diary = batch.diary(settings)
-    habits = [(user_id, *habit) for user_id, person in batch.people.items() for habit in person.saved()]
-    return Recorded(diary, table_of(HABITS, habits), fixes.height - batch.fixes.height)
+    return Recorded(diary, habits_of(batch.people), fixes.height - batch.fixes.height)
 
 
 def find_paths(fixes: pl.DataFrame, settings: Settings) -> Moves:

@@ -1,12 +1,12 @@
 """From paths to legs: modes, shapes and distances, for a whole batch at once."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 
 import numpy as np
 import polars as pl
 
 from mobsim.engine.diary.labels import Labels, relabel
+from mobsim.engine.diary.lists import list_column
 from mobsim.engine.diary.modes import mode_columns, split_by_mode
 from mobsim.engine.diary.moves import moves_of
 from mobsim.engine.diary.paths import LegSpans, Paths
@@ -17,6 +17,7 @@ from mobsim.model.diary import DIARY, to_wkb, to_wkb_lines
 from mobsim.model.geodesy import to_xyz
 from mobsim.model.vocabulary import MAX_SPEED_MPS, MODES
 from mobsim.settings import Settings
+from mobsim.support.compiled import Flags, Floats
 
 
 def find_legs(
@@ -59,26 +60,38 @@ def find_legs(
 
 def _measured(shapes: Shapes, paths: Paths, spans: LegSpans, words: Sequence[str], settings: Settings) -> pl.DataFrame:
     """Each leg's distance and geometry: those of its route on the road network, or else of its own shape."""
-    distance_m, inferred_m = shapes.distance_m.copy(), shapes.inferred_m.copy()
-    lines, nodes = to_wkb_lines(shapes.degrees, shapes.offsets), list[list[int] | None]([None] * len(distance_m))
     unseen = np.flatnonzero(shapes.is_unseen)
-    steps = (unseen - shapes.offsets[np.searchsorted(shapes.offsets, unseen, "right") - 1]).tolist()
-    inferred_steps = [steps[start:end] for start, end in pairwise(np.searchsorted(unseen, shapes.offsets).tolist())]
-    if settings.roads.network:
-        from mobsim.engine.diary.roads import load_network, match_legs
+    counts = np.diff(np.searchsorted(unseen, shapes.offsets))
+    legs = pl.DataFrame(
+        {
+            "distance_m": shapes.distance_m,
+            "inferred_m": shapes.inferred_m,
+            "geometry": to_wkb_lines(shapes.degrees, shapes.offsets),
+            "inferred_steps": list_column(unseen - np.repeat(shapes.offsets[:-1], counts), counts),
+        }
+    ).with_columns(route=pl.lit(None, DIARY["legs"]["route"]))
+    if not settings.roads.network:
+        return legs
+    from mobsim.engine.diary.roads import load_network, match_legs
 
-        routes = match_legs(load_network(settings.roads.network), paths, spans, settings.roads, words)
-        for leg, route in enumerate(routes):
-            if route:
-                seen_m = distance_m[leg] - inferred_m[leg]
-                distance_m[leg], inferred_m[leg] = route.distance_m, 0.0
-                lines[leg], nodes[leg] = to_wkb(route.geometry), route.nodes.ravel().tolist()
-                if inferred_steps[leg]:
-                    inferred_m[leg] = max(0.0, route.distance_m - seen_m)
-                    points = shapes.offsets[leg] + np.add.outer(inferred_steps[leg], (0, 1)).ravel()
-                    away = to_xyz(*route.geometry.T) - to_xyz(*shapes.degrees[points].T)[:, None]
-                    nearest = np.linalg.norm(away, axis=2).argmin(axis=1).reshape(-1, 2).tolist()
-                    inferred_steps[leg] = sorted({step for ends in nearest for step in range(*ends)})
-    columns = {"distance_m": distance_m, "inferred_m": inferred_m, "geometry": lines}
-    columns |= {"inferred_steps": inferred_steps, "route": nodes}
-    return pl.DataFrame(columns, {name: DIARY["legs"][name] for name in columns})
+    rows = []
+    for leg, route in enumerate(match_legs(load_network(settings.roads.network), paths, spans, settings.roads, words)):
+        if route:
+            points = slice(*shapes.offsets[leg : leg + 2])
+            steps = _steps_along(route.geometry, shapes.degrees[points], shapes.is_unseen[points])
+            inferred_m = max(0.0, route.distance_m - shapes.distance_m[leg] + shapes.inferred_m[leg]) * bool(steps)
+            rows.append(
+                (leg, route.distance_m, inferred_m, to_wkb(route.geometry), steps, route.nodes.ravel().tolist())
+            )
+    routed = pl.DataFrame(rows, {"leg": pl.UInt32, **legs.schema}, orient="row")
+    return legs.with_row_index("leg").update(routed, "leg").drop("leg")
+
+
+def _steps_along(route: Floats, shape: Floats, is_unseen: Flags) -> list[int]:
+    """The steps of a route that lie between the ends of the unseen steps of its leg's shape. Both are in degrees."""
+    if not is_unseen.any():
+        return []
+    ends = shape[np.flatnonzero(np.diff(is_unseen, prepend=False))]
+    nearest = np.linalg.norm(to_xyz(*route.T) - to_xyz(*ends.T)[:, None], axis=2).argmin(axis=1)
+    steps = {step for first, last in nearest.reshape(-1, 2).tolist() for step in range(first, max(last, first + 1))}
+    return sorted(steps - {len(route) - 1})

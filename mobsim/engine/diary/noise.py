@@ -22,7 +22,7 @@ from mobsim.engine.diary.track import (
 )
 from mobsim.model.geodesy import position_at, to_xyz
 from mobsim.settings.engine import Filter
-from mobsim.support.compiled import Floats, kernel
+from mobsim.support.compiled import Floats, inlined, kernel
 
 REASONS = (
     "",
@@ -141,7 +141,7 @@ def drop_false(track: Records, masts: Records, dropped: NDArray[np.int8], rules:
     while i < size:
         fix: Fix = track[i]
         fix.after, fix.asleep_s = SEEN, 0.0
-        if kept and kept < i:
+        if kept and track[kept - 1].row + 1 != fix.row:
             fix.step_m = apart_m(track[kept - 1], fix)
         if fix.row >= 0 and fix.step_m >= limits.spike_min_m:
             end, reason = _false_run(track, kept - 1, i, masts, limits)
@@ -174,12 +174,12 @@ def drop_false(track: Records, masts: Records, dropped: NDArray[np.int8], rules:
     return kept
 
 
-@kernel
+@inlined
 def _speed(a: Fix, b: Fix) -> float:
     return apart_m(a, b) / abs(b.time_s - a.time_s)
 
 
-@kernel
+@inlined
 def _false_run(track: Records, last: int, first: int, masts: Records, limits: _Limits) -> tuple[int, int]:
     """Whether the jump from row `last` to row `first` starts a run of false fixes: its end and the reason, or KEPT.
 
@@ -253,7 +253,7 @@ def _false_run(track: Records, last: int, first: int, masts: Records, limits: _L
     return first, KEPT
 
 
-@kernel
+@inlined
 def _is_mast(track: Records, first: int, masts: Records, limits: _Limits) -> bool:
     """Whether a jump lands on a mast: the very same position again and again, for a short while, between two jumps.
 
@@ -277,7 +277,7 @@ def _is_mast(track: Records, first: int, masts: Records, limits: _Limits) -> boo
     return True
 
 
-@kernel
+@inlined
 def _last_fresh(track: Records, last: int, i: int, limits: _Limits) -> int:
     """The last row up to `last` that was up to date, given the jump from there to row `i`.
 

@@ -11,7 +11,7 @@ from mobsim.engine.diary.paths import LegSpans, Paths
 from mobsim.engine.diary.ways import KnownWays, length_of, recall_ways
 from mobsim.model.geodesy import average_into, between_m, to_degrees
 from mobsim.settings.engine import Legs
-from mobsim.support.compiled import Flags, Floats, Ints, kernel
+from mobsim.support.compiled import Flags, Floats, Ints, inlined, kernel
 
 _JITTER_LAG_S = 10.0
 _JITTER_BINS = 64  # of a quarter metre
@@ -151,7 +151,7 @@ def _simplify(
         offsets[leg + 1] = kept + 1
 
 
-@kernel
+@inlined
 def _off_line_m(xyz: Floats, i: int, a: int, b: int) -> float:
     """Distance of point `i` from the segment between `a` and `b`."""
     along, span, reach = 0.0, 0.0, 0.0

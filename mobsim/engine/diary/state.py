@@ -1,7 +1,7 @@
 """What the diary step carries from one week to the next, and how it is kept in the `habits` table."""
 
 import math
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -9,11 +9,14 @@ import numpy as np
 import polars as pl
 
 from mobsim.engine.diary.habit import Habit
+from mobsim.engine.diary.lists import list_column
 from mobsim.engine.diary.modes.memory import RideMemory
 from mobsim.engine.diary.stays import STAY
 from mobsim.engine.diary.track import Records, positions
 from mobsim.engine.diary.ways import KnownWays
+from mobsim.model.diary import HABITS
 from mobsim.model.weeks import LocalWeek, week_from
+from mobsim.support.compiled import Floats
 
 _RIDE = "ride "
 _REST_FIELDS = ("x", "y", "z", "started_at", "finished_at", "silent_s", "longest_silence_s", "silent_from", "lag_s")
@@ -44,19 +47,27 @@ class PersonState:
     rides: RideMemory = field(default_factory=dict)
     ways: KnownWays = field(default_factory=KnownWays)
 
-    def saved(self) -> Iterator[tuple[str, list[float]]]:
-        """The rows of `habits`: names and values."""
+    def saved(self) -> Iterator[tuple[str, Floats | Sequence[float]]]:
+        """The names and values of their rows in `habits`."""
         if last := self.last_seen:
             yield "last seen", [last.time_s, last.heard_at, last.step_m, last.scatter_m2]
-        yield "intervals", self.habit.intervals.ravel().tolist()
-        yield "masts", positions(self.habit.masts).ravel().tolist()
+        yield "intervals", self.habit.intervals.ravel()
+        yield "masts", positions(self.habit.masts).ravel()
         rests = self.habit.rests()
         for name in _REST_FIELDS:
-            yield f"rests: {name}", rests[name].tolist()
-        yield "open rest", [self.open_rest[name].item() for name in _REST_FIELDS if len(self.open_rest)]
-        yield "ways", self.ways.xyz.ravel().tolist()
-        yield "ways: ends", np.flatnonzero(~self.ways.goes_on).astype(float).tolist()
-        yield from ((_RIDE + pair, list(odds)) for pair, odds in self.rides.items())
+            yield f"rests: {name}", rests[name]
+        yield "open rest", [rest[name] for rest in self.open_rest for name in _REST_FIELDS]
+        yield "ways", self.ways.xyz.ravel()
+        yield "ways: ends", np.flatnonzero(~self.ways.goes_on).astype(float)
+        yield from ((_RIDE + pair, odds) for pair, odds in self.rides.items())
+
+
+def habits_of(people: Mapping[str, PersonState]) -> pl.DataFrame:
+    """The `habits` table, from which and from the diary `resume` restores the states."""
+    rows = [(user_id, *habit) for user_id, person in people.items() for habit in person.saved()]
+    user_ids, names, values = zip(*rows, strict=True) if rows else ((), (), ())
+    lists = list_column(np.concatenate([[], *values]), [len(each) for each in values])
+    return pl.DataFrame({"user_id": user_ids, "name": names, "values": lists}, HABITS)
 
 
 def resume(weeks: pl.DataFrame, habits: pl.DataFrame, user_ids: Collection[str]) -> dict[str, PersonState]:
@@ -80,7 +91,9 @@ def _restored(week: Mapping[str, Any], learnt: Mapping[str, list[float]]) -> Per
         rests = _rests([learnt[f"rests: {name}"] for name in _REST_FIELDS])
         state.habit.rest_parts = [rests[rests["finished_at"] < week["finished_at"].timestamp()]]
     if corners := learnt.get("ways"):
-        state.ways = KnownWays(np.reshape(corners, (-1, 3)), ~np.isin(np.arange(len(corners) // 3), learnt["ways: ends"]))
+        state.ways = KnownWays(
+            np.reshape(corners, (-1, 3)), ~np.isin(np.arange(len(corners) // 3), learnt["ways: ends"])
+        )
     if week["last_seen_at"]:
         time_s = week["last_seen_at"].timestamp()
         known = time_s, week["last_latitude"], week["last_longitude"], week["open_stay_weight"], week["ends_in_gap"]

@@ -7,7 +7,7 @@ import numpy as np
 
 from mobsim.engine.diary.track import GAP, RESTING, SEEN, Fix, Position, Records, apart_m, record_type, usual_travel_s
 from mobsim.settings.engine import Stays
-from mobsim.support.compiled import kernel
+from mobsim.support.compiled import inlined, kernel
 
 _WALK_MPS = 1.3
 _APPROACH_S = 240.0  # the longest walk between the edge of a stay and its centre
@@ -56,7 +56,7 @@ def rules_for(settings: Stays) -> Records:
 
 def radius_of(stay: np.void, settings: Stays) -> float:
     """How far from its centre a stay's fixes may lie."""
-    return settings.radius_m * _stretch(stay["scatter_m2"], rules_for(settings)[0])
+    return settings.radius_m * _stretch(stay["scatter_m2"], settings.radius_m)
 
 
 @kernel
@@ -113,13 +113,13 @@ def find_stays(track: Records, open_weight: float, open_scatter_m2: float, setti
     return count
 
 
-@kernel
-def _stretch(scatter_m2: float, rules: _Rules) -> float:
+@inlined
+def _stretch(scatter_m2: float, radius_m: float) -> float:
     """Where reception is poor, a stay's radii widen with its scatter."""
-    return min(max(1.0, _SCATTERS * math.sqrt(scatter_m2) / rules.radius_m), _MOST_STRETCH)
+    return min(max(1.0, _SCATTERS * math.sqrt(scatter_m2) / radius_m), _MOST_STRETCH)
 
 
-@kernel
+@inlined
 def _pull(stay: FoundStay, to: Position, weight: float, square_m2: float) -> None:
     """Add a position to the stay's centre and scatter."""
     stay.weight += weight
@@ -130,7 +130,7 @@ def _pull(stay: FoundStay, to: Position, weight: float, square_m2: float) -> Non
     stay.scatter_m2 += (square_m2 - stay.scatter_m2) * share
 
 
-@kernel
+@inlined
 def _grow(track: Records, stay: FoundStay, established: bool, rules: _Rules) -> None:
     """Set the last row and the centre of the cluster that begins at the stay's first row."""
     i = stay.last = stay.first
@@ -143,7 +143,7 @@ def _grow(track: Records, stay: FoundStay, established: bool, rules: _Rules) -> 
         away_m, stretch = apart_m(fix, stay), 1.0
         established = established or track[stay.last].time_s - first.time_s >= rules.min_duration_s
         if away_m > rules.radius_m:
-            stretch = _stretch(max(noise_m2, stay.scatter_m2 * established), rules)
+            stretch = _stretch(max(noise_m2, stay.scatter_m2 * established), rules.radius_m)
         if away_m <= max(rules.radius_m * stretch, fix.accuracy_m):
             _pull(stay, fix, fix.weight, away_m * away_m)
             stay.last = i
@@ -156,14 +156,17 @@ def _grow(track: Records, stay: FoundStay, established: bool, rules: _Rules) -> 
     stay.last = i  # the fixes ran out before an excursion proved to be more than drift
 
 
-@kernel
+@inlined
 def _noise_m2(track: Records, first: int, rules: _Rules) -> float:
     """The scatter of the next few fixes, from how each step undoes the one before. Travel does not."""
     before, middle, count, total = track[first], track[first], 0, 0.0
     for i in range(first + 1, len(track)):
         fix: Fix = track[i]
         if fix.time_s - middle.time_s >= _NOISE_LAG_S:
-            if fix.time_s - middle.time_s > _LONGEST_NOISE_LAG_S or apart_m(track[first], fix) > 2 * rules.drift_radius_m:
+            if (
+                fix.time_s - middle.time_s > _LONGEST_NOISE_LAG_S
+                or apart_m(track[first], fix) > 2 * rules.drift_radius_m
+            ):
                 break
             total += (apart_m(before, middle) ** 2 + apart_m(middle, fix) ** 2 - apart_m(before, fix) ** 2) / 2
             before, middle, count = middle, fix, count + 1
@@ -172,7 +175,7 @@ def _noise_m2(track: Records, first: int, rules: _Rules) -> float:
     return 0.0
 
 
-@kernel
+@inlined
 def _trim(track: Records, stay: FoundStay, opens: bool, closes: bool, rules: _Rules) -> None:
     """Take the walk in and out off a cluster."""
     core_m = max(rules.settle_m, math.sqrt(stay.scatter_m2))
@@ -187,7 +190,7 @@ def _trim(track: Records, stay: FoundStay, opens: bool, closes: bool, rules: _Ru
         stay.last -= 1
 
 
-@kernel
+@inlined
 def _spare_s(track: Records, stay: FoundStay, edge: int, near: int) -> float:
     """The time between the row at a stay's edge and its neighbour outside, less the time needed to get there."""
     far, speed_mps = 2 * near - edge, _WALK_MPS
@@ -203,10 +206,10 @@ def _spare_s(track: Records, stay: FoundStay, edge: int, near: int) -> float:
     return max(least_s, step.wait_s - travel_s)
 
 
-@kernel
+@inlined
 def _is_same_stay(track: Records, before: FoundStay, stay: FoundStay, rules: _Rules) -> bool:
     """Whether only drift separates a stay from the one before."""
-    stretch = _stretch(max(before.scatter_m2, stay.scatter_m2), rules)
+    stretch = _stretch(max(before.scatter_m2, stay.scatter_m2), rules.radius_m)
     radius_m, outside_since = rules.radius_m * stretch, math.inf
     if apart_m(before, stay) > radius_m:
         return False

@@ -131,7 +131,8 @@ def _inferred(weeks: Sequence[Segments], time_s: Floats, is_filled: Flags) -> pl
             spans = sorted([*spans, *map(tuple, time_s[each.rows.start + edges - (0, 1)].tolist())])
             for gap in (silence for silence in each.silences if silence.is_gap):
                 since, until = gap.started_at + gap.asleep_s, gap.finished_at
-                spans = [part for start, end in spans for part in ((start, min(end, since)), (max(start, until), end)) if part[0] < part[1]]
+                parts = (part for start, end in spans for part in ((start, min(end, since)), (max(start, until), end)))
+                spans = [(start, end) for start, end in parts if start < end]
         for start, end in spans:
             if rows and rows[-1][0] == number and start <= rows[-1][2]:
                 rows[-1][2] = max(rows[-1][2], end)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mobsim.model.geodesy import arc_m
-from mobsim.support.compiled import Floats, inlined, kernel
+from mobsim.support.compiled import Floats, inlined
 
 Records = NDArray[Any]
 
@@ -67,7 +67,7 @@ def positions(records: Records) -> Floats:
 FIX = record_type(Fix)
 
 
-@kernel
+@inlined
 def apart_m(a: Position, b: Position) -> float:
     """The distance over the surface between two records."""
     dx, dy, dz = a.x - b.x, a.y - b.y, a.z - b.z
