@@ -85,7 +85,7 @@ def holiday(
     """A long spell away is a holiday, unless it is a working life or lasts over `most_weeks`."""
     now, onset, length = len(record.labels) - 1, record.labels[spell.onset], len(spell.daily)
     is_known = any(alarm.kind in ("holiday", "relocation") and alarm.week >= onset for alarm in alarms)
-    stays_on = not spell.is_over and spell.last - spell.first > 7 * most_weeks
+    stays_on = not spell.is_over and spell.last - spell.first > 7 * most_weeks and spell.days > c.MAJORITY * length
     if spell.last // 7 < now - 1 or (is_known and not stays_on):
         return None
     base, worked = _base_and_working_days(record, spell, home)

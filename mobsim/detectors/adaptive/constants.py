@@ -78,6 +78,8 @@ RAMP_WEEKS = 8  # a further step the same way that begins this soon after an ala
 
 HIDING_GAP_H = 6  # a day that lacks this much, against the person's well-recorded days, says nothing of absences
 WELL_RECORDED = 0.9  # the quantile of the person's days that counts as well recorded
+# A logger that is known to miss trips also misses round trips, which its inferred stays hide, and does so in runs.
+FORGETFUL = 0.09  # the share of time inferred, times the share of days with a missed trip, that halves all evidence
 SAME_PLACE_KM = 0.1  # places this close are one
 
 # Home and work
@@ -91,11 +93,12 @@ RIVAL_SHARE = 0.6  # of the most long days that any place has, to compete for be
 TAKEOVER = 0.95  # the share of nights or working days that a new place takes from the old one
 STRAY_DAYS = 0.3  # days at a place credited before it is first seen
 FULL_NIGHTS, FULL_WORKDAYS = 4, 2  # a week with fewer has its evidence limited in proportion
+MAJORITY = 0.5  # of nights or working days since the onset, that the new place must have
 SHORTEST_MOVE_KM = 0.2
 
 # Days away
 
-LONGEST_STAY_WEEKS = 12  # the weeks from the onset of a holiday that do not say where home is
+LONGEST_STAY_WEEKS = 12  # for this long after the onset of a holiday, home stays the place that was left
 LIVED_THERE_H = 30  # at home in a week: more than the morning of leaving and the evening of coming back
 FAMILIAR_WEEKS = 3  # a distant place is everyday life if seen in this many weeks at home, and in half of them
 UNSEEN_AWAY = 0.5  # gaps in a spell away add to its days, up to this share of those seen

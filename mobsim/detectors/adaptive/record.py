@@ -18,7 +18,7 @@ from mobsim.support.compiled import Flags, Floats, Ints
 TINY = 1e-9  # stands in for a count of zero in a denominator
 RECORD_MODES = ("walk", "bike", "ebike", "car", "ecar", "motorcycle", "bus", "tram", "subway", "train", "ferry")
 _UNSEEN = -1.0
-_FIRST_MODE = 3  # of the columns of `_Digest.sums`
+_FIRST_MODE = 5  # of the columns of `_Digest.sums`
 _MODE_COLUMNS = {mode: column for column, mode in enumerate(RECORD_MODES, _FIRST_MODE)}
 
 
@@ -40,6 +40,7 @@ class Record:
     km: Floats  # with what was missed in gaps
     speed_mps: Floats
     mode_km: Floats  # by week, weekday and mode: trips by their main mode, each times its probability
+    doubt: float  # 1 or more: how many recorded weeks are worth one that can be trusted
 
     def km_from(self, site: int) -> Floats:
         """The straight distance from one site to each."""
@@ -48,14 +49,14 @@ class Record:
     def id_of(self, site: int) -> int:
         return int(self.site_ids[site])
 
-    def title(self, site: int, onset: int) -> str:
+    def title(self, site: int, onset: int, as_workplace: bool = False) -> str:
         """What a site was called before the onset. Home and work pass from place to place, so their ids are added."""
         place_id = self.id_of(site)
         before = next((known[place_id] for known in reversed(self.places[:onset]) if place_id in known), None)
         place = before or next(known[place_id] for known in reversed(self.places) if place_id in known)
         if place.name or place.purpose not in ("home", "work"):
             return place.title
-        return f"{place.title} (place {place_id})" if before else f"Place {place_id}"
+        return f"{place.title} (place {place_id})" if before and not (as_workplace and place.purpose == "home") else f"Place {place_id}"
 
 
 def read_weeks(weeks: Sequence[Week]) -> Record:
@@ -72,7 +73,7 @@ def read_weeks(weeks: Sequence[Week]) -> Record:
     np.fmin.at(arrivals.reshape(-1), cell, arrival_h)
 
     sums = np.array([digest.sums for digest in digests])
-    observed_h, km, speed_mps = sums[..., 0], sums[..., 1], sums[..., 2]
+    observed_h, inferred_h, missed_km, km, speed_mps = sums.transpose(2, 0, 1)[:_FIRST_MODE]
     unseen_h = np.maximum(min(24, quantile(observed_h, c.WELL_RECORDED)) - observed_h, 0)
     return Record(
         labels=[week.label for week in weeks],
@@ -88,6 +89,7 @@ def read_weeks(weeks: Sequence[Week]) -> Record:
         seen=np.maximum(1 - unseen_h / c.HIDING_GAP_H, 0) * (observed_h > 0),
         km=km,
         speed_mps=speed_mps,
+        doubt=1 + inferred_h.sum() / (observed_h.sum() + TINY) * np.mean(missed_km > 0) / c.FORGETFUL,
         mode_km=sums[..., _FIRST_MODE:],
     )
 
@@ -111,7 +113,7 @@ class _Digest(NamedTuple):
     dates: Sequence[datetime.date]
     places: Mapping[int, Place]
     visits: Floats  # rows of weekday, place id, hours, first arrival and position
-    sums: Floats  # by weekday: observed hours, kilometres, speed, then kilometres by mode
+    sums: Floats  # by weekday: observed and inferred hours, missed and all kilometres, speed, then kilometres by mode
 
 
 @once_per_week
@@ -131,5 +133,6 @@ def _digest(week: Week) -> _Digest:
             metres += journey.distance_m
             if column := _MODE_COLUMNS.get(journey.mode):
                 sums[weekday, column] += (journey.mode_probability or 1) * journey.distance_m / 1000
-        sums[weekday, :_FIRST_MODE] = day.observed_s / 3600, metres / 1000, day.features.get("speed_mps", 0)
+        hours = day.observed_s / 3600, day.inferred_s / 3600
+        sums[weekday, :_FIRST_MODE] = *hours, day.missed_m / 1000, metres / 1000, day.features.get("speed_mps", 0)
     return _Digest([day.date for day in week.days], places, np.array(visits).reshape(-1, 7), sums)

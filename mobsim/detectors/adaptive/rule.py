@@ -72,9 +72,12 @@ def window_of(weeks: int) -> Window:
     return Window(first, before, 1 - before[:, first:])
 
 
-def likeliest(question: str, candidates: Candidates, window: Window, earliest: int) -> Finding | None:
-    """The evidence for an onset in week `earliest` of the record or later, if any candidate is possible."""
-    weekly = np.minimum(candidates.weekly, -math.log(c.QUESTIONS[question].odd_week) * candidates.fullness)
+def likeliest(question: str, candidates: Candidates, window: Window, earliest: int, doubt: float) -> Finding | None:
+    """The evidence for an onset in week `earliest` of the record or later, if any candidate is possible.
+
+    `doubt` divides what every week says.
+    """
+    weekly = np.minimum(candidates.weekly, -math.log(c.QUESTIONS[question].odd_week) * candidates.fullness) / doubt
     sums = window.since @ weekly if weekly.ndim == 2 else (window.since[:, None] @ weekly)[:, 0]
     odds = np.exp(sums / candidates.dispersion) * candidates.prior
     odds[: max(0, earliest - window.first)] = 0

@@ -1,16 +1,13 @@
 """Putting every question to a person's everyday life."""
 
-from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
-
-import numpy as np
 
 from mobsim.detectors.adaptive import constants as c
 from mobsim.detectors.adaptive import levels, modes, takeover, visits
 from mobsim.detectors.adaptive.anchors import Anchors, find_workplaces
 from mobsim.detectors.adaptive.away import Spell, at_home, find_spells
-from mobsim.detectors.adaptive.record import TINY, Record, read_weeks
+from mobsim.detectors.adaptive.record import Record, read_weeks
 from mobsim.detectors.adaptive.restarts import Memory, memories
 from mobsim.detectors.adaptive.rule import Finding, likeliest, window_of
 from mobsim.detectors.protocol import History
@@ -48,15 +45,17 @@ def survey_of(history: History, away_km: float) -> Survey | None:
 
 def _home(record: Record, settled: slice, alarms: Sequence[Change], away_km: float) -> int:
     """The site with the most time in the settled weeks. A long holiday must not become the home."""
+    recently = record.labels[-c.LONGEST_STAY_WEEKS :][0]
+    for alarm in reversed(alarms):
+        if alarm.kind == "relocation" or alarm.onset_week < recently:
+            break
+        if alarm.kind == "holiday" and alarm.evidence and (left := record.site_ids == alarm.evidence[0].place_id).any():
+            return int(left.argmax())
     weekly_h = record.hours.sum(axis=1)
-    weight = np.zeros(len(weekly_h))
-    weight[settled] = 1
-    for left in (bisect_left(record.labels, alarm.onset_week) for alarm in alarms if alarm.kind == "holiday"):
-        weight[max(left, settled.start + 1) : left + c.LONGEST_STAY_WEEKS] *= TINY
-    home, first, latest = int((weight @ weekly_h).argmax()), *weekly_h[[settled.start, -1]].argmax(axis=1).tolist()
+    home, first, latest = int(weekly_h[settled].sum(axis=0).argmax()), *weekly_h[[0, -1]].argmax(axis=1).tolist()
     # A holiday in the first weeks was never announced, but the person has come back to where they began.
-    is_back = first == latest != home and record.km_from(home)[first] > away_km
-    return first if is_back and 2 * np.count_nonzero(weekly_h[:, home]) <= len(weekly_h) else home
+    is_back = first == latest != home and record.numbers[-1] <= c.LONGEST_STAY_WEEKS and not settled.start
+    return first if is_back and record.km_from(home)[first] > away_km else home
 
 
 def _settled_weeks(record: Record, start: int) -> slice:
@@ -81,8 +80,9 @@ def _ask_all(record: Record, home: int, memory: Mapping[str, Memory]) -> list[Fi
         "mode": modes.mode(record, at_work, memory["modes"], window),
         **levels.shifts(record, anchors, at_work, memory, window),
     }
+    earliest = {stream: its.earliest_onset for stream, its in memory.items()}
     return [
         finding
         for question, its in candidates.items()
-        if its and (finding := likeliest(question, its, window, memory[c.QUESTIONS[question].stream].earliest_onset))
+        if its and (finding := likeliest(question, its, window, earliest[c.QUESTIONS[question].stream], record.doubt))
     ]

@@ -76,10 +76,11 @@ def _takeover(
     is_move = what == "nights"
     full_days = c.FULL_NIGHTS if is_move else c.FULL_WORKDAYS
     anywhere = old_days + at_new.any(axis=2).sum(axis=1, keepdims=True)
+    has_majority = window.since @ new_now >= c.MAJORITY * (window.since @ anywhere[window.first :])
 
     def account(onset: int, best: int) -> Account:
         site, counted = int(sites[best]), at_old | at_new.any(axis=2)
-        old_title, new_title = record.title(old, onset), record.title(site, onset)
+        old_title, new_title = record.title(old, onset, not is_move), record.title(site, onset, not is_move)
         differences = [
             Difference(new_title, *means_around(100.0 * at_new[..., best], counted, onset), f"% of {what}", site),
             Difference(old_title, *means_around(100.0 * at_old, counted, onset), f"% of {what}", old),
@@ -90,7 +91,7 @@ def _takeover(
 
     return Candidates(
         weekly=new_now * if_new + old_now * if_old,
-        prior=((chance < c.SPARE_DAY) & (old_before >= 2 * full_days)).astype(float),
+        prior=((chance < c.SPARE_DAY) & has_majority & (old_before >= 2 * full_days)).astype(float),
         account=account,
         dispersion=dispersion_of(old_days, anywhere, window).repeat(len(sites), axis=1),
         fullness=np.minimum(new_now / full_days, 1) + TINY,

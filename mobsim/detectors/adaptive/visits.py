@@ -198,7 +198,7 @@ def fewer_workdays(record: Record, anchors: Anchors, visits: Visits, window: Win
 
     def account(onset: int, best: int) -> Account:
         daily = fixed * _SETS[best] if best < len(_SETS) else loose[best - len(_SETS)]
-        title = " or ".join(record.title(site, onset) for site in anchors.workplaces)
+        title = " or ".join(record.title(site, onset, as_workplace=True) for site in anchors.workplaces)
         differences = [_difference(title, anchors.workplaces[0], visits, -1, _SETS[-1], onset)]
         _, before, after, *_ = differences[0]
         kind = "remote_work" if before >= c.OFFICE_DAYS else "dropped_routine"
