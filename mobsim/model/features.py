@@ -90,6 +90,8 @@ FEATURES = (
     Feature("first_departure_s.{part_of_week}", "{} departure", "Its median", "trips", _departure, None, per=_WEEK),
     Feature("inferred_m", "inferred distance", "The part of the distance that was not recorded",
             "legs", pl.col("inferred_m").sum(), per=_WEEK),
+    Feature("inferred_legs", "inferred legs", "The share of legs that were mostly not recorded",
+            "legs", (2 * pl.col("inferred_m") > pl.col("distance_m")).mean(), None, per=_WEEK),
     Feature("radius_of_gyration_m", "radius of gyration", "Spread of activities about their centre, weighted by time",
             "activities", _gyration.round(3), None, per=_WEEK),
     Feature("time_at_home_s", "time at home", "Time in activities at home", "activities", _home_s, per=_WEEK),

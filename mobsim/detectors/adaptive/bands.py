@@ -18,6 +18,7 @@ _NAMES = tuple(
     one.named(part) for one in FEATURES if "week" in one.per for part in PARTS.get(one.split_by or "", [None])
 )
 _KNOWN = frozenset(_NAMES)
+_NAMES = tuple(name for name in _NAMES if not name.startswith("inferred_"))  # those describe the phone
 
 
 class Bands(Mapping[str, Band]):

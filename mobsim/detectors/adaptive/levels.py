@@ -113,7 +113,9 @@ def _candidates(
         row, which = divmod(first * len(_STEPS) + best, len(_STEPS))
         one, counted = series[row], weight[row]
         before, after = (max(0.0, mean) for mean in means_around(one.values, counted, onset))
-        subject = one.subject if one.site is None else f"{one.subject} {record.title(one.site, onset, as_workplace=True)}"
+        subject = (
+            one.subject if one.site is None else f"{one.subject} {record.title(one.site, onset, as_workplace=True)}"
+        )
         shares = counted[window.first :] / (days[window.first :, [row]] + TINY)
         daily = shares * weekly[onset - window.first, :, row, which, None]
         difference = Difference(subject, before, after, one.unit, one.site)

@@ -20,7 +20,8 @@ from mobsim.support.compiled import Flags
 _NAMES = (*RECORD_MODES, "public transport")
 _IS_RIDE = np.array([mode in PUBLIC_MODES for mode in RECORD_MODES])
 _GROUPS = np.column_stack([np.eye(len(RECORD_MODES)), _IS_RIDE])
-_PRIOR = np.append(np.where(_IS_RIDE, c.ONE_RIDE, 1), 1)
+_IS_ONE_RIDE = np.append(_IS_RIDE, False)
+_PRIOR = np.where(_IS_ONE_RIDE, c.ONE_RIDE, 1)
 _SHARES = np.array(c.MODE_SHARES)[:, None]
 _UNITS = ("% of days out", "% of working days")
 
@@ -32,11 +33,13 @@ def mode(record: Record, at_work: Flags, memory: Memory, window: Window) -> Cand
     groups = np.flatnonzero(used.sum(axis=(0, 1)) >= c.FEWEST_VISITS)
     if not (count := len(groups)):
         return None
-    told = told_km / (record.km + TINY)
+    told = np.square(told_km / (record.km + TINY))
     # A way to work that was seen is evidence even on a day with gaps; any other day may be hiding its main trip.
     days = np.stack([told * np.maximum(record.seen, at_work), told * at_work], axis=2)
     done = np.tile(used[..., groups], 2)
-    weight = memory.weigh(done, days.repeat(count, axis=2), c.LEAST_MODE_STEP / 2)
+    # A guess confuses one kind of ride with another first, so there its doubt counts twice.
+    weight = days.repeat(count, axis=2) * np.where(np.tile(_IS_ONE_RIDE[groups], 2), told[..., None], 1)
+    weight = memory.weigh(done, weight, c.LEAST_MODE_STEP / 2)
 
     yes, total = (done * weight).sum(axis=1), weight.sum(axis=1)
     known_days = window.before @ total

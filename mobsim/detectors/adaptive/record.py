@@ -40,6 +40,7 @@ class Record:
     km: Floats  # with what was missed in gaps
     speed_mps: Floats
     mode_km: Floats  # by week, weekday and mode: trips by their main mode, each times its probability
+    phone: Sequence[tuple[float, float]]  # by week: the shares of time and of legs that were inferred
     doubt: float  # 1 or more: how many recorded weeks are worth one that can be trusted
 
     def km_from(self, site: int) -> Floats:
@@ -56,7 +57,11 @@ class Record:
         place = before or next(known[place_id] for known in reversed(self.places) if place_id in known)
         if place.name or place.purpose not in ("home", "work"):
             return place.title
-        return f"{place.title} (place {place_id})" if before and not (as_workplace and place.purpose == "home") else f"Place {place_id}"
+        return (
+            f"{place.title} (place {place_id})"
+            if before and not (as_workplace and place.purpose == "home")
+            else f"Place {place_id}"
+        )
 
 
 def read_weeks(weeks: Sequence[Week]) -> Record:
@@ -89,6 +94,7 @@ def read_weeks(weeks: Sequence[Week]) -> Record:
         seen=np.maximum(1 - unseen_h / c.HIDING_GAP_H, 0) * (observed_h > 0),
         km=km,
         speed_mps=speed_mps,
+        phone=[digest.phone for digest in digests],
         doubt=1 + inferred_h.sum() / (observed_h.sum() + TINY) * np.mean(missed_km > 0) / c.FORGETFUL,
         mode_km=sums[..., _FIRST_MODE:],
     )
@@ -114,6 +120,7 @@ class _Digest(NamedTuple):
     places: Mapping[int, Place]
     visits: Floats  # rows of weekday, place id, hours, first arrival and position
     sums: Floats  # by weekday: observed and inferred hours, missed and all kilometres, speed, then kilometres by mode
+    phone: tuple[float, float]
 
 
 @once_per_week
@@ -135,4 +142,6 @@ def _digest(week: Week) -> _Digest:
                 sums[weekday, column] += (journey.mode_probability or 1) * journey.distance_m / 1000
         hours = day.observed_s / 3600, day.inferred_s / 3600
         sums[weekday, :_FIRST_MODE] = *hours, day.missed_m / 1000, metres / 1000, day.features.get("speed_mps", 0)
-    return _Digest([day.date for day in week.days], places, np.array(visits).reshape(-1, 7), sums)
+    observed_h, inferred_h = sums[:, :2].sum(axis=0).tolist()
+    phone = inferred_h / (observed_h + TINY), week.features.get("inferred_legs", np.nan)
+    return _Digest([day.date for day in week.days], places, np.array(visits).reshape(-1, 7), sums, phone)

@@ -22,6 +22,7 @@ class Restart(NamedTuple):
     start: int  # the first week of the new baseline of a series that it moved
     is_sure: bool
     place_id: int | None = None  # the only place that it concerns
+    is_phone: bool = False
 
 
 class Memory(NamedTuple):
@@ -37,6 +38,9 @@ class Memory(NamedTuple):
     def start(self) -> int:
         """The first week of the baseline of a series that every restart moved."""
         return max((one.start for one in self.restarts), default=0)
+
+    def without_phones(self) -> "Memory":
+        return Memory([one for one in self.restarts if not one.is_phone])
 
     def weigh(self, values: Floats, weight: Floats, least_sd: float, place_ids: Ints | None = None) -> Floats:
         """`weight` by week, weekday and series, with each series' weeks before its latest restart at zero.
@@ -78,12 +82,20 @@ def memories(record: Record, alarms: Sequence[Change]) -> dict[str, Memory]:
                 its.append(Restart(onset, settled, onset, any(row.test == stream for row in alarm.evidence)))
     for week in _phone_changes(record):
         for stream, is_sure in _PHONE_STREAMS.items():
-            restarts[stream].append(Restart(week, week + c.SETTLING_WEEKS, week, is_sure))
+            restarts[stream].append(Restart(week, week + c.SETTLING_WEEKS, week, is_sure, is_phone=True))
     return {stream: Memory(sorted(its, key=lambda one: one.onset)) for stream, its in restarts.items()}
 
 
 def _phone_changes(record: Record) -> list[int]:
-    return []
+    """The first weeks of a phone that leaves much more or less to be inferred than it did two weeks before.
+
+    The week between may have had both phones, so it is the last of the old.
+    """
+    changes: list[int] = []
+    for week, (old, new) in enumerate(zip(record.phone, record.phone[2:], strict=False), 2):
+        if (abs(new[0] - old[0]) > c.PHONE_STEP or abs(new[1] - old[1]) > c.PHONE_STEP) and week - 1 not in changes:
+            changes.append(week)
+    return changes
 
 
 def _has_moved(values: Floats, weight: Floats, least_sd: float, restart: Restart) -> Floats:

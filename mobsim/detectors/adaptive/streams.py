@@ -70,19 +70,21 @@ def _ask_all(record: Record, home: int, memory: Mapping[str, Memory]) -> list[Fi
     anchors = Anchors(home, find_workplaces(record.hours[_settled_weeks(record, workdays.start)], home))
     at_work = record.hours[..., anchors.workplaces].sum(axis=2) > 0
     visited = visits.read_visits(record, anchors, memory["places"], workdays, window)
+    all_places = memory["places"].without_phones()  # a phone may lose a short visit, but not a whole life
     candidates = {
         "moved": takeover.moved(record, anchors, nights.start, window),
         "new_workplace": takeover.new_workplace(record, anchors, workdays.start, window),
         "fewer_workdays": visits.fewer_workdays(record, anchors, visited, window),
-        "other_places": takeover.other_places(record, anchors, memory["places"], window),
+        "other_places": takeover.other_places(record, anchors, all_places.start, window),
         "begun": visits.begun(record, anchors, visited, window),
         "dropped": visits.dropped(record, anchors, visited, window),
         "mode": modes.mode(record, at_work, memory["modes"], window),
         **levels.shifts(record, anchors, at_work, memory, window),
     }
-    earliest = {stream: its.earliest_onset for stream, its in memory.items()}
+    earliest = {question: memory[its.stream].earliest_onset for question, its in c.QUESTIONS.items()}
+    earliest["other_places"] = all_places.earliest_onset
     return [
         finding
         for question, its in candidates.items()
-        if its and (finding := likeliest(question, its, window, earliest[c.QUESTIONS[question].stream], record.doubt))
+        if its and (finding := likeliest(question, its, window, earliest[question], record.doubt))
     ]

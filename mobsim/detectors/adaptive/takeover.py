@@ -5,7 +5,6 @@ import numpy as np
 from mobsim.detectors.adaptive import constants as c
 from mobsim.detectors.adaptive.anchors import Anchors
 from mobsim.detectors.adaptive.record import TINY, Record
-from mobsim.detectors.adaptive.restarts import Memory
 from mobsim.detectors.adaptive.rule import Account, Candidates, Difference, Window, dispersion_of, means_around
 from mobsim.support.compiled import Flags
 
@@ -13,10 +12,9 @@ from mobsim.support.compiled import Flags
 def moved(record: Record, anchors: Anchors, start: int, window: Window) -> Candidates | None:
     """A night counts for a new home only if the old one was not visited that day."""
     hours = record.hours.copy()
-    hours[..., anchors.workplaces] = 0
+    hours[..., anchors.workplaces] *= hours[..., anchors.workplaces] > c.WORKING_DAY_H[1]
     slept = hours >= np.maximum(hours.max(axis=2, keepdims=True), c.NIGHT_H)
-    is_home = record.km_from(anchors.home) < c.SHORTEST_MOVE_KM
-    at_home = hours @ is_home > 0
+    at_home = (hours[..., anchors.home] > 0) | slept @ (record.km_from(anchors.home) < c.SHORTEST_MOVE_KM)
     return _takeover(record, anchors.home, at_home, slept & ~at_home[..., None], start, window, "nights")
 
 
@@ -32,9 +30,8 @@ def new_workplace(record: Record, anchors: Anchors, start: int, window: Window) 
     return _takeover(record, work, at_work, worked, start, window, "working days")
 
 
-def other_places(record: Record, anchors: Anchors, memory: Memory, window: Window) -> Candidates | None:
+def other_places(record: Record, anchors: Anchors, start: int, window: Window) -> Candidates | None:
     """Visits are drawn from the places so far or go somewhere new. A new life forgets most of the old counts."""
-    start = memory.start
     daily = np.sqrt(np.minimum(record.hours / c.LONG_VISIT_H, 1))
     daily[:start] = 0
     daily[..., anchors.home] *= record.seen  # a phone that is off by day sees nothing else
@@ -56,7 +53,9 @@ def other_places(record: Record, anchors: Anchors, memory: Memory, window: Windo
         says = np.einsum("wds,ws->wd", daily[window.first :], ratio[onset - window.first])
         return Account("other", [Difference("the usual places", *share, "% of visits")], says, start)
 
-    return Candidates((ratio * now).sum(axis=2, keepdims=True), (total >= 2 * c.NOVELTY).astype(float), account)
+    return Candidates(
+        (ratio * now).sum(axis=2, keepdims=True), (total >= c.NOVELTY * c.SETTLING_WEEKS).astype(float), account
+    )
 
 
 def _takeover(
