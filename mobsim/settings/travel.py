@@ -11,10 +11,10 @@ class Modes(Section):
     model: Path | None = None
     """A model that `mobsim train modes` wrote. Unset, the shipped one."""
     max_interval_s: float = Field(200, gt=0)
-    """Travel whose fixes are mostly farther apart than this has the mode `unknown`, unless it is a flight."""
+    """Travel whose fixes are mostly farther apart than this is only `walk`, `bike`, `motorised` or `plane`."""
     min_flight_m: float = Field(80_000, gt=0)
-    """No shorter leg is a flight. A leg that covers this much at over 400 km/h always is."""
-    memory_strength: float = Field(10, ge=0, le=1000)
+    """A leg that covers this much at over 400 km/h is a flight. A shorter one is only if many fixes show that speed."""
+    memory_strength: float = Field(15, ge=0, le=1000)
     """How far a person's earlier rides can tip the odds of a mode. 0 judges each ride alone."""
 
 

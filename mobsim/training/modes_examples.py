@@ -19,7 +19,7 @@ from mobsim.support.compiled import Floats, Ints
 # Other labels, such as a motorcycle, are neither learnt nor scored.
 _CLASSES = {mode: TOLD_MODES.index(TRAVELS_LIKE.get(mode, mode)) for mode in (*TOLD_MODES, *TRAVELS_LIKE)}
 CLASS_OF = pl.col("mode").cast(pl.String).replace_strict(_CLASSES, default=-1, return_dtype=pl.Int64)
-_LONGEST_WEIGHT_S = 1800.0
+_LONGEST_WEIGHT_S = 3000.0
 _UNSEEN_WALK_WEIGHT = 0.2  # in a silence, a ride covers the distance even if walking and waiting take more time
 
 

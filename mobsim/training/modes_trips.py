@@ -17,23 +17,23 @@ from mobsim.training.modes_phones import INTERVALS_S, Track, drift, record, reco
 from mobsim.training.modes_rides import PLAIN, REAL, Positions, draw, pick, ride
 
 TRIPS_PER_MADE_UP_PERSON, TRIPS_PER_SIMULATED_PERSON = 8, 22
-_MAIN_MODES = {"walk": 0.14, "bike": 0.19, "car": 0.31, "bus": 0.2, "train": 0.148, "ferry": 0.007, "plane": 0.005}
+_MAIN_MODES = {"walk": 0.14, "bike": 0.19, "car": 0.33, "bus": 0.18, "train": 0.148, "ferry": 0.007, "plane": 0.005}
 _CONNECTIONS = {"bus": 0.5, "train": 0.27, "bike": 0.15, "car": 0.08}
 _SLOW_ENDS = {"car": ("side street", 0.65), "bike": ("yard", 0.3)}  # and how often each end has one
-_TRAMS_IN_THE_CENTRE = 0.65  # of rides by bus or tram
+_TRAMS_IN_THE_CENTRE = 0.78  # of rides by bus or tram
 _PROFILES = {"transit_commuter": 0.5, "car_commuter": 0.25, "bike_commuter": 0.15, "student": 0.1}
 _PLAIN_SHARE = 0.22
 _CUT_SHORT_SHARE = 0.15  # of legs, as by a late first fix or a gap
 _ERRAND_SHARE = 0.2  # of stays: these are brief, and the way on is mostly by the same mode
 _STAY_STEP_S = 30
 _START_S = 1_704_067_200.0  # a Monday
-_WITH_TRAMS, _WITHOUT_TRAMS = (47.37, 8.55), (46.0, 3.0)
+_WITH_TRAMS, _WITHOUT_TRAMS = (47.37, 8.55), (44.0, -98.0)
 
 
 class _Town(NamedTuple):
     is_plain: bool  # drawn as simple simulators do
     congestion: float  # the share of its streets that is jammed
-    tram_share: float  # of the rides by bus or tram where the person lives
+    tram_share: float  # of the rides by bus or tram in the part of the town where a trip starts
 
 
 class _Stage(NamedTuple):
@@ -44,15 +44,15 @@ class _Stage(NamedTuple):
 
 def made_up_person(rng: Generator) -> Labelled:
     """A few trips in a town of their own, with a logger of their own."""
-    has_trams, is_plain = rng.random() < 0.5, rng.random() < _PLAIN_SHARE
-    home = 1000 * draw(rng, (1, FARTHEST_KM)) * np.exp(2j * np.pi * rng.random())
-    tram_share = has_trams * np.interp(abs(home) / 1000, (5, 0.8 * FARTHEST_KM), (_TRAMS_IN_THE_CENTRE, 0))
+    has_trams, is_plain = rng.random() < 0.55, rng.random() < _PLAIN_SHARE
+    home = 1000 * draw(rng, (1.5, FARTHEST_KM)) * np.exp(2j * np.pi * rng.random())
     congestion = rng.choice([0, 0.08, 0.2, 0.35], p=[0.35, 0.35, 0.22, 0.08] if has_trams else [0.25] * 4)
-    town = _Town(is_plain, 0.0 if is_plain else congestion, 0.0 if is_plain else float(tram_share))
 
     stages: list[_Stage] = []
     mode, here = None, home
     for _ in range(TRIPS_PER_MADE_UP_PERSON):
+        tram_share = np.interp(abs(here) / 1000, (5, 0.8 * FARTHEST_KM), (_TRAMS_IN_THE_CENTRE * has_trams, 0))
+        town = _Town(True, 0.0, 0.0) if is_plain else _Town(False, congestion, float(tram_share))
         is_errand = rng.random() < _ERRAND_SHARE
         if not (mode and is_errand and rng.random() < 0.7):
             mode = pick(rng, _MAIN_MODES)
@@ -109,7 +109,7 @@ def _trip(rng: Generator, mode: str, town: _Town) -> Iterator[_Stage]:
         seconds = np.arange(draw(rng, (30, 600)))
         return _Stage("walk", (not town.is_plain) * draw(rng, (0.5, 8)) * drift(rng, seconds, 30), underground)
 
-    is_taxi = mode == "car" and rng.random() < 0.05 + town.congestion
+    is_taxi = mode == "car" and rng.random() < 0.05 + 1.4 * town.congestion
     if mode in ("walk", "bike", "car") and not is_taxi:
         walks = {"walk": 0.0, "bike": 0.15, "car": 0.25}[mode]
         stages = [leg(mode)]
@@ -146,7 +146,7 @@ def simulated_person(rng: Generator) -> Labelled:
     """A week of the scenario simulator, through one of its phones."""
     interval_s = pick(rng, INTERVALS_S)
     logger = {"moving_interval_s": interval_s, "still_interval_s": max(interval_s, 240), "noise_m": draw(rng, (2, 18))}
-    has_trams = rng.random() < 0.7
+    has_trams = rng.random() < 0.6
     values = {
         "seed": int(rng.integers(2**31)),
         "weeks": 1,

@@ -4,7 +4,7 @@ import time
 
 import polars as pl
 
-from mobsim.engine import find_paths
+from mobsim.engine.diary import find_paths
 from mobsim.engine.diary.modes import split_by_mode
 from mobsim.settings import Settings
 from mobsim.simulate import parse_scenario
@@ -16,7 +16,7 @@ STUDY_LEGS = 125_000
 def timed(paths, week):
     started = time.process_time()
     legs = split_by_mode(paths, week, [{} for _ in range(week[-1] + 1)], Settings())
-    return time.process_time() - started, len(legs.mode)
+    return time.process_time() - started, len(legs.spans.mode)
 
 
 if __name__ == "__main__":

@@ -1,72 +1,60 @@
-"""Modes of simulated lives, and how often a commute that never changes is given another mode than its usual one."""
+"""Modes of simulated lives through each phone, and how often a commute that never changes gets an unusual mode."""
+
+import sys
 
 import polars as pl
 
-from mobsim.engine import advance
-from mobsim.model.frames.tabulate import tabulate
 from mobsim.settings import Settings
-from mobsim.simulate import parse_scenario
+from mobsim.simulate import PRESETS, parse_scenario
 from mobsim.simulate.source import batches_of
+from mobsim.training.modes_score import legs_found
 
-MEMORIES = {"on": Settings(), "off": Settings().updated({"modes": {"memory_strength": 0}})}
-LOGGERS = {
-    "3 s, 4 m": {"preset": "dense"},
-    "10 s, 4 m": {"preset": "standard"},
-    "10 s, 15 m": {"preset": "noisy"},
-    "60 s, 4 m": {"moving_interval_s": 60},
-}
+COARSE = {"car": "motorised", "bus": "motorised", "tram": "motorised", "train": "motorised"}
 
 
-def main_modes(true, found):
-    """Each true ride of over a kilometre, with the mode found for its middle."""
+def rides_of(values, settings):
+    """Each true ride of over a kilometre, with the mode found for its middle, and the legs found per true leg."""
+    simulations = [batch.simulate() for batch in batches_of(parse_scenario({"seed": 71, **values}))]
+    true = pl.concat(simulation.truth["triplegs"] for simulation in simulations)
+    found = pl.concat(legs_found(simulation.fixes, settings) for simulation in simulations)
     rides = true.filter(pl.col("mode") != "walk", pl.col("distance_m") > 1000).select(
         "user_id",
         "mode",
         metres=pl.col("distance_m").round(),
         at=pl.col("started_at") + (pl.col("finished_at") - pl.col("started_at")) / 2,
     )
-    found = found.select("user_id", at="started_at", found="mode")
-    return rides.join_asof(found, on="at", by="user_id", check_sortedness=False)
+    named = found.select("user_id", "finished_at", "mode_probability", at="started_at", found="mode")
+    rides = rides.join_asof(named, on="at", by="user_id", check_sortedness=False)
+    rides = rides.with_columns(found=pl.when(pl.col("at") <= pl.col("finished_at")).then("found").otherwise(None))
+    is_right = pl.col("found").eq_missing(pl.col("mode")) | pl.col("found").eq_missing(pl.col("mode").replace(COARSE))
+    return rides.with_columns(is_right=is_right), found.height / true.height
 
 
-def simulated(values):
-    return [batch.simulate() for batch in batches_of(parse_scenario({"seed": 71, **values}))]
-
-
-def legs_of(simulations, settings):
-    true = pl.concat(simulation.truth["triplegs"] for simulation in simulations)
-    found = pl.concat(tabulate(advance({}, each.fixes, settings).frames)["triplegs"] for each in simulations)
-    return true, found
-
-
-def measure(simulations, settings):
-    true, found = legs_of(simulations, settings)
-    rides = main_modes(true, found)
+def show_phone(logger, settings):
+    rides, legs = rides_of({"weeks": 4, "logger": logger, "populations": [{"count": 21}]}, settings)
     same_ride = ("user_id", "mode", "metres")
-    repeated = rides.filter(pl.len().over(same_ride) >= 10)
-    flips = repeated.select((pl.col("found") != pl.col("found").mode().first().over(same_ride)).mean()).item()
-    return (rides["mode"] == rides["found"]).mean(), flips, found.height / true.height
+    repeated = rides.filter(pl.len().over(same_ride) >= 10).drop_nulls("found")
+    unusual = repeated.select((pl.col("found") != pl.col("found").mode().first().over(same_ride)).mean()).item()
+    coarse, sure = (rides["found"] == "motorised").mean(), rides["mode_probability"].mean()
+    misses = rides.filter(~pl.col("is_right")).group_by("mode", "found").len().sort("len", descending=True).head(3)
+    commonest = ", ".join(f"{true} as {found} {count / rides.height:.1%}" for true, found, count in misses.rows())
+    print(f"{logger:20}{rides['is_right'].mean():6.3f}{sure:6.2f}{coarse:10.0%}{unusual:8.1%}{legs:6.2f}  {commonest}")
 
 
 def first_week_after_switch(new_mode, settings):
     """The share of drivers' rides by their new mode that are named so, in the week in which they switch."""
-    people = [{"name": f"driver{number}", "profile": "car_commuter"} for number in range(20)]
-    switch = {"kind": "mode_shift", "week": 5, "from": "car", "to": new_mode, "share": 1.0}
+    people = [{"name": f"driver{number}", "profile": "car_commuter"} for number in range(12)]
+    switch = {"kind": "mode_shift", "week": 4, "from": "car", "to": new_mode, "share": 1.0}
     changes = [{"person": person["name"], **switch} for person in people]
-    true, found = legs_of(simulated({"weeks": 5, "people": people, "changes": changes}), settings)
-    rides = main_modes(true, found).filter(
-        pl.col("at") > pl.col("at").max() - pl.duration(days=7), pl.col("mode") == new_mode
-    )
-    return (rides["found"] == new_mode).mean()
+    rides, _ = rides_of({"weeks": 4, "people": people, "changes": changes}, settings)
+    is_new = pl.col("at") > pl.col("at").max() - pl.duration(days=7), pl.col("mode") == new_mode
+    return rides.filter(*is_new)["is_right"].mean()
 
 
 if __name__ == "__main__":
-    print("logger      memory  rides right  unusual mode  legs per true leg")
-    for name, logger in LOGGERS.items():
-        simulations = simulated({"weeks": 6, "logger": logger, "populations": [{"count": 42}]})
-        for memory, settings in MEMORIES.items():
-            right, flips, legs = measure(simulations, settings)
-            print(f"{name:11} {memory:6} {right:12.3f} {flips:13.3f} {legs:18.2f}")
-    print("\nfrom car to  right in the first week, memory on and off")
-    for mode in ("bike", "bus", "train"):
-        print(f"{mode:12}", *(f"{first_week_after_switch(mode, settings):.3f}" for settings in MEMORIES.values()))
+    print("logger               right  sure motorised unusual  legs  commonest misses")
+    for logger in sys.argv[1:] or PRESETS:
+        show_phone(logger, Settings())
+    if not sys.argv[1:]:
+        for mode in ("bike", "bus", "train"):
+            print(f"From car to {mode}, right in the first week: {first_week_after_switch(mode, Settings()):.3f}")

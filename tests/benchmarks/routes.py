@@ -82,6 +82,12 @@ def with_halt(track):
     return pl.concat([track[:half], halt, track[half:].with_columns(at + pl.duration(seconds=480))])
 
 
+def with_outage(track, seconds):
+    """Silent from a third of the way on."""
+    since_s = (pl.col("tracked_at") - track["tracked_at"][track.height // 3]).dt.total_seconds()
+    return track.filter(~since_s.is_between(1, seconds) | (pl.int_range(pl.len()) == pl.len() - 1))
+
+
 def with_wrong_modes(track):
     words = pl.Series(["car", "walk", "bus", "train", "bike", "unknown", "tram"])
     return track.with_columns(mode=words.gather(np.arange(track.height) // 60 % len(words)))
@@ -101,6 +107,8 @@ VARIANTS = {
     "30 s": lambda track: [thinned(track)],
     "30 s, mean of 6 phases": lambda track: [thinned(track, phase_s) for phase_s in range(0, 30, 5)],
     "30 s, last fix not kept": lambda track: [thinned(track, keep_last=False)],
+    "1 s, silent for 2 minutes": lambda track: [with_outage(track, 120)],
+    "30 s, silent for 5 minutes": lambda track: [thinned(with_outage(track, 300))],
     "1 s, a stay halfway": lambda track: [with_halt(track)],
     "1 s, another mode each minute": lambda track: [with_wrong_modes(track)],
     "1 s, 3% outliers": lambda track: [with_outliers(track)],

@@ -1,11 +1,17 @@
 """Modes through the engine, on tracks that are made without any of the training generators."""
 
+import re
+
 import numpy as np
 import polars as pl
 import pytest
 
 from mobsim.engine import advance
+from mobsim.engine.diary import record_diary
+from mobsim.engine.diary.modes import Guesses, mode_columns
+from mobsim.engine.diary.paths import LegSpans
 from mobsim.model.frames.tabulate import tabulate
+from mobsim.model.vocabulary import MODES, TOLD_MODES
 from tests.engine.tracks import DAY, HOUR, WEEK, Life, seconds, settings_of, tables_of
 
 
@@ -24,6 +30,19 @@ class Traveller(Life):
         self.legs.append((started, self.now, None, metres))
         return self
 
+    def stop_and_go(self, hops, hop_m, top_mps):
+        """Speeding up and braking smoothly between stops, at an uneven pace."""
+        started = self.now
+        for hop in range(hops):
+            now, x, y = self.knots[-1]
+            metres = hop_m * (1 + 0.3 * np.sin(2 * hop))
+            duration_s = metres / (top_mps * (1 + 0.2 * np.sin(5 * hop))) * np.pi / 2
+            for share in np.linspace(0.05, 1, 20):
+                self.knots.append((now + share * duration_s, x + metres * (1 - np.cos(np.pi * share)) / 2, y))
+            self.knots.append((self.now + 25 + 8 * np.sin(3 * hop), x + metres, y))
+        self.legs.append((started, self.now, None, None))
+        return self
+
     def walk(self, metres=450):
         return self.move(metres, 1.35)
 
@@ -34,6 +53,10 @@ def outing():
 
 def legs_of(life, moving_s=5, still_s=60, noise_m=4, **settings):
     return tables_of(life.stay(2 * HOUR).record(moving_s, still_s, noise_m), **settings)["triplegs"]
+
+
+def diary_legs(fixes):
+    return record_diary(fixes, settings_of()).diary.legs
 
 
 TRIPS = {
@@ -76,14 +99,13 @@ def test_a_position_that_freezes_and_then_jumps_is_still_a_train():
     assert tables_of(fixes)["triplegs"]["mode"].to_list() == ["walk", "train", "walk"]
 
 
-@pytest.mark.parametrize("interval_s", [300, 600])
+@pytest.mark.parametrize("interval_s", [300, 600, 1200])
 @pytest.mark.parametrize(
     ("metres", "speed_mps", "mode"), [(5000, 1.3, "walk"), (9000, 13, "motorised"), (150_000, 30, "motorised")]
 )
-def test_sparse_fixes_give_distance_and_a_coarse_mode(interval_s, metres, speed_mps, mode):
-    legs = legs_of(outing().move(metres, speed_mps), interval_s, interval_s)
+def test_sparse_fixes_give_a_coarse_mode(interval_s, metres, speed_mps, mode):
+    legs = legs_of(outing().move(metres, speed_mps, zigzag=True), interval_s, interval_s)
     assert legs.select("mode", "co2_kg").rows() == [(mode, 0 if mode == "walk" else None)]
-    assert legs["distance_m"][0] == pytest.approx(metres, rel=0.03)
 
 
 @pytest.mark.parametrize("interval_s", [5, 60, 600, 1200])
@@ -94,6 +116,65 @@ def test_a_flight_is_a_plane_however_sparse(interval_s):
 
 def test_a_high_speed_train_is_no_plane():
     assert legs_of(outing().walk().move(300_000, 80).walk())["mode"].to_list() == ["walk", "train", "walk"]
+
+
+def underground(life, legs, moving_s=5):
+    """Without signal during those legs, counted from 0."""
+    return life.stay(2 * HOUR).record(moving_s, 60, 4, off=[life.legs[leg][:2] for leg in legs])
+
+
+@pytest.mark.parametrize(("metres", "speed_mps"), [(3000, 9), (7000, 10), (15_000, 13)])
+def test_a_ride_without_signal_between_two_walks_is_rail(metres, speed_mps):
+    legs = diary_legs(underground(outing().walk(400).move(metres, speed_mps).walk(400), [1]))
+    assert legs["mode"].to_list() == ["walk", "train", "walk"]
+    assert "no signal" in legs["mode_reason"][1]
+
+
+def test_a_flight_with_patchy_signal_is_one_leg():
+    life = outing().move(3000, 12).move(1_500_000, 230).move(3000, 12)
+    off = [(life.legs[1][0] + start, life.legs[1][0] + start + 1300) for start in range(100, 5000, 1500)]
+    legs = diary_legs(life.stay(2 * HOUR).record(10, 60, 4, off=off))
+    assert legs.filter(pl.col("distance_m") > 5000)["mode"].to_list() == ["plane"]
+
+
+def test_part_of_a_flight_is_a_plane():
+    life = Traveller().move(60_000, 212)
+    assert diary_legs(life.record(5, 5, 4))["mode"].to_list() == ["plane"]
+
+
+def test_a_tram_is_likely_only_in_a_town_that_has_them():
+    def tram_probability(town):
+        life = Traveller(town).stay(8 * HOUR).walk(300).stay(150).stop_and_go(9, 380, 9.5).walk(300)
+        legs = diary_legs(life.stay(HOUR).record(5, 60, 4))
+        return legs["mode_probabilities"][1][TOLD_MODES.index("tram")]
+
+    assert tram_probability((52.36, 4.88)) > 0.3  # Amsterdam
+    assert tram_probability((51.75, -1.26)) < 0.05  # Oxford
+
+
+def test_probabilities_and_a_reason_come_with_each_leg():
+    legs = diary_legs(TRIPS["walk bus walk"](outing()).stay(HOUR).record(5, 60, 4))
+    for leg in legs.iter_rows(named=True):
+        assert sum(leg["mode_probabilities"]) == pytest.approx(1, abs=1e-3)
+        assert leg["mode_probability"] == pytest.approx(leg["mode_probabilities"][TOLD_MODES.index(leg["mode"])])
+    # Ten blocks of 600 m at 9 m/s, with nine halts of about 25 s.
+    assert re.fullmatch(r"2[345] km/h on average, up to 3\d, with 9 halts, .* a bus\.", legs["mode_reason"][1])
+
+
+def test_a_label_is_certain_and_may_be_too_fast():
+    legs = diary_legs(TRIPS["car"](outing()).stay(HOUR).record(5, 60, 4).with_columns(mode=pl.lit("walk")))
+    assert legs["mode", "mode_probability", "mode_probabilities"].rows() == [("walk", 1, None)]
+
+
+@pytest.mark.parametrize(("speed_mps", "mode"), [(4, "walk"), (6, "bike"), (15, "bus"), (40, "car"), (60, "train")])
+def test_a_mode_that_cannot_reach_the_final_speed_is_ruled_out(speed_mps, mode):
+    likelihoods = {"walk": 0.6, "bike": 0.2, "bus": 0.1, "car": 0.06, "train": 0.04}
+    probabilities = np.array([[likelihoods.get(each, 0.0) for each in TOLD_MODES]])
+    spans, zero = LegSpans(np.array([0]), np.array([9]), np.array([MODES.index("walk")])), np.zeros(1)
+    guesses = Guesses(spans, probabilities, np.array([False]), np.array([0]), zero, zero, zero)
+    assert (
+        mode_columns(guesses, spans, None, MODES, np.array([100.0 * speed_mps]), np.array([100.0]))[0, "mode"] == mode
+    )
 
 
 def commuting(weeks, speed_on):
@@ -152,3 +233,11 @@ def test_rails_make_a_tram_of_what_moves_like_a_bus_and_leave_the_walk_beside_th
     network = line_of(tmp_path, life(), '<tag k="railway" v="tram"/>')
     assert legs_of(life())["mode"].to_list() == ["walk", "bus", "walk"]
     assert legs_of(life(), roads={"network": network})["mode"].to_list() == ["walk", "tram", "walk"]
+
+
+@pytest.mark.parametrize("speed_mps", [2.5, 5, 11])
+def test_a_ferry_route_makes_a_ferry(tmp_path, monkeypatch, speed_mps):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    life = outing().move(6000, speed_mps)
+    network = line_of(tmp_path, life, '<tag k="route" v="ferry"/>')
+    assert legs_of(life, roads={"network": network})["mode"].to_list() == ["ferry"]

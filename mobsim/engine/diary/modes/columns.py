@@ -21,7 +21,7 @@ from mobsim.support.compiled import Floats, Ints
 
 _UNKNOWN = MODES.index("unknown")
 _MAX_SPEEDS_MPS = np.array([MAX_SPEED_MPS[mode] for mode in MODES])
-_TEMPERATURE = 1.0  # real travel is less tidy than generated trips, so the classifier is too sure of itself
+_TEMPERATURE = 1.15  # real travel is less tidy than generated trips, so the classifier is too sure of itself
 _KMH_PER_MPS = 3.6
 
 _BY_SPEED_LIMIT = -1
@@ -100,5 +100,7 @@ def _reason(
     elif unseen_share > 0.5:
         seen += ", mostly with no signal"
     else:
-        seen += f", up to {_KMH_PER_MPS * max(top_mps, mean_mps):.0f}, with {halts:.0f} halt{'s' * (halts != 1)}"
+        seen += (
+            f", up to {_KMH_PER_MPS * max(top_mps, mean_mps):.0f}, with {int(halts) or 'no'} halt{'s' * (halts > 1)}"
+        )
     return seen + (_SPARSE_ENDINGS.get(mode) or _ENDINGS[settled_by].format(_LIKE.get(mode, f"a {mode}")))

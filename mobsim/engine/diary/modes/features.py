@@ -27,6 +27,8 @@ _SPEEDS = tuple(f"speed_{window:.0f}s_q{100 * q:.0f}" for window in _WINDOWS_S f
 _BENDS = ("street_bend", "street_corners", "street_straight", "line_bend", "line_corners", "line_straight")
 _ENDS = ("end_corners", "first_stride_s", "last_stride_s", "slower_end_s", "faster_end_s")
 _SIGNAL = ("duration_s", "step_s", "jitter", "silent_time", "silent_distance", "longest_step", "jumped", "flown_m")
+# Without the first and the last step, whose times are estimates if they touch a stay.
+_INNER = ("inner_steps", "inner_speed", "inner_peak")
 _HALTS = ("halts", "halted", "halt_s", "brief_halts_per_km", "hopped", "run_m", "longest_run_m", "run_spread")
 _PACE = ("speed_change", "acceleration", "launch", "peak", "peak_spread")
 _RATIOS = ("mean_speed", "directness", "steadiness", "cruise", "plateau", "top", "halts_per_km", "weave")
@@ -34,7 +36,8 @@ _OF_NEIGHBOURS = ("duration_s", "distance_m", "speed_28s_q75")
 _CONTEXT = tuple(f"{side}_{name}" for side in ("before", "after", "lesser") for name in _OF_NEIGHBOURS)
 _SETTING = ("pause_before_s", "pause_after_s", "wait_s", "km_to_trams")
 # The speeds come first, as `_speeds` writes them by position.
-FEATURES = (*_SPEEDS, "distance_m", *_BENDS, *_ENDS, *_SIGNAL, *_HALTS, *_PACE, *_RATIOS, *_CONTEXT, *_SETTING)
+_OWN = (*_SPEEDS, "distance_m", *_BENDS, *_ENDS, *_SIGNAL, *_INNER, *_HALTS, *_PACE, *_RATIOS)
+FEATURES = (*_OWN, *_CONTEXT, *_SETTING)
 _RECORD = np.dtype([(name, float) for name in FEATURES])
 
 
@@ -165,6 +168,7 @@ def _steps(time_s: Floats, steps_m: Floats, jitter: Floats, first: Ints, last: I
         jitters = silent_s = silent_m = total_m = longest_m = flown_m = jumped_m = heard = 0.0
         change = squares = before = launch = launches = peak = peaks = peak_squares = 0.0
         halts = halt_s = halted_s = brief_halts = run_m = runs_m = run_squares = longest_run_m = hopped_m = 0.0
+        inner_m = inner_s = inner_peak = 0.0
         running = False
         for i in range(first[k], last[k]):
             step_s, step_m = time_s[i + 1] - time_s[i], steps_m[i]
@@ -176,6 +180,8 @@ def _steps(time_s: Floats, steps_m: Floats, jitter: Floats, first: Ints, last: I
                 silent_s, silent_m = silent_s + step_s, silent_m + step_m
             else:
                 heard += 1
+            if first[k] < i < last[k] - 1:
+                inner_m, inner_s, inner_peak = inner_m + step_m, inner_s + step_s, max(inner_peak, speed)
             if i > first[k]:
                 acceleration = min(2 * (speed - before) / (time_s[i + 1] - time_s[i - 1]), 2.0)
                 change, launch = change + abs(speed - before), max(launch, acceleration)
@@ -196,6 +202,7 @@ def _steps(time_s: Floats, steps_m: Floats, jitter: Floats, first: Ints, last: I
         span["step_s"] = (duration_s - silent_s + _SILENCE_S / 2) / (heard + 0.25)
         span["silent_time"], span["silent_distance"] = silent_s / duration_s, silent_m / total_m
         span["longest_step"], span["jumped"] = longest_m / total_m, jumped_m / total_m
+        span["inner_steps"], span["inner_speed"], span["inner_peak"] = steps - 2, inner_m / inner_s, inner_peak
         span["speed_change"] = change * duration_s / (total_m * (steps - 1))
         span["acceleration"], span["launch"] = math.sqrt(squares / (steps - 1)), launches / halts
         span["halts"], span["halted"], span["halt_s"] = halts, halted_s / duration_s, halted_s / max(halts, 1.0)

@@ -8,6 +8,7 @@ from itertools import groupby
 
 import numpy as np
 
+from mobsim.engine.diary.modes.sequence import IS_VEHICLE, WALK
 from mobsim.model.vocabulary import TOLD_MODES
 from mobsim.support.compiled import Floats, kernel
 
@@ -20,7 +21,7 @@ _WIDTH = _MODES + len(TOLD_MODES)
 _KEPT_RIDES = 60
 _SAME_SPOT_M = 500.0
 _NEWEST_OF_ROUTE, _NEWEST_OF_ALL = 0.25, 0.06  # a ride's share in the fading mean of its route, and of all rides
-_TASTE_STRENGTH, _PARKED_STRENGTH = 0.4, 0.1  # beside that of the route
+_TASTE_STRENGTH, _PARKED_STRENGTH = 0.4, 0.4  # beside that of the route
 _IS_PARKED = np.array([mode in ("bike", "car") for mode in TOLD_MODES], float)
 
 
@@ -37,7 +38,7 @@ def with_memory(
         start: Where each ride began.
         end: Where it ended.
         memories: That of each ride's person.
-        strength: The most by which a route's past multiplies the odds of a mode, less 1.
+        strength: How far a route's past can raise the odds of a mode.
     """
     rides, weighed, done = np.hstack([start, end, probabilities]), np.empty_like(probabilities), 0
     for _, (memory, *same) in groupby(memories, id):
@@ -46,12 +47,15 @@ def with_memory(
         _weigh(history, float(strength), _IS_PARKED, weighed[own])
         memory.clear()
         memory[_LATEST], done = tuple(history[-_KEPT_RIDES:].ravel().tolist()), own.stop
+    # The past chooses among vehicles. Whether this was a ride at all is left to its own evidence.
+    weighed *= ((1 - probabilities[:, WALK]) / weighed[:, IS_VEHICLE].sum(axis=1))[:, None]
+    weighed[:, WALK] = probabilities[:, WALK]
     return weighed
 
 
 @kernel
 def _weigh(rides: Floats, strength: float, is_parked: Floats, weighed: Floats) -> None:
-    """Fills `weighed` for the last of `rides`."""
+    """Fills `weighed` with the odds of the last of `rides`."""
     modes = len(is_parked)
     for new in range(len(weighed)):
         now, liking = len(rides) - len(weighed) + new, weighed[new]
@@ -75,5 +79,5 @@ def _weigh(rides: Floats, strength: float, is_parked: Floats, weighed: Floats) -
         for mode in range(modes):
             liking[mode] = rides[now, _MODES + mode] * (1 + strength * liking[mode])
             total += liking[mode]
-        for mode in range(modes):
-            liking[mode] /= total
+        for mode in range(modes):  # half of what is remembered is the ride's own evidence, so no habit feeds on itself
+            rides[now, _MODES + mode] = (rides[now, _MODES + mode] + liking[mode] / total) / 2

@@ -14,8 +14,9 @@ WALK = TOLD_MODES.index("walk")
 IS_VEHICLE = np.arange(len(TOLD_MODES)) != WALK
 
 _FULL_WEIGHT_M = 1500.0  # a shorter ride, such as a crawl through a jam, says less about the vehicle
-_TRANSFER, _OTHER_VEHICLE = 0.7, 0.14  # odds of a change within public transport, and of any other, against none
-_WITHOUT_A_WALK = 0.08  # of changing vehicle at a mere halt
+_TRANSFER, _OTHER_VEHICLE = 0.7, 0.2  # odds of a change within public transport, and of any other, against none
+_WITHOUT_A_WALK = 0.15  # of changing vehicle at a mere halt
+_WALK_CUT = 0.25  # of a walk before or after a ride, against its being the slow start or end of that ride
 _BACK_ON = 0.35  # of walking a little and going on by one's own vehicle: it was more likely a jam
 
 _MODE_OF_STATE = np.concatenate([np.arange(len(TOLD_MODES)), np.full(IS_VEHICLE.sum(), WALK)])
@@ -28,11 +29,12 @@ def _transition_odds() -> Floats:
     public = np.array([TOLD_MODES[mode] in PUBLIC_MODES for mode in aboard])
     change = np.where(public[:, None] & public, _TRANSFER, _OTHER_VEHICLE)
     odds = np.zeros((3, len(_MODE_OF_STATE), len(_MODE_OF_STATE)))
-    for boundary, ease in ((_AT_A_HALT, _WITHOUT_A_WALK), (_AFTER_A_STAY, 1)):
+    for boundary, ease, cut in ((_AT_A_HALT, _WITHOUT_A_WALK, _WALK_CUT), (_AFTER_A_STAY, 1, 1)):
         table = odds[boundary]
         table[np.ix_(aboard, aboard)], table[np.ix_(on_foot, aboard)] = ease * change, change
         table[on_foot, aboard] = np.where(public, 1, _BACK_ON)
-        table[aboard, aboard] = table[aboard, on_foot] = table[on_foot, on_foot] = table[WALK, : len(TOLD_MODES)] = 1
+        table[aboard, aboard] = table[on_foot, on_foot] = table[WALK, WALK] = 1
+        table[aboard, on_foot] = table[WALK, aboard] = cut
     odds[_NEW_JOURNEY, :, : len(TOLD_MODES)] = 1
     return odds
 

@@ -26,8 +26,9 @@ COARSE = np.array([MODES.index(mode) for mode in ("walk", "bike", "motorised", "
 _IS_PART_OF = np.array(
     [[MODES.index(mode if MODES.index(mode) in COARSE else "motorised")] == COARSE for mode in TOLD_MODES], float
 )
-_LEAST_TOLD = 0.5  # with no coarse mode as likely as this, the mode is unknown
+_LEAST_TOLD = 0.55  # with no coarse mode as likely as this, the mode is unknown
 _SHORTEST_REMEMBERED_M = 500.0
+_SHORTEST_SEEN_FLIGHT_M = 10_000.0
 _LEAST_ODDS = 1e-6  # so that something is left when a mode is ruled out
 
 # What settled a leg's mode.
@@ -116,7 +117,10 @@ def _judge(paths: Paths, knots: Knots, spans: Spans, settings: Settings) -> _Jud
     features = describe(knots, spans)
     odds = selected_model(settings).probabilities(as_matrix(features)) + _LEAST_ODDS
     odds[features["distance_m"] < settings.modes.min_flight_m, PLANE] = 0
-    odds[features["flown_m"] >= settings.modes.min_flight_m] = np.where(np.arange(len(TOLD_MODES)) == PLANE, 1, 1e-12)
+    # Part of a flight may be shorter, if fix after fix shows a speed that nothing else reaches.
+    is_flown = (features["inner_speed"] > MAX_SPEED_MPS["train"]) & (features["flown_m"] >= _SHORTEST_SEEN_FLIGHT_M)
+    is_flown = (is_flown & (features["inner_steps"] >= 3)) | (features["flown_m"] >= settings.modes.min_flight_m)
+    odds[is_flown] = np.where(np.arange(len(TOLD_MODES)) == PLANE, 1, 1e-12)
     by_movement = odds.argmax(axis=1)
     if settings.roads.network:
         from mobsim.engine.diary.modes.on_map import with_map  # loads osmium

@@ -10,21 +10,26 @@ from mobsim.model.geodesy import to_xyz
 from mobsim.support.compiled import Floats
 
 FARTHEST_KM = 20.0  # beyond this from its centre, a town's trams make no difference
+_ADDED_KM = {"large": 0.0, "small": 7.0}
 _CELL_M = 1000.0
 _CELL_CODES = np.array([1, 2**16, 2**32])
 
 
 def km_to_trams(xyz: Floats) -> Floats:
-    """For each position, roughly how far it is to the centre of a town with trams; at most `FARTHEST_KM`."""
+    """For each position, roughly how far it is to the centre of a town with trams; at most `FARTHEST_KM`.
+
+    A town in which buses outnumber the trams counts as farther away.
+    """
     cells = np.rint(xyz / _CELL_M)
     _, first, which = np.unique(cells @ _CELL_CODES, return_index=True, return_inverse=True)
-    spots, centres = cells[first] * _CELL_M, _centres()
-    nearest = centres[(spots @ centres.T - (centres**2).sum(axis=1) / 2).argmax(axis=1)]
-    return np.minimum(np.linalg.norm(spots - nearest, axis=1) / 1000, FARTHEST_KM)[which]
+    spots, (centres, added_km) = cells[first] * _CELL_M, _towns()
+    nearest = (spots @ centres.T - (centres**2).sum(axis=1) / 2).argmax(axis=1)
+    km: Floats = np.linalg.norm(spots - centres[nearest], axis=1) / 1000 + added_km[nearest]
+    return np.minimum(km, FARTHEST_KM)[which]
 
 
 @cache
-def _centres() -> Floats:
+def _towns() -> tuple[Floats, Floats]:
     towns = list(csv.DictReader(Path(__file__).with_suffix(".csv").read_text(encoding="utf-8").splitlines()))
     latitude, longitude = (np.array([float(town[key]) for town in towns]) for key in ("latitude", "longitude"))
-    return to_xyz(latitude, longitude)
+    return to_xyz(latitude, longitude), np.array([_ADDED_KM[town["network"]] for town in towns])

@@ -87,7 +87,7 @@ STOP_TAGS = {
 }
 
 
-class Use(NamedTuple):
+class WayAccess(NamedTuple):
     """Who may travel a way."""
 
     forward: tuple[int, ...]  # effort for each of PROFILES, in the order of the way's nodes
@@ -96,7 +96,7 @@ class Use(NamedTuple):
     rank: int  # 0 for the ways that a map shows first
 
 
-def use_of(tags: Mapping[str, str], on_route_of: str | None) -> Use | None:
+def use_of(tags: Mapping[str, str], on_route_of: str | None) -> WayAccess | None:
     """Who may travel a way, or None if it is no road, railway or ferry route in service.
 
     Args:
@@ -117,7 +117,7 @@ def turn_rules(tags: Mapping[str, str]) -> Iterator[tuple[int, bool]]:
 
 
 @lru_cache(maxsize=4096)
-def _use_of(relevant: tuple[tuple[str, str], ...], on_route_of: str | None) -> Use | None:
+def _use_of(relevant: tuple[tuple[str, str], ...], on_route_of: str | None) -> WayAccess | None:
     tags = {key: value.strip().lower() for key, value in relevant}
     highway = tags.get("highway", "").removesuffix("_link")
     if highway not in _HIGHWAYS and tags.get("railway") not in _RAILWAYS:
@@ -139,14 +139,14 @@ def _use_of(relevant: tuple[tuple[str, str], ...], on_route_of: str | None) -> U
         return walk, bike, car, bus, tram, train, 0, car or (_NO_CAR_EFFORT if walk or bike or bus else 0)
 
     transit = (train > 0, tram > 0, on_bus_route or highway in ("busway", "bus_guideway"), False)
-    return Use(heading(1), heading(-1), transit, min(road_rank, rail_rank))
+    return WayAccess(heading(1), heading(-1), transit, min(road_rank, rail_rank))
 
 
-def _ferry_use(tags: Mapping[str, str]) -> Use:
+def _ferry_use(tags: Mapping[str, str]) -> WayAccess:
     """A short crossing may lie within a leg of another mode, so whoever the ferry carries may take it."""
     walk, bike, car, bus = (_effort(tags, mode, 1, _CARRIED_EFFORT) for mode in _ACCESS_KEYS)
     efforts = (walk, bike, car, bus, 0, 0, USUAL, _CARRIED_EFFORT)
-    return Use(efforts, efforts, tuple(mode == "ferry" for mode in TRANSIT), _FERRY_RANK)
+    return WayAccess(efforts, efforts, tuple(mode == "ferry" for mode in TRANSIT), _FERRY_RANK)
 
 
 def _effort(tags: Mapping[str, str], mode: str, direction: int, usual: int) -> int:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import osmium
 
-from mobsim.engine.diary.roads.access import STOP_TAGS, TRANSIT, Use, turn_rules, use_of
+from mobsim.engine.diary.roads.access import STOP_TAGS, TRANSIT, WayAccess, turn_rules, use_of
 from mobsim.support.compiled import Floats, Ints
 from mobsim.support.errors import InputError
 
@@ -36,7 +36,7 @@ class Ways(NamedTuple):
     way: Ints  # the way of each, an index into `way_ids` and `use`
     way_ids: Ints
     use: Ints  # for each way, an index into `uses`
-    uses: list[Use]
+    uses: list[WayAccess]
     node_ids: Ints  # the distinct `refs`, sorted
     degrees: Floats  # their latitude and longitude; NaN where the extract lacks the node
     restrictions: list[Restriction]
@@ -78,9 +78,9 @@ def _read_relations(file: osmium.io.File) -> tuple[dict[int, str], list[Restrict
     return on_route_of, restrictions
 
 
-def _read_ways(file: osmium.io.File, path: Path, on_route_of: Mapping[int, str]) -> tuple[list[Ints], list[Use]]:
+def _read_ways(file: osmium.io.File, path: Path, on_route_of: Mapping[int, str]) -> tuple[list[Ints], list[WayAccess]]:
     refs, sizes, way_ids, use = (array("q") for _ in range(4))
-    uses: dict[Use, int] = {}
+    uses: dict[WayAccess, int] = {}
     wanted = osmium.filter.KeyFilter("highway", "railway", "route", "ferry")
     for way in osmium.FileProcessor(file, osmium.osm.WAY).with_filter(wanted):
         assert isinstance(way, osmium.osm.Way)
