@@ -20,8 +20,8 @@ from mobsim.study.run import run_study
 
 FEATURES = ("co2_kg", "distance_m.car", "distance_m.bike")
 DESIGNS = ("plain", "staggered, season", "and drop-out", "and mixed phones")
-PER_GROUP, WEEKS = 12, 8
-POOLED_STUDIES = 8
+PER_GROUP, WEEKS = 10, 7
+POOLED_STUDIES = 10
 
 
 def scenario_of(design: int, seed: int):
@@ -36,7 +36,7 @@ def scenario_of(design: int, seed: int):
         "weeks": WEEKS,
         "erratic": [0.5, 2],
         "populations": [group | {"name": "offered"}, group | {"name": "control"}],
-        "changes": [change | {"week": [3, 6] if design else 5, "intervention": True, "uptake": 0.6}],
+        "changes": [change | {"week": [3, 5] if design else 4, "intervention": True, "uptake": 0.6}],
         "gaps": gaps if design >= 2 else [],
     }
     return parse_scenario(values | ({"season": {"outings": 0.8}} if design else {}))
