@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 MOST_ALARMS = 1_500
 _MOST_EVIDENCE = 5
-_EVIDENCE_HEADINGS = ("Evidence", "Before", "After", "Score")
+_EVIDENCE_HEADINGS = ("Evidence", "Before", "After", "Score, limit")
 _ANOMALY_HEADINGS = ("Stood out", "Expected", "That week", "Score")  # for a detector that gives no evidence
 _COORDINATE = re.compile(r"-?\b\d{1,3}\.\d{4,}|-?\b\d{1,2}\.\d{2,}°?[NS]?[,;/ ]+-?\d{1,3}\.\d{2,}°?[EW]?")
 
@@ -92,18 +92,20 @@ def _by_alarm(table: pl.DataFrame, changes: pl.DataFrame) -> dict[tuple[str, str
 
 
 def _evidence(row: dict[str, Any], named: dict[int, dict[str, Any]]) -> tuple[str, str, str, str]:
-    what = row["subject"]
-    if (place := named.get(row["place_id"])) and place["name"] not in what:
+    what, unit, place = row["subject"], row["unit"] or "", named.get(row["place_id"])
+    is_distance = unit == "km"  # between two places: it has no before, and its subject names neither
+    if place and not is_distance and place["name"] not in what:
         what = f"{row['test']}: {place_title(place, with_name=False)}"
-    before, after, score, threshold = (
-        "–" if row[name] is None else wording.number(row[name]) for name in ("before", "after", "score", "threshold")
-    )
-    what = what[:1].upper() + what[1:]
-    if row["unit"] == "hour of day" and None not in (row["before"], row["after"]):
-        before, after = (wording.clock(row[name] % 24 * 3600) for name in ("before", "after"))
-    elif row["unit"]:
-        what = f"{what} ({row['unit']})"
-    return what, before, after, f"{score} of {threshold}"
+
+    def amount(value: float | None) -> str:
+        if value is None:
+            return "–"
+        return wording.clock(value % 24 * 3600) if unit == "hour of day" else wording.number(value)
+
+    what = what if what.startswith(unit) or unit == "hour of day" else f"{what}, {unit}"
+    score = "–" if None in (row["score"], row["threshold"]) else wording.against(row["score"], row["threshold"])
+    before = amount(None if is_distance and not row["before"] else row["before"])
+    return what[:1].upper() + what[1:], before, amount(row["after"]), score
 
 
 def _anomaly(row: dict[str, Any]) -> tuple[str, str, str, str]:
