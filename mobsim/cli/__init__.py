@@ -18,13 +18,13 @@ from mobsim.cli.forget import forget
 from mobsim.cli.ingest import ingest
 from mobsim.cli.new import check, new
 from mobsim.cli.power import power
+from mobsim.cli.references import settings, tables
 from mobsim.cli.replay import play_demo, replay
 from mobsim.cli.report import report
 from mobsim.cli.run import run
 from mobsim.cli.scenarios import scenarios
 from mobsim.cli.score import score
 from mobsim.cli.serve import serve
-from mobsim.cli.settings import settings
 from mobsim.cli.simulate import simulate
 from mobsim.cli.test import test
 from mobsim.support.errors import InputError
@@ -49,6 +49,7 @@ app.command()(report)
 app.command()(scenarios)
 app.command()(score)
 app.command()(settings)
+app.command()(tables)
 app.command()(convert)
 app.command()(ingest)
 app.command()(export)

@@ -104,6 +104,28 @@ RESULTS = {
     "outcomes": _table(week=_TEXT, place_id=_INT, date=pl.Date(), arrival=pl.Time(), probability=_REAL, outcome=_TEXT),
 }
 
+NOTES = {
+    "fixes": "Before noise filtering, with any labels that the source has",
+    "staypoints": "Only activities have a purpose and a place. A wait is for public transport",
+    "triplegs": "The distance is a best estimate, of which `inferred_m` was not recorded. `co2_factor` names the factor "
+    "used, such as `train CH`. `is_matched` is about `--network`",
+    "routes": "Pairs of OSM nodes; filled with `--network`",
+    "trips": "From one activity or gap to the next",
+    "gaps": "`temporal` or `spatio_temporal`, and clipped to weeks. The distance is null while one end is unknown",
+    "weeks": "Every week from the first kept fix to the last. `fixes` counts those that passed the filter",
+    "features": "Accepted weeks only",
+    "days": "Rejected weeks too. A day with no record has only `observed_s`",
+    "places": "As of the last week. A name comes from the source or a correction",
+    "place_weeks": "A place is frequent in a week with two or more visits",
+    "origin_destination": "Trips between two places, in the week in which they end",
+    "anomalies": "The score is a distance in standard deviations, infinite at zero deviation",
+    "changes": "The alarms. `week` is when each was raised; `review` is `confirmed` or `dismissed` by a correction",
+    "evidence": "What each alarm rests on; see [detectors](detectors.md)",
+    "timeslots": "As of the last week; see [routines](routines.md)",
+    "predictions": "`week` is when each was made, for the week after",
+    "outcomes": "`kept`, `missed` or `unobserved`",
+}
+
 
 def table_of(schema: pl.Schema, rows: Sequence[Sequence[Any]]) -> pl.DataFrame:
     """A table from rows in which instants are seconds since 1970, and times of day are seconds since midnight."""

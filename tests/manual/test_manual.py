@@ -1,4 +1,4 @@
-"""The manual's examples work, its links lead somewhere, and its table of settings is current."""
+"""The manual's examples work, its links lead somewhere, and its reference pages are current."""
 
 import os
 import re
@@ -104,7 +104,7 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings]
 
 
-def test_the_table_of_settings_is_current(cli):
-    assert (ROOT / "docs/settings.md").read_text(encoding="utf-8") == cli("settings").out, (
-        "Run: mobsim settings > docs/settings.md"
-    )
+@pytest.mark.parametrize("page", ["settings", "tables"])
+def test_the_reference_pages_are_current(cli, page):
+    written = (ROOT / f"docs/{page}.md").read_text(encoding="utf-8")
+    assert written == cli(page).out, f"Run: mobsim {page} > docs/{page}.md"

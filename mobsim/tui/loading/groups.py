@@ -23,7 +23,8 @@ def effects_so_far(replay: Replay, people: pl.DataFrame) -> Iterator[tuple[str, 
     """For each week's label, each group's effects as they could be estimated at the end of that week."""
     frames = [frame for person in replay.people.values() for frame in person.frames if frame.week.accepted]
     columns = {
-        name: pl.Series([each.week.features.get(name) for each in frames], dtype=pl.Float64) for name in HEADLINE_FEATURES
+        name: pl.Series([each.week.features.get(name) for each in frames], dtype=pl.Float64)
+        for name in HEADLINE_FEATURES
     }
     keys = {"user_id": [each.user_id for each in frames], "week": [each.week.label for each in frames]}
     wide = pl.DataFrame(keys, schema=dict.fromkeys(keys, pl.String)).with_columns(**columns)
