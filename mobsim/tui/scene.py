@@ -69,6 +69,7 @@ class Judgement:
     detector: Detector
     verdicts: tuple[Verdict, ...]
     truth: tuple[MarkedChange, ...] | None = None  # None if it is unknown or hidden
+    unjudged: frozenset[int] = frozenset()  # a recording's alarms in weeks of which nothing is known
 
     @cached_property
     def alarms(self) -> list[int]:
@@ -88,13 +89,13 @@ class Judgement:
         return next((change for change in self.truth or () if change.found == week), None)
 
     def is_false(self, week: int) -> bool:
-        return self.truth is not None and not self.found_by(week)
+        return self.truth is not None and week not in self.unjudged and not self.found_by(week)
 
     def tally(self, week: int) -> tuple[int, int, int]:
         """Found, missed and false, as they stood after that week."""
         found = sum(change.found is not None and change.found <= week for change in self.truth or ())
         missed = sum(change.found is None and change.deadline <= week for change in self.truth or ())
-        return found, missed, sum(alarm <= week for alarm in self.alarms) - found
+        return found, missed, sum(alarm <= week and alarm not in self.unjudged for alarm in self.alarms) - found
 
 
 @dataclass(frozen=True)

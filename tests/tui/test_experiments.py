@@ -233,3 +233,15 @@ async def test_a_note_asks_first_and_a_quiz_shows_the_question_alone(scenario):
         await user.press("x", "r", "question_mark", "escape")
         assert ("Why so?" in user.text, "Because" in user.text) == (True, False)
         assert user.told == ["Answers are hidden in the quiz."]
+
+
+@piloted
+async def test_an_alarm_in_a_recording_is_false_only_in_a_week_known_to_be_quiet():
+    rows = [f"a,2024-01-{d:02}T{h:02}:00:00Z,47,8" for d in range(1, 29) for h in range(22)]
+    Path("fixes.csv").write_text("\n".join(["user_id,time,lat,lon", *rows]))
+    Path("mine.py").write_text(DETECTOR.format(2))
+    people = 'people = [{ name = "a", recording = "fixes.csv" }]\nquiet_periods = [{ person = "a", week = 4 }]'
+    Path("real.toml").write_text(f"weeks = 4\n{people}")
+    async with launched("real.toml", week="4", settings=Settings().with_detector("mine.py:Every")) as user:
+        assert user.row("Every") == [*"·▲·△"]
+        assert "0 missed · 1 false" in user.text

@@ -26,7 +26,7 @@ class CachedPerson(NamedTuple):
 class Judge:
     def __init__(self, feed: Feed, rival: Detector | None) -> None:
         self._settings, self._scenario, self._rival = feed.settings, feed.scenario, rival
-        self._truth = scores.true_changes(feed.scenario) if feed.scenario else {}
+        self._truth = scores.truths_of(feed.scenario) if feed.scenario else {}
         self._judging, self._rival_version = _judging(feed.settings), rival and _version(rival)
         self.as_fed = _judging(feed.judged_with) if feed.judged_with else self._judging
 
@@ -40,7 +40,7 @@ class Judge:
         runs = [(settings.detector, frames)]
         if self._rival:
             runs.append((self._rival, rejudge(frames, settings.model_copy(update={"detector": self._rival}))))
-        judgements = tuple(_judgement(*run, self._scenario, self._truth.get(user_id, ())) for run in runs)
+        judgements = tuple(_judgement(*run, self._scenario, self._truth.get(user_id)) for run in runs)
         causes = (known.weeks.true_gaps.get(frame.week.label) for frame in frames)
         person = ShownPerson(tuple(frames), judgements, {week: cause for week, cause in enumerate(causes) if cause})
         weeks = known.weeks._replace(frames=frames)
@@ -59,15 +59,15 @@ def _judging(settings: Settings) -> object:
 
 
 def _judgement(
-    detector: Detector, frames: Sequence[WeekFrame], scenario: Scenario | None, truth: Sequence[scores.TrueChange]
+    detector: Detector, frames: Sequence[WeekFrame], scenario: Scenario | None, truth: scores.PersonTruth | None
 ) -> Judgement:
     verdicts = tuple(frame.verdict for frame in frames)
-    if not (scenario and frames):
+    if not (scenario and truth and frames):
         return Judgement(detector, verdicts)
     monday = scenario.calendar.date_of(0)
     first = scores.week_number(frames[0].week.label, monday)
     alarms = scores.alarms_in((verdict.change for verdict in verdicts), monday)
-    findings = scores.score_person(frames[0].user_id, truth, alarms, scenario.weeks).findings
+    score = scores.score_person(frames[0].user_id, truth.changes, alarms, scenario.weeks, truth.quiet_weeks)
     last = len(frames) - 1
 
     def index(week: int) -> int:
@@ -76,6 +76,7 @@ def _judgement(
 
     marked = (
         MarkedChange(index(change.week), change.kind, index(change.last_week), index(alarm.week) if alarm else None)
-        for change, alarm in findings
+        for change, alarm in score.findings
+        if change.week - first <= last  # someone who has left has no week to show it in
     )
-    return Judgement(detector, verdicts, tuple(marked))
+    return Judgement(detector, verdicts, tuple(marked), frozenset(index(alarm.week) for alarm in score.unjudged))

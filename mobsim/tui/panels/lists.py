@@ -48,6 +48,7 @@ class RowsPanel(Panel, Generic[Item]):
     def __init__(self) -> None:
         super().__init__()
         self.shown: Sequence[Item] = ()
+        self._shown_in = Scene()  # Textual may ask for a row after the scene has changed, and before the redraw
         self.cursor_row = self.marked = -1  # the row to keep in sight, and the same if it is chosen
 
     def items(self, scene: Scene) -> Sequence[Item]:
@@ -75,7 +76,7 @@ class RowsPanel(Panel, Generic[Item]):
             canvas.notice(self.empty)
 
     def redraw(self) -> None:
-        scene = self.player.scene
+        self._shown_in = scene = self.player.scene
         self.shown = self._current_items()
         self.cursor_row = row = self.position(self.shown, scene) if self.shown else -1
         self.marked = row if row >= 0 and self.is_chosen(self.shown[row], scene) else -1
@@ -160,7 +161,7 @@ class ListPanel(RowsPanel[Item]):
         self.body.refresh()
 
     def row_canvas(self, index: int) -> Canvas:
-        row, scene = Canvas(self.room.width, 1), self.player.scene
+        row, scene = Canvas(self.room.width, 1), self._shown_in
         if index < len(self.shown) and self.can_draw(scene):
             self.draw_row(row.part(1, 0, row.width - 2), self.shown[index], scene)
             if index == self.marked:
@@ -200,7 +201,7 @@ class TablePanel(RowsPanel[Item]):
 
     def fit_to_size(self) -> None:
         super().fit_to_size()
-        scene = self.player.scene
+        scene = self._shown_in
         if not (self.shown and self.room.width and self.can_draw(scene)):
             return
         rows = [[[Span(column.title, "dim")] for column in self.columns], *(self.cells(e, scene) for e in self.shown)]
