@@ -21,6 +21,7 @@ _LONGEST_CYCLE_S = 1900.0
 _KEPT_MASTS = 32
 _KEPT_RESTS = 100  # about five weeks
 _TELLING_S = 1800.0  # a shorter rest does not show whether the phone falls silent
+_LONG_S = 6 * HOUR_S
 _SAME_PLACE_M = 120.0
 _SOON_S, _AT_ONCE_S = HOUR_S, 420.0  # from the arrival to the first silence
 _WHOLLY = 0.7  # the share of a rest that one silence covers, on a phone that sleeps
@@ -111,7 +112,12 @@ def allowance_for(week: Records, silent_from: Floats, woke_at: Floats, earlier: 
     tells, is_silent = duration_s >= _TELLING_S, rests["silent_s"] > 0.4 * duration_s
     is_early = is_silent & (rests["silent_from"] - rests["started_at"] <= _SOON_S)
     is_whole = is_early & (rests["longest_silence_s"] >= _WHOLLY * duration_s)
-    era = np.searchsorted(np.flatnonzero(tells)[_changes(is_early[tells])], np.arange(len(rests)), "right")
+    is_long = is_early & (duration_s >= _LONG_S)  # only these tell sleeping from dozing
+    cuts = np.union1d(
+        *(np.flatnonzero(among)[_changes(flags[among])] for flags, among in ((is_early, tells), (is_whole, is_long)))
+    )
+    cuts -= is_silent[cuts - 1] & ~is_early[cuts - 1]  # the phone changed in the middle of that rest
+    era = np.searchsorted(cuts, np.arange(len(rests)), "right")
 
     # How often is the phone silent at this place? Where it has not been, every other place has one vote.
     own = np.arange(len(earlier), len(rests))
@@ -136,14 +142,17 @@ def allowance_for(week: Records, silent_from: Floats, woke_at: Floats, earlier: 
         is_mostly_silent = its_weight @ (rests["silent_s"] / duration_s) > 0.7 * its_weight.sum()
         wholly = its_weight[is_whole]
         sleeps = is_mostly_silent and np.count_nonzero(wholly) >= 2 and wholly.sum() > its_weight.sum() / 2
-        longest_s = 2 * _upper_quartile(rests["longest_silence_s"], np.minimum(its_weight, 12 * HOUR_S) * is_silent)
+        longest = rests["longest_silence_s"] * (its_weight > 0) * is_silent
+        longest = np.minimum(longest, max([_LONGEST_VISIT_S / 2, *np.sort(longest)[-2:-1]]))  # none vouches for itself
+        longest_s = 2 * _upper_quartile(longest, np.minimum(its_weight, 12 * HOUR_S) * is_silent)
         silence_s = np.maximum(longest_s, spans[mine] * _LONGEST_VISIT_S) * is_usual[mine]
         allowance.silence_s[mine] = settings.max_sleep_s if sleeps else np.minimum(silence_s, settings.max_sleep_s)
         allowance.sleeps[mine] = sleeps
         allowance.lacks_signal[mine] &= not is_mostly_silent
         wakes = (its_weight > 0) & is_early & (rests["lag_s"] > 0) & (rests["lag_s"] <= _LONGEST_LAG_S)
         if np.count_nonzero(wakes) >= 3:
-            allowance.lag_s[mine] = min(3 * _upper_quartile(rests["lag_s"], 1.0 * wakes), _LONGEST_LAG_S)
+            lag_s = _upper_quartile(rests["lag_s"], 1.0 * wakes)
+            allowance.lag_s[mine] = min(5 * lag_s, 3 * lag_s + 120, _LONGEST_LAG_S)
     return allowance
 
 

@@ -137,7 +137,8 @@ def drop_false(track: Records, masts: Records, dropped: NDArray[np.int8], rules:
     The others are marked in `dropped`. `masts` holds the last few masts, newest first, and is brought up to date.
     """
     limits: _Limits = rules[0]
-    size, kept, i = len(track), 0, 0
+    size, kept, i, usual_s, moved = len(track), 0, 0, limits.moving_s, False
+    lately_s = min(usual_s, _LONGEST_STALE_S)
     while i < size:
         fix: Fix = track[i]
         fix.after, fix.asleep_s = SEEN, 0.0
@@ -156,6 +157,13 @@ def drop_false(track: Records, masts: Records, dropped: NDArray[np.int8], rules:
                     kept -= 1
                     dropped[track[kept].row] = _STALE
                 fix.step_m = apart_m(track[fresh], fix)
+        if kept:  # the phone may have changed in mid-week
+            interval_s = fix.time_s - track[kept - 1].time_s
+            moves = fix.step_m > _MOVING_MPS * interval_s
+            if moves and moved:
+                lately_s += (min(interval_s, _LONGEST_STALE_S) - lately_s) / 3
+                limits.moving_s = max(usual_s, lately_s)
+            moved = moves or fix.step_m > _FAR_M
         if kept < i:
             track[kept] = fix
         kept += 1

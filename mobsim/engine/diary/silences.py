@@ -4,9 +4,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mobsim.engine.diary.habit import SPARSE_S, Habit, Rhythm, allowance_for, tolerated_s
+from mobsim.engine.diary.habit import HOUR_S, SPARSE_S, Habit, Rhythm, allowance_for, tolerated_s
 from mobsim.engine.diary.noise import OUTSIDE
-from mobsim.engine.diary.track import GAP, RESTING, RIDING, SEEN, SLOW, SLOW_WAIT_S, RawFixes, Records, usual_travel_s
+from mobsim.engine.diary.stays import APPROACH_S
+from mobsim.engine.diary.track import (
+    GAP,
+    RESTING,
+    RIDING,
+    SEEN,
+    SLOW,
+    SLOW_WAIT_S,
+    RawFixes,
+    Records,
+    positions,
+    usual_travel_s,
+)
 from mobsim.settings import Settings
 from mobsim.support.compiled import Flags, Floats, Ints
 
@@ -27,13 +39,14 @@ EXPLANATIONS = (
     (GAP, "the recording has not begun"),
 )
 _KINDS = np.array([kind for kind, _ in EXPLANATIONS])
-_OVERSLEPT = 5
+_OVERSLEPT, _OVERDUE = 5, 10
 
 _WAKE_RADIUS_M, _WAKE_DELAY_S = 500.0, 120.0  # of any phone, before its own lag is known
 _WAKING_STEPS = np.arange(1, 7)  # enough to see past a red light
 _FASTEST_WAKING_MPS = 30.0
 _SEEN_AT_REST_S = 1800.0  # longer intervals are inferred time, however regular they are
 _TIMELY_S = 900.0
+_NEIGHBOURS, _LONGEST_REGULAR_S = np.array([-4, -3, -2, -1, 1, 2, 3, 4]), 4 * HOUR_S
 _FLIGHT_M, _FLIGHT_MPS = 100_000.0, 40.0
 
 
@@ -97,8 +110,10 @@ def explain(
         allowance = allowance_for(rests, silent_from, woke_at, habit.rests(), rules)
         allowed_s, allowed_lag_s, asleep, lacks_signal = (each[rest] for each in allowance)
         sleeps = bool(allowance.sleeps[-1])
-        leaves_rest = at_rest & (time_s - rests["started_at"][rest] >= settings.stays.min_activity_s)
-        reaches_rest = np.isin(following, rests["first"])
+        leaves_rest = _is_at(track[rows], rests[rest], settings.stays.radius_m)
+        leaves_rest &= time_s - rests["started_at"][rest] >= settings.stays.min_activity_s
+        next_rest = np.minimum(np.searchsorted(rests["first"], following), len(rests) - 1)
+        reaches_rest = _is_at(track[following], rests[next_rest], settings.stays.radius_m)
     if rules.logger != "auto":
         sleeps = rules.logger == "sleeps"
         asleep, allowed_s = np.full(len(rows), sleeps), np.full(len(rows), sleeps * rules.max_sleep_s)
@@ -107,7 +122,7 @@ def explain(
     delay_s = _WAKE_DELAY_S if rules.wake_delay_s is None else rules.wake_delay_s
     wakes_nearby = hop_m <= (rules.wake_radius_m or _WAKE_RADIUS_M) + waking_mps * delay_s
     if rules.wake_radius_m is None and rules.wake_delay_s is None:
-        wakes_nearby |= is_timely & (allowed_lag_s > 0) & (lag_s <= allowed_lag_s + delay_s + 2 * rhythm.moving_s)
+        wakes_nearby |= is_timely & (allowed_lag_s > 0) & (lag_s <= allowed_lag_s + 2 * rhythm.moving_s)
         wakes_nearby |= lacks_signal & (waking_mps > 1)  # from a building without signal to a ride without any
     # A departure is noticed only at the next report, so a sparse rhythm at rest holds for travel too.
     limit_s = tolerated_s(rhythm.moving_s if sleeps else rhythm.still_s, rules)
@@ -118,6 +133,7 @@ def explain(
     is_flight = (hop_m > _FLIGHT_M) & (hop_m > _FLIGHT_MPS * wait_s)
     is_under_way = ~leaves_rest & ~reaches_rest  # then even a slow ride is likelier than an outage that fits so well
     may_ride = moves & (wait_s <= (SLOW + is_under_way) * usual_s + SLOW_WAIT_S)
+    is_regular = _is_regular(track, rows) & (rules.logger == "auto") & (~moves | (wait_s <= _SEEN_AT_REST_S))
     applies = [
         track["after"][rows] == GAP,
         (unheard_s > (rules.limit_s or np.inf)) & (rules.logger != "sleeps"),
@@ -125,9 +141,9 @@ def explain(
         may_rest & asleep & (wait_s <= allowed_s),
         may_rest & (unheard_s <= allowed_s) & ~asleep,
         may_rest & asleep,
-        is_open & (wait_s <= np.where(moves, moving_limit_s, limit_s)) | (is_last & was_heard & is_open),
+        is_open & ((wait_s <= np.where(moves, moving_limit_s, limit_s)) | is_regular | (is_last & was_heard)),
         # A silence from one stay to the next is a logger that missed the trip, and perhaps more.
-        may_ride & (was_heard | is_flight | ~(leaves_rest & reaches_rest)),
+        may_ride & ((was_heard & (unheard_s < wait_s / 2)) | is_flight | ~(leaves_rest & reaches_rest)),
         ~is_open,
         at_rest & (allowed_s > 0) & ~wakes_nearby,
         at_rest & (allowed_s > 0),
@@ -135,13 +151,32 @@ def explain(
     ]
     explanation = np.argmax(applies, axis=0)
     track["after"][rows] = kind = _KINDS[explanation]
-    track["asleep_s"][rows] = np.where(
-        explanation == _OVERSLEPT, rules.max_sleep_s, wait_s * is_last * (kind == RESTING)
-    )
+    # Where the phone falls silent on arrival, the visit is not lost with the gap, but lasts as long as most do.
+    visit_s = np.where(explanation == _OVERDUE, allowed_s / 2 * ~leaves_rest, wait_s * is_last * (kind == RESTING))
+    track["asleep_s"][rows] = np.where(explanation == _OVERSLEPT, rules.max_sleep_s, visit_s)
     seen_s = max(rules.min_limit_s, 3 * rhythm.moving_s, min(3 * rhythm.still_s, _SEEN_AT_REST_S))
-    is_inferred = (wait_s > np.where(asleep | moves, max(3 * rhythm.moving_s, 0), seen_s)) | (kind == RIDING)
+    seen_s = np.where(asleep | moves, 3 * rhythm.moving_s, np.maximum(seen_s, is_regular * _SEEN_AT_REST_S))
+    is_inferred = (wait_s > seen_s) | (kind == RIDING)
     is_inferred &= (kind != GAP) & ~(is_last & (kind == SEEN))
     return Silences(rows, explanation, is_inferred, limit_s, sleeps)
+
+
+def _is_at(fixes: Records, rests: Records, radius_m: float) -> Flags:
+    """Whether each fix is part of its rest, or of the few steps in or out."""
+    outside_s = np.maximum(rests["started_at"] - fixes["time_s"], fixes["time_s"] - rests["finished_at"])
+    is_near: Flags = np.linalg.norm(positions(fixes) - positions(rests), axis=1) <= np.maximum(
+        radius_m, 3 * np.sqrt(rests["scatter_m2"])
+    )
+    return (outside_s <= 0) | (is_near & (outside_s <= APPROACH_S))
+
+
+def _is_regular(track: Records, rows: Ints) -> Flags:
+    """Whether the steps around each silence are about as long, as after a change to a slower rhythm."""
+    around = np.clip(rows[:, None] + _NEIGHBOURS, -1, len(track) - 1)  # either bound is the unfinished last step
+    wait_s, around_s = track["wait_s"][rows, None], track["wait_s"][around]
+    is_alike = (around % len(track) < len(track) - 1) & (around_s > wait_s / 3) & (around_s <= _LONGEST_REGULAR_S)
+    is_regular: Flags = (is_alike.sum(axis=1) >= len(_NEIGHBOURS) // 2) & (wait_s[:, 0] <= _LONGEST_REGULAR_S)
+    return is_regular
 
 
 def _note_silences(

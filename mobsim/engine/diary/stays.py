@@ -10,7 +10,7 @@ from mobsim.settings.engine import Stays
 from mobsim.support.compiled import inlined, kernel
 
 _WALK_MPS = 1.3
-_APPROACH_S = 240.0  # the longest walk between the edge of a stay and its centre
+APPROACH_S = 240.0  # the longest walk between the edge of a stay and its centre
 _UNSEEN_WALK_S = 400.0  # a sleeping phone notices a longer walk
 _LONGEST_WEIGHT_S = 1200.0  # one fix before a silence must not decide the centre
 _GOOD_ACCURACY_M = 20.0
@@ -180,11 +180,11 @@ def _trim(track: Records, stay: FoundStay, opens: bool, closes: bool, rules: _Ru
     """Take the walk in and out off a cluster."""
     core_m = max(rules.settle_m, math.sqrt(stay.scatter_m2))
     entered_at, left_at = track[stay.first].time_s, track[stay.last].time_s
-    while not opens and stay.first < stay.last and track[stay.first + 1].time_s - entered_at <= _APPROACH_S:
+    while not opens and stay.first < stay.last and track[stay.first + 1].time_s - entered_at <= APPROACH_S:
         if apart_m(track[stay.first], stay) <= core_m:
             break
         stay.first += 1
-    while not closes and stay.first < stay.last and left_at - track[stay.last - 1].time_s <= _APPROACH_S:
+    while not closes and stay.first < stay.last and left_at - track[stay.last - 1].time_s <= APPROACH_S:
         if apart_m(track[stay.last], stay) <= core_m:
             break
         stay.last -= 1
