@@ -13,7 +13,7 @@ from mobsim.settings.engine import Gaps
 from mobsim.support.compiled import Flags, Floats
 
 HOUR_S = 3600.0
-WEEKLY_FADE = 0.3  # of the counted intervals
+WEEKLY_FADE = 0.05  # earlier weeks give the rhythm only to one with few fixes
 SPARSE_S = 200.0
 
 _FEWEST_INTERVALS = 5  # fewer are no rhythm
@@ -64,7 +64,7 @@ class Allowance(NamedTuple):
     silence_s: Floats  # the longest silence; 0 where the phone is expected to report
     lag_s: Floats  # how late it may notice the departure
     sleeps: Flags  # the phone is silent wherever the person rests
-    lacks_signal: Flags  # or it is not, but it has been silent here from the arrival to the departure before
+    lacks_signal: Flags  # or only in some buildings, and here it fell silent at the door
 
 
 def rhythm_of(habit: Habit) -> Rhythm:
@@ -135,7 +135,7 @@ def allowance_for(week: Records, silent_from: Floats, woke_at: Floats, earlier: 
     is_usual = share >= np.take(_NEEDED_SHARES, np.where(spans, 0, 1 + (onset_s > _SOON_S)))
 
     is_bare = is_whole & (rests["lag_s"] <= _AT_ONCE_S / 3)
-    allowance = Allowance(*np.zeros((2, len(week))), np.zeros(len(week), bool), here @ is_bare >= 1)
+    allowance = Allowance(*np.zeros((2, len(week))), np.zeros(len(week), bool), onset_s <= _AT_ONCE_S)
     weight = np.minimum(duration_s, 24 * HOUR_S) * tells
     for number in range(era[own[0]], era[-1] + 1):
         mine, its_weight = era[own] == number, weight * (era == number)
@@ -148,7 +148,7 @@ def allowance_for(week: Records, silent_from: Floats, woke_at: Floats, earlier: 
         silence_s = np.maximum(longest_s, spans[mine] * _LONGEST_VISIT_S) * is_usual[mine]
         allowance.silence_s[mine] = settings.max_sleep_s if sleeps else np.minimum(silence_s, settings.max_sleep_s)
         allowance.sleeps[mine] = sleeps
-        allowance.lacks_signal[mine] &= not is_mostly_silent
+        allowance.lacks_signal[mine] &= not is_mostly_silent and np.count_nonzero(its_weight[is_bare]) >= 2
         wakes = (its_weight > 0) & is_early & (rests["lag_s"] > 0) & (rests["lag_s"] <= _LONGEST_LAG_S)
         if np.count_nonzero(wakes) >= 3:
             lag_s = _upper_quartile(rests["lag_s"], 1.0 * wakes)

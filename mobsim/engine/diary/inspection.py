@@ -63,5 +63,9 @@ def _cuts(week: Segments, settings: Settings) -> Iterator[tuple[float, float, st
         yield max(stay["started_at"], start), stay["finished_at"], "stay", reason
     for silence in week.silences:
         kind, reason = EXPLANATIONS[silence.explanation]
+        since = max(silence.started_at, start)
+        if silence.is_gap and (until := silence.started_at + silence.asleep_s) > since:
+            yield since, until, _SILENCES[RESTING], "this phone falls silent at rest, though not for all of this time"
+            since = until
         if silence.is_gap or silence.is_inferred:
-            yield max(silence.started_at, start), silence.finished_at, _SILENCES[kind], reason
+            yield since, silence.finished_at, _SILENCES[kind], reason

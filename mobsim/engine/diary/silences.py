@@ -137,7 +137,7 @@ def explain(
     applies = [
         track["after"][rows] == GAP,
         (unheard_s > (rules.limit_s or np.inf)) & (rules.logger != "sleeps"),
-        may_rest & was_heard,
+        may_rest & was_heard & (leaves_rest | ~is_last),
         may_rest & asleep & (wait_s <= allowed_s),
         may_rest & (unheard_s <= allowed_s) & ~asleep,
         may_rest & asleep,
