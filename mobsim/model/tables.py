@@ -107,8 +107,8 @@ RESULTS = {
 NOTES = {
     "fixes": "Before noise filtering, with any labels that the source has",
     "staypoints": "Only activities have a purpose and a place. A wait is for public transport",
-    "triplegs": "The distance is a best estimate, of which `inferred_m` was not recorded. `co2_factor` names the factor "
-    "used, such as `train CH`. `is_matched` is about `--network`",
+    "triplegs": "The distance is a best estimate, of which `inferred_m` was not recorded. `co2_factor` names the "
+    "factor used, such as `train CH`. `is_matched` is about `--network`",
     "routes": "Pairs of OSM nodes; filled with `--network`",
     "trips": "From one activity or gap to the next",
     "gaps": "`temporal` or `spatio_temporal`, and clipped to weeks. The distance is null while one end is unknown",
