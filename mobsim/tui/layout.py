@@ -1,5 +1,6 @@
 """Layouts: which panels a view has, and how they share its room. Textual's containers do the placing."""
 
+from collections.abc import Iterator
 from typing import NamedTuple, TypeAlias
 
 from textual.app import ComposeResult
@@ -9,7 +10,9 @@ from textual.widget import Widget
 from mobsim.tui.panels.base import Panel
 
 Node: TypeAlias = "type[Panel] | Division"
-Part: TypeAlias = "tuple[Node, int | float]"  # an int is that many cells, and a float a share of what is left
+Part: TypeAlias = (
+    "tuple[Node, int | float]"  # an int is that many cells (0 hides it), and a float a share of what is left
+)
 
 
 class Division(NamedTuple):
@@ -35,39 +38,57 @@ class Layout(Container):
     def __init__(self, node: Node, id: str | None = None) -> None:
         super().__init__(id=id)
         self._node, self._filler = node, ""
-        self._parts: list[tuple[Widget, Node, str, str]] = []  # each with the dimension that it shares, and its size
+        self._widgets: list[Widget] = []  # in the order of `_parts`
 
     @property
     def panels(self) -> list[Panel]:
         """Those that are shown; none until all of them are mounted."""
-        panels = [part for part, *_ in self._parts if isinstance(part, Panel)]
+        panels = [widget for widget in self._widgets if isinstance(widget, Panel)]
         return [panel for panel in panels if panel.display] if all(panel.is_attached for panel in panels) else []
 
     def compose(self) -> ComposeResult:
-        self._parts = []
-        root = self._build(self._node, "height", 1.0)
+        self._widgets = []
+        root = self._build(self._node)
         self._share_room()
         yield root
 
     def show_panels(self, node: Node, filler: str = "") -> None:
         """`filler` is the class name of the panel that takes all the room, if one does."""
         before, self._node, self._filler = (self._node, self._filler), node, filler
-        if node != before[0]:
+        if _shape(node) != _shape(before[0]):
+            self._widgets = []
             self.refresh(recompose=True)
-        elif filler != before[1]:
+        elif (node, filler) != before:
             self._share_room()
 
-    def _build(self, node: Node, dimension: str, size: int | float) -> Widget:
+    def _build(self, node: Node) -> Widget:
         if isinstance(node, Division):
-            container, inner = (Horizontal, "width") if node.is_across else (Vertical, "height")
-            widget: Widget = container(*(self._build(part, inner, share) for part, share in node.parts))
+            widget: Widget = (Horizontal if node.is_across else Vertical)(
+                *(self._build(part) for part, _ in node.parts)
+            )
         else:
             widget = node()
-        self._parts.append((widget, node, dimension, str(size) if isinstance(size, int) else f"{100 * size:.0f}fr"))
+        self._widgets.append(widget)
         return widget
 
     def _share_room(self) -> None:
-        is_filled = any(panel.__name__ == self._filler for panel in panels_in(self._node))
-        for widget, node, dimension, size in self._parts:
-            widget.display = not is_filled or any(panel.__name__ == self._filler for panel in panels_in(node))
-            setattr(widget.styles, dimension, "1fr" if is_filled else size)
+        def has_filler(node: Node) -> bool:
+            return any(panel.__name__ == self._filler for panel in panels_in(node))
+
+        is_filled = has_filler(self._node)
+        for widget, (node, dimension, size) in zip(self._widgets, _parts(self._node), strict=False):
+            widget.display = has_filler(node) if is_filled else size > 0
+            share = str(size) if isinstance(size, int) else f"{100 * size:.0f}fr"
+            setattr(widget.styles, dimension, "1fr" if is_filled else share)
+
+
+def _parts(node: Node, dimension: str = "height", size: float = 1.0) -> Iterator[tuple[Node, str, float]]:
+    """Each node after those inside it, with the dimension that it shares with its neighbours, and its size in that."""
+    if isinstance(node, Division):
+        for part, share in node.parts:
+            yield from _parts(part, "width" if node.is_across else "height", share)
+    yield node, dimension, size
+
+
+def _shape(node: Node) -> object:
+    return (node.is_across, [_shape(part) for part, _ in node.parts]) if isinstance(node, Division) else node

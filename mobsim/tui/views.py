@@ -63,7 +63,7 @@ def _detector(scene: Scene, large: bool) -> Node:
 
 def _routines(scene: Scene, large: bool) -> Node:
     if not large and scene.note:
-        return down((Outcomes, 0.45), (Timeslots, 0.55))
+        return down((Predictions, 0), (Outcomes, 0.45), (Timeslots, 0.55))
     if not large:
         return down((Predictions, 0.33), (Outcomes, 0.3), (Timeslots, 0.37))
     if scene.columns < _VERY_WIDE:
