@@ -12,6 +12,7 @@ from mobsim.detectors.loading import choice_of
 from mobsim.evaluation.effects import effect_tables, required_people
 from mobsim.model.frames import WeekFrame
 from mobsim.model.frames.tabulate import tabulate
+from mobsim.model.sources import as_recorded
 from mobsim.model.tables import Tables
 from mobsim.output.saved import load_tables
 from mobsim.readers import open_table
@@ -30,7 +31,7 @@ AnySettings = Settings | Mapping[str, Mapping[str, Any]] | None
 def read_fixes(source: AnySource, *, settings: AnySettings = None, seed: int | None = None) -> pl.DataFrame:
     """The `fixes` table of files, folders, archives or a scenario, before noise filtering."""
     batches = _open(source, settings, None, seed).source.batches
-    return pl.concat([batch.load().fixes for batch in batches], how="diagonal")
+    return pl.concat([as_recorded(batch.load().fixes) for batch in batches], how="diagonal")
 
 
 def replay(

@@ -21,7 +21,8 @@ def export(
 ) -> None:
     """Write a store's tables as `run` does."""
     from mobsim.cli.console import say
-    from mobsim.output import GEOMETRY_FORMATS, check_destination, write_tables
+    from mobsim.model.sources import as_recorded
+    from mobsim.output import GEOMETRY_FORMATS, check_destination, other_fixes, write_tables
     from mobsim.store import open_store
     from mobsim.support.phrases import listed, without_controls
 
@@ -31,6 +32,10 @@ def export(
     if strangers := opened.strangers_in(given.corrections):
         unused = f"Corrections are unused, as these people are not in the store: {listed(strangers)}."
         print(f"mobsim: {without_controls(unused)}", file=sys.stderr)
-    tables = opened.tables(fixes, format in GEOMETRY_FORMATS, settings)
+    stored = opened.tables(fixes, format in GEOMETRY_FORMATS, settings)
+    tables = {name: as_recorded(table) for name, table in stored.items()}
     write_tables(tables, out, format.value, force=force, command="export")
+    if left := other_fixes(out, tables, format.value):
+        warning = f"Left as they are, though they may hold the fixes of forgotten people: {listed(left)}."
+        print(f"mobsim: {without_controls(warning)}", file=sys.stderr)
     say(f"Wrote {len(tables)} tables to {out}")

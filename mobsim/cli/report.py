@@ -38,7 +38,8 @@ def report(
     from mobsim.report.study import people_in_detail, people_page, study_page
 
     settings = options.settings_from(config, assignments, detector, tz, network, strict, corrections)
-    check_reports(force, out=(out, ownership.HTML_REPORT))
+    read = [*(sources or ()), *(Path(each) for each in (store, people_file, corrections, config) if each)]
+    check_reports(force, [path for path in read if path.is_file()], out=(out, ownership.HTML_REPORT))
     origin = results.open_results(sources, store, saved, settings, seed, jobs)
     people = people_of(people_file, origin.user_ids, origin.scenario)
     detailed = people_in_detail(origin.user_ids, person or ())

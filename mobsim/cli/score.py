@@ -37,13 +37,11 @@ def score(
         return
     if out and out.resolve().is_relative_to(alarms.resolve()):
         raise InputError(f"--out {out} is among the hand-ins, and would be marked as one. Choose another folder.")
-    if out and out.exists() and not force:
-        raise InputError(f"{out} exists. Choose another name, or replace it with --force.")
-    format = check_file(out, force=force) if out else ""
+    format = check_file(out, force=force, mark="score") if out else ""
     marks = mark_folder(alarms, truth)
     say(*marks_as_table(marks))
     if out:
         with staged(out.parent, [out.name]) as drafts:
-            write_table(marks.lazy(), format, drafts[out.name])
+            write_table(marks.lazy(), format, drafts[out.name], mark="score")
     if unread := marks["problem"].count():
         raise InputError(f"{unread} of {marks.height} hand-ins could not be read, and have no marks.")

@@ -20,6 +20,11 @@ class Loaded:
     dropped: Mapping[str, int] = field(default_factory=dict)
 
 
+def as_recorded(fixes: pl.DataFrame) -> pl.DataFrame:
+    """The fixes less those that were filled into visits and journeys. Reading fills them in again from `given_mps`."""
+    return fixes.remove(is_filled=True).drop("is_filled") if "is_filled" in fixes else fixes
+
+
 class Batch(Protocol):
     """A few whole people, about `BATCH_FIXES` at most unless one person has more.
 

@@ -1,6 +1,6 @@
 """A folder of tables, in each format."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import partial
 from pathlib import Path, PurePath
 from typing import NamedTuple
@@ -60,6 +60,13 @@ def check_results(folder: Path, format: str, sources: Iterable[PurePath], force:
     recordings = _namesakes(sources, empty)
     for name, file in _files(empty, format, "run").items():
         check_replaceable(folder / name, file.is_ours, force, recordings)
+
+
+def other_fixes(folder: Path, tables: Collection[str], format: str) -> list[Path]:
+    """The files of raw fixes in a folder, besides any among the `tables` just written in that format."""
+    written = {f"{name}.{format if format in TABLE_FORMATS else 'csv'}" for name in tables}
+    names = (f"{name}.{suffix}" for name in _RAW_TABLES for suffix in TABLE_FORMATS)
+    return [folder / name for name in names if name not in written and (folder / name).is_file()]
 
 
 def _namesakes(sources: Iterable[PurePath], tables: Iterable[str]) -> list[Path]:

@@ -133,6 +133,7 @@ COMPARE_MARKDOWN = opening_with(r"# Detectors compared\s+Scenarios: ")
 POWER_JSON = opening_with(r'\{\s*"title": .*"planned_people": \d+,')
 HTML_REPORT = opening_with(r'(?i)<!doctype html>.{0,2000}<meta name="generator" content="mobsim')
 MODEL = opening_with(r'\{"learner":\{"attributes":\{"classes":')
-GEOJSON = opening_with(
-    r'\{"type": "FeatureCollection", "features": \[\n(\]|\{"type": "Feature", "id": 0, "geometry": [^\n]*)'
+GEOJSON = opening_with(  # a long line may push its properties out of the sample
+    r'\{"type": "FeatureCollection", "features": \[\n'
+    r'(\]|\{"type": "Feature", "id": 0, "geometry": ([^\n]{60000}|[^\n]*"properties": \{"user_id": ".*?", "id": \d))'
 )

@@ -17,12 +17,12 @@ _FILE_MARK = "convert"
 _ROW_GROUP = 131_072  # small, so that whoever reads one person decodes little of the next
 
 
-def check_file(path: Path, sources: Iterable[Path] = (), force: bool = False) -> str:
+def check_file(path: Path, sources: Iterable[Path] = (), force: bool = False, mark: str = _FILE_MARK) -> str:
     """The format that `path` asks for. Refuses a file that `write_file` cannot write, or must not replace."""
     format = path.suffix.lower().removeprefix(".")
     if format not in TABLE_FORMATS:
         raise InputError(f"{path}: cannot tell which format to write. End the name in .parquet or .csv.")
-    check_replaceable(path, marked(_FILE_MARK), force, sources)
+    check_replaceable(path, marked(mark), force, sources)
     return format
 
 

@@ -21,6 +21,7 @@ MAX_LINE_BYTES = 1_000_000
 LINE_TOO_LONG = f"longer than {MAX_LINE_BYTES:,} bytes, so this is no list of fixes."
 CUT_SHORT = "the file is cut short"
 _CHUNK_ROWS = 10_000
+_ZEROS = bytes(4)  # more than any character of UTF-16 or UTF-32 ends in
 _TYPES = {str: pl.String, float: pl.Float64, int: pl.Int64, bool: pl.Boolean}
 
 
@@ -68,7 +69,10 @@ class File:
 
 
 class WatchedStream:
-    """Notes how far a parser has read a file. An error after the end means that the file is cut short."""
+    """Notes how far a parser has read a file. An error after the end means that the file is cut short.
+
+    A logger that lost power leaves zeros where the rest of its file would be. They end the file too.
+    """
 
     def __init__(self, file: File, stream: IO[bytes]) -> None:
         self.has_ended = False
@@ -76,6 +80,12 @@ class WatchedStream:
 
     def read(self, size: int) -> bytes:
         block = self._stream.read(size)
+        if block.endswith(_ZEROS):
+            resume = self._stream.tell()
+            if any(rest.strip(b"\0") for rest in iter(partial(self._stream.read, HEAD_BYTES), b"")):
+                self._stream.seek(resume)
+            else:
+                block = block.rstrip(b"\0")
         self.has_ended = bool(size) and not block
         self._file.share_read = self._stream.tell() / self._size
         return block

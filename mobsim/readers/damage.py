@@ -13,6 +13,10 @@ _ALWAYS_TOLERATED = 3
 _TOLERATED_SHARE = 0.05
 
 
+def is_tolerated(damaged_rows: int, total_rows: float) -> bool:
+    return damaged_rows <= max(_ALWAYS_TOLERATED, _TOLERATED_SHARE * total_rows)
+
+
 class Fault(NamedTuple):
     position: int
     place: str  # such as `line 21`
@@ -33,7 +37,7 @@ class Damage:
 
     def check(self, name: PurePath, total_rows: float, strict: bool) -> None:
         """Refuses the file if too many of its `total_rows` are damaged; with `strict`, if any is."""
-        if self.rows > max(_ALWAYS_TOLERATED, _TOLERATED_SHARE * total_rows):
+        if not is_tolerated(self.rows, total_rows):
             raise self.refusal(name, f" {self.rows:,} rows are damaged, which is over {_TOLERATED_SHARE:.0%}.")
         if self.rows and strict:
             raise self.refusal(name, " Without --strict, a few damaged rows are skipped.")

@@ -123,18 +123,18 @@ class Identities:
         return None
 
     def _by_file(self, origins: list[RowOrigin]) -> dict[RowOrigin, str] | None:
-        """Ids from the files' own names, unless two of these could still be one person."""
+        """Ids from the files' own names, if need be less their numbers, unless two could still be one person."""
         if not all(origin in self.places for origin in origins):
             return None
-        ids = {origin: names.recorder_name(origin.recorder) for origin in origins}
-        files = _grouped((name, origin) for origin, name in ids.items())
-        if len(files) < 2 or "" in files:
-            return None
-        fixes = (self._fixes(files[name]) for name in sorted(files))
-        if not all(are_apart(*pair) for pair in pairwise(fixes)):
-            return None
-        self.places |= {origin: origin.recorder for origin in origins}
-        return ids
+        whole = {origin: names.recorder_name(origin.recorder) for origin in origins}
+        for ids in (whole, {origin: names.unnumbered(name) for origin, name in whole.items()}):
+            files = _grouped((name, origin) for origin, name in ids.items())
+            fixes = (self._fixes(files[name]) for name in sorted(files))
+            if len(files) > 1 and "" not in files and all(are_apart(*pair) for pair in pairwise(fixes)):
+                for origin, name in ids.items():
+                    self.places[origin] = origin.recorder if ids is whole else origin.recorder.with_name(name)
+                return ids
+        return None
 
     def _clashes(self, origins: list[RowOrigin]) -> Iterator[tuple[RowOrigin, RowOrigin]]:
         """Pairs that are apart. Each is compared with the one before it, and with the one that lasts longest."""

@@ -15,11 +15,14 @@ MAX_DEPTH = 100
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
 _NOT_A_NUMBER = re.compile(rb'(?<![\w"])-?(NaN|Infinity)(?![\w"])')
 _LAST_WORD = re.compile(rb"(-|-?[NI][a-zN]*)\Z")
+_TELLING_LINES = 3
+_OBJECT_LINE = re.compile(rb'\x1e?\{\s*".*\}\s*')
 _STEP = np.array([(byte in b"[{") - (byte in b"]}") for byte in range(256)], np.int8)
 
 
 def starts_as(head: bytes, opening: bytes, *keys: str) -> bool:
     """Whether this is JSON that opens with that bracket and soon has one of these keys."""
+    head = _less_broken_start(head)
     is_json = head.removeprefix(codecs.BOM_UTF8).lstrip(b" \t\r\n\x1e").startswith(opening)
     return is_json and bool(re.search(rf'"(?:{"|".join(keys)})"\s*:'.encode(), head))
 
@@ -44,11 +47,11 @@ def items(file: File, path: str) -> Iterator[tuple[int, Any]]:
 
 
 def item_lines(file: File) -> Iterator[tuple[int, dict[str, Any]]]:
-    """The object on each line, by line number. What stands before it, and a line with none, is passed over."""
+    """The object on each line, by line number. What stands before it, and a line of other text, is passed over."""
     for number, line in lines(file):
         _, brace, rest = line.partition("{")
         try:
-            if brace or not line.endswith("\n"):
+            if brace or line.rstrip().endswith("}") or not line.endswith("\n"):
                 yield number, json.loads(brace + rest)
         except (ValueError, RecursionError):
             file.skip(number, "cut short or not valid JSON")
@@ -56,7 +59,14 @@ def item_lines(file: File) -> Iterator[tuple[int, dict[str, Any]]]:
 
 def is_one_per_line(head: bytes) -> bool:
     """Whether the file is a sequence of objects, one on each line."""
-    return bool(re.match(rb"(\xef\xbb\xbf)?[\s\x1e]*\{[^\r\n]*\}[ \t]*[\r\n][\s\x1e]*\{", head))
+    return bool(re.match(rb"(\xef\xbb\xbf)?[\s\x1e]*\{[^\r\n]*\}[ \t]*[\r\n][\s\x1e]*\{", _less_broken_start(head)))
+
+
+def _less_broken_start(head: bytes) -> bytes:
+    """A sequence of objects without its first line, if that is a damaged one."""
+    first, *lines = head.split(b"\n", _TELLING_LINES + 1)[: _TELLING_LINES + 1]
+    is_sequence = len(lines) == _TELLING_LINES and all(map(_OBJECT_LINE.fullmatch, lines))
+    return head[len(first) + 1 :] if is_sequence else head
 
 
 def at(value: Any, *keys: str) -> Any:

@@ -8,25 +8,28 @@ from functools import lru_cache
 from pathlib import PurePath
 
 _SUFFIXES = re.compile(
-    r"(\.(csv|tsv|txt|tab|dat|parquet|pq|rec|json|jsonl|ndjson|geojson|geojsonl|geojsons|geoparquet|gpx|kml|tcx|fit|nmea|gz|bz2|xz|zip|kmz|tar|tgz))+$",
+    r"(\.(csv|tsv|txt|tab|dat|parquet|pq|rec|json|jsonl|ndjson|geojson|geojsonl|geojsons|geoparquet|gpx|kml|tcx|fit|nmea|gz|bz2|xz|zip|kmz|tar|tgz|tbz2?|txz))+$",
     re.I,
 )
 _YEAR, _MONTH, _DAY = r"(?:19|20)\d\d", r"(?:0[1-9]|1[0-2])", r"(?:0[1-9]|[12]\d|3[01])"
 _DATE = rf"{_YEAR}([-_.]?){_MONTH}\1{_DAY}|{_DAY}[-_.]{_DAY}[-_.]{_YEAR}|{_YEAR}[-_.](?:{_MONTH}|W[0-5]\d)"
 _CLOCK = r"[T _-]{0,2}[0-2]\d[-_:.h]?[0-5]\d(?:[-_:.]?[0-5]\d(?:\.\d+)?)?(?:Z|[+-]\d\d[_:]?\d\d)?"
 _STAMP = re.compile(rf"(?<!\d)(?:{_DATE})(?:{_CLOCK})?(?!\d)(?:[-_ ]to(?=[-_ ]\d))?")
+# `/2024/03/04` and `/2024/2024-03`. A year alone may be a participant's number.
+_CALENDAR_FOLDERS = re.compile(rf"/({_YEAR})(?:/{_MONTH}(?:/{_DAY})?(?=/)|(?=/\1[-_.]?{_MONTH}))")
 _PARTITION = re.compile(r"(?:user|person|participant|subject)(?:_?id)?=([^.].*)", re.I)
 _TAKEOUT_PART = re.compile(r"(?<=takeout)[-_ ]\d{3}$", re.I)
 # Names that say what a file holds, not whose it is.
 _GENERIC = re.compile(
     r"(?:[-_ ]?(?:gps|gpx|track|trace|trajectory|location|position|fix|fixe|point|data|log|raw|export|history|phone"
-    r"|takeout|timeline|owntrack|record)s?)+(?P<number>[-_ ]*\(?\d+\)?)?",
+    r"|takeout|timeline|owntrack|record|recording|activity|activitie|workout|sensor)s?)+(?P<number>[-_ ]*\(?\d+\)?)?",
     re.I,
 )
 # Folders that say when their files came. In them, `gps_1` is the same person each time.
 _DELIVERY = re.compile(
     r"(wave|week|w|day|month|year|phase|round|batch|upload|inbox|part|run|session|visit)[-_ ]?\d*", re.I
 )
+_COUNTER = re.compile(rf"[-_ ]+(?:{_DELIVERY.pattern}|\(?\d+\)?)$", re.I)
 _TAKEOUT = re.compile(r"Takeout( \d+| ?\(\d+\))?")
 DEVICE_WORD = re.compile(r"(i|smart)?(phone|pad|watch)\d*|tablet\d*|android|pixel\d*|galaxy|laptop|logger|garmin", re.I)
 
@@ -62,18 +65,35 @@ def recorder_name(recorder: PurePath) -> str:
     return printable(recorder.name if recorder.name.lower().startswith("takeout") else undated(recorder.name))
 
 
+def unnumbered(name: str) -> str:
+    """`ann` for `ann_2` and `ann-day2`."""
+    return _COUNTER.sub("", name)
+
+
 def file_person(name: PurePath) -> PurePath:
     """The file, or else the nearest folder, whose name is more than a date. A folder `user_id=7` is person 7."""
     path = absolute(name)
     for folder in path.parents if "=" in str(path) else ():
         if partition := _PARTITION.fullmatch(folder.name):
             return folder.with_name(partition[1])
+    if (above := _above_calendar(path)) and re.fullmatch(f"(?:{_DAY})?", undated(path.name)):
+        path = above
     return path if undated(path.name) else next((place for place in path.parents if undated(place.name)), path)
 
 
 def folder_person(name: PurePath) -> PurePath:
     """The nearest folder above a file whose name is more than a date."""
-    return file_person(absolute(name).parent)
+    path = absolute(name)
+    return file_person(_above_calendar(path) or path.parent)
+
+
+def _above_calendar(path: PurePath) -> PurePath | None:
+    """The folder above those of a year, month and day, unless a folder below these has a name of its own."""
+    text = path.as_posix()
+    calendar = _CALENDAR_FOLDERS.search(text)
+    if not calendar or any(map(undated, text[calendar.end() :].split("/")[:-1])):
+        return None
+    return PurePath(text[: calendar.start()] or "/")
 
 
 def takeout_of(name: PurePath) -> PurePath | None:

@@ -236,7 +236,7 @@ class _Opening:
         if parser.took_utc:
             self._remarks[f"Times with no zone in {reader.title} files were read as UTC, as the format says."] = None
         if "is_visit" in rows or "given_mps" in rows:
-            self._remarks["Silences within the source's own visits and journeys were filled with fixes."] = None
+            self._remarks["Silences within the source's own visits and journeys count as inferred time."] = None
         if "local" in rows:
             zone = self._settings.time.zone
             rule = f"{zone}, as --tz says" if zone else "the zone of their coordinates; --tz sets another"

@@ -195,8 +195,14 @@ def _members(file: File, cut: list[PurePath]) -> Iterator[tuple[PurePath, IO[byt
     else:
         with tarfile.open(file.path, "r:") as tar:
             for member in tar:
+                is_cut = member.size > (left := file.path.stat().st_size - member.offset_data)
+                member.size = min(member.size, left)
                 if member.isfile() and (name := _inside(file.name, member.name)) and (body := tar.extractfile(member)):
+                    cut += [name] * is_cut
                     yield name, body
+                if is_cut:
+                    cut += [file.name] * (file.name not in cut)
+                    return
 
 
 def _inside(archive: PurePath, member: str) -> PurePath | None:

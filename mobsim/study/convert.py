@@ -6,7 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
-from mobsim.model.sources import Source
+from mobsim.model.sources import Source, as_recorded
 from mobsim.output import write_file
 from mobsim.support.phrases import by_reason, counted
 
@@ -20,9 +20,7 @@ def convert_source(source: Source, out: Path, on_people: Callable[[int], None], 
         for batch in source.batches:
             loaded = batch.load()
             dropped.update(loaded.dropped)
-            fixes = loaded.fixes
-            if "is_filled" in fixes:  # reading fills them in again, from `given_mps`
-                fixes = fixes.remove(is_filled=True).drop("is_filled")
+            fixes = as_recorded(loaded.fixes)
             written.update(fixes=fixes.height, people=fixes["user_id"].n_unique())
             yield fixes
             on_people(len(batch.user_ids))

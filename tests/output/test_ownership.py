@@ -87,3 +87,35 @@ def test_results_from_before_the_tables_gained_columns_are_replaced(cli, folder)
     (folder / "out" / "weeks.csv").write_text("user_id,week,fixes,gdur,gdist,accepted,reason\n")
     assert cli("run", "walks.parquet", "--out", "out", "--format", "csv").code == 0
     assert pl.read_csv("out/weeks.csv")["week"][0] == "2024-W02"
+
+
+@pytest.mark.parametrize(("origin", "file"), [("walks.parquet", "walks.parquet"), ("--store s.db", "s.db")])
+def test_not_even_force_replaces_what_a_report_is_made_from(cli, folder, origin, file):
+    cli("ingest", "walks.parquet", "--store", "s.db", "--flush")
+    content = (folder / file).read_bytes()
+    assert cli("report", *origin.split(), "--out", file, "--force").code == 2
+    assert (folder / file).read_bytes() == content
+
+
+def test_geojson_that_another_program_laid_out_like_ours_is_kept(cli, folder):
+    feature = '{"type": "Feature", "id": 0, "geometry": null, "properties": {"name": "mum"}}'
+    (folder / "out/places.geojson").write_text(mine := f'{{"type": "FeatureCollection", "features": [\n{feature}\n]}}')
+    assert cli("run", "walks.parquet", "--out", "out").code == 0
+    assert cli("run", "walks.parquet", "--out", "out", "--format", "geojson").code == 2
+    assert (folder / "out/places.geojson").read_text() == mine
+
+
+def test_an_export_names_the_unmarked_fixes_that_it_leaves(cli, folder):
+    cli("ingest", "walks.parquet", "--store", "s.db", "--flush")
+    assert "forgotten" not in cli("export", "--store", "s.db", "--out", "out", "--fixes").err
+    (folder / "walks.parquet").replace("out/fixes.parquet")
+    assert "forgotten people: out/fixes.parquet." in cli("export", "--store", "s.db", "--out", "out").err
+
+
+def test_marks_of_homework_are_written_twice_but_not_over_a_teachers_own(cli, folder):
+    (folder / "class").mkdir()
+    (folder / "class/eve.csv").write_text("user_id,week\n")
+    command = "score", "class", "s.toml", "--out", "marks.csv"
+    assert [cli(*command).code, cli(*command).code] == [0, 0]
+    (folder / "marks.csv").write_bytes(MINE)
+    assert cli(*command).code == 2

@@ -155,3 +155,31 @@ def takeout(fixes):
 def test_each_takeout_is_one_person(put, names, people):
     result = read(*(put(takeout(fixes), name) for name, fixes in zip(names, (ANN, BOB), strict=True)))
     assert (result.people, result.fixes) == (people, ANN + BOB)
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "{who}/2024/03/0{day}.csv",
+        "{who}/2024/03/0{day}/track.gpx",
+        "{who}/2024/2024-03-0{day}.gpx",
+        "2024/03/0{day}/{who}.csv",
+        "2024/03/{who}/{day}.gpx",
+        "{who}_day{day}.gpx",
+        "{who}-{day}.kml",
+    ],
+)
+def test_day_files_belong_to_their_person_however_they_are_filed(files, layout):
+    lives = {"ann": 6, "bob": -4}
+    paths = files({layout.format(who=who, day=4 + n): day(km, days=[n]) for who, km in lives.items() for n in (0, 1)})
+    result = read(*paths)
+    assert (result.people, result.fixes) == (["ann", "bob"], day(6, days=[0, 1]) + day(-4, days=[0, 1]))
+
+
+def test_a_participants_number_is_not_taken_for_a_year(files):
+    assert read(*files({"2001/2024-03-04.csv": ANN, "2002/03.gpx": BOB})).people == ["2001", "2002"]
+
+
+def test_folders_named_for_what_they_hold_are_two_peoples_though_they_never_overlap(files):
+    paths = files({"ann/activities/1.gpx": ANN, "bob/activities/2.gpx": day(-4, days=[30])})
+    assert read(*paths).people == ["ann/activities", "bob/activities"]

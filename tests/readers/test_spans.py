@@ -58,6 +58,21 @@ def test_visits_are_activities_and_journeys_keep_their_mode_and_distance(cli, pu
     for found, true in zip(stays.select("started_at", "finished_at").rows(), visits, strict=True):
         assert max(abs(found[0] - true[0]), abs(found[1] - true[1])) < timedelta(minutes=3)
     assert tables["triplegs"].select("mode", "distance_m").rows() == [("bike", pytest.approx(7500))] * 6
+    assert tables["weeks"]["fixes"].sum() == 14
+    hours = sum((end - start) / timedelta(hours=1) for start, end, *_ in spans(3))
+    assert 0.97 * hours < tables["weeks"]["inferred_s"].sum() / 3600 <= hours  # minutes around a real fix count as seen
+    assert stays["inferred_s"].to_list() == pytest.approx([(end - start).seconds for start, end in visits], rel=0.04)
+
+
+def test_fixes_that_were_filled_in_are_never_handed_out(cli, put, tmp_path):
+    path, store = put(android(3), "ann/timeline.json"), tmp_path / "s.db"
+    fixes = mobsim.read_fixes(path)
+    assert len(fixes) == 14
+    assert mobsim.run(fixes)["triplegs"].equals(mobsim.run(path)["triplegs"])
+    cli("ingest", path, "--store", store, "--flush", "--set", "store.keep_fixes=true")
+    cli("export", "--store", store, "--out", tmp_path / "out", "--fixes")
+    assert pl.read_parquet(tmp_path / "out/fixes.parquet")["tracked_at"].equals(fixes["tracked_at"])
+    assert pl.read_parquet(tmp_path / "out/weeks.parquet").equals(mobsim.run(path)["weeks"])
 
 
 def test_a_journey_that_is_too_slow_to_be_one_is_not_filled(put):

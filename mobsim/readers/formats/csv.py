@@ -14,7 +14,7 @@ import polars as pl
 from mobsim.model.tables import FORMULA_START
 from mobsim.readers import columns
 from mobsim.readers.base import HEAD_BYTES, LINE_TOO_LONG, MAX_LINE_BYTES, File, NotARecording, Reader
-from mobsim.readers.damage import MOST_EXAMPLES
+from mobsim.readers.damage import MOST_EXAMPLES, is_tolerated
 from mobsim.readers.names import file_person
 from mobsim.settings.reading import Reading
 from mobsim.support.errors import InputError
@@ -24,6 +24,7 @@ _COMPARED_LINES = 200
 _BLOCK_CHARACTERS = 16_000_000
 _ROW = re.compile(rb'\d"?(?:[;\t|] ?|,|, (?=-?\d+\.))"?-?\d|\d\.\d+ -?\d+\.\d|POINT ?\(|(?i:longitude)')
 _TOTAL_ROW = re.compile(rb'(?i)(?<=\n)[,;\t"]*totals?[,;\t"][^\n:]*\s*\Z')
+_DATA = re.compile(rb'^"?-?\d|^[^#\s]+[,;\t|]"?-?\d')  # as no remark or footer begins
 _ONE_LINE_ROLES = ("user", "time", "latitude", "longitude", "accuracy")
 _TEXT_ROLES = ("user", "device", "mode", "purpose", "place_name")
 
@@ -171,6 +172,10 @@ def _table(
     if len(table) and _is_cut_short(block, header, layout):
         file.cut_short(line + len(table) - 1)
         damaged.append(len(table) - 1)
+    for index in _short_rows(block, table, header, layout):
+        if index not in damaged:
+            file.skip(line + index, f"fewer values than the header's {width}")
+            damaged.append(index)
     return pl.DataFrame([table[str(index)].alias(role) for role, index in layout.positions.items()]), damaged
 
 
@@ -191,6 +196,17 @@ def _cells(block: bytes, header: _Header, layout: columns.TableLayout) -> pl.Dat
     one_line = (table[str(index)] for role, index in layout.positions.items() if role in _ONE_LINE_ROLES)
     swallows_rows = b'"' in block and any(column.str.contains("\n", literal=True).any() for column in one_line)
     return None if swallows_rows else table
+
+
+def _short_rows(block: bytes, table: pl.DataFrame, header: _Header, layout: columns.TableLayout) -> list[int]:
+    """The rows that end before their time or position. If many do, the logger writes them so for want of a fix."""
+    last = max(layout.positions.get(role, 0) for role in ("time", "latitude", "longitude", "geometry"))
+    if not table[str(last)].has_nulls() or len(lines := block.removesuffix(b"\n").split(b"\n")) != len(table):
+        return []
+    separator = header.separator.encode()
+    lacking = ((index, lines[index]) for index in table[str(last)].is_null().arg_true())
+    short = [index for index, text in lacking if text.count(separator) < last and _DATA.search(text)]
+    return short if is_tolerated(len(short), len(table)) else []
 
 
 def _is_cut_short(block: bytes, header: _Header, layout: columns.TableLayout) -> bool:

@@ -21,16 +21,16 @@ class Gpx(Reader):
 
     def read(self, file: File, settings: Reading) -> Iterator[pl.DataFrame]:
         has_track = False
-        for chunk in in_chunks(_points(file, "trkpt")):
+        for chunk in in_chunks(_rows(xml_stream.points(file, "trkpt", "trkseg"))):
             has_track = True
             yield chunk
         if not has_track:  # beside a track, a waypoint's time is only when it was saved
-            yield from in_chunks(_points(file, "wpt", "rtept"))
+            yield from in_chunks(_rows(point for _, point in xml_stream.elements(file, "wpt", "rtept")))
 
 
-def _points(file: File, *names: str) -> Iterator[Row]:
+def _rows(points: Iterator[xml_stream.Element]) -> Iterator[Row]:
     segment = mode = None
-    for _, point in xml_stream.elements(file, *names):
+    for point in points:
         if (parent := point.getparent()) is not segment:
             segment, track = parent, None if parent is None else parent.getparent()
             mode = None if track is None else known_mode(track.findtext("{*}type"))

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from datetime import UTC, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from pathlib import PurePath
+from types import ModuleType
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -12,9 +13,22 @@ from mobsim.readers.base import File, Reader, Row, in_chunks, lines
 from mobsim.settings.reading import Reading
 
 # Apps put their own text around a sentence, and some loggers write no checksum.
-_SENTENCE = re.compile(r"\$(?!P)[A-Z]{2}(?P<kind>RMC|GGA|GLL|ZDA),[^*$\r\n]*(?P<checksum>\*[0-9A-Fa-f]{0,2})?")
-_FEWEST_COMMAS = {"RMC": 10, "GGA": 7, "GLL": 6, "ZDA": 4}  # up to the last field that is used
+_SENTENCE = re.compile(r"\$((?!P)[A-Z]{2}(RMC|GGA|GLL|ZDA),[^*$\r\n]*)(\*[0-9A-Fa-f]{0,2})?")
+_END = re.compile(r",.*\*[0-9A-Fa-f]{2}\s*$")
+_RMC_DATE = 9
 _HALF_DAY = timedelta(hours=12)
+
+
+class _Fields(NamedTuple):
+    """How many values a kind of sentence has at least, and where some of them are."""
+
+    least: int
+    clock: int
+    status: int = 0
+    latitude: int = 0
+
+
+_FIELDS = {"RMC": _Fields(11, 1, 2, 3), "GGA": _Fields(8, 1, 6, 2), "GLL": _Fields(7, 5, 6, 1), "ZDA": _Fields(5, 1)}
 
 
 class _Sentence(NamedTuple):
@@ -56,30 +70,44 @@ def _rows(file: File) -> Iterator[Row]:
 
 
 def _sentences(file: File) -> Iterator[_Sentence]:
-    from pynmeagps import NMEAMessageError, NMEAParseError, NMEAReader, NMEATypeError
+    import pynmeagps  # its own reader makes an object of each sentence, which is several times as slow
 
     has_checksums = False
     for number, line in lines(file):
-        for found in _SENTENCE.finditer(line):
-            text, checksum = found[0], found["checksum"]
+        if "$" not in line and number > 1 and _END.search(line):  # a log may begin in the middle of a sentence
+            file.skip(number, "the start of the sentence is missing")
+        for body, kind, checksum in _SENTENCE.findall(line):
             has_checksums |= bool(checksum)
             try:
-                is_whole = text.count(",") >= _FEWEST_COMMAS[found["kind"]] and bool(checksum) == has_checksums
-                message = NMEAReader.parse(text if checksum else f"{text}*00", validate=int(bool(checksum)))
-                if not is_whole or message is None:
-                    file.skip(number, "the sentence is cut short")
-                elif isinstance(message.time, time):  # a receiver that has just started knows none
-                    yield _sentence(number, found["kind"], message)
-            except (NMEAMessageError, NMEAParseError, NMEATypeError, ValueError, TypeError, AttributeError):
+                if has_checksums and checksum.upper() != f"*{pynmeagps.calc_checksum(body)}":
+                    raise ValueError
+                if sentence := _sentence(number, kind, body.split(","), pynmeagps):
+                    yield sentence
+            except (ValueError, TypeError, IndexError):
                 file.skip(number, "the sentence is cut short or garbled")
 
 
-def _sentence(line: int, kind: str, message: Any) -> _Sentence:
-    clock = message.time
+def _sentence(line: int, kind: str, values: list[str], nmea: ModuleType) -> _Sentence | None:
+    """None for a sentence with no time, from a receiver that has just started."""
+    at = _FIELDS[kind]
+    if len(values) < at.least:
+        raise ValueError
+    if not values[at.clock]:
+        return None
+    clock = nmea.time2utc(values[at.clock])
+    if not isinstance(clock, time):
+        raise ValueError
     if kind == "ZDA":
-        day = message.year and datetime(message.year, message.month, message.day)
+        day = values[4] and date(*map(int, values[4:1:-1]))
         return _Sentence(line, clock, datetime.combine(day, clock, UTC) if day else None, None)
-    has_fix = bool(message.quality) if kind == "GGA" else message.status == "A"
+    status = values[at.status]
     # A receiver with no fix may still be on the date that it was built with.
-    moment = datetime.combine(message.date, clock, UTC) if kind == "RMC" and has_fix and message.date else None
-    return _Sentence(line, clock, moment, (message.lat, message.lon) if has_fix else (None, None))
+    if not (int(status or 0) if kind == "GGA" else status == "A") or not values[at.latitude]:
+        return _Sentence(line, clock, None, (None, None))
+    latitude, north_south, longitude, east_west = values[at.latitude : at.latitude + 4]
+    position = (
+        float(nmea.dmm2ddd(latitude)) * (-1 if north_south == "S" else 1),
+        float(nmea.dmm2ddd(longitude)) * (-1 if east_west == "W" else 1),
+    )
+    day = kind == "RMC" and values[_RMC_DATE] and nmea.date2utc(values[_RMC_DATE])
+    return _Sentence(line, clock, datetime.combine(day, clock, UTC) if day else None, position)

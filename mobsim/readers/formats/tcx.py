@@ -26,7 +26,7 @@ class Tcx(Reader):
 def _points(file: File) -> Iterator[Row]:
     track = mode = None
     is_course, has_activity = False, False
-    for _, point in xml_stream.elements(file, "Trackpoint"):
+    for point in xml_stream.points(file, "Trackpoint", "Track"):
         if point.getparent() is not track:
             track = point.getparent()
             is_course = next(point.iterancestors("{*}Course"), None) is not None
