@@ -127,8 +127,11 @@ class Store:
         """
         with self.database.reading() as connection:
             tables = {name: rows.read(connection, table) for name, table in schema.results.items()}
-            for table in (schema.kept_fixes, schema.late_fixes) if fixes else ():
-                tables[table.name] = rows.read(connection, table).sort("user_id", "tracked_at", maintain_order=True)
+            if fixes:
+                tables["fixes"] = rows.read(connection, schema.kept_fixes).sort(
+                    "user_id", "tracked_at", maintain_order=True
+                )
+                tables["late_fixes"] = rows.read(connection, schema.late_fixes)
             applied = {person.user_id: person.corrections for person in everyone(connection)}
             shapes = rows.read(connection, schema.diary["legs"], columns=(*_LEG_KEY, "geometry")) if geometry else None
         wanted = corrections.as_texts(settings.corrections) if settings else applied

@@ -17,6 +17,7 @@ from mobsim.support.version import __version__
 
 _AS_OF_LATEST_WEEK = ("places", "timeslots")
 _REFERENCES = {"triplegs": "tripleg_id", "trips": "trip_id", "staypoints": None}  # tables of numbered spans
+_PLACE_IDS = pl.col("^(place|origin|destination)_id$")
 _SAME_PLACE_M = 300
 
 
@@ -150,10 +151,9 @@ def _with_stored_place_ids(connection: Connection, tables: Tables, start: Start)
     others = stored.join(found, "id", "anti").with_columns(
         purpose=pl.when(is_taken).then(pl.lit("other")).otherwise("purpose")
     )
-    renamed = pl.when(is_own).then(pl.col("place_id").replace(ids)).otherwise("place_id")
-    return {name: each.with_columns(renamed) if "place_id" in each else each for name, each in tables.items()} | {
-        "places": pl.concat([tables["places"].filter(~is_own), pl.concat([found, others]).sort("id")])
-    }
+    renamed = pl.when(is_own).then(_PLACE_IDS.replace(ids)).otherwise(_PLACE_IDS)
+    places = pl.concat([tables["places"].filter(~is_own), pl.concat([found, others]).sort("id")])
+    return {name: each.with_columns(renamed) for name, each in tables.items()} | {"places": places}
 
 
 def _nearest_ids(found: pl.DataFrame, stored: pl.DataFrame) -> Mapping[int, int]:

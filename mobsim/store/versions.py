@@ -30,11 +30,10 @@ def holds_store(database: Database) -> bool:
         version = _version(connection, name)
         database.check_length(connection)
     if version is not None and version < FORMAT_VERSION:
-        with database.writing() as connection:  # one transaction, so a kill leaves the old store as it was
-            _add_tables_and_columns(connection)
-            for old in range(_version(connection, name) or FORMAT_VERSION, FORMAT_VERSION):
-                MIGRATIONS[old](connection)
-            connection.execute(schema.header.update().values(format_version=FORMAT_VERSION))
+        try:
+            _migrate(database)
+        except InputError as error:
+            raise InputError(f"{error} It has format {version}, and must be upgraded before it can be used.") from None
     return version is not None
 
 
@@ -43,6 +42,15 @@ def create_if_empty(connection: Connection, name: str, settings: str) -> None:
         schema.metadata.create_all(connection, checkfirst=False)
         row = {"format_version": FORMAT_VERSION, "store_id": uuid4().hex, "revision": 0}
         connection.execute(schema.header.insert().values(**row, settings=settings, triggers="{}"))
+
+
+def _migrate(database: Database) -> None:
+    """In one transaction, so that a kill leaves the old store as it was. Another process may have come first."""
+    with database.writing() as connection:
+        _add_tables_and_columns(connection)
+        for old in range(_version(connection, database.address.name) or FORMAT_VERSION, FORMAT_VERSION):
+            MIGRATIONS[old](connection)
+        connection.execute(schema.header.update().values(format_version=FORMAT_VERSION))
 
 
 def _add_tables_and_columns(connection: Connection) -> None:

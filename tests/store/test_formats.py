@@ -128,6 +128,7 @@ def test_going_on_keeps_the_rows_and_ids_of_an_engine_that_counted_otherwise(cli
     assert_ids_hold(tables)
     assert len(tables["places"]) == 4
     assert tables["staypoints"].tail(4).select("purpose", "place_id").rows() == [("work", 0), ("home", 2)] * 2
+    assert set(tables["origin_destination"]["origin_id", "destination_id"].rows()) == {(0, 2), (2, 0)}
     versions = query(sqlite, "SELECT engine_version = '0.1.0' FROM weeks ORDER BY week")
     assert versions == [(True,)] * 8 + [(False,)]
 

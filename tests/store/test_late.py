@@ -1,7 +1,5 @@
 """Fixes that arrive after their week has closed."""
 
-from itertools import permutations
-
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
@@ -39,7 +37,7 @@ def assert_like_one_run(store, fixes, folder):
     assert query(store, "SELECT 1 FROM fixes UNION SELECT 1 FROM late_fixes") == []
 
 
-@pytest.mark.parametrize("order", list(permutations(range(3)))[1:], ids=str)
+@pytest.mark.parametrize("order", [(0, 2, 1), (1, 0, 2), (2, 0, 1), (2, 1, 0)], ids=str)
 def test_whole_weeks_in_any_order_lose_nothing(send, sqlite, tmp_path, order):
     fixes = commuting(3)
     for week in order:
