@@ -14,7 +14,7 @@ from mobsim.settings.engine import Completeness, Detector, Filter, Gaps, Legs, P
 from mobsim.settings.reading import Reading
 from mobsim.settings.routines import Routines
 from mobsim.settings.section import Section, read_toml, validate
-from mobsim.settings.store import Reaction, Store
+from mobsim.settings.store import Reaction, StoreSettings
 from mobsim.settings.travel import Modes, Roads
 from mobsim.support.errors import InputError, without_urls
 
@@ -36,7 +36,7 @@ class Settings(Section):
     completeness: Completeness = Field(default_factory=Completeness)
     detector: Detector = Field(default_factory=Detector)
     routines: Routines = Field(default_factory=Routines)
-    store: Store = Field(default_factory=Store)
+    store: StoreSettings = Field(default_factory=StoreSettings)
     reactions: dict[str, Reaction] = Field(default_factory=dict)
     corrections: Corrections = Field(default_factory=Corrections)
 

@@ -13,7 +13,7 @@ from mobsim.support.errors import suggest
 MESSAGE_FIELDS = ("person", "week", "reason", "kind", "onset_week", "explanation", "co2")
 
 
-class Store(Section):
+class StoreSettings(Section):
     grace_s: float = Field(86_400, ge=0)
     """A week closes when the person has a fix this long past its end."""
     max_jump_s: float = Field(1_209_600, gt=0)

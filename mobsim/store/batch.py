@@ -45,7 +45,7 @@ class Group(NamedTuple):
 
 @dataclass
 class Tally:
-    """What an ingest did. The first five count fixes."""
+    """What an ingest did. The first five fields count fixes."""
 
     new: int = 0
     repeated: int = 0

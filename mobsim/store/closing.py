@@ -16,7 +16,7 @@ from mobsim.model.weeks import DAY_S, LocalWeek
 from mobsim.readers.devices import Past, Use, on_person
 from mobsim.readers.timeline import has_believable_date, settled
 from mobsim.settings import Settings
-from mobsim.settings.store import Store as StoreSettings
+from mobsim.settings.store import StoreSettings
 from mobsim.support.compiled import Flags, Floats, Ints
 
 # The longer a silence, the likelier a wrong clock, so the fixes beyond it must span this share of it, up to a limit.

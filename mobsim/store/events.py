@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from mobsim.model.frames import WeekFrame
 from mobsim.model.frames.week import Week
-from mobsim.settings.store import MESSAGE_FIELDS, Store, Trigger
+from mobsim.settings.store import MESSAGE_FIELDS, StoreSettings, Trigger
 
 _BASELINE_WEEKS = 8
 _DEFAULT_TEXTS = {
@@ -30,7 +30,7 @@ class Message(NamedTuple):
 
 
 def messages_for(
-    frames: Sequence[WeekFrame], triggers: Mapping[str, Trigger], store_id: str, settings: Store
+    frames: Sequence[WeekFrame], triggers: Mapping[str, Trigger], store_id: str, settings: StoreSettings
 ) -> Iterator[Message]:
     """The messages about the last of a person's frames."""
     frame = frames[-1]

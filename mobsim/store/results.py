@@ -37,10 +37,8 @@ def stored_alarms(connection: Connection, user_ids: Collection[str]) -> dict[str
     for user_id, week, *values in rows.read(connection, schema.results["evidence"], user_ids).rows():
         evidence.setdefault((user_id, week), []).append(Evidence(*values))
     alarms: dict[str, list[Change]] = {user_id: [] for user_id in user_ids}
-    changes = rows.read(connection, schema.results["changes"], user_ids)
-    for user_id, week, onset_week, kind, explanation in changes[
-        "user_id", "week", "onset_week", "kind", "explanation"
-    ].rows():
+    changes = rows.read(connection, schema.results["changes"], user_ids, columns=("user_id", *Change._fields))
+    for user_id, week, onset_week, kind, explanation in changes.rows():
         alarms[user_id].append(Change(week, onset_week, kind, explanation, tuple(evidence.get((user_id, week), ()))))
     return alarms
 

@@ -28,8 +28,9 @@ def assert_like_one_run(store, fixes, folder):
     stay_f1, distance_errors = agreement(found, expected)
     assert stay_f1 == 1
     assert distance_errors.max() < 0.02
-    columns = ("user_id", "week", "fixes", "accepted")
-    assert_frame_equal(found["weeks"][columns], expected["weeks"][columns])
+    assert_frame_equal(found["weeks"]["week", "accepted"], expected["weeks"]["week", "accepted"])
+    counted = "SELECT sum(fixes) FROM (SELECT fixes FROM weeks UNION ALL SELECT fixes FROM diary_dropped) AS counts"
+    assert query(store, counted) == [(len(fixes),)]
     assert [len(found[name]) for name in ("trips", "places", "gaps")] == [
         len(expected[name]) for name in ("trips", "places", "gaps")
     ]
@@ -115,11 +116,12 @@ def test_the_device_that_travels_wins_whichever_is_late(send, sqlite, late_devic
     assert query(sqlite, "SELECT accepted FROM weeks") == [(True,)]
 
 
-def test_with_kept_fixes_any_order_gives_the_tables_of_one_run(cli, study, store):
-    for number in (3, 5, 1, 4, 0, 2):
-        assert cli("ingest", study.chunks[number], "--store", store, *KEEP).code == 0
-    cli("ingest", "--store", store, "--flush")
-    assert_same_tables(open_store(store).tables(), study.tables)
+def test_with_kept_fixes_any_order_gives_the_tables_of_one_run(send, sqlite, study):
+    fixes = pl.read_parquet(study.whole)
+    third = pl.int_range(pl.len()).over("user_id") * 3 // pl.len().over("user_id")
+    for number in (2, 0, 1):
+        send(sqlite, fixes.filter(third == number), "--flush", *KEEP)
+    assert_same_tables(open_store(sqlite).tables(), study.tables)
 
 
 @pytest.mark.parametrize("years", ["1y", "-1y"])

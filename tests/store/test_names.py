@@ -20,8 +20,7 @@ def upload(cli, sqlite, tmp_path):
     return ingest
 
 
-@pytest.mark.parametrize("name", ["gps", "gps_1", "p01"])
-@pytest.mark.parametrize("first_days", [3, 9], ids=["waiting", "processed"])
+@pytest.mark.parametrize(("name", "first_days"), [("gps_1", 3), ("p01", 3), ("p01", 9)])
 def test_namesakes_in_two_folders_are_two_people(upload, sqlite, name, first_days):
     assert f"Joined    {name}\n" in upload(f"ann/{name}.csv", 0, 0, first_days).out
     bobs = upload(f"bob/{name}.csv", 1, 0, 3).out

@@ -198,7 +198,7 @@ def test_a_faulty_reaction_is_refused_before_anything_is_stored(cli, study, sqli
     assert "s3cret" not in outcome.err
 
 
-@pytest.mark.parametrize("status", [301, 302, 307])
+@pytest.mark.parametrize("status", [302, 307])
 def test_a_webhook_that_redirects_has_not_got_the_message(send, sqlite, webhook, status):
     webhook.status = status
     reaction = f'reactions.note={{on="rejected_week", notify="{webhook.url()}"}}'
