@@ -47,10 +47,11 @@ def replay(
     jobs: options.Jobs = None,
     seed: options.Seed = None,
     strict: options.Strict = False,
+    corrections: options.CorrectionsFile = None,
 ) -> None:
     """Open the app on recordings, a scenario or a store."""
     check_source(sources, store, seed)
-    settings = options.settings_from(config, assignments, detector, tz, network, strict)
+    settings = options.settings_from(config, assignments, detector, tz, network, strict, if_there(corrections))
     rival = options.settings_from(detector=versus).detector if versus else None
     if not _has_screen():
         raise InputError("The app needs a terminal. Without one, use `mobsim run SOURCE... --out DIR`.")
@@ -63,7 +64,7 @@ def replay(
     from mobsim.tui.views import view_named
 
     view = view and view_named(view, "--view")
-    request = Request(tuple(sources or ()), store, seed, jobs, settings, rival, people)
+    request = Request(tuple(sources or ()), store, seed, jobs, settings, rival, people, corrections)
     scene = Scene(view=view or Scene.view, quiz=quiz, playing=play)
     Mobsim(request, Spot(person, week, view), scene, read_keys(keys), light).launch()
 
@@ -73,6 +74,15 @@ def check_source(sources: list[Path] | None, store: str | None, seed: int | None
         raise InputError("Give either SOURCE... or --store. `mobsim scenarios` lists what is bundled.")
     if store is not None and seed is not None:
         raise InputError("--seed applies to a scenario, not to a store. Leave it out.")
+
+
+def if_there(corrections: Path | None) -> Path | None:
+    """The corrections file, unless it is a new one that the app will make at the first correction."""
+    if corrections is None or os.path.lexists(corrections):
+        return corrections
+    if not corrections.parent.is_dir():
+        raise InputError(f"--corrections {corrections}: there is no folder {corrections.parent}. Check the path.")
+    return None
 
 
 def play_demo() -> None:

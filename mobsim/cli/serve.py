@@ -12,7 +12,7 @@ import typer
 from typer import Option
 
 from mobsim.cli import options
-from mobsim.cli.replay import check_source, replay
+from mobsim.cli.replay import check_source, if_there, replay
 from mobsim.support.errors import InputError
 
 
@@ -38,11 +38,11 @@ def serve(
     demo = [] if sources or store else [str(bundled["demo"]), "--play"]
     sources = [bundled["demo"]] if demo else sources
     check_source(sources, store, given["seed"])
-    config, network, people, keys = (
-        given[name] and Path(given[name]) for name in ("config", "network", "people", "keys")
+    config, network, people, keys, corrections = (
+        given[name] and Path(given[name]) for name in ("config", "network", "people", "keys", "corrections")
     )
     settings = options.settings_from(
-        config, given["assignments"], given["detector"], given["tz"], network, given["strict"]
+        config, given["assignments"], given["detector"], given["tz"], network, given["strict"], if_there(corrections)
     )
     rival = options.settings_from(detector=given["versus"]).detector if given["versus"] else None
     request = Request(tuple(sources), store, given["seed"], 1, settings, rival, people)
@@ -52,6 +52,8 @@ def serve(
         view_named(given["view"], "--view")
     words = [sys.executable, "-m", "mobsim", "replay", *demo, *context.args]
     command = subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
-    is_private = bool(store or people) or any(scenario_or_path(source) not in bundled.values() for source in sources)
+    is_private = bool(store or people or corrections) or any(
+        scenario_or_path(source) not in bundled.values() for source in sources
+    )
     serve_app(command, host, port, is_private, lambda url: print(f"Serving on {url} (Ctrl+C stops)", flush=True))
     raise typer.Exit(130)  # it only ever ends by being interrupted

@@ -32,4 +32,5 @@ CHANGE_KINDS = (
     "other",
 )
 WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
-VIEW_NAMES = ("overview", "features", "changes", "detector", "routines", "places", "week", "cohort")  # of the app
+# The app's views.
+VIEW_NAMES = ("overview", "features", "changes", "detector", "routines", "places", "week", "cohort", "inspector", "why")

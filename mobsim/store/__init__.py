@@ -9,6 +9,7 @@ from sqlalchemy import select
 
 from mobsim.detectors import load_detector
 from mobsim.engine import Judged, interpret
+from mobsim.engine.diary import Recorded
 from mobsim.model.diary import from_wkb
 from mobsim.model.frames import WeekFrame
 from mobsim.model.frames.tabulate import tabulate
@@ -97,6 +98,11 @@ class Store:
             verdict = replace(frame.verdict, anomalies=tuple(anomalies.get(frame.week.label, ())))
             frames[row] = replace(frame, verdict=verdict)
         return frames[after:]
+
+    def recorded(self, user_id: str) -> Recorded:
+        """A person's whole diary, and their phone's habits as of its last week."""
+        with self.database.reading() as connection:
+            return read_diary(connection, [user_id])
 
     def fixes(self, user_id: str, start_s: float, end_s: float) -> pl.DataFrame | None:
         """The fixes that a person's diary was cut from, from one instant up to another, as in `sources.Loaded`.

@@ -37,6 +37,10 @@ class Host(Screen[None], inherit_bindings=False):
         """Bring what is on screen up to date with the scene."""
         raise NotImplementedError
 
+    def focus_panel(self, name: str) -> None:
+        """Focus the panel of that class name once it is shown, or with no name the view's usual one."""
+        raise NotImplementedError
+
     def action_command(self, name: str) -> None:
         self.runner(name)()
         self.session.attend()

@@ -8,6 +8,7 @@ from textual.message_pump import MessagePump
 from textual.timer import Timer
 
 from mobsim.support.errors import InputError, suggest
+from mobsim.tui.inspection import Cursor
 from mobsim.tui.scene import Replay, Scene, ShownNote, ShownPerson
 
 SPEEDS = (0.25, 0.5, 1, 2, 4, 8)  # weeks a second
@@ -31,8 +32,16 @@ class Player:
             self._show_notes(guided=False)
 
     def choose_flagged_feature(self) -> None:
-        if anomalies := self.scene.frame.verdict.anomalies:
-            self.change(feature=anomalies[0].feature)
+        """And the test that raised the week's alarm."""
+        verdict = self.scene.frame.verdict
+        if verdict.anomalies:
+            self.change(feature=verdict.anomalies[0].feature)
+        if verdict.change and verdict.change.evidence:
+            self.change(test=verdict.change.evidence[0].test)
+
+    def inspect(self, instant: float) -> None:
+        """Open the inspector on the day of an instant of the current week."""
+        self.change(view="inspector", cursor=Cursor(instant - self.scene.frame.diary.started_at), playing=False)
 
     def step(self) -> None:
         """On to the next week, where a note may also choose the view."""

@@ -2,7 +2,7 @@
 
 import datetime
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -17,6 +17,7 @@ from mobsim.settings import Settings
 from mobsim.settings.engine import Detector
 from mobsim.tui.drawing.axis import WeekAxis
 from mobsim.tui.drawing.canvas import Span
+from mobsim.tui.inspection import Cursor, Inspected
 from mobsim.tui.looks import purpose_ink
 
 if TYPE_CHECKING:
@@ -44,6 +45,7 @@ class Request:
     settings: Settings = field(default_factory=Settings)  # what is set here wins over a scenario's own
     rival: Detector | None = None  # a second detector, shown beside the first
     people: Path | None = None  # the table of groups and starts
+    corrections_file: Path | None = None  # where the app keeps `settings.corrections`
     injections: tuple[Injection, ...] = ()
     recorded: Mapping[str, Any] | None = None  # the scenario that stands in for a recording while it has injections
     revision: int = 0  # a new number has the sources read again
@@ -181,6 +183,7 @@ class Replay:
     scenario: "Scenario | None" = None
     network: "Network | None" = None
     about: str = ""  # what a scenario teaches, or what was read and what was skipped
+    load_week: Callable[[WeekFrame], Any] | None = None  # reads a week's fixes; slow, so not for the UI thread
     is_preview: bool = False  # the first person of a recording that is still being read
     groups: Groups | None = None
     effects: Mapping[str, Sequence[tuple[str, EffectRow]]] = field(default_factory=dict)  # up to each week, by label
@@ -228,6 +231,9 @@ class Scene:
     weeks_per_s: float = 1
     is_whole_span: bool = False  # all weeks on one axis, even if that puts several in a column
     cursors: Mapping[str, int] = field(default_factory=dict)  # the chosen row, by the class name of its panel
+    cursor: Cursor = field(default_factory=Cursor)  # the inspector's
+    inspected: Inspected | None = None
+    test: str = ""  # the detector's test that the Why view shows; if empty, the one that matters most
     filler: str = ""  # the class name of the panel that fills the view
     views_before: tuple[str, ...] = ()  # to go back to
     note: ShownNote | None = None
@@ -238,7 +244,8 @@ class Scene:
     def replace(self, **changes: Any) -> "Scene":
         """With these changes, and a week that the person has. A view that is left can be gone back to."""
         if changes.get("view", self.view) != self.view:
-            changes = {"filler": "", "views_before": (*self.views_before[-20:], self.view), **changes}
+            before = (*self.views_before[-20:], self.view)
+            changes = {"filler": "", "views_before": before, "cursor": Cursor(self.cursor.week_s), **changes}
         scene = replace(self, **changes)
         return replace(scene, week=max(0, min(scene.week, scene.week_count - 1))) if scene.week_count else scene
 
@@ -276,6 +283,11 @@ class Scene:
     @property
     def frame(self) -> WeekFrame:
         return self.person.frames[self.week]
+
+    @property
+    def subject(self) -> object:
+        """Equal for two scenes if they show one person's week as the same run of the engine made it."""
+        return id(self.frame.diary), self.frame.diary
 
     @property
     def judgement(self) -> Judgement:

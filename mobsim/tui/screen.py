@@ -15,12 +15,13 @@ from mobsim.tui.drawing.palette import Palette
 from mobsim.tui.host import Host
 from mobsim.tui.keys import default_keys
 from mobsim.tui.layout import Layout, Node
+from mobsim.tui.loading.fix_loader import FixLoader
 from mobsim.tui.panels.bars import ErrorBox, KeyBar, NoteBox, SizeWarning, TitleBar
 from mobsim.tui.panels.base import Panel, SceneWidget
 from mobsim.tui.panels.timeline import WeekTimeline
 from mobsim.tui.scene import Request, Scene
 from mobsim.tui.session import Spot
-from mobsim.tui.views import VIEWS, View
+from mobsim.tui.views import TABS, VIEWS, View
 
 _LARGE = (120, 36)  # from this size on, views show more panels
 _TALL = 30  # from this height on, every view has the whole timeline
@@ -58,13 +59,14 @@ class ReplayScreen(Host):
         self._timeline = WeekTimeline()
         self._bars: list[SceneWidget] = []
         self._is_stale = False
+        self._wanted_panel = ""
+        self._fix_loader = FixLoader(lambda inspected: self.call_later(self.player.change, inspected=inspected))
 
     def compose(self) -> ComposeResult:
         self.player.scene = self.player.scene.replace(columns=self.app.size.width)
         view = self.player.scene.view
-        self._tabs = Tabs(
-            *(Tab(f"{self.key_for(f'view_{name}')} {name.title()}", id=name) for name in self._views), active=view
-        )
+        tabs = (Tab(f"{self.key_for(f'view_{name}')} {name.title()}", id=name) for name in TABS)
+        self._tabs = Tabs(*tabs, active=self._views[view].tab)
         self._tabs.can_focus = False
         self._layouts = {name: Layout(self._layout_of(each), name) for name, each in self._views.items()}
         self._switcher = ContentSwitcher(*self._layouts.values(), initial=view)
@@ -85,6 +87,7 @@ class ReplayScreen(Host):
 
     def on_unmount(self) -> None:
         self.session.stop()
+        self._fix_loader.stop()
 
     def on_resize(self) -> None:
         self.player.change(columns=self.app.size.width)
@@ -99,20 +102,28 @@ class ReplayScreen(Host):
         self.session.attend()
 
     def on_tabs_tab_activated(self, event: Tabs.TabActivated) -> None:
-        if event.tab.id == self._tabs.active != self.player.scene.view:
+        if event.tab.id == self._tabs.active != self._views[self.player.scene.view].tab:
             self.player.change(view=event.tab.id)
 
     def show(self) -> None:
         scene = self.player.scene
         view, layout = self._views[scene.view], self._layouts[scene.view]
         with self.prevent(Tabs.TabActivated):
-            self._switcher.current = self._tabs.active = view.name
+            self._switcher.current, self._tabs.active = view.name, view.tab
         layout.show_panels(self._layout_of(view), scene.filler)
         is_crowded = bool(scene.filler or scene.note or scene.error or scene.replay.request.rival)
         self._timeline.is_brief = self.app.size.height < _TALL and (is_crowded or not view.needs_timeline)
-        if (panels := layout.panels) and self.focused not in panels:
+        self._fix_loader.follow(scene)
+        if wanted := [panel for panel in layout.panels if type(panel).__name__ == self._wanted_panel]:
+            self._wanted_panel = ""
+            self.set_focus(wanted[0], scroll_visible=False)
+        elif (panels := layout.panels) and self.focused not in panels:
             self.set_focus(next((each for each in panels if type(each) is view.focus), panels[0]), scroll_visible=False)
         self._redraw_soon()
+
+    def focus_panel(self, name: str) -> None:
+        self._wanted_panel = name or self._views[self.player.scene.view].focus.__name__
+        self.show()
 
     def _layout_of(self, view: View) -> Node:
         width, height = self.app.size

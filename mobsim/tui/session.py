@@ -6,17 +6,22 @@ from collections.abc import Callable
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from textual.message_pump import MessagePump
 
 from mobsim.charts.wording import printable
 from mobsim.model.weeks import week_label
+from mobsim.settings.corrections import Corrections, read_corrections
 from mobsim.support.bundled import scenario_or_path
 from mobsim.support.errors import InputError
+from mobsim.tui.inspection import Cursor
 from mobsim.tui.loading.loader import Loader
 from mobsim.tui.player import Player, find_person, find_week
 from mobsim.tui.scene import Injection, Replay, Request, Scene, ShownNote
+
+if TYPE_CHECKING:
+    from mobsim.output.corrections import CorrectionEdit
 
 _WATCH_EVERY_S = 0.4
 _RETRY_AFTER_S = 5
@@ -45,11 +50,19 @@ class Session:
         self._saved_at: dict[Path, object] = {}
         self._waiting: list[tuple[Callable[[], object], bool]] = []
         self.saved_injections: tuple[Injection, ...] = ()  # those that were last downloaded
+        self.made_corrections: list[tuple[CorrectionEdit, int]] = []  # each with the number of injections before it
+        self.downloaded_corrections: Corrections | None = None
         self.detector_files: set[str] = set()  # each that has been in use, to switch back to
 
     @property
     def has_unsaved_injections(self) -> bool:
         return self.request.injections not in ((), self.saved_injections)
+
+    @property
+    def has_unsaved_corrections(self) -> bool:
+        """Only a browser session that was given no file can have any."""
+        is_kept = self.request.corrections_file or self.request.settings.corrections == self.downloaded_corrections
+        return bool(self.made_corrections) and not is_kept
 
     def start(self) -> None:
         self._submit("Starting the engine")
@@ -75,8 +88,11 @@ class Session:
         self._submit("Computing")
 
     def open(self, request: Request) -> None:
-        """Replay other sources, read afresh."""
-        self._spot = None
+        """Replay other sources, read afresh. The corrections stay."""
+        self._spot, asked = None, self.request
+        if "corrections" in asked.settings.model_fields_set:
+            settings = request.settings.corrected(asked.settings.corrections)
+            request = replace(request, settings=settings, corrections_file=asked.corrections_file)
         self.ask(**{**vars(request), "revision": next(self._revisions)})
 
     def when_computed(self, action: Callable[[], object], everyone: bool = False) -> bool:
@@ -137,6 +153,7 @@ class Session:
         player.load(replay, user_id, week)
         if is_new:
             player.change(search="", place_id=0, feature=Scene.feature, cursors={}, filler="", is_whole_span=False)
+            player.change(cursor=Cursor(), inspected=None, test="")
             player.change(playing=scene.playing and bool(self._spot))
             player.arrive()
         if spot:
@@ -184,14 +201,27 @@ class Session:
         detectors = [choice.file for choice in (request.settings.detector, request.rival) if choice and choice.file]
         scenarios = [path for path in map(scenario_or_path, request.sources) if path.suffix.lower() == ".toml"]
         before, self._saved_at = self._saved_at, {}
-        for path in (*detectors, *scenarios):
+        for path in filter(None, (*detectors, *scenarios, request.corrections_file)):
             try:
                 status = path.stat()
                 self._saved_at[path] = status.st_mtime_ns, status.st_size
             except OSError:
                 self._saved_at[path] = before.get(path)
-        if changed := {path for path, stamp in self._saved_at.items() if before.get(path, stamp) != stamp}:
+        changed = {path for path, stamp in self._saved_at.items() if before.get(path, stamp) != stamp}
+        if request.corrections_file and request.corrections_file in changed:
+            self._reread_corrections(request.corrections_file)
+        if changed - {request.corrections_file}:
             self.ask(revision=next(self._revisions) if changed.intersection(scenarios) else request.revision)
+
+    def _reread_corrections(self, path: Path) -> None:
+        """They may have been edited by hand, or from another tab."""
+        try:
+            settings = self.request.settings.corrected(read_corrections(path))
+        except InputError as error:
+            self._player.change(error=str(error))
+        else:
+            if settings.corrections != self.request.settings.corrections or self._player.scene.error:
+                self.ask(settings=settings)
 
 
 def check(request: Request, spot: Spot) -> None:

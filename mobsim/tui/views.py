@@ -8,6 +8,10 @@ from typing import NamedTuple
 
 from mobsim.settings.engine import Detector
 from mobsim.support.errors import InputError, suggest
+from mobsim.tui.inspector.map import FixMap
+from mobsim.tui.inspector.reasons import DayList, Reasons
+from mobsim.tui.inspector.speed import SpeedChart
+from mobsim.tui.inspector.trial import TrialSettings
 from mobsim.tui.layout import Node, across, down, panels_in
 from mobsim.tui.panels.agenda import Agenda
 from mobsim.tui.panels.arithmetic import Arithmetic
@@ -25,6 +29,8 @@ from mobsim.tui.panels.routines import Outcomes, Predictions, Timeslots
 from mobsim.tui.panels.scores import RivalScores, Scores
 from mobsim.tui.panels.summary import Summary
 from mobsim.tui.scene import Groups, Replay, Request, Scene
+from mobsim.tui.why.before_after import BeforeAfterMap, TypicalWeek
+from mobsim.tui.why.evidence import EvidenceChart, EvidenceGauges, Explanation
 
 _VERY_WIDE = 170  # columns
 
@@ -34,6 +40,11 @@ class View(NamedTuple):
     layout: Callable[[Scene, bool], Node]  # from the scene, and whether the terminal is large
     focus: type[Panel]
     needs_timeline: bool = True  # if not, a small terminal shows the timeline as one row
+    under: str = ""  # the view from which it is reached, if it has no tab of its own
+
+    @property
+    def tab(self) -> str:
+        return self.under or self.name
 
 
 def _overview(scene: Scene, large: bool) -> Node:
@@ -90,6 +101,23 @@ def _cohort(scene: Scene, large: bool) -> Node:
     return down((Cohort, 1.0), (across((Summary, 0.4), (DayStrip, 0.6)), 10)) if large else Cohort
 
 
+def _inspector(scene: Scene, large: bool) -> Node:
+    if not large:
+        words = TrialSettings if scene.cursor.shows_settings else Reasons
+        return down((across((words, 0.58), (FixMap, 0.42)), 1.0), (SpeedChart, 9))
+    lists = down((DayList, 1.0), (TrialSettings, 10))
+    return across((lists, 34), (down((across((Reasons, 0.42), (FixMap, 0.58)), 0.62), (SpeedChart, 0.38)), 1.0))
+
+
+def _why(scene: Scene, large: bool) -> Node:
+    if not large:
+        evidence = across((Explanation, 0.46), (EvidenceChart, 0.54))
+        return down((evidence, 1.0), (across((TypicalWeek, 55), (BeforeAfterMap, 1.0)), 10))
+    evidence = across((down((Explanation, 1.0), (EvidenceGauges, 9)), 0.4), (EvidenceChart, 0.6))
+    lives = across((TypicalWeek, 0.62), (BeforeAfterMap, 0.38))
+    return down((evidence, 1.0), (lives, 11 if scene.columns < _VERY_WIDE else 20))
+
+
 VIEWS = (
     View("overview", _overview, FeatureList),
     View("features", _features, FeatureList, needs_timeline=False),
@@ -99,7 +127,10 @@ VIEWS = (
     View("places", _places, PlaceList, needs_timeline=False),
     View("week", _week, Map, needs_timeline=False),
     View("cohort", _cohort, Cohort, needs_timeline=False),
+    View("inspector", _inspector, SpeedChart, needs_timeline=False, under="week"),
+    View("why", _why, EvidenceChart, needs_timeline=False, under="changes"),
 )
+TABS = [view.name for view in VIEWS if not view.under]
 
 
 def view_named(name: str, origin: str) -> str:

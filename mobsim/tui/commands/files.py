@@ -24,7 +24,10 @@ _MOST_ENTRIES = 5000
 
 def unless_unsaved(host: Host, verb: str, action: Callable[[], object]) -> None:
     """Do something that ends the replay, after asking if injections would be lost."""
-    if not host.session.has_unsaved_injections:
+    if verb == "quit" and host.session.has_unsaved_corrections and not isinstance(host.app.screen, Question):
+        answers = [Choice("Keep working", "", lambda: None), Choice("Discard and quit", "", action)]
+        host.app.push_screen(Question(f"Corrections not downloaded; {host.key_for('correct')} offers that", answers))
+    elif not host.session.has_unsaved_injections:
         action()
     elif not isinstance(host.app.screen, Question):
         answers = [
@@ -106,18 +109,18 @@ def save_scenario(host: Host) -> None:
     def save(path: Path) -> None:
         if path.suffix.lower() != ".toml":
             raise InputError(f"{path}: end the name in .toml, so that it opens as a scenario.")
-        _write(host, path, text)
+        write_new(host, path, text)
         host.session.open(replace(replay.request, sources=(path,), seed=None, injections=()))
 
     if host.app.is_web:
         host.session.saved_injections = replay.request.injections
-    _offer_text(host, "Save the scenario", f"{replay.request.sources[0].stem}-edited.toml", text, save)
+    offer_text(host, "Save the scenario", f"{replay.request.sources[0].stem}-edited.toml", text, save)
 
 
 def export_screen(host: Host) -> None:
     def export() -> None:
         svg = screenshot(host)
-        _offer_text(host, "Export the screen", "mobsim.svg", svg, lambda path: _write(host, path, svg))
+        offer_text(host, "Export the screen", "mobsim.svg", svg, lambda path: write_new(host, path, svg))
 
     once_computed(host, lambda host: host.call_after_refresh(export))
 
@@ -170,7 +173,7 @@ def _zipped_tables(replay: Replay, format: str) -> io.BytesIO:
         return io.BytesIO(Path(shutil.make_archive(str(folder), "zip", folder)).read_bytes())
 
 
-def _offer_text(host: Host, title: str, name: str, text: str, save: Callable[[Path], None]) -> None:
+def offer_text(host: Host, title: str, name: str, text: str, save: Callable[[Path], None]) -> None:
     """A browser gets a download, and never writes on the machine that serves it."""
     if host.app.is_web:
         host.app.deliver_text(io.StringIO(text), save_filename=name, encoding="utf-8")
@@ -190,7 +193,7 @@ def _ask_for_path(host: Host, title: str, name: str, use: Callable[[Path], None]
     host.app.push_screen(Prompt(title, "A new name, relative to where mobsim was started.", accept, str(free)))
 
 
-def _write(host: Host, path: Path, text: str) -> None:
+def write_new(host: Host, path: Path, text: str) -> None:
     from mobsim.output import staged
 
     with staged(path.parent, [path.name]) as drafts:

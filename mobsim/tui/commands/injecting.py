@@ -23,7 +23,7 @@ def inject(host: Host) -> None:
     if scene.replay.scenario:
         week, recorded = scene.replay.scenario_week(scene.user_id, scene.week), scene.replay.request.recorded
     else:
-        week, recorded = scene.week + 1, _scenario_around(scene)
+        week, recorded = scene.week + 1, scenario_around(scene)
 
     def add(section: str, values: dict[str, Any]) -> None:
         if session.request.origin == scene.replay.request.origin:
@@ -65,10 +65,10 @@ def undo(host: Host) -> None:
     if injections := host.session.request.injections:
         host.session.ask(injections=injections[:-1])
     else:
-        host.tell("There is no injection to undo.")
+        host.tell("There is no injection or correction to undo.")
 
 
-def _scenario_around(scene: Scene) -> dict[str, Any]:
+def scenario_around(scene: Scene) -> dict[str, Any]:
     """A scenario of the recorded person on screen, on their own calendar."""
     replay, first = scene.replay, scene.person.frames[0]
     if len(replay.request.sources) != 1:

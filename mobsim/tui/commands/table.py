@@ -6,12 +6,16 @@ from functools import partial
 from typing import NamedTuple
 
 from mobsim.tui.commands import detectors, files, injecting, moving
+from mobsim.tui.commands.correcting import keeping, menu
 from mobsim.tui.dialogs.help import Help, Topic
 from mobsim.tui.drawing.palette import DARK, LIGHT
 from mobsim.tui.host import Host
+from mobsim.tui.inspector import moving as cursor
+from mobsim.tui.inspector.trial import toggle_settings
 from mobsim.tui.panels import timeline
 from mobsim.tui.panels.base import Panel
-from mobsim.tui.views import VIEWS
+from mobsim.tui.views import TABS
+from mobsim.tui.why.evidence import explain
 
 
 class Command(NamedTuple):
@@ -23,6 +27,37 @@ class Command(NamedTuple):
 
 def _view(name: str, host: Host) -> None:
     host.player.change(view=name)
+
+
+def _play(host: Host) -> None:
+    scene = host.player.scene
+    if cursor.is_inspecting(host) and not (scene.note or scene.playing):  # a note says that this key goes on
+        cursor.toggle_play(host)
+    else:
+        host.player.toggle()
+
+
+def _step(host: Host, direction: int) -> None:
+    if cursor.is_inspecting(host):
+        cursor.step(host, direction)
+    elif direction > 0:
+        moving.step_forward(host)
+    else:
+        host.player.seek(host.player.scene.week - 1)
+
+
+def _to_next(host: Host, direction: int) -> None:
+    (cursor.to_dropped if cursor.is_inspecting(host) else moving.to_alarm)(host, direction)
+
+
+def _back(host: Host) -> None:
+    if not cursor.go_up(host.player):
+        moving.back(host)
+
+
+def _undo(host: Host) -> None:
+    if not keeping.undo_correction(host):
+        injecting.undo(host)
 
 
 def _toggle_span(host: Host) -> None:
@@ -58,13 +93,13 @@ def _show_help(host: Host) -> None:
 
 COMMANDS: dict[str, tuple[Command, ...]] = {
     "Replay": (
-        Command("play", "space", "Play or pause", lambda host: host.player.toggle()),
-        Command("step_back", "left", "Previous week", lambda host: host.player.seek(host.player.scene.week - 1)),
-        Command("step", "right", "Next week", moving.step_forward),
+        Command("play", "space", "Play or pause", _play),
+        Command("step_back", "left", "Previous week", partial(_step, direction=-1)),
+        Command("step", "right", "Next week", partial(_step, direction=1)),
         Command("first_week", "home", "First week", lambda host: host.player.seek(0)),
         Command("last_week", "end", "Last week", lambda host: host.player.seek(host.player.scene.week_count)),
-        Command("next_alarm", "n", "Next alarm", partial(moving.to_alarm, direction=1)),
-        Command("previous_alarm", "N", "Previous alarm", partial(moving.to_alarm, direction=-1)),
+        Command("next_alarm", "n", "Next alarm", partial(_to_next, direction=1)),
+        Command("previous_alarm", "N", "Previous alarm", partial(_to_next, direction=-1)),
         Command("go_to_week", "g", "Go to a week", moving.go_to_week),
         Command("whole_span", "z", "All weeks, or those nearby", _toggle_span),
         Command("faster", "greater_than_sign,full_stop", "Play faster", lambda host: host.player.change_speed(1)),
@@ -75,12 +110,20 @@ COMMANDS: dict[str, tuple[Command, ...]] = {
         Command("search", "slash", "Filter the cohort", moving.search),
         Command("reveal", "r", "Reveal a note's answer", lambda host: host.player.reveal()),
     ),
+    "Why, and putting it right": (
+        Command("inspect", "I", "Inspect this week's days", cursor.go_down),
+        Command("go_down", "enter", "Down to day, trip and fix", cursor.go_down),
+        Command("try_settings", "T", "Try segmentation settings", toggle_settings),
+        Command("why", "w", "Why an alarm, or why none", explain),
+        Command("correct", "c", "Correct what is on screen", menu.offer_corrections),
+        Command("save_truth", "K", "Save alarms as known truth", menu.save_truth),
+    ),
     "Experiment": (
         Command("open", "o", "Open a scenario or file", files.open_source),
         Command("detector", "d", "Switch detector", detectors.choose_detector),
         Command("rival", "D", "Show a second detector", detectors.choose_rival),
         Command("inject", "i", "Inject a change or gap", injecting.inject),
-        Command("undo", "u", "Undo the last injection", injecting.undo),
+        Command("undo", "u", "Undo injection, correction", _undo),
         Command("save", "S", "Save as a scenario", partial(files.once_computed, write=files.save_scenario)),
         Command("quiz", "x", "Quiz mode on or off", lambda host: host.player.set_quiz(not host.player.scene.quiz)),
         Command("export_screen", "e", "Export the screen as SVG", files.export_screen),
@@ -89,13 +132,13 @@ COMMANDS: dict[str, tuple[Command, ...]] = {
     ),
     "Screen": (
         *(
-            Command(f"view_{view.name}", str(digit), f"{view.name.title()} view", partial(_view, view.name))
-            for digit, view in enumerate(VIEWS, 1)
+            Command(f"view_{name}", str(digit), f"{name.title()} view", partial(_view, name))
+            for digit, name in enumerate(TABS, 1)
         ),
         Command("next_panel", "tab", "Next panel", lambda host: host.app.action_focus_next()),
         Command("previous_panel", "shift+tab", "Previous panel", lambda host: host.app.action_focus_previous()),
         Command("fill", "f", "Fill the view with a panel", _toggle_fill),
-        Command("back", "escape", "Go back", moving.back),
+        Command("back", "escape", "Go back", _back),
         Command("theme", "t", "Light or dark theme", _toggle_theme),
         Command("palette", "ctrl+p", "Command palette", lambda host: host.app.action_command_palette()),
         Command("help", "question_mark", "Help", _show_help),
@@ -112,8 +155,11 @@ FOOTER = {
     "help": "Help",
     "quit": "Quit",
     "next_alarm": "Alarm",
+    "why": "Why",
     "open": "Open",
+    "inspect": "Inspect",
     "inject": "Inject",
+    "correct": "Correct",
     "person": "Person",
     "detector": "Detector",
     "quiz": "Quiz",

@@ -32,13 +32,14 @@ class Viewport(NamedTuple):
     m_per_dot: float
 
     @classmethod
-    def around(cls, degrees: Floats, width: int, height: int) -> "Viewport":
+    def around(cls, degrees: Floats, width: int, height: int, closest_m_per_dot: float = 5.0) -> "Viewport":
         """All the points, with a margin, on a canvas of that many cells."""
         first = cls(float(degrees[0, 0]), float(degrees[0, 1]), 1.0)
         metres = first._metres(degrees)
         centre = first._moved(*((metres.min(axis=0) + metres.max(axis=0)) / 2).tolist())
         across_m, down_m = (2 * np.abs(centre._metres(degrees)).max(axis=0)).tolist()
-        return centre.zoomed(1 / max(5.0, across_m / max(2, 2 * width - 12), down_m / max(4, 4 * height - 6)))
+        fitted = max(across_m / max(2, 2 * width - 12), down_m / max(4, 4 * height - 6))
+        return centre.zoomed(1 / max(closest_m_per_dot, fitted))
 
     def dots(self, degrees: Floats, width: int, height: int) -> Floats:
         """Rows of x and y, for rows of latitude and longitude, on a canvas of that many cells."""

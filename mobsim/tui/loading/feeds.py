@@ -16,6 +16,7 @@ from mobsim.simulate.source import batches_of
 from mobsim.study import Study, study_of
 from mobsim.study.run import jobs_for, replay_batch
 from mobsim.support.errors import InputError
+from mobsim.tui.loading.fixes import WeekLoader, week_of_store, week_of_study
 from mobsim.tui.scene import Injection, Request
 
 JUDGING: dict[str, Any] = {"detector": True, "completeness": {"max_gdur", "max_gdist"}}  # what `rejudge` covers
@@ -36,6 +37,7 @@ class Feed(NamedTuple):
     settings: Settings
     versions: Mapping[str, object]  # for each person, something that differs whenever their fixes do
     tasks: Callable[[Sequence[str]], list[LoadTask]]  # those that yield these people
+    load_week: WeekLoader
     jobs: int | None = 1
     scenario: Scenario | None = None
     about: str = ""
@@ -50,7 +52,8 @@ def from_study(opened: Study, request: Request) -> Feed:
         title = ", ".join(path.absolute().name for path in request.sources)
         versions = dict.fromkeys(study.user_ids, (request.origin, request.revision))
         about = "\n".join(study.source.notes)
-        return Feed(title, study.settings, versions, partial(_tasks, study), _jobs(study, request), about=about)
+        tasks, load_week = partial(_tasks, study), partial(week_of_study, study)
+        return Feed(title, study.settings, versions, tasks, load_week, _jobs(study, request), about=about)
     scenario = _with_injections(opened.scenario or parse_scenario(request.recorded or {}), request.injections)
     study = study_of(scenario, request.settings)
     return Feed(
@@ -58,6 +61,7 @@ def from_study(opened: Study, request: Request) -> Feed:
         study.settings,
         {character.name: character for character in participants_of(scenario)},
         partial(_scenario_tasks, scenario, study.settings),
+        partial(week_of_study, study),
         _jobs(study, request),
         scenario,
         f"{scenario.description} Seed {scenario.seed}.".strip(),
@@ -86,6 +90,7 @@ def from_store(address: str, request: Request) -> Feed:
         settings,
         {user_id: (address, revision) for user_id, revision in revisions.items()},
         lambda names: [LoadTask([user_id], partial(read, user_id)) for user_id in names],
+        partial(week_of_store, store),
         judged_with=stored,
         has_news=lambda: store.revisions() != revisions,
     )

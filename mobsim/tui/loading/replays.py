@@ -42,8 +42,12 @@ class ReplayBuilder:
         is_whole_study = not (request.recorded and request.injections)  # or else it is one recorded person
         study_table = people_of(request.people, replay.user_ids, feed.scenario) if is_whole_study else None
         replay = replace(replay, groups=None if study_table is None else groups_in(study_table))
-        engine = feed.settings.model_dump(exclude=JUDGING)
-        bases = {user_id: (version, engine) for user_id, version in feed.versions.items()}
+        engine, corrections = (
+            feed.settings.model_dump(exclude=JUDGING | {"corrections": True}),
+            feed.settings.corrections,
+        )
+        corrected = {user_id: corrections.of(user_id) for user_id in corrections.people}
+        bases = {user_id: (version, engine, corrected.get(user_id)) for user_id, version in feed.versions.items()}
         lead = wanted() if wanted() in bases else next(iter(bases), "")
 
         weeks = {name: known for name, known in self._known.items() if known.basis == bases.get(name)}
@@ -153,7 +157,10 @@ def _empty_replay(request: Request, feed: Feed) -> Replay:
 
         network = load_network(settings.roads.network)
     knobs = (_settings_of(feed), *([tuple(list_settings(request.rival))] if request.rival else []))
-    return Replay(request, feed.title, settings, tuple(feed.versions), {}, knobs, feed.scenario, network, feed.about)
+    user_ids = tuple(feed.versions)
+    return Replay(
+        request, feed.title, settings, user_ids, {}, knobs, feed.scenario, network, feed.about, feed.load_week
+    )
 
 
 def _settings_of(feed: Feed) -> tuple[DetectorSetting, ...]:

@@ -47,7 +47,8 @@ class TitleBar(TextBar):
     def text(self) -> Content:
         scene, width = self.player.scene, self.app.size.width
         replay, state = scene.replay, f"▶ {scene.weeks_per_s:g} wk/s " if scene.playing else "‖ paused "
-        right = [self.button(state, "good bold" if scene.playing else "dim", "play")]
+        state = f"▶ {scene.cursor.level} ×{scene.weeks_per_s:g} " if scene.cursor.is_playing else state
+        right = [self.button(state, "good bold" if scene.playing or scene.cursor.is_playing else "dim", "play")]
         if scene.user_id in scene.names:
             count = len(replay.user_ids)
             among = f" {replay.user_ids.index(scene.user_id) + 1}/{count}" if count > 1 else ""

@@ -1,6 +1,7 @@
 """The week by the hour, and as a diary."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from mobsim.charts import wording
 from mobsim.model.frames import WeekFrame
@@ -41,7 +42,7 @@ def _is_mostly_inferred(legs: Sequence[Leg]) -> bool:
 class DayStrip(Panel):
     """Each day from midnight to midnight. Bars are stays, with the place's name where it fits. Letters are legs,
     as in the legend, and ╳ is a gap. Where the phone was silent and the diary is inferred, a stay is dotted and
-    a leg is not shaded.
+    a leg is not shaded. A click opens that day in the inspector.
     """
 
     heading = "Days"
@@ -59,6 +60,9 @@ class DayStrip(Panel):
             plot.put(plot.width * hour // 24, 0, f"{hour}h", "dim")
         for day, name in enumerate(WEEKDAYS):
             canvas.put(0, 1 + day * rows, name, "dim")
+            for hour in range(24):
+                inspect = partial(self.player.inspect, diary.started_at + day * DAY_S + 3600 * hour + 1800)
+                plot.link(plot.width * hour // 24, 1 + day * rows, plot.width, rows, inspect)
 
         def cells(started_at: float, finished_at: float, narrowest: int = 1) -> Iterator[tuple[int, int, int]]:
             (first, start_s), (last, end_s) = local(scene.frame, started_at), local(scene.frame, finished_at)
@@ -91,7 +95,7 @@ class DayStrip(Panel):
 
 class Diary(TablePanel[Trip | Gap]):
     """The week's trips and gaps in order. While this panel has the focus, the map closes in on the chosen trip. ≈
-    marks a distance that is mostly inferred.
+    marks a distance that is mostly inferred. Enter opens the trip's day in the inspector.
     """
 
     heading = "Diary"
@@ -116,6 +120,9 @@ class Diary(TablePanel[Trip | Gap]):
             Span(f" · {counted(len(diary.legs), 'leg')}", "dim"),
             Span(f" · {counted(len(diary.stays), 'stay')}", "dim"),
         ]
+
+    def open(self, item: Trip | Gap) -> None:
+        self.player.inspect(item.started_at)
 
     def cells(self, item: Trip | Gap, scene: Scene) -> Sequence[Cell]:
         when = [Span(when_in(scene.frame, item.started_at), "dim")]

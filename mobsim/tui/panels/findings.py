@@ -10,30 +10,33 @@ from mobsim.tui.panels.summary import anomaly_spans, grade, kind_title
 from mobsim.tui.scene import MarkedChange, Scene
 
 
-class Finding(NamedTuple):
+class FindingRow(NamedTuple):
     week: int
     what: Change | Anomaly | MarkedChange
     feature: str | None
 
 
-class Findings(ListPanel[Finding]):
+class Findings(ListPanel[FindingRow]):
     """Alarms, the single features that stood out and, in a scenario, the true changes that were missed. Choosing
-    one goes to its week and feature. Enter opens the feature's chart.
+    one goes to its week and feature. Enter explains an alarm or a missed change in pictures, and opens the chart of
+    an anomaly's feature.
     """
 
     heading = "Alarms and anomalies"
     empty = "Nothing stands out."
 
-    def items(self, scene: Scene) -> Sequence[Finding]:
+    def items(self, scene: Scene) -> Sequence[FindingRow]:
         findings = []
         for week, verdict in enumerate(scene.judgement.verdicts):
             if verdict.change:
-                findings.append(Finding(week, verdict.change, next((each.feature for each in verdict.anomalies), None)))
-            findings += [Finding(week, anomaly, anomaly.feature) for anomaly in verdict.anomalies]
-        findings += [Finding(true.week, true, None) for true in scene.judgement.truth or () if true.found is None]
+                findings.append(
+                    FindingRow(week, verdict.change, next((each.feature for each in verdict.anomalies), None))
+                )
+            findings += [FindingRow(week, anomaly, anomaly.feature) for anomaly in verdict.anomalies]
+        findings += [FindingRow(true.week, true, None) for true in scene.judgement.truth or () if true.found is None]
         return sorted(findings, key=lambda finding: finding.week)
 
-    def position(self, items: Sequence[Finding], scene: Scene) -> int:
+    def position(self, items: Sequence[FindingRow], scene: Scene) -> int:
         """The row that the arithmetic explains or, in a week without one, the last before it."""
         rows = [row for row, finding in enumerate(items) if finding.week == scene.week]
         explained = [row for row in rows if items[row].feature in (scene.explained_feature, None)] or rows
@@ -41,21 +44,23 @@ class Findings(ListPanel[Finding]):
             return cursor
         return explained[0] if explained else sum(finding.week < scene.week for finding in items) - 1
 
-    def is_chosen(self, item: Finding, scene: Scene) -> bool:
+    def is_chosen(self, item: FindingRow, scene: Scene) -> bool:
         return item.week == scene.week
 
     def action_move(self, rows: int) -> None:
         is_between_rows = (item := self.current()) is not None and not self.is_chosen(item, self.player.scene)
         super().action_move(rows + (is_between_rows and rows < 0))
 
-    def choose(self, item: Finding) -> None:
+    def choose(self, item: FindingRow) -> None:
         self.player.seek(item.week, feature=item.feature or self.player.scene.feature)
 
-    def open(self, item: Finding) -> None:
+    def open(self, item: FindingRow) -> None:
         self.choose(item)
-        self.player.change(view="features")
+        self.player.change(view="features" if isinstance(item.what, Anomaly) else "why", test="")
+        if not isinstance(item.what, Anomaly):
+            self.player.choose_flagged_feature()
 
-    def draw_row(self, row: Canvas, item: Finding, scene: Scene) -> None:
+    def draw_row(self, row: Canvas, item: FindingRow, scene: Scene) -> None:
         week, what, _ = item
         number = Span(f"{week + 1:>{len(str(scene.week_count))}} ", "dim")
         if isinstance(what, Anomaly):

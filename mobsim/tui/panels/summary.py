@@ -78,7 +78,9 @@ def kind_title(kind: str) -> str:
 
 
 def grade(judgement: Judgement, week: int) -> Span:
-    """What the truth says of the alarm in that week."""
+    """What a correction, or else the truth, says of the alarm in that week."""
+    if review := judgement.verdicts[week].review:
+        return Span(f" ✎ {review}", "good" if review == "confirmed" else "dim")
     if true := judgement.found_by(week):
         return Span(f" ✓ found{f' +{week - true.week} wk' if week > true.week else ''}", "good")
     return Span(" ✗ false" if judgement.is_false(week) else "", "bad")

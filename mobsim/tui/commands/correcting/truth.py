@@ -1,0 +1,53 @@
+"""A person's confirmed and dismissed alarms as the known truth of their recording, in a scenario file."""
+
+import datetime
+import os
+from pathlib import Path
+
+from mobsim.support.errors import InputError
+from mobsim.tui.commands.files import offer_text, write_new
+from mobsim.tui.commands.injecting import scenario_around
+from mobsim.tui.host import Host
+
+
+def save_known_truth(host: Host) -> None:
+    """A confirmed alarm is a known change in its onset week, and a dismissed one makes its week a quiet period."""
+    from mobsim.simulate import parse_scenario, scenario_to_toml
+
+    scene = host.player.scene
+    if scene.replay.scenario or scene.replay.request.store or len(scene.replay.request.sources) != 1:
+        raise InputError("Known truth is saved for a recording that is one file or folder.")
+    corrections = scene.replay.settings.corrections.of(scene.user_id)
+    if not corrections.alarms:
+        raise InputError(f"No alarm of {scene.user_id} is confirmed or dismissed yet.")
+
+    def week_of(date: datetime.date) -> int:
+        return max(1, min(scene.week_count, (date - scene.person.monday).days // 7 + 1))
+
+    known, quiet, delays = [], [], []
+    for review in {(each.raised_on, each.kind): each for each in corrections.alarms}.values():
+        raised, onset = week_of(review.raised_on), week_of(review.onset_on or review.raised_on)
+        if review.verdict == "confirmed":
+            known.append({"person": scene.user_id, "week": onset, "kind": review.kind or "other"})
+            delays.append(raised - onset)
+        else:
+            quiet.append({"person": scene.user_id, "week": raised})
+    values = scenario_around(scene) | {"known_changes": known, "quiet_periods": quiet}
+    values["expect"] = {"max_false_alarms": 0} | (
+        {"min_recall": 1.0, "window_weeks": max(2, *delays)} if delays else {}
+    )
+    if of_diary := corrections.model_dump(mode="json", by_alias=True, exclude_defaults=True, exclude={"alarms"}):
+        values.setdefault("settings", {})["corrections"] = of_diary
+    (person,), recording = values["people"], scene.replay.request.sources[0].absolute()
+
+    def text_naming(name: str) -> str:
+        return scenario_to_toml(parse_scenario(values | {"people": [person | {"recording": name}]}))
+
+    def save(path: Path) -> None:
+        if path.suffix.lower() != ".toml":
+            raise InputError(f"{path}: end the name in .toml, so that it opens as a scenario.")
+        is_near = path.absolute().anchor == recording.anchor
+        name = os.path.relpath(recording.resolve(), path.parent.resolve()) if is_near else recording
+        write_new(host, path, text_naming(str(name)))
+
+    offer_text(host, "Save the known truth", "known-truth.toml", text_naming(recording.name), save)

@@ -1,0 +1,124 @@
+"""One week's fixes, loaded when the inspector asks for them. Those of no other week are kept."""
+
+import datetime
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from mobsim.engine.diary import Recorded, record_diary
+from mobsim.engine.diary.inspection import inspect_fixes
+from mobsim.engine.measures import measure
+from mobsim.model.diary import DiaryTables
+from mobsim.model.frames import WeekFrame
+from mobsim.model.frames.summarise import summarise
+from mobsim.model.geodesy import to_xyz
+from mobsim.model.tables import Tables
+from mobsim.settings import Settings
+from mobsim.simulate import simulate_person
+from mobsim.study import Study
+from mobsim.support.compiled import Flags, Floats
+from mobsim.support.errors import InputError
+from mobsim.tui.inspection import Cut, TrueSpan, WeekFixes
+
+if TYPE_CHECKING:
+    from mobsim.store import Store
+
+_SPEED_OVER_S = 10  # between fixes closer in time than this, the scatter would pass for speed
+
+
+class LoadedWeek(NamedTuple):
+    fixes: pl.DataFrame
+    earlier: Recorded | None  # the diary and habits up to the week before
+    truth: tuple[TrueSpan, ...] = ()
+
+
+WeekLoader = Callable[[WeekFrame], LoadedWeek]
+
+
+def week_of_study(study: Study, frame: WeekFrame) -> LoadedWeek:
+    """The person is read or simulated again, and their earlier weeks cut again for the phone's habits."""
+    truth: tuple[TrueSpan, ...] = ()
+    if study.scenario:
+        fixes, tables = simulate_person(study.scenario, frame.user_id)
+        truth = tuple(sorted(_true_spans(tables, frame), key=lambda span: span.started_at))
+    else:
+        batch = next(batch for batch in study.source.batches if frame.user_id in batch.user_ids)
+        fixes = batch.load().fixes.filter(user_id=frame.user_id)
+    start, end = _bounds(frame)
+    before, earlier = fixes.filter(pl.col("tracked_at") < start), None
+    if frame.week.number > 1:
+        earlier = record_diary(before, study.settings)
+        silent = record_diary(before.clear(), study.settings, earlier, {frame.user_id: frame.diary.started_at})
+        earlier = Recorded(DiaryTables.joined([earlier.diary, silent.diary]), silent.habits)
+    week = fixes.filter(pl.col("tracked_at").is_between(start, end, "left"))
+    return LoadedWeek(week[np.arange(len(week))], earlier, truth)  # a copy, as a slice would keep the whole batch
+
+
+def week_of_store(store: "Store", frame: WeekFrame) -> LoadedWeek:
+    if (fixes := store.fixes(frame.user_id, frame.diary.started_at, frame.diary.finished_at)) is None:
+        raise InputError("The store has deleted this week's fixes. It keeps them only with store.keep_fixes.")
+    diary, habits, _ = store.recorded(frame.user_id)
+    return LoadedWeek(fixes, Recorded(diary.filter(pl.col("week") < frame.week.label), habits))
+
+
+def examine(week: LoadedWeek, settings: Settings, is_trial: bool) -> WeekFixes:
+    """What the engine makes of the week's fixes. For a trial of other settings, that includes the week's frame."""
+    if week.fixes.is_empty():
+        nothing = np.empty(0)
+        return WeekFixes(nothing, np.empty((0, 2)), nothing, np.empty(0, bool), nothing, {}, (), week.truth)
+    fixes, cuts, diary = inspect_fixes(week.fixes, settings, week.earlier)
+    tried = None
+    if is_trial and len(diary.weeks):
+        whole = DiaryTables.joined([week.earlier.diary, diary] if week.earlier else [diary])
+        tried = summarise(measure(whole, settings))[-1]
+    time_s = fixes["tracked_at"].dt.epoch("us").to_numpy() / 1e6
+    degrees, is_kept = fixes["latitude", "longitude"].to_numpy(), fixes["kept"].to_numpy()
+    return WeekFixes(
+        time_s,
+        degrees,
+        fixes["accuracy_m"].cast(pl.Float64).to_numpy(),
+        is_kept,
+        _speeds(time_s, degrees, is_kept),
+        dict(fixes.with_row_index().filter(~pl.col("kept"))["index", "reason"].iter_rows()),
+        [Cut(start.timestamp(), end.timestamp(), kind, reason) for start, end, kind, reason in cuts.iter_rows()],
+        week.truth,
+        tried,
+    )
+
+
+def _speeds(time_s: Floats, degrees: Floats, is_kept: Flags) -> Floats:
+    """In a straight line from an earlier kept fix."""
+    kept_s, xyz = time_s[is_kept], to_xyz(*np.ascontiguousarray(degrees[is_kept].T))
+    earlier = np.searchsorted(kept_s, kept_s - _SPEED_OVER_S, "right") - 1
+    earlier = np.maximum(earlier, np.maximum.accumulate(np.arange(len(kept_s)) * _follows_silence(kept_s)))
+    earlier = np.minimum(earlier, np.arange(len(kept_s)) - 1)[1:]
+    speeds = np.full(len(time_s), np.nan)
+    speeds[np.flatnonzero(is_kept)[1:]] = np.linalg.norm(xyz[1:] - xyz[earlier], axis=1) / (
+        kept_s[1:] - kept_s[earlier]
+    )
+    return speeds
+
+
+def _follows_silence(time_s: Floats) -> Flags:
+    return np.diff(time_s, prepend=-np.inf) > _SPEED_OVER_S
+
+
+def _bounds(frame: WeekFrame) -> list[datetime.datetime]:
+    return [
+        datetime.datetime.fromtimestamp(at, datetime.UTC) for at in (frame.diary.started_at, frame.diary.finished_at)
+    ]
+
+
+def _true_spans(truth: Tables, frame: WeekFrame) -> Iterator[TrueSpan]:
+    start, end = _bounds(frame)
+
+    def rows(table: str, *columns: str) -> Iterator[tuple[float, float, str, float | None]]:
+        spans = truth[table].filter(pl.col("finished_at") > start, pl.col("started_at") < end)
+        for started_at, finished_at, name, *distance_m in spans["started_at", "finished_at", *columns].iter_rows():
+            yield started_at.timestamp(), finished_at.timestamp(), name or "wait", next(iter(distance_m), None)
+
+    yield from (TrueSpan(*row[:2], "stay", *row[2:]) for row in rows("staypoints", "purpose"))
+    yield from (TrueSpan(*row[:2], "leg", *row[2:]) for row in rows("triplegs", "mode", "distance_m"))
+    yield from (TrueSpan(*row[:2], "outage", *row[2:]) for row in rows("gaps", "cause"))

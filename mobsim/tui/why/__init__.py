@@ -1,0 +1,1 @@
+"""The view that explains an alarm, or its absence, in pictures."""
