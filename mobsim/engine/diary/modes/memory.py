@@ -8,6 +8,7 @@ from itertools import groupby
 
 import numpy as np
 
+from mobsim.engine.diary.modes.knots import chord_m
 from mobsim.engine.diary.modes.sequence import IS_VEHICLE, WALK
 from mobsim.model.vocabulary import TOLD_MODES
 from mobsim.support.compiled import Floats, kernel
@@ -16,8 +17,7 @@ from mobsim.support.compiled import Floats, kernel
 RideMemory = dict[str, tuple[float, ...]]
 
 _LATEST = "latest"
-_START, _END, _MODES = 0, 3, 6
-_WIDTH = _MODES + len(TOLD_MODES)
+_ENDS = 6  # coordinates
 _KEPT_RIDES = 60
 _SAME_SPOT_M = 500.0
 _NEWEST_OF_ROUTE, _NEWEST_OF_ALL = 0.25, 0.06  # a ride's share in the fading mean of its route, and of all rides
@@ -40,11 +40,13 @@ def with_memory(
         memories: That of each ride's person.
         strength: How far a route's past can raise the odds of a mode.
     """
-    rides, weighed, done = np.hstack([start, end, probabilities]), np.empty_like(probabilities), 0
+    rides, weighed, done = np.hstack([start, end, probabilities]), probabilities.copy(), 0
     for _, (memory, *same) in groupby(memories, id):
         own = slice(done, done + 1 + len(same))
-        history = np.vstack([np.reshape(memory.get(_LATEST, ()), (-1, _WIDTH)), rides[own]])
-        _weigh(history, float(strength), _IS_PARKED, weighed[own])
+        history = np.vstack([np.reshape(memory.get(_LATEST, ()), (-1, _ENDS + len(TOLD_MODES))), rides[own]])
+        spots, modes = history[:, :_ENDS].reshape(-1, 3).copy(), history[:, _ENDS:].copy()
+        _weigh(spots, modes, float(strength), _IS_PARKED, weighed[own])
+        history[:, _ENDS:] = modes
         memory.clear()
         memory[_LATEST], done = tuple(history[-_KEPT_RIDES:].ravel().tolist()), own.stop
     # The past chooses among vehicles. Whether this was a ride at all is left to its own evidence.
@@ -54,30 +56,26 @@ def with_memory(
 
 
 @kernel
-def _weigh(rides: Floats, strength: float, is_parked: Floats, weighed: Floats) -> None:
-    """Fills `weighed` with the odds of the last of `rides`."""
-    modes = len(is_parked)
+def _weigh(spots: Floats, rides: Floats, strength: float, is_parked: Floats, weighed: Floats) -> None:
+    """Adds the past to `weighed`, the odds of the last of `rides`. `spots` has the start and the end of each in turn."""
     for new in range(len(weighed)):
-        now, liking = len(rides) - len(weighed) + new, weighed[new]
-        for mode in range(modes):
-            liking[mode] = 0.0
-        of_route, of_all = _NEWEST_OF_ROUTE, _NEWEST_OF_ALL * _TASTE_STRENGTH
-        for past in range(now - 1, max(now - _KEPT_RIDES, 0) - 1, -1):
-            starts = ends = resumes = returns = 0.0  # squared distances
-            for axis in range(3):
-                starts += (rides[now, _START + axis] - rides[past, _START + axis]) ** 2
-                ends += (rides[now, _END + axis] - rides[past, _END + axis]) ** 2
-                resumes += (rides[now, _START + axis] - rides[past, _END + axis]) ** 2
-                returns += (rides[now, _END + axis] - rides[past, _START + axis]) ** 2
-            share, of_all = of_all, of_all * (1 - _NEWEST_OF_ALL)
-            if min(max(starts, ends), max(resumes, returns)) < _SAME_SPOT_M**2:
-                share, of_route = share + of_route, of_route * (1 - _NEWEST_OF_ROUTE)
-            parked = _PARKED_STRENGTH if past == now - 1 and resumes < _SAME_SPOT_M**2 else 0.0
-            for mode in range(modes):
-                liking[mode] += (share + parked * is_parked[mode]) * rides[past, _MODES + mode]
-        total = 0.0
-        for mode in range(modes):
-            liking[mode] = rides[now, _MODES + mode] * (1 + strength * liking[mode])
-            total += liking[mode]
-        for mode in range(modes):  # half of what is remembered is the ride's own evidence, so no habit feeds on itself
-            rides[now, _MODES + mode] = (rides[now, _MODES + mode] + liking[mode] / total) / 2
+        now = len(rides) - len(weighed) + new
+        of_route, of_all, total = _NEWEST_OF_ROUTE, _NEWEST_OF_ALL * _TASTE_STRENGTH, 0.0
+        for age in range(now if now < _KEPT_RIDES else _KEPT_RIDES):
+            past = now - 1 - age
+            resumes = chord_m(spots, 2 * now, 2 * past + 1) < _SAME_SPOT_M
+            share, parked = of_all, _PARKED_STRENGTH * (resumes & (age == 0))
+            of_all *= 1 - _NEWEST_OF_ALL
+            if (resumes or chord_m(spots, 2 * now, 2 * past) < _SAME_SPOT_M) and (
+                chord_m(spots, 2 * now + 1, 2 * past + 1 - resumes) < _SAME_SPOT_M
+            ):  # the same route, either way
+                share += of_route
+                of_route *= 1 - _NEWEST_OF_ROUTE
+            for mode in range(len(is_parked)):
+                weighed[new, mode] += (
+                    strength * (share + parked * is_parked[mode]) * rides[past, mode] * rides[now, mode]
+                )
+        for mode in range(len(is_parked)):
+            total += weighed[new, mode]
+        for mode in range(len(is_parked)):  # half is the ride's own evidence, so that no habit feeds on itself
+            rides[now, mode] = (rides[now, mode] + weighed[new, mode] / total) / 2

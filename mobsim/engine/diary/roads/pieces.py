@@ -57,11 +57,11 @@ def pop(queue: Records, size: int) -> int:
 
 
 @kernel
-def keep_routes(pieces: Records, used: int, states: Ints, alive: int) -> int:
-    """Move the routes that lead to `states[:alive]` to the front, dropping dead ends. Returns their size."""
-    place = np.empty(used, np.int64)
-    for i in range(used):
-        place[i] = -1
+def keep_routes(pieces: Records, used: int, states: Ints, alive: int, place: Ints) -> int:
+    """Move the routes that lead to `states[:alive]` to the front, dropping dead ends. Returns their size.
+
+    `place` holds -1 for each used piece, and is overwritten.
+    """
     for k in range(alive):
         i = states[k]
         while i >= 0 and place[i] < 0:

@@ -38,7 +38,8 @@ def transit_shares(network: Network, xyz: Floats, first: Ints, last: Ints, setti
     known = network.transit.any(axis=0)
     if known.any():
         where = network.graph, network.grid, network.transit, bool(known[_FERRY])
-        _measure(*where, xyz, first, last, settings.transit_radius_m, near_m, covered_m, total_m)
+        found = np.empty(8192, np.int64)
+        _measure(*where, xyz, first, last, settings.transit_radius_m, found, near_m, covered_m, total_m)
     told = (covered_m > total_m / 2)[:, None] & known
     shares: Floats = np.divide(near_m, covered_m[:, None], out=np.full_like(near_m, np.nan), where=told)
     return shares
@@ -54,12 +55,12 @@ def _measure(
     first: Ints,
     last: Ints,
     radius_m: float,
+    found: Ints,
     near_m: Floats,
     covered_m: Floats,
     total_m: Floats,
 ) -> None:
     xyz, tail, length_m = graph.xyz, graph.tail, graph.length_m
-    found = np.empty(8192, np.int64)
     for leg in range(len(first)):
         previous = first[leg]
         for i in range(first[leg] + 1, last[leg] + 1):

@@ -77,11 +77,11 @@ def follow(
         fix, used, alive = _advance(graph, grid, evidence, fix, rows.stop, costs, *work[:-1], pieces, used, alive)
         if fix == rows.stop:
             break
-        used = keep_routes(pieces, used, work.states, alive)
+        used = keep_routes(pieces, used, work.states, alive, np.full(used, -1))
         if len(pieces) < 2 * used + _MAX_PIECES:
             pieces = np.concatenate((pieces, np.empty_like(pieces)))
     work.states[0] = work.states[np.argmin(pieces["total"][work.states[:alive]])]
-    return pieces[: keep_routes(pieces, used, work.states, 1)].copy()
+    return pieces[: keep_routes(pieces, used, work.states, 1, np.full(used, -1))].copy()
 
 
 @kernel
