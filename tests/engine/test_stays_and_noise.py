@@ -55,7 +55,7 @@ def test_indoor_drift_does_not_split_a_stay():
 
 def test_one_distant_fix_of_a_sparse_logger_is_an_outing():
     tables = tables_of(moved(Life().stay(DAY).record(1200, 1200), [30], 2000))
-    assert tables["trips"]["distance_m"].to_list() == approx([4000 * 1.28], rel=0.01)  # with the detour at a slow pace
+    assert tables["trips"]["distance_m"].to_list() == approx([4000 * 1.24], rel=0.01)  # with the detour at a slow pace
 
 
 def test_dropped_fixes_are_counted_by_reason():

@@ -10,8 +10,8 @@ UNSEEN_S = 150.0  # a longer step is a stretch of its own, which was not seen
 
 # The detour as a share of the straight line, by the speed along that line, and how much of it a step of some duration
 # hides. Fitted on MobilityNet (UC Berkeley, BSD-3); `tests.benchmarks.detours` measures them.
-_SPEEDS_MPS, _DETOURS = (4.0, 7.0, 14.0, 30.0, 70.0), (0.28, 0.23, 0.13, 0.08, 0.0)
-_STEPS_S, _HIDDEN = (20.0, 60.0, 120.0, 300.0, 600.0), (0.0, 0.25, 0.45, 0.85, 1.0)
+_SPEEDS_MPS, _DETOURS = (4.0, 7.0, 14.0, 30.0, 70.0), (0.24, 0.18, 0.11, 0.07, 0.0)
+_STEPS_S, _HIDDEN = (20.0, 60.0, 120.0, 300.0, 600.0), (0.0, 0.2, 0.36, 0.8, 1.0)
 _SAME_SPEED, _SAME_LENGTH = 0.05, 0.002
 
 

@@ -13,10 +13,10 @@ from mobsim.settings.engine import Gaps
 from mobsim.support.compiled import Flags, Floats
 
 HOUR_S = 3600.0
-WEEKLY_FADE = 0.05  # earlier weeks give the rhythm only to one with few fixes
 SPARSE_S = 200.0
 
 _FEWEST_INTERVALS = 5  # fewer are no rhythm
+_EARLIER_INTERVALS = 10  # what earlier weeks count for: they give the rhythm only to a week with few fixes
 _LONGEST_CYCLE_S = 1900.0
 _KEPT_MASTS = 32
 _KEPT_RESTS = 100  # about five weeks
@@ -43,6 +43,10 @@ class Habit:
     masts: Records = field(default_factory=lambda: np.zeros(_KEPT_MASTS, FIX))
     # The stays that there would be if every silence were one, in parts. Joining them waits until they are needed.
     rest_parts: list[Records] = field(default_factory=lambda: [np.zeros(0, STAY)])
+
+    def fade(self) -> None:
+        """Make room for a new week's intervals."""
+        self.intervals /= np.maximum(self.intervals[:, :1].sum(axis=2, keepdims=True) / _EARLIER_INTERVALS, 1)
 
     def rests(self) -> Records:
         """The latest rests that are over, and long enough to tell."""

@@ -229,6 +229,8 @@ def _false_run(track: Records, last: int, first: int, masts: Records, limits: _L
                 break
         if is_edge and (spots or out_s == 0):
             break
+        if back == size and anchor.step_m >= _FAR_M and out_m < _GROUND_MPS * out_s:
+            break  # the person was under way, and has arrived
         spot, spots, count = home, spots + 1, back - first
         after_mps = _speed(home, track[back + 1]) if back + 1 < size else recent_mps
         missed_m, near_m = apart_m(anchor, home), min(out_m, back_m)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mobsim.engine.diary import noise
-from mobsim.engine.diary.habit import WEEKLY_FADE, Rhythm, rhythm_of, tolerated_s
+from mobsim.engine.diary.habit import Rhythm, rhythm_of, tolerated_s
 from mobsim.engine.diary.moves import POINT, trace
 from mobsim.engine.diary.poi import find_visits
 from mobsim.engine.diary.silences import Silences, explain, longest_unheard_s, silent_rows
@@ -127,7 +127,7 @@ class Segmenter:
                 0,
             )
         if rows.stop > rows.start:
-            habit.intervals *= WEEKLY_FADE
+            habit.fade()
         size, repeats = noise.read_track(*fixes, rows.start, rows.stop, self._track, int(bool(before)), habit.intervals)
         rhythm, limits = rhythm_of(habit), self._noise_limits[0]
         limits["moving_s"], limits["awake_s"] = (

@@ -110,6 +110,7 @@ def explain(
         allowance = allowance_for(rests, silent_from, woke_at, habit.rests(), rules)
         allowed_s, allowed_lag_s, asleep, lacks_signal = (each[rest] for each in allowance)
         sleeps = bool(allowance.sleeps[-1])
+        allowed_s *= habit.intervals.any()  # a phone that was never seen awake has shown no habit
         leaves_rest = _is_at(track[rows], rests[rest], settings.stays.radius_m)
         leaves_rest &= time_s - rests["started_at"][rest] >= settings.stays.min_activity_s
         next_rest = np.minimum(np.searchsorted(rests["first"], following), len(rests) - 1)
