@@ -70,7 +70,7 @@ def _checked(verdict: object, week: str) -> Verdict:
     _expect(verdict.traces, Mapping, "traces", "Give a dict from a score's name to its Trace.")
     traces = {str(name): _checked_trace(trace) for name, trace in verdict.traces.items()}
     scores, bands = _named(verdict.scores, Score, "scores"), _named(verdict.bands, Band, "bands")
-    return Verdict(change, tuple(anomalies), scores, bands, traces)
+    return Verdict(change, tuple(anomalies), scores, bands, traces, baseline=verdict.baseline)
 
 
 def _checked_change(change: Change, week: str) -> Change:

@@ -24,7 +24,7 @@ from mobsim.tui.session import Spot
 from mobsim.tui.views import TABS, VIEWS, View
 
 _LARGE = (120, 36)  # from this size on, views show more panels
-_TALL = 30  # from this height on, every view has the whole timeline
+_TALL, _VERY_TALL = 30, 44  # from these heights on, views with a tab and those without have the whole timeline
 _STEP = Binding.Group("Step", compact=True)
 
 
@@ -111,8 +111,9 @@ class ReplayScreen(Host):
         with self.prevent(Tabs.TabActivated):
             self._switcher.current, self._tabs.active = view.name, view.tab
         layout.show_panels(self._layout_of(view), scene.filler)
+        tall = _VERY_TALL if view.under else _TALL
         is_crowded = bool(scene.filler or scene.note or scene.error or scene.replay.request.rival)
-        self._timeline.is_brief = self.app.size.height < _TALL and (is_crowded or not view.needs_timeline)
+        self._timeline.is_brief = self.app.size.height < tall and (is_crowded or not view.needs_timeline)
         self._fix_loader.follow(scene)
         if wanted := [panel for panel in layout.panels if type(panel).__name__ == self._wanted_panel]:
             self._wanted_panel = ""

@@ -103,8 +103,11 @@ def _cohort(scene: Scene, large: bool) -> Node:
 
 def _inspector(scene: Scene, large: bool) -> Node:
     if not large:
-        words = TrialSettings if scene.cursor.shows_settings else Reasons
-        return down((across((words, 0.58), (FixMap, 0.42)), 1.0), (SpeedChart, 9))
+        side = TrialSettings if scene.cursor.shows_settings else Reasons
+        return down((across((side, 0.58), (FixMap, 0.42)), 1.0), (SpeedChart, 9))
+    if scene.columns >= _VERY_WIDE:
+        words = down((Reasons, 1.0), (TrialSettings, 10))
+        return down((across((DayList, 36), (words, 58), (FixMap, 1.0)), 0.7), (SpeedChart, 0.3))
     lists = down((DayList, 1.0), (TrialSettings, 10))
     return across((lists, 34), (down((across((Reasons, 0.42), (FixMap, 0.58)), 0.62), (SpeedChart, 0.38)), 1.0))
 

@@ -48,8 +48,10 @@ class Adaptive:
         start = max((alarm.onset_week for alarm in history.alarms if alarm.kind != "holiday"), default="")
         end = change.onset_week if change else week.label
         baseline = [one for one in history.weeks if start <= one.label < end and one.label not in away]
+        baseline = [one for one in baseline if one.accepted][-max(c.BAND_WEEKS) :]
         anomalies, bands = compare_features(week, baseline)
-        return Verdict(change, anomalies, scores, bands, _Traces(self, history) if survey else {})
+        traces = _Traces(self, history) if survey else dict[str, Trace]()
+        return Verdict(change, anomalies, scores, bands, traces, baseline=tuple([one.label for one in baseline]))
 
 
 class _Traces(Mapping[str, Trace]):

@@ -42,9 +42,8 @@ class Bands(Mapping[str, Band]):
 
 def compare_features(week: Week, baseline: Sequence[Week]) -> tuple[tuple[Anomaly, ...], Mapping[str, Band]]:
     """A band is a prediction interval as sure as three standard deviations, so it is wider on fewer weeks."""
-    fewest, most = c.BAND_WEEKS
-    weeks = [*[before for before in baseline if before.accepted][-most:], week]
-    if len(weeks) <= fewest:
+    weeks = [*baseline, week]
+    if len(weeks) <= min(c.BAND_WEEKS):
         return (), {}
     names, table = _NAMES, np.array([_values(one) for one in weeks])
     if brought := sorted(

@@ -75,3 +75,4 @@ class Verdict:
     bands: Mapping[str, Band] = field(default_factory=dict)
     traces: Mapping[str, Trace] = field(default_factory=dict)  # by the name of the score
     review: str | None = None  # `confirmed` or `dismissed`, if a correction says so of the alarm
+    baseline: tuple[str, ...] = ()  # the weeks whose mean each band expects, if the detector names them

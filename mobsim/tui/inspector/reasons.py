@@ -19,6 +19,7 @@ from mobsim.tui.scene import Scene
 
 Paragraph = tuple[str, str]  # text and ink
 _LEAST_CHANCE = 0.005
+_LEAST_INFERRED_M = 50
 _SILENCES = ("short silence", "inferred stay", "inferred ride")
 _DROPS = {
     "outside the study area": "it lies outside filter.study_area_deg",
@@ -43,7 +44,7 @@ class Reasons(SteppingPanel):
     def draw(self, canvas: Canvas, scene: Scene) -> None:
         """The truth keeps its room, and the bars of the modes take what is left."""
         position, y = Position(scene), 0
-        span, is_roomy = position.span, canvas.height > 17
+        span, is_roomy = position.span, canvas.height > 15
         truth = list(_truth(position))
         truth_rows = sum(len(wrap(text, canvas.width)) if canvas.height > 9 else 1 for text, _ in truth)
         above = canvas.part(height=max(1, canvas.height - truth_rows))
@@ -130,7 +131,7 @@ def _span(position: Position, scene: Scene, is_roomy: bool) -> Iterator[Paragrap
     if isinstance(span, Leg):
         yield f"{head}, {wording.distance(span.distance_m)}", ink
         yield from _mode(span, is_roomy)
-        unseen = wording.distance(span.inferred_m) if span.inferred_m >= 1 else ""
+        unseen = wording.distance(span.inferred_m) if span.inferred_m >= _LEAST_INFERRED_M else ""
     else:
         yield f"{head}, {wording.duration(span.finished_at - span.started_at)}", ink
         unseen = wording.duration(span.inferred_s) if span.inferred_s >= 60 else ""
@@ -146,7 +147,8 @@ def _span(position: Position, scene: Scene, is_roomy: bool) -> Iterator[Paragrap
         within = [cut for cut in cuts if cut.kind in _SILENCES and overlaps(cut, span)]
         longest = max(within, key=lambda cut: cut.finished_at - cut.started_at, default=None)
         silence = position.cut_at(position.at, *_SILENCES) or longest
-        yield f"Inferred and not seen: {unseen}{f', as {silence.reason}' if silence else ''}.", ""
+        why = f", as {silence.reason}" if silence else ", between fixes that are far apart" * bool(position.fixes)
+        yield f"Inferred and not seen: {unseen}{why}.", ""
 
 
 def _mode(leg: Leg, is_roomy: bool) -> Iterator[Paragraph]:

@@ -49,7 +49,7 @@ class TimeAxis:
 
 
 class SpeedChart(SteppingPanel):
-    """The highest speed in each column, in the colour of the stay or leg; ░ where travel was inferred and not seen.
+    """The highest speed in each column, over 10 s or more, in the colour of the stay or leg; ░ where travel was inferred and not seen.
     ┊ is a cut between two of them. Below come the diary, the fixes (• kept, × some dropped, ░ a silence that was
     bridged, ╳ a gap) and, in a scenario, the truth. Click or drag to move the cursor. Left and Right step by day,
     trip or fix; Enter goes down a level and Esc up; Space plays; n finds the next dropped fix.
@@ -108,6 +108,7 @@ def _draw_speed(canvas: Canvas, axis: TimeAxis, position: Position) -> None:
     spans = position.spans_in(position.window)
     speeds, instants = _top_speeds(position.fixes, position.rows, axis)
     kmh, inks, is_inferred = 3.6 * speeds, ["dim"] * axis.width, np.full(axis.width, not position.fixes)
+    has_fix = np.bincount(axis.columns(_kept_times(position)), minlength=axis.width) > 0
     for silence in position.diary.inferred:
         is_inferred |= (silence.started_at <= instants) & (instants < silence.finished_at)
     for span in spans:
@@ -118,10 +119,11 @@ def _draw_speed(canvas: Canvas, axis: TimeAxis, position: Position) -> None:
         elif isinstance(span, Stay):
             kmh[within] *= ~is_inferred[within]
         elif not position.fixes or 2 * span.inferred_m > span.distance_m:
+            is_inferred[within] |= ~has_fix[within]
             kmh[within][is_inferred[within]] = 3.6 * span.distance_m / max(1.0, span.finished_at - span.started_at)
     top = next((top for top in _TOPS_KMH if top >= kmh.max()), _TOPS_KMH[-1])
     for y in range(rows):
-        label = f"{top} km/h" if y == 0 else f"{top // 2}" if 2 * y == rows else ""
+        label = f"{top} km/h" if y == 0 else f"{top * (rows - y) / rows:.0f}" if y == rows // 2 > 1 else ""
         canvas.put_right(_LEFT - 1, y, label if len(label) < _LEFT else str(top), "dim")
         for span in spans:
             if span.started_at > axis.start:

@@ -3,13 +3,16 @@
 import math
 import statistics
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 from mobsim.charts import wording
 from mobsim.model.frames.spans import Gap
 from mobsim.model.frames.verdict import Anomaly
-from mobsim.tui.drawing.canvas import Canvas
+from mobsim.support.phrases import counted
+from mobsim.tui.drawing.canvas import Canvas, Span
 from mobsim.tui.looks import percent_against
 from mobsim.tui.panels.base import Panel
+from mobsim.tui.panels.case import case_of, score_words
 from mobsim.tui.panels.days import gap_size, when_in
 from mobsim.tui.panels.summary import closeness, draw_verdict
 from mobsim.tui.scene import Scene
@@ -26,10 +29,15 @@ class Arithmetic(Panel):
 
     heading = "The arithmetic"
 
+    def caption(self, scene: Scene) -> Sequence[Span]:
+        return [Span(f"{self.host.key_for('why')} shows it in pictures", "accent")]
+
     def draw(self, canvas: Canvas, scene: Scene) -> None:
         y = draw_verdict(canvas, scene, scene.judgement)
-        flag, gate, scores = list(_flag(scene)), list(_gate(scene)), list(_scores(scene, canvas.height > 20))
-        for block in filter(None, (flag, scores, gate) if scene.frame.week.accepted else (gate, flag, scores)):
+        flag, gate, evidence = list(_flag(scene)), list(_gate(scene)), list(_evidence(scene))
+        scores = list(_scores(scene, canvas.height > 20)) if canvas.height > 30 or not evidence else []
+        judged = [evidence, flag, scores] if scene.frame.verdict.change else [flag, evidence, scores]
+        for block in filter(None, [*judged, gate] if scene.frame.week.accepted else [gate, *judged]):
             y, indent = y + (canvas.height > 14), 1 + max(len(label) for label, _, _ in block)
             for label, text, ink in block:
                 canvas.put(0, y, label, "dim")
@@ -56,18 +64,40 @@ def _flag(scene: Scene) -> Iterator[Step]:
         for n, each in enumerate(points[: scene.week], 1)
         if each.value is not None and not each.is_rejected
     ]
-    if window := _window_with_mean(before, expected):
+    named = [(n, each) for n, each in before if scene.person.frames[n - 1].week.label in frame.verdict.baseline]
+    if window := named or _window_with_mean(before, expected):
         mean = f"({' + '.join(show(each) for _, each in window)}) / {len(window)} = {show(expected)}"
-        yield "expected", f"{mean}, weeks {window[0][0]}–{window[-1][0]}", ""
+        yield "expected", f"{mean}, weeks {_runs([number for number, _ in window])}", ""
     else:
         if before:
             yield "before", ", ".join(show(each) for _, each in before[-_WEEKS_SHOWN:]), ""
-        yield "expected", f"{show(expected)}, by the detector's model", ""
+        yield "expected", f"{show(expected)}, as {scene.judgement.detector.name} gives it", ""
     if name in anomalies:
         yield from _score(anomalies[name], [each for _, each in window])
     if band:
         inside = band.low <= value <= band.high
         yield "band", f"{feature.span(band.low, band.high)}; {show(value)} is {'in' if inside else 'out'}side", ""
+
+
+def _runs(numbers: Sequence[int]) -> str:
+    """Such as `1–5, 8–9`."""
+    runs = ([number for _, number in run] for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]))
+    return ", ".join("–".join(map(str, dict.fromkeys((run[0], run[-1])))) for run in runs)
+
+
+def _evidence(scene: Scene) -> Iterator[Step]:
+    """The sum behind the alarm's test or, without an alarm, behind the one that came closest."""
+    if not (trace := case_of(scene.replace(test="")).trace):
+        return
+    row, days = trace.evidence, trace.contributions
+    for_it, against = sum(day for day in days if day > 0), -sum(day for day in days if day < 0)
+    start, for_it_words, against_words, score, threshold = map(
+        score_words, (trace.start, for_it, against, row.score, row.threshold)
+    )
+    yield "", f"Evidence: {row.test}, over {counted(len(days), 'day')}", "bold"
+    total = f"{score} {'>' if row.score > row.threshold else '≤'} {threshold}"
+    sum_words = f"{start} at first + {for_it_words} for − {against_words} against = {total}"
+    yield "", sum_words, "warn" * (row.score > row.threshold)
 
 
 def _window_with_mean(before: list[tuple[int, float]], expected: float) -> list[tuple[int, float]]:

@@ -16,9 +16,9 @@ from mobsim.tui.drawing.canvas import Canvas, Span, fit
 from mobsim.tui.drawing.viewport import Viewport
 from mobsim.tui.looks import mode_look, purpose_ink
 from mobsim.tui.panels.base import Panel
+from mobsim.tui.panels.case import Case, case_of, lack_of, weeks_words
 from mobsim.tui.panels.map_base import MapPanel, Marker, leg_lines, put_markers
 from mobsim.tui.scene import Scene
-from mobsim.tui.why.case import Case, case_of, lack_of, weeks_words
 
 _ELSEWHERE, _UNSEEN = -1, -2  # in place of a place's id
 _NEAR_S = 5400  # a trip this close to a change of place is taken for the way there

@@ -19,10 +19,10 @@ from mobsim.tui.drawing.canvas import Canvas, Span
 from mobsim.tui.drawing.plots import chart, gauge
 from mobsim.tui.host import Host
 from mobsim.tui.panels.base import Panel
+from mobsim.tui.panels.case import Case, case_of, score_words, scores_of
 from mobsim.tui.panels.lists import ListPanel
 from mobsim.tui.panels.summary import closeness, draw_verdict
 from mobsim.tui.scene import Scene
-from mobsim.tui.why.case import Case, case_of, scores_of
 
 _LEFT, _RIGHT = 6, 6  # columns for the scale, and for the score
 _FEWEST_DAYS = 21  # on the axis, so that the line is seen to grow from week to week
@@ -89,9 +89,9 @@ class EvidenceChart(Panel):
             knots = (0.0, 4 * round(row_of(threshold)) + 1.5, 4 * rows - 1.0)
             return float(np.interp(-level, (-top, -threshold, -bottom), knots))
 
-        ticks = {round(dot_of(level)) // 4: level for level in (top, bottom, 0.0, threshold)}
+        ticks = {round(dot_of(level)) // 4: level for level in (max(levels), bottom, 0.0, threshold)}
         for row in range(rows):
-            canvas.put_right(_LEFT - 1, row, _number(ticks[row]) if row in ticks else "", "dim")
+            canvas.put_right(_LEFT - 1, row, score_words(ticks[row]) if row in ticks else "", "dim")
             canvas.put(_LEFT - 1, row, "┤" if row in ticks else "│", "faint")
         limit, is_over = round(row_of(threshold)), levels[-1] > threshold
         plot.put(0, limit, "╌" * plot.width, "bad")
@@ -99,7 +99,7 @@ class EvidenceChart(Panel):
         points = np.column_stack((2 * day_width * np.arange(len(levels)), [dot_of(level) for level in levels]))
         draw_lines(plot.part(height=rows), [(joined(points), "warn" if is_over else "accent", 1)])
         x, y = round(points[-1, 0]) // 2, round(points[-1, 1]) // 4
-        mark, score = "▲" if is_over and scene.frame.verdict.change else "●", _number(levels[-1])
+        mark, score = "▲" if is_over and scene.frame.verdict.change else "●", score_words(levels[-1])
         ink = "warn bold" if is_over else "text bold"
         plot.put(x, y, mark, ink)
         plot.put(x + 1, y, f" {score} ", ink)
@@ -165,7 +165,7 @@ class EvidenceGauges(ListPanel[str]):
             row.line(left, 0, Span("nothing to weigh", "faint"))
             return
         gauge(row.part(left, 0, row.width - left - 13), min(1.0, max(0.0, closeness(score))), 0, 1, ink)
-        row.put_right(row.width, 0, f"{_number(score.value)} of {_number(score.threshold)}", ink)
+        row.put_right(row.width, 0, f"{score_words(score.value)} of {score_words(score.threshold)}", ink)
 
 
 def _reasons(scene: Scene, case: Case) -> Iterator[tuple[str, str]]:
@@ -177,7 +177,7 @@ def _reasons(scene: Scene, case: Case) -> Iterator[tuple[str, str]]:
         elif not verdict.change:
             yield f"{name} has given no score so far. A detector needs some weeks to learn what is usual.", ""
         return
-    value, threshold = map(_number, case.score)
+    value, threshold = map(score_words, case.score)
     if verdict.traces and not case.trace:
         yield f"The test of {case.test} has nothing to weigh: there is no such habit, or it is being learnt anew.", ""
     elif case.score.value <= case.score.threshold:
@@ -199,7 +199,3 @@ def _phrase(row: Evidence) -> str:
     from mobsim.detectors.sentences import describe  # the detectors load polars, and the first frame does without
 
     return describe(row)
-
-
-def _number(score: float) -> str:
-    return wording.number(round(score, 1)).replace("-", "−")

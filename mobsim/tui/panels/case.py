@@ -1,8 +1,9 @@
-"""The change that the view weighs: one of the detector's tests, and the weeks before and after its onset."""
+"""The change that is being weighed: one of the detector's tests, and the weeks before and after its onset."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from mobsim.charts import wording
 from mobsim.model.frames import WeekFrame
 from mobsim.model.frames.verdict import Score, Trace, Verdict
 from mobsim.tui.panels.summary import closeness
@@ -38,6 +39,10 @@ def case_of(scene: Scene) -> Case:
     before = [frame for frame in frames if (trace.baseline_week if trace else "") <= frame.week.label < onset]
     after = [frame for frame in frames if frame.week.label >= onset]
     return Case(test, scores.get(test), trace, before[-_MOST_WEEKS:], after[-_MOST_WEEKS:])
+
+
+def score_words(score: float) -> str:
+    return wording.number(round(score, 1)).replace("-", "−")
 
 
 def weeks_words(frames: Sequence[WeekFrame]) -> str:
