@@ -70,11 +70,11 @@ def weeks_of(plans):
     return weeks
 
 
-def verdicts(plans, detector="adaptive"):
+def verdicts(plans, detector="adaptive", edit=lambda week: week):
     settings = Settings().with_detector(detector)
-    frames = [WeekFrame("a", "UTC", None, week) for week in weeks_of(plans)]
+    frames = [WeekFrame("a", "UTC", None, edit(week)) for week in weeks_of(plans)]
     return [frame.verdict for frame in judge(frames, load_detector(settings.detector), settings)]
 
 
-def changes(plans, detector="adaptive"):
-    return [verdict.change for verdict in verdicts(plans, detector) if verdict.change]
+def changes(plans, detector="adaptive", edit=lambda week: week):
+    return [verdict.change for verdict in verdicts(plans, detector, edit) if verdict.change]

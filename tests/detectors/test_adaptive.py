@@ -1,4 +1,5 @@
 import pickle
+from dataclasses import replace
 from itertools import cycle
 
 import numpy as np
@@ -176,6 +177,41 @@ def test_one_routine_restarts_no_other():
     both = with_gym(1)[:3] + pool[3:]
     found = changes([with_gym(1)] * 10 + [both] * 2 + [pool] * 8)
     assert [change[1:3] for change in found] == [("2024-W11", "new_routine"), ("2024-W13", "dropped_routine")]
+
+
+def test_other_modes_from_another_phone_are_no_change():
+    def new_phone(week):
+        return replace(week, features={**week.features, "inferred_legs": 0.9 * (week.number > 10)})
+
+    life = [USUAL] * 10 + [commuting(mode="bus")] * 12
+    assert [change.kind for change in changes(life)] == ["mode_shift"]
+    assert changes(life, edit=new_phone) == []
+
+
+def test_a_sleeping_logger_that_misses_trips_needs_longer_to_be_believed():
+    def logger(missed_m):
+        def edit(week):
+            days = [replace(day, inferred_s=80_000, missed_m=missed_m * (i == 6)) for i, day in enumerate(week.days)]
+            return replace(week, days=tuple(days))
+
+        return edit
+
+    life = [USUAL] * 10 + [commuting(home=NEW_HOME)] * 8
+    (sure,), (forgetful,) = (changes(life, edit=logger(missed_m)) for missed_m in (0, 2000))
+    assert sure[:3] == ("2024-W12", "2024-W11", "relocation")
+    assert forgetful[1:3] == sure[1:3] and forgetful.week >= "2024-W14"
+
+
+def test_a_place_is_named_as_it_was_before_the_change():
+    def relabelled(week):
+        purposes = {WORK: "other", NEW_WORK: "work"} if week.number > 8 else {}
+        places = [one.place._replace(purpose=purposes.get(one.place.id, one.place.purpose)) for one in week.visited]
+        return replace(
+            week, visited=tuple(one._replace(place=new) for one, new in zip(week.visited, places, strict=True))
+        )
+
+    (change,) = changes([USUAL] * 8 + [commuting(work=NEW_WORK)] * 4, edit=relabelled)
+    assert [(row.subject, row.place_id) for row in change.evidence[:2]] == [("Place 4", 4), ("Work (place 1)", 1)]
 
 
 def test_an_alarm_rests_on_its_rows():

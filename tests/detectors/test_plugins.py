@@ -54,6 +54,8 @@ def test_a_crash_shows_its_own_traceback_with_person_and_week(cli, jobs):
         ("Verdict(Change(now, 1, 'other', ''))", "change.onset_week is 1"),
         ("Verdict(Change('2023-W01', now, 'other', ''))", "change.week is '2023-W01'"),
         ("Verdict(Change(now, '2024-W09', 'other', ''))", "this or an earlier week"),
+        ("Verdict(Change(now, now, 'other', '', [('a', 'b')]))", "Write Evidence"),
+        ("Verdict(traces={'a': 1})", "Write Trace"),
         ("Verdict(Change(now, now, 'holidays', ''))", "Did you mean 'holiday'"),
         ("Verdict(anomalies=[('trips', 1, 2, 3)])", "Write Anomaly("),
         ("Verdict(scores={'mine': 3})", "Score(value, threshold)"),

@@ -31,10 +31,10 @@ QUESTIONS = {
     "fewer_workdays": Question("workdays", 0.17, 0.016, is_fitted=True),
     "other_places": Question("places", 0.04, 0.012, is_fitted=True),
     "begun": Question("places", 0.06, 0.015, is_fitted=True),
-    "dropped": Question("places", 0.23, 0.05, is_fitted=True),
+    "dropped": Question("places", 0.21, 0.05, is_fitted=True),
     "mode": Question("modes", 0.16, 0.07, is_fitted=True),
     "pace": Question("modes", 0.01, 0.03),
-    "hours": Question("timing", 0.03, 0.03),
+    "hours": Question("timing", 0.05, 0.03),
     "amount": Question("volume", 0.2, 0.06, is_fitted=True),
 }
 STREAMS = tuple(dict.fromkeys(question.stream for question in QUESTIONS.values()))
@@ -43,12 +43,12 @@ STREAMS = tuple(dict.fromkeys(question.stream for question in QUESTIONS.values()
 # more than `share * exp(-s)` of their weeks. A question that is not fitted has slope 1 and offset log(share).
 
 FITTED = {
-    "fewer_workdays": (1.3, -0.78),
-    "other_places": (1.3, -0.65),
-    "begun": (0.75, 0.78),
-    "dropped": (0.9, 0.09),
-    "mode": (1.3, -2.14),
-    "amount": (1.16, -0.92),
+    "fewer_workdays": (1.3, -0.86),
+    "other_places": (1.13, 0.15),
+    "begun": (1.3, -0.45),
+    "dropped": (1.17, -1.43),
+    "mode": (1.3, -1.64),
+    "amount": (1.3, -1.91),
 }
 CALIBRATION = {name: FITTED.get(name, (1.0, math.log(one.share))) for name, one in QUESTIONS.items()}
 SPENT_SHARE = 0.7  # of the setting that the fit spends, which leaves room for lives more erratic than its own
@@ -56,6 +56,7 @@ MOST_CREDIT = 4.0  # the most that the fit may add to a score at the default thr
 
 # Which other streams a kind of change may move, and the chance of each. This names the kind, and says what restarts.
 
+PHONE_EFFECTS = {"places": False, "modes": True, "timing": False, "volume": True}  # whether a new phone surely does
 SIDE_EFFECTS = {
     "relocation": {"workdays": 0.3, "places": 0.7, "modes": 0.4, "timing": 0.2, "volume": 0.5},
     "job_change": {"workdays": 0.5, "places": 0.9, "modes": 0.4, "timing": 0.4, "volume": 0.4},
@@ -72,6 +73,7 @@ WORTH_A_ROW = 0.5  # of the threshold: the score from which a side effect is lis
 SAME_ONSET_WEEKS = 2  # onsets this close may be one change
 SETTLING_WEEKS = 2  # after an onset, these weeks tell whether a series was moved; the next onset comes after them
 MOVED_SD = 1.5  # a series whose settling weeks lie this far from its baseline was moved, and restarts
+LEAST_VISIT_SD, LEAST_MODE_SD = 0.02, 0.09  # in that test, of a week's share of days with a visit or a mode
 RAMP_WEEKS = 8  # a further step the same way that begins this soon after an alarm is the same change
 
 # What a day can show
@@ -149,6 +151,7 @@ VISITS_ALIKE = 1.5  # how many such visits make one independent one
 
 MAIN_MODE_SHARE = 0.4  # of a day's distance; a mode with less counts in part
 MODE_SHARES = (0.03, 0.25, 0.42, 0.65, 0.9)  # of days, after a shift
+FEWEST_MODE_DAYS = 4  # days with a known mode before an onset
 LEAST_MODE_STEP = 0.18  # in the share of days
 ONE_RIDE = 0.1  # the prior of a shift to one kind of public transport, against 1 for all: they are often confused
 ON_WORKING_DAYS = 0.7  # the prior that a shift shows best on working days

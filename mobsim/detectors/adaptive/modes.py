@@ -39,7 +39,7 @@ def mode(record: Record, at_work: Flags, memory: Memory, window: Window) -> Cand
     done = np.tile(used[..., groups], 2)
     # A guess confuses one kind of ride with another first, so there its doubt counts twice.
     weight = days.repeat(count, axis=2) * np.where(np.tile(_IS_ONE_RIDE[groups], 2), told[..., None], 1)
-    weight = memory.weigh(done, weight, c.LEAST_MODE_STEP / 2)
+    weight = memory.weigh(done, weight, c.LEAST_MODE_SD)
 
     yes, total = (done * weight).sum(axis=1), weight.sum(axis=1)
     known_days = window.before @ total
@@ -48,7 +48,7 @@ def mode(record: Record, at_work: Flags, memory: Memory, window: Window) -> Cand
     weekly = log_ratio(share_now[:, None], total[window.first :, None], _SHARES, chance[:, None])
     of_series = np.outer([1 - c.ON_WORKING_DAYS, c.ON_WORKING_DAYS] if at_work.any() else [1, 0], _PRIOR[groups])
     prior = (np.abs(_SHARES - chance[:, None]) >= c.LEAST_MODE_STEP) * of_series.ravel() / len(_SHARES)
-    prior *= known_days[:, None] >= c.FULL_NIGHTS
+    prior *= known_days[:, None] >= c.FEWEST_MODE_DAYS
 
     def account(onset: int, best: int) -> Account:
         share, series = divmod(best, 2 * count)

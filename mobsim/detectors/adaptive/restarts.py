@@ -11,8 +11,6 @@ from mobsim.detectors.adaptive.record import TINY, Record
 from mobsim.model.frames.verdict import Change
 from mobsim.support.compiled import Floats, Ints
 
-_PHONE_STREAMS = {"places": False, "modes": True, "timing": False, "volume": True}  # whether it surely moves them
-
 
 class Restart(NamedTuple):
     """An event that may have moved a stream. Weeks are indices into the record."""
@@ -74,14 +72,14 @@ def memories(record: Record, alarms: Sequence[Change]) -> dict[str, Memory]:
         # An alarm from before there was evidence may have been about any stream.
         own = {row.test for row in alarm.evidence[:1]} or set(restarts)
         own |= {"nights"} if alarm.kind == "relocation" else set()
-        is_routine = alarm.kind in ("new_routine", "dropped_routine") and bool(alarm.evidence)
+        is_routine = alarm.kind in ("new_routine", "dropped_routine") and own == {"places"}
         for stream, its in restarts.items():
             if stream in own:
                 its.append(Restart(onset, settled, later, True, alarm.evidence[0].place_id if is_routine else None))
             elif stream in c.SIDE_EFFECTS[alarm.kind]:
                 its.append(Restart(onset, settled, onset, any(row.test == stream for row in alarm.evidence)))
     for week in _phone_changes(record):
-        for stream, is_sure in _PHONE_STREAMS.items():
+        for stream, is_sure in c.PHONE_EFFECTS.items():
             restarts[stream].append(Restart(week, week + c.SETTLING_WEEKS, week, is_sure, is_phone=True))
     return {stream: Memory(sorted(its, key=lambda one: one.onset)) for stream, its in restarts.items()}
 

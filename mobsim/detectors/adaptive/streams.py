@@ -7,6 +7,7 @@ from mobsim.detectors.adaptive import constants as c
 from mobsim.detectors.adaptive import levels, modes, takeover, visits
 from mobsim.detectors.adaptive.anchors import Anchors, find_workplaces
 from mobsim.detectors.adaptive.away import Spell, at_home, find_spells
+from mobsim.detectors.adaptive.forecast import read_visits
 from mobsim.detectors.adaptive.record import Record, read_weeks
 from mobsim.detectors.adaptive.restarts import Memory, memories
 from mobsim.detectors.adaptive.rule import Finding, likeliest, window_of
@@ -69,7 +70,7 @@ def _ask_all(record: Record, home: int, memory: Mapping[str, Memory]) -> list[Fi
     nights, workdays = memory["nights"], memory["workdays"]
     anchors = Anchors(home, find_workplaces(record.hours[_settled_weeks(record, workdays.start)], home))
     at_work = record.hours[..., anchors.workplaces].sum(axis=2) > 0
-    visited = visits.read_visits(record, anchors, memory["places"], workdays, window)
+    visited = read_visits(record, anchors, memory["places"], workdays, window)
     all_places = memory["places"].without_phones()  # a phone may lose a short visit, but not a whole life
     candidates = {
         "moved": takeover.moved(record, anchors, nights.start, window),
