@@ -1,7 +1,9 @@
 """The rule of Jonietz and Bucher (2018): a value far from the mean of the weeks before is an anomaly."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
+from functools import cache
 
 from mobsim.model.frames.week import Week
 
@@ -24,10 +26,13 @@ def standard_score(value: float, mean: float, deviation: float) -> float:
 
 def count_place_anomalies(week: Week, before: Sequence[Week], threshold_sd: float) -> float:
     """How many places' being frequent, or not, stands out from the weeks before."""
-    now, earlier = week.frequent_places, [week.frequent_places for week in before]
+    now, times = week.frequent_places, Counter(place for earlier in before for place in earlier.frequent_places)
     return float(
-        sum(
-            standard_score(place in now, *mean_and_deviation([place in places for places in earlier])) > threshold_sd
-            for place in now.union(*earlier)
-        )
+        sum(_place_score(place in now, times[place], len(before)) > threshold_sd for place in now.union(times))
     )
+
+
+@cache
+def _place_score(is_frequent: bool, times: int, weeks: int) -> float:
+    """The score of a place that was frequent in so many of the weeks before."""
+    return standard_score(is_frequent, *mean_and_deviation([1] * times + [0] * (weeks - times)))
