@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 from importlib import import_module
+from pathlib import Path
 
 import pytest
 
@@ -105,3 +106,29 @@ def test_the_package_and_a_frame_introduce_themselves():
     assert {"run", "replay", "InputError"} <= set(dir(mobsim)) and "import_module" not in dir(mobsim)
     shown = repr(next(mobsim.replay(commuter().record(60, 600))))
     assert "2024-W02" in shown and "10 trips" in shown and len(shown) < 600
+
+
+def test_a_terminal_that_closes_and_hangs_up_twice_leaves_nothing_behind(tmp_path):
+    program = (
+        "import os, signal, sys, time; from mobsim.cli.exits import exit_codes\n"
+        "with exit_codes():\n"
+        "    try: print('ready', flush=True); time.sleep(60)\n"
+        "    finally: print('progress', flush=True); signal.raise_signal(signal.SIGHUP); os.remove(sys.argv[1])"
+    )
+    (copy := tmp_path / "copy").touch()
+    terminal, line = os.openpty()
+    with subprocess.Popen([sys.executable, "-c", program, copy], stdout=line, stderr=line) as process:
+        os.close(line)
+        said = b""
+        while b"\n" not in said:
+            said += os.read(terminal, 100)
+        os.close(terminal)
+        process.send_signal(signal.SIGHUP)
+    assert (process.returncode, copy.exists()) == (129, False)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+def test_a_log_on_a_full_disk_does_not_change_the_exit_code():
+    program = "from mobsim.cli.exits import exit_codes\nwith exit_codes(): 1 / 0"
+    with Path("/dev/full").open("w") as log:
+        assert subprocess.run([sys.executable, "-c", program], stderr=log).returncode == 70

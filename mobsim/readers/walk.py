@@ -1,6 +1,7 @@
 """Finds the files under folders and inside archives, and the reader for each."""
 
 import bz2
+import errno
 import gzip
 import io
 import lzma
@@ -101,6 +102,8 @@ class Walk:
                 for name, stream in _members(file, self.cut_short):
                     yield from self._member(name, stream, depth + 1)
             except _DAMAGE as error:
+                if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
+                    raise file.error(None, "there is no room to unpack it. Set TMPDIR to more room.") from None
                 raise file.error(None, f"cannot unpack it: {error}. If it is cut short, get it again.") from None
         elif reader := self._reader(file.name, file.head):
             yield file, reader
