@@ -13,6 +13,7 @@ FIRST_WEEK = 6  # the calendar week from which it speaks
 ONSET_WEEKS = 8  # how many recorded weeks back an onset is looked for
 BASELINE_WEEKS = 3  # the fewest recorded weeks before an onset
 RIVAL_ODDS = 0.01  # of the best candidate's odds, for another to be considered as the description
+YOUNG_WEEKS = 2  # see `Question.if_young`
 DISPERSION_WEEKS = 4  # how firmly days are assumed independent, before the person's own weeks are known
 
 
@@ -22,20 +23,21 @@ class Question(NamedTuple):
     stream: str
     share: float  # of the false alarms that the user puts up with
     odd_week: float  # the chance that one week looks like this change with none behind it; it limits a week's evidence
+    if_young: float = 1  # the prior of an onset in the last `YOUNG_WEEKS`: rain, flu or a repair can last a fortnight
     is_fitted: bool = False  # simulated lives raise the others too seldom to tell how often real ones would
 
 
 QUESTIONS = {
     "moved": Question("nights", 0.05, 0.012),
     "new_workplace": Question("workdays", 0.05, 0.012),
-    "fewer_workdays": Question("workdays", 0.17, 0.016, is_fitted=True),
+    "fewer_workdays": Question("workdays", 0.17, 0.011, if_young=0.2, is_fitted=True),
     "other_places": Question("places", 0.04, 0.012, is_fitted=True),
     "begun": Question("places", 0.06, 0.015, is_fitted=True),
-    "dropped": Question("places", 0.21, 0.05, is_fitted=True),
-    "mode": Question("modes", 0.16, 0.07, is_fitted=True),
+    "dropped": Question("places", 0.21, 0.05, if_young=0.2, is_fitted=True),
+    "mode": Question("modes", 0.16, 0.07, if_young=0.2, is_fitted=True),
     "pace": Question("modes", 0.01, 0.03),
     "hours": Question("timing", 0.05, 0.03),
-    "amount": Question("volume", 0.2, 0.06, is_fitted=True),
+    "amount": Question("volume", 0.2, 0.06, if_young=0.2, is_fitted=True),
 }
 STREAMS = tuple(dict.fromkeys(question.stream for question in QUESTIONS.values()))
 
@@ -43,15 +45,15 @@ STREAMS = tuple(dict.fromkeys(question.stream for question in QUESTIONS.values()
 # more than `share * exp(-s)` of their weeks. A question that is not fitted has slope 1 and offset log(share).
 
 FITTED = {
-    "fewer_workdays": (1.3, -0.86),
-    "other_places": (1.13, 0.15),
-    "begun": (1.3, -0.45),
-    "dropped": (1.17, -1.43),
-    "mode": (1.3, -1.64),
-    "amount": (1.3, -1.91),
+    "fewer_workdays": (1.1, 0.23),
+    "other_places": (1.13, 0.14),
+    "begun": (1.36, -0.94),
+    "dropped": (1.1, -1.23),
+    "mode": (1.5, -2.62),
+    "amount": (1.3, -2.01),
 }
 CALIBRATION = {name: FITTED.get(name, (1.0, math.log(one.share))) for name, one in QUESTIONS.items()}
-SPENT_SHARE = 0.7  # of the setting that the fit spends, which leaves room for lives more erratic than its own
+SPENT_SHARE = 0.55  # of the setting that the fit spends, which leaves room for lives more erratic than its own
 MOST_CREDIT = 4.0  # the most that the fit may add to a score at the default threshold: real lives are less tidy
 
 # Which other streams a kind of change may move, and the chance of each. This names the kind, and says what restarts.
@@ -60,7 +62,7 @@ PHONE_EFFECTS = {"places": False, "modes": True, "timing": False, "volume": True
 SIDE_EFFECTS = {
     "relocation": {"workdays": 0.3, "places": 0.7, "modes": 0.4, "timing": 0.2, "volume": 0.5},
     "job_change": {"workdays": 0.5, "places": 0.9, "modes": 0.4, "timing": 0.4, "volume": 0.4},
-    "remote_work": {"places": 0.05, "modes": 0.02, "timing": 0.02, "volume": 0.2},
+    "remote_work": {"places": 0.05, "modes": 0.005, "timing": 0.02, "volume": 0.2},
     "mode_shift": {"timing": 0.05},
     "new_routine": {"places": 0.5, "volume": 0.5},
     "dropped_routine": {"places": 0.5, "volume": 0.5},

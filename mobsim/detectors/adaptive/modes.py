@@ -31,7 +31,7 @@ def mode(record: Record, at_work: Flags, memory: Memory, window: Window) -> Cand
     told_km = record.mode_km.sum(axis=2)
     used = np.minimum(record.mode_km @ _GROUPS / (c.MAIN_MODE_SHARE * told_km + TINY)[..., None], 1)
     groups = np.flatnonzero(used.sum(axis=(0, 1)) >= c.FEWEST_VISITS)
-    if not (count := len(groups)):
+    if (count := len(groups)) < 2:
         return None
     told = np.square(told_km / (record.km + TINY))
     # A way to work that was seen is evidence even on a day with gaps; any other day may be hiding its main trip.

@@ -82,10 +82,12 @@ def likeliest(question: str, candidates: Candidates, window: Window, earliest: i
     odds = np.exp(sums / candidates.dispersion) * candidates.prior
     odds[: max(0, earliest - window.first)] = 0
     by_onset = odds.sum(axis=1).tolist()
-    if not (total := sum(by_onset)):
+    if not any(by_onset):
         return None
     # Of equal onsets the last is taken, so that an onset never reaches back over weeks that show nothing.
     onset = len(by_onset) - 1 - by_onset[::-1].index(max(by_onset))
+    young = sum(by_onset[-c.YOUNG_WEEKS :])
+    total = sum(by_onset[: -c.YOUNG_WEEKS]) + c.QUESTIONS[question].if_young * young
 
     def explain() -> tuple[Account, Floats]:
         """Several candidates may reach the limits. The one that fits best without them describes the change."""
