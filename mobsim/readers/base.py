@@ -65,7 +65,8 @@ class File:
 
     def cut_short(self, position: int, unit: str = "line") -> None:
         """Reports that the file ends in the middle of the record at a `position`."""
-        self.skip(position, CUT_SHORT, "Export or copy it again.", unit)
+        if not any(fault.cause == CUT_SHORT for fault in self.damage.examples):  # by an earlier pass
+            self.skip(position, CUT_SHORT, "Export or copy it again.", unit)
 
 
 class WatchedStream:

@@ -9,7 +9,7 @@ from typing import Any
 import ijson
 import numpy as np
 
-from mobsim.readers.base import CUT_SHORT, File, WatchedStream, lines
+from mobsim.readers.base import File, WatchedStream, lines
 
 MAX_DEPTH = 100
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
@@ -42,8 +42,7 @@ def items(file: File, path: str) -> Iterator[tuple[int, Any]]:
                 detail = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else str(error)
                 problem = f"not valid JSON ({detail.splitlines()[0].rstrip('.')}). Export or copy it again."
                 raise file.error(f"after record {number}", problem) from None
-            if not any(fault.cause == CUT_SHORT for fault in file.damage.examples):  # by an earlier pass
-                file.cut_short(number + 1, "record")
+            file.cut_short(number + 1, "record")
 
 
 def item_lines(file: File) -> Iterator[tuple[int, dict[str, Any]]]:
@@ -91,7 +90,7 @@ class _Shallow:
         self._escape = self._held = b""
 
     def read(self, size: int) -> bytes:
-        block, self._held = self._held + self._stream.read(size), b""
+        block, self._held = self._held + self._stream.read(size).replace(b"\x1e", b" "), b""
         if len(block) >= size and (word := _LAST_WORD.search(block, max(1, len(block) - 10))):  # it may go on
             block, self._held = block[: word.start()], word[0]
         if b"NaN" in block or b"Infinity" in block:  # Python writes them, though they are no JSON

@@ -16,6 +16,7 @@ from mobsim.support.errors import InputError
 
 Element = Any
 _TAIL_BYTES = 64
+_BARE_AMPERSAND = re.compile(rb"&(?!#?\w+;)")  # as some apps leave it in the name of a track
 
 
 def has_root(head: bytes, name: str) -> bool:
@@ -56,7 +57,8 @@ def _less_garbled(file: File, name: str, parent: str) -> Iterator[bytes]:
     with file.path.open("rb") as raw, mmap.mmap(raw.fileno(), 0, access=mmap.ACCESS_READ) as text:
         end, line = 0, 1
         for start, stop in map(re.Match.span, re.finditer(point.encode(), text)):
-            between, record, end = text[end:start], text[start:stop], stop
+            between, record = (_BARE_AMPERSAND.sub(b"&amp;", part) for part in (text[end:start], text[start:stop]))
+            end = stop
             line += between.count(b"\n")
             try:
                 expat.ParserCreate("latin-1").Parse(record, True)  # alone, so without its namespaces

@@ -72,3 +72,16 @@ def test_a_tar_that_is_cut_short_gives_its_whole_rows(put, pack):
     end = archive.getvalue().rindex(text) + len(text)
     result = read(put(pack(archive.getvalue()[: end - 4])))
     assert result.fixes == ANN + ANN[:-1] and "Cut short" in result.notes
+
+
+def test_a_row_that_breaks_off_inside_its_longitude_is_no_fix(put):
+    rows = [f"{time.isoformat()},{lat},{lon:.6f},12" for time, lat, lon in ANN]
+    rows[9], rows[20] = rows[9][:-9], rows[20].removesuffix(",12")
+    result = read(put("\n".join(["time,lat,lon,speed", *rows, "# 144 rows\n"])))
+    assert (result.fixes, result.dropped["damaged"]) == (ANN[:9] + ANN[10:], 1)
+
+
+def test_a_bare_ampersand_in_a_tracks_name_costs_nothing(put):
+    head, points, tail = gpx()
+    result = read(put("".join([head.replace("<trk>", "<trk><name>Tom & Jerry</name>"), *points, tail])))
+    assert (result.fixes, result.dropped) == (ANN, {})

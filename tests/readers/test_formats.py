@@ -275,3 +275,14 @@ def test_the_plug_in_of_the_manual(put, monkeypatch):
     exec(manual.partition("```python")[2].partition("```")[0], defined := {})
     monkeypatch.setattr("mobsim.readers.walk.readers", lambda: [defined["Beacon"]()])
     assert read(put("BEACON\n1710403200 47.5N 8,25\n")).fixes == [(utc("2024-03-14 08:00"), 47.5, 8.25)]
+
+
+def test_a_geojson_text_sequence_may_spread_each_feature_over_lines(put):
+    feature = '\x1e{{\n"geometry": {{"type": "Point", "coordinates": [8.5, 47.5]}},\n"properties": {{"time": {}}}\n}}\n'
+    result = read(put(feature.format(1710460800) + feature.format(1710460860)))
+    assert result.fixes == [(utc("2024-03-15 00:00"), 47.5, 8.5), (utc("2024-03-15 00:01"), 47.5, 8.5)]
+
+
+def test_nmea_minutes_need_no_decimals(put):
+    result = read(put(writers.nmea_sentence("GPRMC,120000,A,4730,S,00815,E,0,0,150324,,")))
+    assert result.fixes == [(utc("2024-03-15 12:00"), -47.5, 8.25)]

@@ -183,3 +183,9 @@ def test_a_participants_number_is_not_taken_for_a_year(files):
 def test_folders_named_for_what_they_hold_are_two_peoples_though_they_never_overlap(files):
     paths = files({"ann/activities/1.gpx": ANN, "bob/activities/2.gpx": day(-4, days=[30])})
     assert read(*paths).people == ["ann/activities", "bob/activities"]
+
+
+def test_values_of_a_user_column_that_differ_by_a_space_stay_two_people(put):
+    rows = [(name, *fix) for name, own in (("ann", ANN), ("ann ", BOB), ("cy ", ANN), (" cy", BOB[:1])) for fix in own]
+    result = read(put("user,time,lat,lon\n" + "".join(",".join(map(str, row)) + "\n" for row in rows)))
+    assert result.table["user_id"].value_counts().sort("user_id").rows() == [("ann", 144), ("ann ", 144), ("cy", 145)]

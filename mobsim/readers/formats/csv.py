@@ -25,6 +25,8 @@ _BLOCK_CHARACTERS = 16_000_000
 _ROW = re.compile(rb'\d"?(?:[;\t|] ?|,|, (?=-?\d+\.))"?-?\d|\d\.\d+ -?\d+\.\d|POINT ?\(|(?i:longitude)')
 _TOTAL_ROW = re.compile(rb'(?i)(?<=\n)[,;\t"]*totals?[,;\t"][^\n:]*\s*\Z')
 _DATA = re.compile(rb'^"?-?\d|^[^#\s]+[,;\t|]"?-?\d')  # as no remark or footer begins
+_LOST_DIGITS = 3  # a value may lack fewer, as zeros at its end are left out
+_STRAY_ROWS = 3
 _ONE_LINE_ROLES = ("user", "time", "latitude", "longitude", "accuracy")
 _TEXT_ROLES = ("user", "device", "mode", "purpose", "place_name")
 
@@ -180,13 +182,13 @@ def _table(
 
 
 def _cells(block: bytes, header: _Header, layout: columns.TableLayout) -> pl.DataFrame | None:
-    """The wanted columns and one beyond the header's, named by number. None if the quotation marks do not pair up."""
+    """The wanted columns and those that show a row's length, by number. None if quotation marks do not pair up."""
     width = len(header.names)
     try:
         table = pl.read_csv(
             header.separator.join(map(str, range(width + 1))).encode() + b"\n" + block,
             separator=header.separator,
-            columns=[str(index) for index in sorted({*layout.positions.values(), width})],
+            columns=[str(index) for index in sorted({*layout.positions.values(), _last_needed(layout) + 1, width})],
             infer_schema=False,
             truncate_ragged_lines=True,
             encoding="utf8-lossy",
@@ -198,14 +200,25 @@ def _cells(block: bytes, header: _Header, layout: columns.TableLayout) -> pl.Dat
     return None if swallows_rows else table
 
 
+def _last_needed(layout: columns.TableLayout) -> int:
+    return max(layout.positions.get(role, 0) for role in ("time", "latitude", "longitude", "geometry"))
+
+
 def _short_rows(block: bytes, table: pl.DataFrame, header: _Header, layout: columns.TableLayout) -> list[int]:
-    """The rows that end before their time or position. If many do, the logger writes them so for want of a fix."""
-    last = max(layout.positions.get(role, 0) for role in ("time", "latitude", "longitude", "geometry"))
-    if not table[str(last)].has_nulls() or len(lines := block.removesuffix(b"\n").split(b"\n")) != len(table):
+    """The rows that end before their time or position is whole. If many do, that is how the logger writes them."""
+    last = _last_needed(layout)
+    values, suspects = table[str(last)], table[str(last)].is_null()
+    if last + 1 < len(header.names) and (following := table[str(last + 1)]).has_nulls():
+        lengths = values.str.len_bytes()
+        suspects |= following.is_null() & (lengths + _LOST_DIGITS <= (lengths.median() or 0))
+    if not suspects.any() or len(lines := block.removesuffix(b"\n").split(b"\n")) != len(table):
         return []
-    separator = header.separator.encode()
-    lacking = ((index, lines[index]) for index in table[str(last)].is_null().arg_true())
-    short = [index for index, text in lacking if text.count(separator) < last and _DATA.search(text)]
+    separator, is_empty = header.separator.encode(), values.is_null().to_numpy()
+    short = [
+        index
+        for index in suspects.arg_true()
+        if lines[index].count(separator) + is_empty[index] <= last and _DATA.search(lines[index])
+    ]
     return short if is_tolerated(len(short), len(table)) else []
 
 
@@ -235,4 +248,16 @@ def _unescaped(table: pl.DataFrame, block: bytes) -> pl.DataFrame:
     texts = [table[role].str.strip_chars() for role in _TEXT_ROLES if role in table]
     if b"'" in block:
         texts = [text.str.replace(f"^'({FORMULA_START})", "$1") for text in texts]
+    if "user" in table and not texts[0].equals(table["user"]):
+        texts[0] = _still_distinct(table["user"], texts[0])
     return table.with_columns(texts) if texts else table
+
+
+def _still_distinct(given: pl.Series, tidied: pl.Series) -> pl.Series:
+    """The tidied names, but as given where tidying would merge two. A few stray spellings are no other person."""
+    is_regular = pl.col("is_regular")
+    would_merge = is_regular & (pl.col("given").filter(is_regular).n_unique().over("tidied") > 1)
+    names = pl.DataFrame({"given": given, "tidied": tidied}).with_columns(
+        is_regular=pl.len().over("given") > _STRAY_ROWS
+    )
+    return names.select(pl.when(would_merge).then("given").otherwise("tidied").alias(given.name)).to_series()

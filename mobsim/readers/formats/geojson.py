@@ -41,7 +41,7 @@ def _path(head: bytes) -> str:
 
 def _features(file: File) -> Iterator[tuple[int, Any]]:
     path = _path(file.head)
-    if not path and (is_one_per_line(file.head) or file.head.startswith(b"\x1e")):
+    if not path and is_one_per_line(file.head):
         return item_lines(file)
     return items(file, path)
 

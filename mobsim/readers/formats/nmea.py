@@ -104,10 +104,9 @@ def _sentence(line: int, kind: str, values: list[str], nmea: ModuleType) -> _Sen
     # A receiver with no fix may still be on the date that it was built with.
     if not (int(status or 0) if kind == "GGA" else status == "A") or not values[at.latitude]:
         return _Sentence(line, clock, None, (None, None))
-    latitude, north_south, longitude, east_west = values[at.latitude : at.latitude + 4]
-    position = (
-        float(nmea.dmm2ddd(latitude)) * (-1 if north_south == "S" else 1),
-        float(nmea.dmm2ddd(longitude)) * (-1 if east_west == "W" else 1),
+    latitude, longitude = (
+        float(nmea.dmm2ddd(text if "." in text else f"{text}.")) * (-1 if side in ("S", "W") else 1)
+        for text, side in (values[first : first + 2] for first in (at.latitude, at.latitude + 2))
     )
-    day = kind == "RMC" and values[_RMC_DATE] and nmea.date2utc(values[_RMC_DATE])
-    return _Sentence(line, clock, datetime.combine(day, clock, UTC) if day else None, position)
+    day = nmea.date2utc(values[_RMC_DATE]) if kind == "RMC" and values[_RMC_DATE] else ""
+    return _Sentence(line, clock, datetime.combine(day, clock, UTC) if day else None, (latitude, longitude))
