@@ -86,7 +86,7 @@ def _parts(node: Node, dimension: str = "height", size: float = 1.0) -> Iterator
     """Each node after those inside it, with the dimension that it shares with its neighbours, and its size in that."""
     if isinstance(node, Division):
         for part, share in node.parts:
-            yield from _parts(part, "width" if node.is_across else "height", share)
+            yield from _parts(part, "width" if node.is_across else "height", size and share)
     yield node, dimension, size
 
 

@@ -103,8 +103,8 @@ def _cohort(scene: Scene, large: bool) -> Node:
 
 def _inspector(scene: Scene, large: bool) -> Node:
     if not large:
-        side = TrialSettings if scene.cursor.shows_settings else Reasons
-        return down((across((side, 0.58), (FixMap, 0.42)), 1.0), (SpeedChart, 9))
+        words, settings = (0, 0.58) if scene.cursor.shows_settings else (0.58, 0)
+        return down((across((Reasons, words), (TrialSettings, settings), (FixMap, 0.42)), 0.48), (SpeedChart, 0.52))
     if scene.columns >= _VERY_WIDE:
         words = down((Reasons, 1.0), (TrialSettings, 10))
         return down((across((DayList, 36), (words, 58), (FixMap, 1.0)), 0.7), (SpeedChart, 0.3))
@@ -115,7 +115,7 @@ def _inspector(scene: Scene, large: bool) -> Node:
 def _why(scene: Scene, large: bool) -> Node:
     if not large:
         evidence = across((Explanation, 0.46), (EvidenceChart, 0.54))
-        return down((evidence, 1.0), (across((TypicalWeek, 55), (BeforeAfterMap, 1.0)), 10))
+        return down((evidence, 1.0), (across((TypicalWeek, 55), (BeforeAfterMap, 1.0)), 0 if scene.note else 10))
     evidence = across((down((Explanation, 1.0), (EvidenceGauges, 9)), 0.4), (EvidenceChart, 0.6))
     lives = across((TypicalWeek, 0.62), (BeforeAfterMap, 0.38))
     return down((evidence, 1.0), (lives, 11 if scene.columns < _VERY_WIDE else 20))

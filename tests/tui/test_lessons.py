@@ -37,7 +37,7 @@ def purposes_on(frame, weekday):
     return {frame.diary.places[place].purpose for place in frame.week.days[weekday].place_s}
 
 
-@pytest.mark.parametrize("lesson", [1, 2, 3, 4, 5])
+@pytest.mark.parametrize("lesson", sorted(LESSONS))
 def test_every_note_asks_first_and_fits_a_small_terminal(lesson):
     for note in open_study([LESSONS[lesson]], Settings()).scenario.notes:
         assert "?" in note.text

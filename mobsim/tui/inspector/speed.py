@@ -49,7 +49,7 @@ class TimeAxis:
 
 
 class SpeedChart(SteppingPanel):
-    """The highest speed in each column, over 10 s or more, in the colour of the stay or leg; ░ where travel was inferred and not seen.
+    """The highest speed in each column, over 10 s or more, in the colour of the stay or leg; ░ where it is inferred.
     ┊ is a cut between two of them. Below come the diary, the fixes (• kept, × some dropped, ░ a silence that was
     bridged, ╳ a gap) and, in a scenario, the truth. Click or drag to move the cursor. Left and Right step by day,
     trip or fix; Enter goes down a level and Esc up; Space plays; n finds the next dropped fix.

@@ -44,6 +44,7 @@ def correct(host: Host, done: str, added: Iterable[Correction] = (), removed: It
         _apply(host, edit, path)
         session.made_corrections.append((edit, len(session.request.injections)))
         kept = f"Saved in {path}" if path else f"Kept in this tab; {host.key_for('correct')} offers a download"
+        kept += ", for `mobsim ingest --corrections` to bring into the store" * bool(session.request.store)
         host.tell(f"{done}. {kept}. {host.key_for('undo')} undoes it.")
 
     def accept(text: str) -> None:
