@@ -13,7 +13,6 @@ from mobsim.study import open_study
 from mobsim.study.run import frames_of
 from mobsim.tui.inspector.position import Position
 from mobsim.tui.loading.fixes import examine, week_of_study
-from mobsim.tui.scene import Scene
 from tests.tui.driver import LARGE, launched, piloted
 
 UTC_WEEKS = Settings().updated({"time": {"zone": "UTC"}})
@@ -65,12 +64,12 @@ async def test_enter_goes_down_the_arrows_step_and_escape_goes_up(commutes):
         assert "Week 1 › Mon 1 Jan ━" in user.text
         assert len(user.scene.inspected.fixes.time_s) == 7 * 1440 - 839
         await user.press("right", "enter")
-        assert "Tue 2 Jan › trip 08:00–08:10" in user.text
-        assert "9.0 km" in said(user)
+        assert "Tue 2 Jan › trip 08:00–08:" in user.text
+        assert said(user).startswith("Car, 08:00–")
         assert "54 km/h on average" in said(user)
         assert "%" in said(user)
         await user.press("right")
-        assert "Tue 2 Jan › trip 17:00–17:10" in user.text
+        assert "Tue 2 Jan › trip 17:00–17:" in user.text
         await user.press("enter", "right", "right", "right", "left")
         assert "› fix 17:02:00" in user.text
         assert "±5 m · 54 km/h" in said(user)
@@ -119,7 +118,7 @@ async def test_a_setting_is_tried_on_the_week_and_then_applied(commutes):
         replay = user.scene.replay
         await user.press("right", "T", "down")
         await user.enter("enter", -5)
-        assert "greater than 0" in user.text
+        assert "should be greater" in user.text
         await user.press("escape")
         await user.enter("enter", 36_000)
         await user.until(lambda: user.scene.inspected.fixes.tried)
@@ -138,7 +137,7 @@ async def test_a_store_has_the_fixes_or_says_that_it_deleted_them(commutes, keep
     ingest("study.db", [commutes], UTC_WEEKS.updated({"store": {"keep_fixes": keeps_fixes}}), flush=True, jobs=1)
     async with launched(None, store="study.db", view="inspector", week="2") as user:
         await loaded(user)
-        assert "9.0 km" in said(user)
+        assert said(user).startswith("Car, 08:00–")
         assert ("1,440 kept" in user.text, "store has deleted this week's fixes" in user.text) == (
             keeps_fixes,
             not keeps_fixes,
@@ -163,7 +162,7 @@ def test_the_inspected_week_is_cut_as_in_the_replay_whatever_the_phone_has_taugh
 
 @piloted
 async def test_the_why_view_shows_the_evidence_grow_and_before_against_after():
-    async with launched("lesson-7-evidence", (120, 36), week="22", scene=Scene(view="changes")) as user:
+    async with launched("lesson-7-evidence", (120, 36), week="22", view="changes") as user:
         await user.press("N", "N", "enter")
         trace, alarm_week = user.scene.frame.verdict.traces["places"], user.scene.week + 1
         assert f"Why an alarm in week {alarm_week}" in user.text

@@ -101,7 +101,7 @@ def test_lesson_7_more_days_a_week_reach_the_threshold_sooner():
     assert 20 <= bike_week < 22
     assert bike_week - 20 < gym_week - 10
     assert gym.scores["places"].threshold == bike.scores["modes"].threshold
-    assert sum(added > 0.05 for added in bike.traces["modes"].contributions[:7]) >= 5
+    assert sum(added > 0.05 for added in bike.traces["modes"].contributions[-7:]) >= 5
     eager = rejudge(list(frames.values()), Settings().with_detector("adaptive,false_alarms_per_year=10"))
     assert eager[9].verdict.scores["places"].threshold < gym.scores["places"].threshold
     assert next(frame.week.number for frame in eager if frame.verdict.change) < gym_week

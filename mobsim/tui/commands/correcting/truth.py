@@ -38,10 +38,11 @@ def save_known_truth(host: Host) -> None:
     )
     if of_diary := corrections.model_dump(mode="json", by_alias=True, exclude_defaults=True, exclude={"alarms"}):
         values.setdefault("settings", {})["corrections"] = of_diary
-    (person,), recording = values["people"], scene.replay.request.sources[0].absolute()
+    scenario, recording = parse_scenario(values), scene.replay.request.sources[0].absolute()
 
     def text_naming(name: str) -> str:
-        return scenario_to_toml(parse_scenario(values | {"people": [person | {"recording": name}]}))
+        people = tuple(person.model_copy(update={"recording": name}) for person in scenario.people)
+        return scenario_to_toml(scenario.model_copy(update={"people": people}))
 
     def save(path: Path) -> None:
         if path.suffix.lower() != ".toml":
