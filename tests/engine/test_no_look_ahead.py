@@ -8,6 +8,7 @@ from polars.testing import assert_frame_equal
 
 from mobsim.engine import advance
 from mobsim.model.frames.tabulate import tabulate
+from mobsim.model.vocabulary import MAX_SPEED_MPS
 from mobsim.settings import Settings
 from tests.engine.tracks import DAY, HOUR, MINUTE, MONDAY, WEEK, Life, fixes_at, seconds, tables_of, wanderer
 
@@ -107,6 +108,9 @@ def assert_sound(tables):
     spans = spans.sort("started_at", "finished_at")
     assert (spans["started_at"] <= spans["finished_at"]).all()
     assert (spans["started_at"].tail(-1) >= spans["finished_at"].head(-1)).all()
+    legs = tables["triplegs"].with_columns(duration=pl.col("finished_at") - pl.col("started_at"))
+    for mode, distance_m, inferred_m, duration in legs["mode", "distance_m", "inferred_m", "duration"].rows():
+        assert inferred_m - 1e-3 <= distance_m <= MAX_SPEED_MPS[mode] * duration.total_seconds() + 1e-3
     for name in ("staypoints", "triplegs", "trips", "places"):
         assert tables[name]["id"].to_list() == list(range(tables[name].height))
     assert tables["staypoints"]["place_id"].drop_nulls().unique(maintain_order=True).is_sorted()

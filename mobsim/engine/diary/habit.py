@@ -1,37 +1,42 @@
 """A phone's habits: how often it reports, and where and for how long it falls silent while the person rests."""
 
+import math
 from dataclasses import dataclass, field
-from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
 from mobsim.engine.diary.noise import INTERVAL_BINS
 from mobsim.engine.diary.stays import STAY
-from mobsim.engine.diary.track import FIX, Records, joined_records, positions
+from mobsim.engine.diary.track import FIX, Records, joined_records
 from mobsim.settings.engine import Gaps
-from mobsim.support.compiled import Flags, Floats
+from mobsim.support.compiled import Flags, Floats, Ints
 
 HOUR_S = 3600.0
 SPARSE_S = 200.0
 
 _FEWEST_INTERVALS = 5  # fewer are no rhythm
 _EARLIER_INTERVALS = 10  # what earlier weeks count for: they give the rhythm only to a week with few fixes
-_LONGEST_CYCLE_S = 1900.0
+_HEAVIEST_STEP_S, _LONGEST_CYCLE_S = 400.0, 1900.0
 _KEPT_MASTS = 32
 _KEPT_RESTS = 100  # about five weeks
 _TELLING_S = 1800.0  # a shorter rest does not show whether the phone falls silent
-_LONG_S = 6 * HOUR_S
+_LONG_S = 6 * HOUR_S  # only such rests tell a phone that sleeps from one that dozes
 _SAME_PLACE_M = 120.0
 _SOON_S, _AT_ONCE_S = HOUR_S, 420.0  # from the arrival to the first silence
-_WHOLLY = 0.7  # the share of a rest that one silence covers, on a phone that sleeps
+_SILENT, _WHOLLY = (
+    0.4,
+    0.7,
+)  # the share of a silent rest that its silences cover, and of a wholly silent one that one does
 # An outage starts and ends at any time. So the less a silence looks like chance, the fewer like it are needed: the
 # share of silent rests for one that spans its rest exactly, one that starts soon after the arrival, and any other.
-_NEEDED_SHARES = (0.15, 0.5, 0.75)
+_SPANNING_SHARE, _EARLY_SHARE, _LATE_SHARE = 0.15, 0.5, 0.75
 _UNKNOWN_PLACE_SHARE = 0.25
 _LONGEST_VISIT_S = 14 * HOUR_S
 _CHANGE_EVIDENCE = 10.0  # log likelihood ratio
-_LONGEST_LAG_S = 1200.0
+_PROMPT_S, _LONGEST_LAG_S = 120.0, 1200.0  # from a departure to the next fix
+
+_Bins = list[tuple[float, float]]  # the number of steps and their mean interval, from short to long
 
 
 @dataclass
@@ -51,7 +56,7 @@ class Habit:
     def rests(self) -> Records:
         """The latest rests that are over, and long enough to tell."""
         rests = joined_records(self.rest_parts)
-        self.rest_parts = [rests[rests["finished_at"] - rests["started_at"] >= _TELLING_S][-_KEPT_RESTS:]]
+        self.rest_parts = [rests[_tells(rests)][-_KEPT_RESTS:]]
         return self.rest_parts[0]
 
 
@@ -72,27 +77,33 @@ class Allowance(NamedTuple):
 
 
 def rhythm_of(habit: Habit) -> Rhythm:
-    """The phone's usual intervals. On the move it is the lower quartile, as tunnels and jumps pass for long steps."""
-    every, moving = habit.intervals.tolist()
-    still_s = _interval_s(*every, 0.5, _FEWEST_INTERVALS)
-    moving_s = min(still_s, _interval_s(*moving, 0.75, 0) or still_s)
-    if moving_s < still_s / 4 < _LONGEST_CYCLE_S / 4:
-        # Pauses that are all alike, and as common on the move, are a duty cycle.
-        is_pause = [abs(seconds / (count or 1) - still_s) < still_s / 4 for count, seconds in zip(*every, strict=True)]
-        every_share, moving_share = (sum(compress(each[1], is_pause)) / sum(each[1]) for each in (every, moving))
-        if every_share > 0.6 and moving_share > 0.25:
-            moving_s = still_s
-    return Rhythm(still_s, moving_s)
+    """The phone's usual intervals. They go by time, not by count: a logger that reports in bursts has its pauses."""
+    every, moving = (
+        [(count, total_s / count) for count, total_s in zip(*bins, strict=True) if count]
+        for bins in habit.intervals.tolist()
+    )
+    still_s = _interval_s(every, 0.5, math.inf, _FEWEST_INTERVALS)
+    # Tunnels and short stays pass for long steps on the move, so there the short ones are favoured.
+    moving_s = min(still_s, _interval_s(moving, 0.75, _HEAVIEST_STEP_S, 0) or still_s)
+    # But pauses that are all alike, and common on the move too, are a duty cycle.
+    may_cycle = 4 * moving_s < still_s < _LONGEST_CYCLE_S
+    is_cycle = may_cycle and _share_near(every, still_s) > 0.6 and _share_near(moving, still_s) > 0.25
+    return Rhythm(still_s, still_s if is_cycle else moving_s)
 
 
-def _interval_s(counts: list[float], seconds: list[float], longer_share: float, fewest: int) -> float:
-    """A quantile by time, not by count: a logger that reports in bursts has its pauses as its interval."""
-    left_s, seen = sum(seconds) * longer_share, 0.0
-    for count, total_s in zip(reversed(counts), reversed(seconds), strict=True):
-        left_s, seen = left_s - total_s, seen + count
-        if count and left_s <= 0 and seen >= fewest:
-            return total_s / count
+def _interval_s(bins: _Bins, longer_share: float, heaviest_s: float, fewest: int) -> float:
+    """The interval above which lie this share of the time and this many steps. No step counts over `heaviest_s`."""
+    left_s, seen = longer_share * sum([count * min(mean_s, heaviest_s) for count, mean_s in bins]), 0.0
+    for count, mean_s in reversed(bins):
+        left_s, seen = left_s - count * min(mean_s, heaviest_s), seen + count
+        if left_s <= 0 and seen >= fewest:
+            return mean_s
     return 0.0
+
+
+def _share_near(bins: _Bins, interval_s: float) -> float:
+    near_s = sum(count * mean_s for count, mean_s in bins if abs(mean_s - interval_s) < interval_s / 4)
+    return near_s / sum(count * mean_s for count, mean_s in bins)
 
 
 def tolerated_s(interval_s: float, settings: Gaps) -> float:
@@ -101,69 +112,97 @@ def tolerated_s(interval_s: float, settings: Gaps) -> float:
     return settings.limit_s or max(settings.min_limit_s, scaled, 3 * interval_s)
 
 
-def allowance_for(week: Records, silent_from: Floats, woke_at: Floats, earlier: Records, settings: Gaps) -> Allowance:
+class _Evidence:
+    """Rests that are long enough to show what the phone does, in order of time."""
+
+    def __init__(self, rests: Records) -> None:
+        self.rests = rests = rests[_tells(rests)]
+        self.duration_s = duration_s = rests["finished_at"] - rests["started_at"]
+        self.is_silent = rests["silent_s"] > _SILENT * duration_s
+        self.is_early = self.is_silent & (rests["silent_from"] - rests["started_at"] <= _SOON_S)
+        self.is_whole = self.is_early & (rests["longest_silence_s"] >= _WHOLLY * duration_s)
+        # The habit changes where the phone begins or ceases to fall silent, or to do so wholly.
+        long = np.flatnonzero(self.is_early & (duration_s >= _LONG_S))
+        cuts = np.union1d(_changes(self.is_early), long[_changes(self.is_whole[long])]).astype(np.int64)
+        cuts -= self.is_silent[cuts - 1] & ~self.is_early[cuts - 1]  # it changed in the middle of that rest
+        self._changed_at = rests["started_at"][cuts]
+        self.era = self.era_of(rests)
+
+    def era_of(self, rests: Records) -> Ints:
+        """The number of changes of habit before each rest."""
+        return np.searchsorted(self._changed_at, rests["started_at"], "right")
+
+    def silent_share(self, rests: Records, least_prior: Floats) -> Floats:
+        """How often the phone is silent at each rest's place, going by its other rests of the same era.
+
+        The prior has the weight of one rest. It comes from all places, of which each has one vote.
+        """
+        duration_s = np.clip(rests["finished_at"] - rests["started_at"], 1, _LONG_S / 2)[:, None]
+        counts = (self.era_of(rests)[:, None] == self.era) & (rests["started_at"][:, None] != self.rests["started_at"])
+        counts = counts * np.minimum(self.duration_s / duration_s, 1) ** 2  # a shorter rest says less
+        votes = counts / (_are_near(self.rests, self.rests) & (self.era[:, None] == self.era)).sum(axis=1)
+        prior = (votes @ self.is_silent + _UNKNOWN_PLACE_SHARE / 2) / (votes.sum(axis=1) + 0.5)
+        here = counts * _are_near(rests, self.rests)
+        share: Floats = (here @ self.is_silent + np.maximum(prior, least_prior)) / (here.sum(axis=1) + 1)
+        return share
+
+    def phone(self, era: int) -> tuple[float, float, bool, bool]:
+        """The fields of `Allowance` for the phone of one era, wherever it is silent."""
+        rests, weight = self.rests, np.minimum(self.duration_s, 24 * HOUR_S) * (self.era == era)
+        is_silent, is_whole = self.is_silent & (weight > 0), self.is_whole & (weight > 0)
+        is_mostly_silent = weight @ (rests["silent_s"] / self.duration_s) > _WHOLLY * weight.sum()
+        sleeps = is_mostly_silent and is_whole.sum() >= 2 and weight @ is_whole > weight.sum() / 2
+        lacks_signal = not is_mostly_silent and (is_whole & (rests["lag_s"] <= _PROMPT_S)).sum() >= 2
+
+        longest_s = rests["longest_silence_s"][is_silent]
+        longest_s = longest_s.clip(
+            max=max([_LONGEST_VISIT_S / 2, *np.sort(longest_s)[-2:-1]])
+        )  # none vouches for itself
+        silence_s = 2 * _upper_quartile(longest_s, np.minimum(weight[is_silent], 12 * HOUR_S))
+        lags_s = rests["lag_s"][is_silent & self.is_early & (rests["lag_s"] > 0) & (rests["lag_s"] <= _LONGEST_LAG_S)]
+        lag_s = _upper_quartile(lags_s, np.ones(len(lags_s))) if len(lags_s) >= 3 else 0.0
+        return silence_s, min(5 * lag_s, 3 * lag_s + _PROMPT_S, _LONGEST_LAG_S), sleeps, lacks_signal
+
+
+def allowance_for(week: Records, silent_from: Floats, woke_at: Floats, earlier: Records) -> Allowance:
     """Judge each of a week's rests by the others and by the earlier ones, as far as the phone was the same.
 
     Args:
         week: The week's rests, each as far as a later fix confirms it.
-        silent_from: When the phone first fell silent in each, also if it has not woken yet.
+        silent_from: When the phone first fell silent in each, also if it has not woken yet; infinite if it did not.
         woke_at: When it last woke at the same spot in each; 0 if it did not.
         earlier: The rests of earlier weeks.
-        settings: The longest sleep.
     """
-    rests = joined_records([earlier, week])
-    duration_s = np.maximum(rests["finished_at"] - rests["started_at"], 1)
-    tells, is_silent = duration_s >= _TELLING_S, rests["silent_s"] > 0.4 * duration_s
-    is_early = is_silent & (rests["silent_from"] - rests["started_at"] <= _SOON_S)
-    is_whole = is_early & (rests["longest_silence_s"] >= _WHOLLY * duration_s)
-    is_long = is_early & (duration_s >= _LONG_S)  # only these tell sleeping from dozing
-    cuts = np.union1d(
-        *(np.flatnonzero(among)[_changes(flags[among])] for flags, among in ((is_early, tells), (is_whole, is_long)))
-    )
-    cuts -= is_silent[cuts - 1] & ~is_early[cuts - 1]  # the phone changed in the middle of that rest
-    era = np.searchsorted(cuts, np.arange(len(rests)), "right")
+    evidence = _Evidence(joined_records([earlier, week]))
+    era, onset_s = evidence.era_of(week), silent_from - week["started_at"]
+    phones = np.array([evidence.phone(number) for number in range(era[0], era[-1] + 1)], float)
+    silence_s, lag_s, sleeps, lacks_signal = phones[era - era[0]].T
 
-    # How often is the phone silent at this place? Where it has not been, every other place has one vote.
-    own = np.arange(len(earlier), len(rests))
-    xyz = positions(rests) - positions(rests[:1])
-    square = np.square(xyz).sum(axis=1)
-    is_near = square[:, None] + square - 2 * xyz @ xyz.T <= _SAME_PLACE_M**2
-    counts = (era[own, None] == era) & tells & (own[:, None] != np.arange(len(rests)))
-    counts = counts * np.minimum(duration_s / np.minimum(duration_s[own, None], 3 * HOUR_S), 1) ** 2
-    here, votes = counts * is_near[own], counts / np.maximum((is_near & tells & (era[:, None] == era)).sum(axis=1), 1)
-    elsewhere = (votes @ is_silent + _UNKNOWN_PLACE_SHARE / 2) / (votes.sum(axis=1) + 0.5)
-    onset_s = silent_from - week["started_at"]
     spans = (onset_s <= _AT_ONCE_S) & (week["finished_at"] - woke_at <= _AT_ONCE_S)
-    elsewhere[spans] = np.maximum(elsewhere[spans], _UNKNOWN_PLACE_SHARE)
-    share = (here @ is_silent + elsewhere) / (here.sum(axis=1) + 1)
-    is_usual = share >= np.take(_NEEDED_SHARES, np.where(spans, 0, 1 + (onset_s > _SOON_S)))
+    share, asked = np.zeros(len(week)), np.isfinite(onset_s) & (sleeps == 0)
+    if asked.any():
+        share[asked] = evidence.silent_share(week[asked], _UNKNOWN_PLACE_SHARE * spans[asked])
+    is_usual = share >= np.where(onset_s <= _SOON_S, _EARLY_SHARE, _LATE_SHARE)
+    visit_s = _LONGEST_VISIT_S * (spans & (share >= _SPANNING_SHARE))
+    silence_s = np.where(sleeps, np.inf, np.maximum(silence_s * is_usual, visit_s))
+    return Allowance(silence_s, lag_s, sleeps > 0, (lacks_signal > 0) & (onset_s <= _AT_ONCE_S))
 
-    is_bare = is_whole & (rests["lag_s"] <= _AT_ONCE_S / 3)
-    allowance = Allowance(*np.zeros((2, len(week))), np.zeros(len(week), bool), onset_s <= _AT_ONCE_S)
-    weight = np.minimum(duration_s, 24 * HOUR_S) * tells
-    for number in range(era[own[0]], era[-1] + 1):
-        mine, its_weight = era[own] == number, weight * (era == number)
-        is_mostly_silent = its_weight @ (rests["silent_s"] / duration_s) > 0.7 * its_weight.sum()
-        wholly = its_weight[is_whole]
-        sleeps = is_mostly_silent and np.count_nonzero(wholly) >= 2 and wholly.sum() > its_weight.sum() / 2
-        longest = rests["longest_silence_s"] * (its_weight > 0) * is_silent
-        longest = np.minimum(longest, max([_LONGEST_VISIT_S / 2, *np.sort(longest)[-2:-1]]))  # none vouches for itself
-        longest_s = 2 * _upper_quartile(longest, np.minimum(its_weight, 12 * HOUR_S) * is_silent)
-        silence_s = np.maximum(longest_s, spans[mine] * _LONGEST_VISIT_S) * is_usual[mine]
-        allowance.silence_s[mine] = settings.max_sleep_s if sleeps else np.minimum(silence_s, settings.max_sleep_s)
-        allowance.sleeps[mine] = sleeps
-        allowance.lacks_signal[mine] &= not is_mostly_silent and np.count_nonzero(its_weight[is_bare]) >= 2
-        wakes = (its_weight > 0) & is_early & (rests["lag_s"] > 0) & (rests["lag_s"] <= _LONGEST_LAG_S)
-        if np.count_nonzero(wakes) >= 3:
-            lag_s = _upper_quartile(rests["lag_s"], 1.0 * wakes)
-            allowance.lag_s[mine] = min(5 * lag_s, 3 * lag_s + 120, _LONGEST_LAG_S)
-    return allowance
+
+def _tells(rests: Records) -> Flags:
+    tells: Flags = rests["finished_at"] - rests["started_at"] >= _TELLING_S
+    return tells
+
+
+def _are_near(rows: Records, columns: Records) -> Flags:
+    x, y, z = (rows[axis][:, None] - columns[axis] for axis in "xyz")
+    are_near: Flags = x * x + y * y + z * z <= _SAME_PLACE_M**2
+    return are_near
 
 
 def _upper_quartile(values: Floats, weights: Floats) -> float:
     order = np.argsort(values, kind="stable")
     reached = np.cumsum(weights[order])
-    return float(values[order[np.searchsorted(reached, 0.75 * reached[-1])]]) if reached[-1] else 0.0
+    return float(values[order[np.searchsorted(reached, 0.75 * reached[-1])]]) if len(values) else 0.0
 
 
 def _changes(flags: Flags) -> list[int]:

@@ -16,7 +16,7 @@ from mobsim.model.diary import DiaryTables
 from mobsim.model.tables import HAS_POSITION, INSTANT, table_of
 from mobsim.settings import Settings
 
-CUTS = pl.Schema({"started_at": INSTANT, "finished_at": INSTANT, "kind": pl.String, "reason": pl.String})
+CUTS = pl.Schema({"started_at": INSTANT, "finished_at": INSTANT, "kind": pl.String(), "reason": pl.String()})
 _SILENCES = {SEEN: "short silence", RESTING: "inferred stay", RIDING: "inferred ride", GAP: "gap"}
 
 

@@ -10,8 +10,9 @@ from mobsim.engine.diary.lists import list_column
 from mobsim.engine.diary.modes import mode_columns, split_by_mode
 from mobsim.engine.diary.moves import moves_of
 from mobsim.engine.diary.paths import LegSpans, Paths
-from mobsim.engine.diary.segment import Segments
+from mobsim.engine.diary.segment import Segments, Silence
 from mobsim.engine.diary.shapes import Shapes, shapes_of
+from mobsim.engine.diary.silences import JUMP
 from mobsim.engine.diary.state import PersonState
 from mobsim.model.diary import DIARY, to_wkb, to_wkb_lines
 from mobsim.model.geodesy import to_xyz
@@ -26,7 +27,7 @@ def find_legs(
     """The columns of the diary's legs, with `week` as an index into `weeks` and times in seconds.
 
     Args:
-        weeks: Each person's weeks, in order.
+        weeks: Each person's weeks, in order. A leg that is too fast for any mode becomes one of their gaps.
         people: Each week's person. Their memories of rides and ways are brought up to date.
         labels: The modes that the source gives to the batch's fixes.
         settings: The engine's settings.
@@ -41,7 +42,8 @@ def find_legs(
     shapes = shapes_of(paths, spans, week, [person.ways for person in people], settings.legs)
     legs = _measured(shapes, paths, spans, words, settings)
     started_at, finished_at = paths.time_s[spans.first], paths.time_s[spans.last]
-    modes = mode_columns(guesses, spans, point_labels, words, legs["distance_m"].to_numpy(), finished_at - started_at)
+    distance_m = legs["distance_m"].to_numpy()
+    modes = mode_columns(guesses, spans, point_labels, words, distance_m, finished_at - started_at)
 
     # Last week's rows stand, so a step that began in it is charged to this one, as far as its mode can get.
     week_start = np.array([each.week.start for each in weeks])[week]
@@ -55,7 +57,18 @@ def find_legs(
         finished_at=finished_at,
         continues=is_cut & np.array([each.bridges for each in weeks])[week],
     )
-    return legs.filter(finished_at > week_start)
+    is_jump = (modes["mode"] == "unknown").to_numpy() & (distance_m > top_mps * (finished_at - started_at))
+    for leg in np.flatnonzero(is_jump).tolist():
+        _make_gap(weeks[week[leg]], paths, spans.first[leg], spans.last[leg])
+    return legs.filter((finished_at > week_start) & ~is_jump)
+
+
+def _make_gap(week: Segments, paths: Paths, first: int, last: int) -> None:
+    """What no mode is fast enough for is no leg. Its positions are false, though nothing shows which."""
+    since, until = paths.time_s[[first, last]].tolist()
+    gap = Silence(since, until, JUMP, True, False, 0.0, tuple(paths.xyz[first]), tuple(paths.xyz[last]))
+    others = (each for each in week.silences if each.finished_at <= since or each.started_at >= until)
+    week.silences[:] = sorted([*others, gap], key=lambda silence: silence.started_at)
 
 
 def _measured(shapes: Shapes, paths: Paths, spans: LegSpans, words: Sequence[str], settings: Settings) -> pl.DataFrame:

@@ -244,7 +244,7 @@ def _false_run(track: Records, last: int, first: int, masts: Records, limits: _L
                 return back, _SPIKE
         if near_m < _FAR_M:
             continue
-        if count == spots and not is_edge and limits.moving_s <= _DENSE_S and out_m + back_m > 1.5 * missed_m:
+        if count == 1 and not is_edge and limits.moving_s <= _DENSE_S and out_m + back_m > 1.5 * missed_m:
             return back, _NO_WAY  # a true visit would have woken this phone
         if not returns:
             continue

@@ -9,7 +9,7 @@ from mobsim.engine.diary import noise
 from mobsim.engine.diary.habit import Rhythm, rhythm_of, tolerated_s
 from mobsim.engine.diary.moves import POINT, trace
 from mobsim.engine.diary.poi import find_visits
-from mobsim.engine.diary.silences import Silences, explain, longest_unheard_s, silent_rows
+from mobsim.engine.diary.silences import NOT_BEGUN, Silences, explain, longest_unheard_s, silent_rows
 from mobsim.engine.diary.state import LastSeen, PersonState
 from mobsim.engine.diary.stays import STAY, find_stays, rules_for
 from mobsim.engine.diary.track import FIX, GAP, RESTING, RawFixes, Records
@@ -29,7 +29,6 @@ class Silence(NamedTuple):
     is_gap: bool
     is_inferred: bool
     asleep_s: float  # the first part of a gap, which counts as a stay
-    distance_m: float | None
     before: tuple[float, float, float] | None
     after: tuple[float, float, float] | None
 
@@ -181,7 +180,7 @@ def _listed(track: Records, verdicts: Silences | None, week: LocalWeek, limit_s:
     first = track[0]["time_s"] if len(track) else week.end
     if first - week.start > limit_s or not len(track):
         after = track[0].item()[:3] if len(track) else None
-        silences.append(Silence(week.start, float(first), -1, True, False, 0.0, None, None, after))
+        silences.append(Silence(week.start, float(first), NOT_BEGUN, True, False, 0.0, None, after))
     if verdicts:
         fixes, following = track[verdicts.rows], track[np.minimum(verdicts.rows + 1, len(track) - 1)]
         columns = (
@@ -191,11 +190,10 @@ def _listed(track: Records, verdicts: Silences | None, week: LocalWeek, limit_s:
             fixes["after"] == GAP,
             verdicts.is_inferred,
             fixes["asleep_s"],
-            following["step_m"],
             fixes[["x", "y", "z"]],
             following[["x", "y", "z"]],
         )
         silences += map(Silence, *(column.tolist() for column in columns))
         if verdicts.rows[-1] == len(track) - 1:
-            silences[-1] = silences[-1]._replace(distance_m=None, after=None)
+            silences[-1] = silences[-1]._replace(after=None)
     return silences

@@ -76,8 +76,8 @@ def shapes_of(paths: Paths, legs: LegSpans, week: Ints, known: Sequence[KnownWay
         to_degrees(xyz[is_drawn]),
         (~is_seen[piece] & ~ends_piece)[is_drawn],
         np.append(0, np.flatnonzero(ends_leg[is_drawn]) + 1),
-        np.bincount(leg, length_m + hidden_m),
-        np.bincount(leg, length_m * ~is_seen + hidden_m),
+        np.bincount(leg, length_m + hidden_m).astype(float),
+        np.bincount(leg, length_m * ~is_seen + hidden_m).astype(float),
     )
 
 

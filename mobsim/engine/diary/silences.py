@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mobsim.engine.diary.habit import HOUR_S, SPARSE_S, Habit, Rhythm, allowance_for, tolerated_s
+from mobsim.engine.diary.habit import HOUR_S, SPARSE_S, Allowance, Habit, Rhythm, allowance_for, tolerated_s
 from mobsim.engine.diary.noise import OUTSIDE
 from mobsim.engine.diary.stays import APPROACH_S
 from mobsim.engine.diary.track import (
@@ -39,7 +39,7 @@ EXPLANATIONS = (
     (GAP, "the recording has not begun"),
 )
 _KINDS = np.array([kind for kind, _ in EXPLANATIONS])
-_OVERSLEPT, _OVERDUE = 5, 10
+JUMP, _OVERSLEPT, _OVERDUE, NOT_BEGUN = 0, 5, 10, 12
 
 _WAKE_RADIUS_M, _WAKE_DELAY_S = 500.0, 120.0  # of any phone, before its own lag is known
 _WAKING_STEPS = np.arange(1, 7)  # enough to see past a red light
@@ -58,12 +58,33 @@ class Silences(NamedTuple):
     sleeps: bool  # the phone is silent whenever the person is still, as of the end of the week
 
 
+class _Steps(NamedTuple):
+    """For each silence, the step from the fix before it to the next."""
+
+    time_s: Floats
+    wait_s: Floats
+    is_last: Flags  # the week ends first
+    hop_m: Floats
+    waking_mps: Floats  # the speed just after it
+    lag_s: Floats  # the least time that the hop took
+
+
+class _Surroundings(NamedTuple):
+    """For each silence, the rests around it."""
+
+    at_rest: Flags  # it leaves time for a stay
+    leaves_rest: Flags  # the person was seen at an activity up to it
+    reaches_rest: Flags  # it ends in a stay
+    allowance: Allowance
+    sleeps: bool  # as of the end of the week
+
+
 def silent_rows(track: Records, rhythm: Rhythm, in_gap: bool, settings: Settings) -> Ints:
     """The fixes after which the phone was silent for long enough to hide a stay, or that a gap must follow."""
     shortest_s = max(settings.stays.min_duration_s, 2.2 * rhythm.moving_s)
     is_silent = track["wait_s"] > min(shortest_s, tolerated_s(rhythm.moving_s, settings.gaps))
     is_silent[:1] |= in_gap
-    return (is_silent | (track["after"] == GAP)).nonzero()[0]
+    return np.flatnonzero(is_silent | (track["after"] == GAP))
 
 
 def explain(
@@ -88,33 +109,11 @@ def explain(
         rhythm: Its intervals.
         settings: The engine's settings.
     """
-    rules, size = settings.gaps, len(track)
-    time_s, wait_s, is_last = track["time_s"][rows], track["wait_s"][rows], rows == size - 1
-    following = np.minimum(rows + 1, size - 1)
-    hop_m = np.where(is_last, 0, track["step_m"][following])
+    rules, steps = settings.gaps, _steps_after(track, rows)
+    _, wait_s, is_last, hop_m, waking_mps, lag_s = steps
     moves, usual_s = hop_m > rules.same_spot_m, usual_travel_s(hop_m)
-    steps = np.minimum(following[:, None] + _WAKING_STEPS, size - 1)
-    speeds = np.where(following[:, None] < steps, track["step_m"][steps] / track["wait_s"][steps - 1], 0)
-    waking_mps = np.minimum(speeds.max(axis=1), _FASTEST_WAKING_MPS)
-    lag_s = np.minimum(hop_m / np.maximum(waking_mps, 0.1), usual_s)
-
-    at_rest, allowed_s, allowed_lag_s, sleeps = np.zeros(len(rows), bool), *np.zeros((2, len(rows))), False
-    asleep = lacks_signal = leaves_rest = reaches_rest = at_rest
-    if len(rests):
-        rest = np.maximum(np.searchsorted(rests["first"], rows, "right") - 1, 0)
-        at_rest = (rests["first"][rest] <= rows) & (rows <= rests["last"][rest])
-        silent_from, woke_at = _note_silences(
-            rests, *(each[at_rest] for each in (rest, time_s, wait_s, lag_s, is_last))
-        )
-        woke_at[rest[at_rest & (hop_m > _WAKE_RADIUS_M + waking_mps * _WAKE_DELAY_S)]] = 0
-        allowance = allowance_for(rests, silent_from, woke_at, habit.rests(), rules)
-        allowed_s, allowed_lag_s, asleep, lacks_signal = (each[rest] for each in allowance)
-        sleeps = bool(allowance.sleeps[-1])
-        allowed_s *= habit.intervals.any()  # a phone that was never seen awake has shown no habit
-        leaves_rest = _is_at(track[rows], rests[rest], settings.stays.radius_m)
-        leaves_rest &= time_s - rests["started_at"][rest] >= settings.stays.min_activity_s
-        next_rest = np.minimum(np.searchsorted(rests["first"], following), len(rests) - 1)
-        reaches_rest = _is_at(track[following], rests[next_rest], settings.stays.radius_m)
+    at_rest, leaves_rest, reaches_rest, allowance, sleeps = _rests_around(track, rows, steps, rests, habit, settings)
+    allowed_s, asleep = np.minimum(allowance.silence_s, rules.max_sleep_s), allowance.sleeps
     if rules.logger != "auto":
         sleeps = rules.logger == "sleeps"
         asleep, allowed_s = np.full(len(rows), sleeps), np.full(len(rows), sleeps * rules.max_sleep_s)
@@ -123,8 +122,8 @@ def explain(
     delay_s = _WAKE_DELAY_S if rules.wake_delay_s is None else rules.wake_delay_s
     wakes_nearby = hop_m <= (rules.wake_radius_m or _WAKE_RADIUS_M) + waking_mps * delay_s
     if rules.wake_radius_m is None and rules.wake_delay_s is None:
-        wakes_nearby |= is_timely & (allowed_lag_s > 0) & (lag_s <= allowed_lag_s + 2 * rhythm.moving_s)
-        wakes_nearby |= lacks_signal & (waking_mps > 1)  # from a building without signal to a ride without any
+        wakes_nearby |= is_timely & (allowance.lag_s > 0) & (lag_s <= allowance.lag_s + 2 * rhythm.moving_s)
+        wakes_nearby |= allowance.lacks_signal & (waking_mps > 1)  # no signal in the building, nor on the ride
     # A departure is noticed only at the next report, so a sparse rhythm at rest holds for travel too.
     limit_s = tolerated_s(rhythm.moving_s if sleeps else rhythm.still_s, rules)
     moving_limit_s = limit_s if rhythm.still_s > SPARSE_S else tolerated_s(rhythm.moving_s, rules)
@@ -147,28 +146,62 @@ def explain(
         may_ride & ((was_heard & (unheard_s < wait_s / 2)) | is_flight | ~(leaves_rest & reaches_rest)),
         ~is_open,
         at_rest & (allowed_s > 0) & ~wakes_nearby,
-        at_rest & (allowed_s > 0),
+        may_rest & (allowed_s > 0),
         np.ones(len(rows), bool),
     ]
     explanation = np.argmax(applies, axis=0)
     track["after"][rows] = kind = _KINDS[explanation]
     # Where the phone falls silent on arrival, the visit is not lost with the gap, but lasts as long as most do.
     visit_s = np.where(explanation == _OVERDUE, allowed_s / 2 * ~leaves_rest, wait_s * is_last * (kind == RESTING))
-    track["asleep_s"][rows] = np.where(explanation == _OVERSLEPT, rules.max_sleep_s, visit_s)
-    seen_s = max(rules.min_limit_s, 3 * rhythm.moving_s, min(3 * rhythm.still_s, _SEEN_AT_REST_S))
-    seen_s = np.where(asleep | moves, 3 * rhythm.moving_s, np.maximum(seen_s, is_regular * _SEEN_AT_REST_S))
+    track["asleep_s"][rows] = np.where(explanation == _OVERSLEPT, allowed_s, visit_s)
+    rest_s = max(rules.min_limit_s, 3 * rhythm.moving_s, min(3 * rhythm.still_s, _SEEN_AT_REST_S))
+    seen_s = np.where(asleep | moves, 3 * rhythm.moving_s, np.maximum(rest_s, is_regular * _SEEN_AT_REST_S))
     is_inferred = (wait_s > seen_s) | (kind == RIDING)
     is_inferred &= (kind != GAP) & ~(is_last & (kind == SEEN))
     return Silences(rows, explanation, is_inferred, limit_s, sleeps)
 
 
+def _steps_after(track: Records, rows: Ints) -> _Steps:
+    last = len(track) - 1
+    is_last, following = rows == last, np.minimum(rows + 1, last)
+    hop_m = np.where(is_last, 0, track["step_m"][following])
+    onward = np.minimum(following[:, None] + _WAKING_STEPS, last)
+    speeds = np.where(following[:, None] < onward, track["step_m"][onward] / track["wait_s"][onward - 1], 0)
+    waking_mps = np.minimum(speeds.max(axis=1), _FASTEST_WAKING_MPS)
+    lag_s = np.minimum(hop_m / np.maximum(waking_mps, 0.1), usual_travel_s(hop_m))
+    return _Steps(track["time_s"][rows], track["wait_s"][rows], is_last, hop_m, waking_mps, lag_s)
+
+
+def _rests_around(
+    track: Records, rows: Ints, steps: _Steps, rests: Records, habit: Habit, settings: Settings
+) -> _Surroundings:
+    if not len(rests):
+        never, zero = np.zeros(len(rows), bool), np.zeros(len(rows))
+        return _Surroundings(never, never, never, Allowance(zero, zero, never, never), False)
+    rest = np.maximum(np.searchsorted(rests["first"], rows, "right") - 1, 0)
+    next_rest = np.minimum(np.searchsorted(rests["first"], rows, "right"), len(rests) - 1)
+    at_rest = (rests["first"][rest] <= rows) & (rows <= rests["last"][rest])
+    silent_from, woke_at = _note_silences(rests, rest[at_rest], _Steps._make(column[at_rest] for column in steps))
+    allowance = allowance_for(rests, silent_from, woke_at, habit.rests())
+    if not habit.intervals.any():  # a phone that was never seen awake has shown no habit
+        allowance.silence_s[:] = allowance.sleeps[:] = 0
+    is_long = steps.time_s - rests["started_at"][rest] >= settings.stays.min_activity_s
+    return _Surroundings(
+        at_rest,
+        is_long & _is_at(track[rows], rests[rest], settings.stays.radius_m),
+        _is_at(track[rows + ~steps.is_last], rests[next_rest], settings.stays.radius_m),
+        Allowance._make(column[rest] for column in allowance),
+        bool(allowance.sleeps[-1]),
+    )
+
+
 def _is_at(fixes: Records, rests: Records, radius_m: float) -> Flags:
     """Whether each fix is part of its rest, or of the few steps in or out."""
     outside_s = np.maximum(rests["started_at"] - fixes["time_s"], fixes["time_s"] - rests["finished_at"])
-    is_near: Flags = np.linalg.norm(positions(fixes) - positions(rests), axis=1) <= np.maximum(
-        radius_m, 3 * np.sqrt(rests["scatter_m2"])
-    )
-    return (outside_s <= 0) | (is_near & (outside_s <= APPROACH_S))
+    away_m = np.linalg.norm(positions(fixes) - positions(rests), axis=1)
+    is_near = away_m <= np.maximum(radius_m, 3 * np.sqrt(rests["scatter_m2"]))
+    is_at: Flags = (outside_s <= 0) | (is_near & (outside_s <= APPROACH_S))
+    return is_at
 
 
 def _is_regular(track: Records, rows: Ints) -> Flags:
@@ -180,23 +213,22 @@ def _is_regular(track: Records, rows: Ints) -> Flags:
     return is_regular
 
 
-def _note_silences(
-    rests: Records, rest: Ints, time_s: Floats, wait_s: Floats, lag_s: Floats, is_last: Flags
-) -> tuple[Floats, Floats]:
-    """Add silences to the rests that they are in. Returns when each rest's first one began, and its last one ended.
+def _note_silences(rests: Records, rest: Ints, steps: _Steps) -> tuple[Floats, Floats]:
+    """Add silences to their rests. Returns when each rest's first one began, and its last one ended on the spot.
 
     A silence that is still going on is no evidence yet.
     """
     silent_from, woke_at = np.where(rests["silent_s"] > 0, rests["silent_from"], np.inf), np.zeros(len(rests))
-    np.minimum.at(silent_from, rest, time_s)
-    rests["finished_at"][rest[is_last]] = time_s[is_last]
-    rest, time_s, wait_s, lag_s = (each[~is_last] for each in (rest, time_s, wait_s, lag_s))
-    silent_s = np.clip(rests["finished_at"][rest] - time_s, 0, wait_s)
+    np.minimum.at(silent_from, rest, steps.time_s)
+    rests["finished_at"][rest[steps.is_last]] = steps.time_s[steps.is_last]
+    rest, steps = rest[~steps.is_last], _Steps._make(column[~steps.is_last] for column in steps)
+    silent_s = np.clip(rests["finished_at"][rest] - steps.time_s, 0, steps.wait_s)
     np.add.at(rests["silent_s"], rest, silent_s)
     np.maximum.at(rests["longest_silence_s"], rest, silent_s)
-    np.maximum.at(woke_at, rest, time_s + wait_s)
-    np.maximum.at(rests["lag_s"], rest, lag_s)
+    np.maximum.at(rests["lag_s"], rest, steps.lag_s)
     rests["silent_from"][rest] = silent_from[rest]
+    np.maximum.at(woke_at, rest, steps.time_s + steps.wait_s)
+    woke_at[rest[steps.hop_m > _WAKE_RADIUS_M + steps.waking_mps * _WAKE_DELAY_S]] = 0
     return silent_from, woke_at
 
 
@@ -211,9 +243,6 @@ def longest_unheard_s(track: Records, rows: Ints, fixes: RawFixes, week_rows: sl
         fix, between = track[rows[k]], slice(edges[rows[k]] + 1, edges[rows[k] + 1])
         heard = fixes.time_s[between][fixes.dropped[between] != OUTSIDE]
         since = heard_at if fix["row"] < 0 else fix["time_s"]
-        unheard_s[k] = (
-            np.diff([since, *heard.tolist(), fix["time_s"] + fix["wait_s"]]).max()
-            if len(heard) or since > fix["time_s"]
-            else unheard_s[k]
-        )
+        if len(heard) or since > fix["time_s"]:
+            unheard_s[k] = np.diff(heard, prepend=since, append=fix["time_s"] + fix["wait_s"]).max()
     return unheard_s

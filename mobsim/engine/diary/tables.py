@@ -94,16 +94,18 @@ def _commonest(fixes: pl.DataFrame, column: str, first: Ints, last: Ints) -> pl.
 
 def _gaps(weeks: Sequence[Segments], same_spot_m: float) -> pl.DataFrame:
     rows = [
-        (number, max(gap.started_at + gap.asleep_s, each.week.start), gap.finished_at, each.week.start, *ends)
+        (number, max(gap.started_at + gap.asleep_s, each.week.start), gap.finished_at, each.week.start)
+        + (gap.before or _NOWHERE)
+        + (gap.after or _NOWHERE)
         for number, each in enumerate(weeks)
         for gap in each.silences
-        if gap.is_gap and (ends := (*(gap.before or _NOWHERE), *(gap.after or _NOWHERE)))
+        if gap.is_gap
     ]
     columns: Floats = np.reshape(rows, (-1, 10))
     (week, started_at, finished_at, week_start), before, after = columns.T[:4], columns[:, 4:7], columns[:, 7:]
     distance_m = geodesic_m(before, after)
     is_spatial = distance_m > same_spot_m
-    ends = np.column_stack([to_degrees(before), to_degrees(after)]).T
+    degrees = np.column_stack([to_degrees(before), to_degrees(after)]).T
     table = pl.DataFrame(
         {
             "week": week.astype(np.int64),
@@ -111,7 +113,7 @@ def _gaps(weeks: Sequence[Segments], same_spot_m: float) -> pl.DataFrame:
             "finished_at": finished_at,
             "kind": np.where(is_spatial, "spatio_temporal", "temporal"),
             "distance_m": distance_m,
-            **dict(zip(("from_latitude", "from_longitude", "to_latitude", "to_longitude"), ends, strict=True)),
+            **dict(zip(("from_latitude", "from_longitude", "to_latitude", "to_longitude"), degrees, strict=True)),
         },
         nan_to_null=True,
     )

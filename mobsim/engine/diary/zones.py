@@ -45,8 +45,10 @@ def local_weeks(
         return votes.most_common(1)[0][0]
 
     if last is None:
-        zone = fixed_zone or zone_around(0, 0, int(time_s.searchsorted(time_s[0] + 3600)))
-        last = week_at(time_s[0], zone_from(week_at(time_s[0], zone).start, zone))
+        last = week_at(time_s[0], fixed_zone or zone_at(latitude[0], longitude[0]))
+        last = week_at(time_s[0], fixed_zone or zone_around(0, 0, int(time_s.searchsorted(last.end))))
+        voted = week_from(last.dates[0], zone_from(last.start, last.zone))
+        last = voted if voted.start <= time_s[0] else week_from(last.dates[0], voted.zone, last.start)
         yield last
     while True:
         last = week_from(last.dates[0] + timedelta(weeks=1), zone_from(last.end, last.zone), last.end)
