@@ -63,7 +63,7 @@ def _totals(study: Study, results: Results) -> Iterator[tuple[str, str]]:
     distance_km = float(legs["distance_m"].sum()) / 1000
     yield (
         "Travel",
-        f"{tables['trips'].height:,} trips, {distance_km:,.0f} km, {co2}",
+        f"{counted(tables['trips'].height, 'trip')}, {distance_km:,.0f} km, {co2}",
     )
     if factors := _train_factors(legs, study.settings.co2):
         yield "", factors
