@@ -43,16 +43,15 @@ _ROUNDS = 60
 _PARAMETERS = {
     "eta": 0.22,
     "max_depth": 6,
-    "max_leaves": 24,
+    "max_leaves": 28,
     "grow_policy": "lossguide",
     "max_bin": 64,
-    "colsample_bynode": 0.15,  # no one feature is relied on, as any may be off in a real recording
-    "subsample": 0.6,
-    "reg_lambda": 8,
+    "colsample_bynode": 0.35,  # no one feature is relied on, as any may be off in a real recording
+    "subsample": 0.8,
     "min_child_weight": 2,
 }
 _DEGRADED_COPIES = 5
-_SIMULATED_SHARE = 0.23
+_SIMULATED_SHARE = 0.25
 _CHUNK_TRIPS = 400
 
 

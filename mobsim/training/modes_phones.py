@@ -50,6 +50,8 @@ def record(rng: Generator, track: Track) -> tuple[Ints, Positions]:
     is_reflected = wander(rng, along, draw(rng, (10, 60))) > rng.uniform(1.7, 4)
     error += is_reflected * draw(rng, (20, 250)) * drift(rng, along, 60)
     lost = reception > rng.uniform(1.3, 4)
+    if rng.random() < 0.3:  # outages of minutes, in any vehicle
+        lost |= wander(rng, along, draw(rng, (200, 700))) > rng.uniform(0.9, 1.8)
 
     if rng.random() < 0.5:  # after a stay indoors the first fixes come late, and close in from far off
         stay_ends = np.flatnonzero(track.in_stay[:-1] & ~track.in_stay[1:])

@@ -146,7 +146,7 @@ def simulated_person(rng: Generator) -> Labelled:
     """A week of the scenario simulator, through one of its phones."""
     interval_s = pick(rng, INTERVALS_S)
     logger = {"moving_interval_s": interval_s, "still_interval_s": max(interval_s, 240), "noise_m": draw(rng, (2, 18))}
-    has_trams = rng.random() < 0.6
+    has_trams = rng.random() < 0.66
     values = {
         "seed": int(rng.integers(2**31)),
         "weeks": 1,

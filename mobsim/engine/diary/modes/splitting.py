@@ -116,7 +116,8 @@ def coarse_modes(probabilities: Floats) -> tuple[Ints, Floats]:
 def _judge(paths: Paths, knots: Knots, spans: Spans, settings: Settings) -> _Judged:
     features = describe(knots, spans)
     odds = selected_model(settings).probabilities(as_matrix(features)) + _LEAST_ODDS
-    odds[features["distance_m"] < settings.modes.min_flight_m, PLANE] = 0
+    is_seen_slower = (features["flown_m"] == 0) & (features["silent_distance"] < 0.5)
+    odds[is_seen_slower | (features["distance_m"] < settings.modes.min_flight_m), PLANE] = 0
     # Part of a flight may be shorter, if fix after fix shows a speed that nothing else reaches.
     is_flown = (features["inner_speed"] > MAX_SPEED_MPS["train"]) & (features["flown_m"] >= _SHORTEST_SEEN_FLIGHT_M)
     is_flown = (is_flown & (features["inner_steps"] >= 3)) | (features["flown_m"] >= settings.modes.min_flight_m)
