@@ -29,6 +29,8 @@ _IS_PART_OF = np.array(
 _LEAST_TOLD = 0.55  # with no coarse mode as likely as this, the mode is unknown
 _SHORTEST_REMEMBERED_M = 500.0
 _SHORTEST_SEEN_FLIGHT_M = 10_000.0
+# Life against the generated trips, which have many ferries to learn from, and the scenario simulator's many buses.
+_PRIOR_ODDS = np.array([{"tram": 1.5, "ferry": 0.1}.get(mode, 1.0) for mode in TOLD_MODES])
 _LEAST_ODDS = 1e-6  # so that something is left when a mode is ruled out
 
 # What settled a leg's mode.
@@ -115,7 +117,7 @@ def coarse_modes(probabilities: Floats) -> tuple[Ints, Floats]:
 
 def _judge(paths: Paths, knots: Knots, spans: Spans, settings: Settings) -> _Judged:
     features = describe(knots, spans)
-    odds = selected_model(settings).probabilities(as_matrix(features)) + _LEAST_ODDS
+    odds = selected_model(settings).probabilities(as_matrix(features)) * _PRIOR_ODDS + _LEAST_ODDS
     is_seen_slower = (features["flown_m"] == 0) & (features["silent_distance"] < 0.5)
     odds[is_seen_slower | (features["distance_m"] < settings.modes.min_flight_m), PLANE] = 0
     # Part of a flight may be shorter, if fix after fix shows a speed that nothing else reaches.
