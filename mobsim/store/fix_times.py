@@ -28,7 +28,7 @@ def read(connection: Connection, user_id: str, near: Ints | None = None) -> pl.D
 
 
 def unlike_processed(connection: Connection, user_id: str, fixes: pl.DataFrame) -> pl.DataFrame:
-    """Those of these rising fixes that cannot be processed ones again: their time is new, or their checksum is another."""
+    """Those of these rising fixes that cannot be repeats: their time is new, or their checksum is another."""
     micros, sums = fixes["tracked_at"].to_numpy(), _checksums(fixes)
     may_repeat = np.zeros(len(micros), bool)
     for row in _rows(connection, user_id, micros):

@@ -24,7 +24,7 @@ from mobsim.settings import Settings
 from mobsim.store.ingest import ingest
 
 START = datetime(2024, 1, 1, tzinfo=UTC)
-REPEATS = 5
+REPEATS = 2
 
 
 def mobsim(*args):

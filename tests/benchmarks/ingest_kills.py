@@ -35,11 +35,11 @@ def compare(source, store, folder):
     mobsim("run", source, "--out", folder / "run")
     chunks = ten_day_chunks(pl.read_parquet(folder / "whole.parquet"), folder)
     usual_s, _ = timed(lambda: mobsim("ingest", chunks[0], "--store", folder / "trial.db"))
-    chance, kills = random.Random(1), 0
+    draws, kills = random.Random(1), 0
     for chunk in chunks:
         args = ["ingest", chunk, "--store", store, *["--flush"] * (chunk == chunks[-1])]
         # The first half of a short ingest is start-up, where a kill proves nothing.
-        moments_s = sorted(chance.uniform(0.5, 1) * usual_s for _ in range(KILLS_PER_CHUNK))
+        moments_s = sorted(draws.uniform(0.5, 1) * usual_s for _ in range(KILLS_PER_CHUNK))
         kills += sum(was_killed(args, after_s) for after_s in moments_s)
         mobsim(*args)
     mobsim("export", "--store", store, "--out", folder / "export")

@@ -1,8 +1,9 @@
 """A study uploaded in random order, against one run.
 
-python -m tests.benchmarks.late_uploads SOURCE [--days N] [--keep-fixes] [--seed N]
+python -m tests.benchmarks.late_uploads SOURCE [--days N] [--keep-fixes] [--seed N | --first 1 4 2 3]
 
 SOURCE is a recording or a scenario. Each upload holds one whole week of each person, or N days.
+`--first` sends the uploads of these numbers first, and the others in order.
 """
 
 import argparse
@@ -30,10 +31,13 @@ def uploads(fixes, days):
     return numbered.partition_by("upload", include_key=False)
 
 
-def compare(source, days, keep_fixes, seed, folder):
+def compare(source, days, keep_fixes, seed, folder, first=None):
     fixes = pl.concat((batch.load().fixes for batch in open_study([source], Settings()).source.batches), how="diagonal")
     parts, store, late = uploads(fixes, days), folder / "study.db", 0
-    random.Random(seed).shuffle(parts)
+    if first:
+        parts = [parts[number - 1] for number in dict.fromkeys([*first, *range(1, len(parts) + 1)])]
+    else:
+        random.Random(seed).shuffle(parts)
     for part in parts:
         part.write_parquet(path := folder / "upload.parquet")
         settings = Settings().updated({"store": {"keep_fixes": keep_fixes}})
@@ -49,7 +53,6 @@ def compare(source, days, keep_fixes, seed, folder):
     )
     print(f"Accepted or rejected alike: {(weeks['accepted'] == weeks['accepted_right']).sum()} of {len(weeks)} weeks")
     print(f"Equal tables: {sum(found[name].equals(table) for name, table in expected.items())} of {len(expected)}")
-    return found, expected
 
 
 if __name__ == "__main__":
@@ -58,6 +61,7 @@ if __name__ == "__main__":
     parser.add_argument("--days", type=int)
     parser.add_argument("--keep-fixes", action="store_true")
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--first", type=int, nargs="+")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        compare(options.source, options.days, options.keep_fixes, options.seed, Path(scratch))
+        compare(options.source, options.days, options.keep_fixes, options.seed, Path(scratch), options.first)
