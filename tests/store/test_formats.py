@@ -23,6 +23,7 @@ What a store saves has changed, and users' stores must still open. In mobsim/sto
 FORMAT_VERSION to {FORMAT_VERSION + 1} and add MIGRATIONS[{FORMAT_VERSION}]. Then run: python -m tests.store.formats
 Only if version {FORMAT_VERSION} was never released, run instead: python -m tests.store.formats --replace
 """
+NOT_EXPORTED = ("engine_version", "is_filled")
 NEXT = SPECIMENS / "1" / "next.parquet"
 
 
@@ -53,7 +54,7 @@ def restore(version, store, folder, *changes):
             for name in filter(saved.get, saved):
                 connection.execute(tables.tables[name].insert(), saved[name])
     return {
-        name: [{key: value for key, value in row.items() if key != "engine_version"} for row in rows]
+        name: [{key: value for key, value in row.items() if key not in NOT_EXPORTED} for row in rows]
         for name, rows in saved.items()
         if name in (*RESULTS, "late_fixes") and rows
     }
