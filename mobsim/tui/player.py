@@ -106,6 +106,7 @@ class Player:
         changes: dict[str, Any] = {"note": ShownNote(f"Week {scene.week + 1}", text, answer) if notes else None}
         for note in notes if guided else ():
             changes |= {key: value for key, value in (("view", note.view), ("feature", note.feature)) if value}
+            changes |= {"cursor": Cursor(), "test": ""} if note.view else {}  # the view opens as its author saw it
             changes |= {"playing": False} if note.pause_s is None else {}
         self.change(**changes)
         return sum(note.pause_s or 0 for note in notes)

@@ -66,6 +66,8 @@ class Session:
 
     def start(self) -> None:
         self._submit("Starting the engine")
+        if (path := self.request.corrections_file) and not path.exists():  # it may be a slip of the keyboard
+            self._pump.app.notify(printable(f"There is no {path} yet. The first correction makes it."), markup=False)
         self._watch_files()
         self._pump.set_interval(_WATCH_EVERY_S, self._watch_files)
 

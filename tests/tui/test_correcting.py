@@ -123,7 +123,6 @@ async def test_reviewed_alarms_become_the_known_truth_of_a_recording(cli):
         assert "No alarm of ann" in user.told[-1]
         await user.press("n")
         week = user.scene.week + 1
-        await choose(user, "phone", "2024-01-10")
         await choose(user, "dismiss")
         assert "✎ dismissed" in user.text
         await user.enter("K", "truth/quiet.toml")
@@ -134,10 +133,7 @@ async def test_reviewed_alarms_become_the_known_truth_of_a_recording(cli):
     quiet, moved = (tomllib.loads(Path(f"truth/{name}.toml").read_text()) for name in ("quiet", "moved"))
     assert quiet["quiet_periods"] == [{"person": "ann", "week": week}]
     assert moved["known_changes"] == [{"person": "ann", "week": 9, "kind": "relocation"}]
-    assert (moved["people"][0]["recording"], len(moved["settings"]["corrections"]["ignored"])) == (
-        "../data/fixes.parquet",
-        1,
-    )
+    assert moved["people"][0]["recording"] == "../data/fixes.parquet"
     assert [cli("test", f"truth/{name}.toml", "--jobs", "1").code for name in ("moved", "quiet")] == [0, 1]
 
 

@@ -29,6 +29,7 @@ _SPEED_OVER_S = 10  # between fixes closer in time than this, the scatter would 
 
 
 class LoadedWeek(NamedTuple):
+    label: str
     fixes: pl.DataFrame
     earlier: Recorded | None  # the diary and habits up to the week before
     truth: tuple[TrueSpan, ...] = ()
@@ -53,14 +54,15 @@ def week_of_study(study: Study, frame: WeekFrame) -> LoadedWeek:
         silent = record_diary(before.clear(), study.settings, earlier, {frame.user_id: frame.diary.started_at})
         earlier = Recorded(DiaryTables.joined([earlier.diary, silent.diary]), silent.habits)
     week = fixes.filter(pl.col("tracked_at").is_between(start, end, "left"))
-    return LoadedWeek(week[np.arange(len(week))], earlier, truth)  # a copy, as a slice would keep the whole batch
+    week = week[np.arange(len(week))]  # a copy, as a slice would keep the whole batch
+    return LoadedWeek(frame.week.label, week, earlier, truth)
 
 
 def week_of_store(store: "Store", frame: WeekFrame) -> LoadedWeek:
     if (fixes := store.fixes(frame.user_id, frame.diary.started_at, frame.diary.finished_at)) is None:
         raise InputError("The store has deleted this week's fixes. It keeps them only with store.keep_fixes.")
     diary, habits, _ = store.recorded(frame.user_id)
-    return LoadedWeek(fixes, Recorded(diary.filter(pl.col("week") < frame.week.label), habits))
+    return LoadedWeek(frame.week.label, fixes, Recorded(diary.filter(pl.col("week") < frame.week.label), habits))
 
 
 def examine(week: LoadedWeek, settings: Settings, is_trial: bool) -> WeekFixes:
@@ -72,7 +74,7 @@ def examine(week: LoadedWeek, settings: Settings, is_trial: bool) -> WeekFixes:
     tried = None
     if is_trial and len(diary.weeks):
         whole = DiaryTables.joined([week.earlier.diary, diary] if week.earlier else [diary])
-        tried = summarise(measure(whole, settings))[-1]
+        tried = next((each for each in summarise(measure(whole, settings)) if each.week.label == week.label), None)
     time_s = fixes["tracked_at"].dt.epoch("us").to_numpy() / 1e6
     degrees, is_kept = fixes["latitude", "longitude"].to_numpy(), fixes["kept"].to_numpy()
     return WeekFixes(

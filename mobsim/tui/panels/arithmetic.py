@@ -35,7 +35,7 @@ class Arithmetic(Panel):
     def draw(self, canvas: Canvas, scene: Scene) -> None:
         y = draw_verdict(canvas, scene, scene.judgement)
         flag, gate, evidence = list(_flag(scene)), list(_gate(scene)), list(_evidence(scene))
-        scores = list(_scores(scene, canvas.height > 20)) if canvas.height > 30 or not evidence else []
+        scores = list(_scores(scene, canvas.height > 20)) if canvas.height > 20 or not evidence else []
         judged = [evidence, flag, scores] if scene.frame.verdict.change else [flag, evidence, scores]
         for block in filter(None, [*judged, gate] if scene.frame.week.accepted else [gate, *judged]):
             y, indent = y + (canvas.height > 14), 1 + max(len(label) for label, _, _ in block)

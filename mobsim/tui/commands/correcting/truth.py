@@ -36,8 +36,6 @@ def save_known_truth(host: Host) -> None:
     values["expect"] = {"max_false_alarms": 0} | (
         {"min_recall": 1.0, "window_weeks": max(2, *delays)} if delays else {}
     )
-    if of_diary := corrections.model_dump(mode="json", by_alias=True, exclude_defaults=True, exclude={"alarms"}):
-        values.setdefault("settings", {})["corrections"] = of_diary
     scenario, recording = parse_scenario(values), scene.replay.request.sources[0].absolute()
 
     def text_naming(name: str) -> str:
