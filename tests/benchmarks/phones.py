@@ -33,7 +33,7 @@ GAPS = [
 ]
 SPAN = ("started_at", "finished_at")
 WEEK = pl.col("started_at").dt.convert_time_zone("Europe/Zurich").dt.week()
-PEER_PEOPLE, PEER_DAYS = 7, 14  # it is slow
+PEER_PEOPLE, PEER_WEEKS = 7, 1  # it is slow
 TRACKINTEL = """
 import sys, geopandas, pandas, trackintel
 table = pandas.read_parquet(sys.argv[1])
@@ -82,7 +82,8 @@ def gap_recall(true, found):
 
 
 def trackintel_f1(python, logger, seed):
-    scenario = scenario_of(logger, seed, people=PEER_PEOPLE, weeks=PEER_DAYS // 7)
+    """It has no noise filter, so its fixes have no spikes."""
+    scenario = scenario_of({"preset": logger, "spike_share": 0}, seed, people=PEER_PEOPLE, weeks=PEER_WEEKS)
     with TemporaryDirectory() as folder:
         path = f"{folder}/table.parquet"
         pl.concat(batch.load().fixes for batch in study_of(scenario, Settings()).source.batches).write_parquet(path)
@@ -93,7 +94,7 @@ def trackintel_f1(python, logger, seed):
 
 
 if __name__ == "__main__":
-    seed, peer = int(sys.argv[1]) if sys.argv[1:] else 500, sys.argv[2:3]
+    seed, peer = int(sys.argv[1]) if sys.argv[1:] else 600, sys.argv[2:3]
     head = ["Phone", "Stay F1", *["trackintel"] * len(peer), "Distance bias", "Weeks accepted"]
     print("|", " | ".join([*head, *(f"Hidden: `{gap['kind']}`" for gap in GAPS)]), "|")
     for logger in (*PRESETS, *PAIRS):

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -123,10 +124,21 @@ class _Evidence:
         self.is_whole = self.is_early & (rests["longest_silence_s"] >= _WHOLLY * duration_s)
         # The habit changes where the phone begins or ceases to fall silent, or to do so wholly.
         long = np.flatnonzero(self.is_early & (duration_s >= _LONG_S))
-        cuts = np.union1d(_changes(self.is_early), long[_changes(self.is_whole[long])]).astype(np.int64)
+        cuts = np.union1d(self._changes_of_phone(), long[_changes(self.is_whole[long])]).astype(np.int64)
         cuts -= self.is_silent[cuts - 1] & ~self.is_early[cuts - 1]  # it changed in the middle of that rest
         self._changed_at = rests["started_at"][cuts]
         self.era = self.era_of(rests)
+
+    def _changes_of_phone(self) -> list[int]:
+        """New silences at one place alone, such as those of a battery that dies each night, are no new phone."""
+        cuts = []
+        for start, end in pairwise([*_changes(self.is_early), len(self.rests)]):
+            rests, is_early = self.rests[start:end], self.is_early[start:end]
+            silent = rests[is_early & (rests["lag_s"] <= _PROMPT_S)]
+            is_local = len(silent) > 1 and _are_near(silent, silent[:1]).all() and is_early.mean() < 0.5
+            if not is_local:
+                cuts.append(start)
+        return cuts
 
     def era_of(self, rests: Records) -> Ints:
         """The number of changes of habit before each rest."""
