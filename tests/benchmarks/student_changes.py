@@ -1,4 +1,4 @@
-"""A detector on real recordings: spliced students must raise an alarm, shuffled ones must not. Needs MOBSIM_REAL_DATA.
+"""Detectors on real recordings: spliced students must raise an alarm, shuffled ones must not. Needs MOBSIM_REAL_DATA.
 
 python -m tests.benchmarks.student_changes [DETECTOR...]
 """
@@ -9,36 +9,35 @@ from pathlib import Path
 
 import polars as pl
 
-from mobsim.engine import advance
 from mobsim.evaluation.scores import FIRST_SCORED_WEEK
 from mobsim.settings import Settings
+from tests.benchmarks.change_cases import Case, frames_of
 from tests.benchmarks.student_mixes import CONDITIONS, ZONE, as_housemates, read_students, shuffles, splices
 
 
-def scored_frames(people, detector):
-    settings = Settings().updated({"time": {"zone": ZONE}}).with_detector(detector)
-    return [
-        frame for frame in advance({}, pl.concat(people), settings).frames if frame.week.number >= FIRST_SCORED_WEEK
-    ]
+def as_cases(people):
+    frames = frames_of(pl.concat(people), Settings().updated({"time": {"zone": ZONE}}))
+    return [Case(name, [], own) for name, own in frames.items()]
 
 
-def splices_found(students, detector="adaptive"):
-    pairs = list(splices(students))
-    return len({frame.user_id for frame in scored_frames(pairs, detector) if frame.verdict.change}) / len(pairs)
+def share_alarmed(cases, detector="adaptive"):
+    return sum(any(week >= FIRST_SCORED_WEEK for week, _ in case.alarms(detector)) for case in cases) / len(cases)
 
 
-def shuffled_alarm_rate(students, detector="adaptive", orders=20):
-    frames = scored_frames(shuffles(students, orders, seed=7), detector)
-    return sum(frame.verdict.change is not None for frame in frames) / len(frames)
+def alarm_rate(cases, detector="adaptive"):
+    alarms = sum(week >= FIRST_SCORED_WEEK for case in cases for week, _ in case.alarms(detector))
+    return alarms / sum(max(0, len(case.frames) - FIRST_SCORED_WEEK + 1) for case in cases)
 
 
 if __name__ == "__main__":
-    for detector in sys.argv[1:] or ["adaptive"]:
-        for condition in CONDITIONS if detector.startswith("adaptive") else CONDITIONS[:1]:
-            students = read_students(Path(os.environ["MOBSIM_REAL_DATA"]), condition, seed=7)
+    for condition in CONDITIONS:
+        students = read_students(Path(os.environ["MOBSIM_REAL_DATA"]), condition, seed=7)
+        spliced, housemates = as_cases(splices(students)), as_cases(splices(as_housemates(students)))
+        shuffled = as_cases(shuffles(students, orders=20, seed=7))
+        for detector in (sys.argv[1:] or ["adaptive"])[: None if condition == CONDITIONS[0] else 1]:
             print(
-                f"{detector}, {condition}: splices found {splices_found(students, detector):.1%}, "
-                f"with one home for all {splices_found(as_housemates(students), detector):.1%}; "
-                f"shuffled weeks with an alarm {shuffled_alarm_rate(students, detector):.2%}",
+                f"{detector}, {condition}: splices found {share_alarmed(spliced, detector):.1%}, "
+                f"with one home for all {share_alarmed(housemates, detector):.1%}; "
+                f"shuffled weeks with an alarm {alarm_rate(shuffled, detector):.2%}",
                 flush=True,
             )

@@ -8,8 +8,8 @@ import pytest
 from mobsim.detectors import Week
 from mobsim.detectors.adaptive.bands import compare_features
 from mobsim.model.features import ZERO_SUMS
-from tests.benchmarks.student_changes import shuffled_alarm_rate, splices_found
-from tests.benchmarks.student_mixes import read_students
+from tests.benchmarks.student_changes import alarm_rate, as_cases, share_alarmed
+from tests.benchmarks.student_mixes import read_students, shuffles, splices
 from tests.detectors.diaries import (
     AWAY,
     FAR_WORK,
@@ -362,5 +362,5 @@ def test_any_jumble_of_days_gets_a_readable_verdict(seed):
 
 def test_real_students_are_told_from_each_other_and_not_from_themselves(real_data):
     students = read_students(real_data)
-    assert splices_found(students) >= 0.95
-    assert shuffled_alarm_rate(students, orders=4) <= 0.02
+    assert share_alarmed(as_cases(splices(students))) >= 0.95
+    assert alarm_rate(as_cases(shuffles(students, orders=4, seed=7))) <= 0.02

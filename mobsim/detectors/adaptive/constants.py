@@ -49,7 +49,7 @@ FITTED = {
     "other_places": (1.13, 0.14),
     "begun": (1.36, -0.94),
     "dropped": (1.1, -1.23),
-    "mode": (1.5, -2.62),
+    "mode": (1.5, -1.55),
     "amount": (1.3, -2.01),
 }
 CALIBRATION = {name: FITTED.get(name, (1.0, math.log(one.share))) for name, one in QUESTIONS.items()}
@@ -155,6 +155,7 @@ MAIN_MODE_SHARE = 0.4  # of a day's distance; a mode with less counts in part
 MODE_SHARES = (0.03, 0.25, 0.42, 0.65, 0.9)  # of days, after a shift
 FEWEST_MODE_DAYS = 4  # days with a known mode before an onset
 LEAST_MODE_STEP = 0.18  # in the share of days
+MIXED_DISPERSION = 1.6  # the least dispersion of a mode that is used on half of all days: weather comes in weeks
 ONE_RIDE = 0.1  # the prior of a shift to one kind of public transport, against 1 for all: they are often confused
 ON_WORKING_DAYS = 0.7  # the prior that a shift shows best on working days
 

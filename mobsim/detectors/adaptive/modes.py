@@ -70,5 +70,6 @@ def mode(record: Record, at_work: Flags, memory: Memory, window: Window) -> Cand
         return Account("mode_shift", differences, daily, first_week(counted))
 
     onsets = len(prior)
-    dispersion = np.tile(dispersion_of(yes, total, window), len(_SHARES))
+    least = 1 + (c.MIXED_DISPERSION - 1) * 4 * chance * (1 - chance)
+    dispersion = np.tile(np.maximum(dispersion_of(yes, total, window), least), len(_SHARES))
     return Candidates(weekly.reshape(onsets, -1), prior.reshape(onsets, -1), account, dispersion)
