@@ -4,12 +4,16 @@ import mobsim
 from mobsim.output import write_tables
 
 SCENARIO = """
-title = "<i>Six</i> drivers"
+title = "<i>Seven</i> drivers"
 weeks = 9
 logger = { moving_interval_s = 30, still_interval_s = 600 }
 
 [[people]]
 name = "=1+1 <script>alert(1)</script> $x$"
+profile = "car_commuter"
+
+[[people]]
+name = "steady"
 profile = "car_commuter"
 
 [[populations]]
@@ -36,7 +40,7 @@ def study(tmp_path_factory):
     tables = mobsim.run(folder / "study.toml", jobs=1)
     write_tables(tables, folder / "results", "parquet")
     drivers = sorted(set(tables["weeks"]["user_id"]) - {ODD_NAME})
-    rows = [f"{name},[/x] <b>bikes,2024-02-12" for name in drivers[:4]] + [f"{ODD_NAME},,"]
+    rows = [f"{name},[/x] <b>bikes,2024-02-12" for name in drivers[:4]] + [f"{ODD_NAME},,", "steady,,"]
     (folder / "people.csv").write_text("\n".join(["user_id,group,starts_on", *rows]))
     return folder
 

@@ -10,7 +10,7 @@ from mobsim.output import write_tables
 def test_the_command_and_python_agree(cli, study, tmp_path):
     code, out, _ = cli("effect", study / "study.toml", "--people", study / "people.csv", "--out", tmp_path, "--jobs", 1)
     assert code == 0
-    assert "[/x] <b>bikes" in out and "by chance" in out and "does not list them: 1 person" in out
+    assert "[/x] <b>bikes" in out and "by chance" in " ".join(out.split()) and "does not list them: 1 person" in out
     effects = pl.read_parquet(tmp_path / "effects.parquet")
     assert effects.columns[:6] == ["group", "feature", "estimate", "low", "high", "people"]
     assert effects.filter(feature="distance_m.car")["estimate"].item() < -10_000

@@ -37,7 +37,7 @@ def test_a_studys_page_in_a_browser(page, study, tmp_path, monkeypatch):
     document = page("report", "--results", study / "results", "--people", study / "people.csv", "--out")
     assert {"Effects", "[/x] <b>bikes", "Modal split, by distance", "Completeness", "Alarms"} <= set(headings(document))
     names = document.xpath("//div[@class='row']/span[1]/text()")
-    assert len(names) == 6 and ODD_NAME in names
+    assert len(names) == 7 and ODD_NAME in names
     car = mobsim.effect(mobsim.load(study / "results"), study / "people.csv")["effects"].filter(
         feature="distance_m.car"
     )
