@@ -91,7 +91,8 @@ class Judgement:
         return next((change for change in self.truth or () if change.found == week), None)
 
     def is_false(self, week: int) -> bool:
-        return self.truth is not None and week not in self.unjudged and not self.found_by(week)
+        is_refuted = self.truth is not None and week not in self.unjudged and not self.found_by(week)
+        return is_refuted or self.verdicts[week].review == "dismissed"
 
     def tally(self, week: int) -> tuple[int, int, int]:
         """Found, missed and false, as they stood after that week."""

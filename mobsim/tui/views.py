@@ -103,8 +103,8 @@ def _cohort(scene: Scene, large: bool) -> Node:
 
 def _inspector(scene: Scene, large: bool) -> Node:
     if not large:
-        words, settings = (0, 0.58) if scene.cursor.shows_settings else (0.58, 0)
-        return down((across((Reasons, words), (TrialSettings, settings), (FixMap, 0.42)), 0.48), (SpeedChart, 0.52))
+        left, settings = (0, 0.58) if scene.cursor.shows_settings else (0.58, 0)
+        return down((across((Reasons, left), (TrialSettings, settings), (FixMap, 0.42)), 0.48), (SpeedChart, 0.52))
     if scene.columns >= _VERY_WIDE:
         words = down((Reasons, 1.0), (TrialSettings, 10))
         return down((across((DayList, 36), (words, 58), (FixMap, 1.0)), 0.7), (SpeedChart, 0.3))

@@ -1,6 +1,6 @@
-"""Regenerates the README's animation of the demo: `python -m tests.tui.screenshot`.
+"""Regenerates the animations in the README and the docs: `python -m tests.tui.screenshot`.
 
-It is one SVG file without script or fonts. A line that several frames share is written once.
+Each is one SVG file without script or fonts. A line that several frames share is written once.
 """
 
 import asyncio
@@ -22,6 +22,25 @@ FRAMES = [
     (16, "features", 2.5),
     *((week, "overview", 2 if week == 5 else 0.6) for week in range(3, 11)),
 ]
+
+# The pictures of other pages: the title, the scenario and its week, and the keys that lead to each frame.
+STORIES = {
+    "inspector": ("A trip, a day and a fix", "lesson-6-phones", "3", ["I enter down down", "escape", "n n n"]),
+    "why": ("Why there is an alarm", "lesson-7-evidence", "13", ["w", "left escape", "end N"]),
+    "corrections": ("Correcting a place and a mode", "lesson-6-phones", "6", ["I up c", "escape down down down down down c enter"]),
+}
+
+
+async def act_out(source, week, steps):
+    frames = []
+    async with launched(source, size=(COLUMNS, ROWS), week=week) as user:
+        user.app.main.player.change(note=None)
+        for keys in steps:
+            for key in keys.split():
+                await user.press(key)
+                await user.until(lambda: user.scene.view != "inspector" or user.scene.inspected)
+            frames.append([line_as_svg(strip.simplify()) for strip in user.app.screen._compositor.render_strips()])
+    return frames
 
 
 async def record():
@@ -53,12 +72,12 @@ def line_as_svg(strip):
     return "".join([*boxes, *words])
 
 
-def animation(frames):
+def animation(frames, durations_s, title):
     ids = {line: f"l{number}" for number, line in enumerate(dict.fromkeys(line for lines in frames for line in lines))}
-    total_s, start_s = sum(seconds for *_, seconds in FRAMES), 0
+    total_s, start_s = sum(durations_s), 0
     rules = ['text{font:15px "DejaVu Sans Mono",Menlo,Consolas,monospace;white-space:pre}.b{font-weight:bold}']
     groups = []
-    for number, (lines, (*_, seconds)) in enumerate(zip(frames, FRAMES, strict=True)):
+    for number, (lines, seconds) in enumerate(zip(frames, durations_s, strict=True)):
         shows, hides = (f"{100 * instant / total_s:.2f}%" for instant in (start_s, start_s + seconds))
         rules.append(f"@keyframes f{number}{{0%{{opacity:0}}{shows}{{opacity:1}}{hides},to{{opacity:0}}}}")
         uses = "".join(f'<use href="#{ids[line]}" y="{y * CELL_HEIGHT}"/>' for y, line in enumerate(lines))
@@ -69,7 +88,7 @@ def animation(frames):
     box = f"-8 -8 {COLUMNS * CELL_WIDTH + 16} {ROWS * CELL_HEIGHT + 16}"
     return "\n".join(
         [
-            f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="{box}"><title>mobsim playing its demo</title>',
+            f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="{box}"><title>{title}</title>',
             f"<style>{''.join(rules)}@media(prefers-reduced-motion){{g{{animation:none!important}}}}</style><defs>",
             *(f'<g id="{name}">{line}</g>' for line, name in ids.items()),
             f'</defs><rect x="-8" y="-8" width="100%" height="100%" rx="8" fill="{DARK.background}"/>',
@@ -80,4 +99,8 @@ def animation(frames):
 
 
 if __name__ == "__main__":
-    PICTURE.write_text(animation(asyncio.run(record())), encoding="utf-8")
+    durations_s = [seconds for *_, seconds in FRAMES]
+    PICTURE.write_text(animation(asyncio.run(record()), durations_s, "mobsim playing its demo"), encoding="utf-8")
+    for name, (title, source, week, steps) in STORIES.items():
+        story = animation(asyncio.run(act_out(source, week, steps)), [3] * len(steps), title)
+        PICTURE.with_stem(name).write_text(story, encoding="utf-8")

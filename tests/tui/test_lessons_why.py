@@ -81,23 +81,21 @@ def test_lesson_6_a_sleeping_phone_and_a_sparse_one():
 def test_lesson_7_only_observed_gym_days_count():
     frames = weeks_of(7)
     assert [week for week in range(1, 7) if frames[week].verdict.scores] == [6]
-    missed, unseen = (frames[week].verdict.traces["places"] for week in (11, 12))
-    assert missed.evidence.score == max(trace.evidence.score for trace in frames[11].verdict.traces.values())
-    assert [day.weekday() for day, added in zip(missed.dates, missed.contributions, strict=True) if added > 0.05] == [
-        TUESDAY,
-        THURSDAY,
-    ] * 2
-    assert missed.evidence.score < missed.evidence.threshold
-    assert unseen.evidence.score == max(trace.evidence.score for trace in frames[12].verdict.traces.values())
-    assert unseen.contributions[14:] == pytest.approx([0] * 7, abs=0.05)
-    assert unseen.evidence.score == pytest.approx(missed.evidence.score, abs=0.3)
+    missed = frames[12].verdict.traces["places"]
+    assert missed.evidence.score == max(trace.evidence.score for trace in frames[12].verdict.traces.values())
+    assert (missed.onset_week, missed.evidence.score < missed.evidence.threshold) == (frames[10].week.label, True)
+    raised_on = [day.weekday() for day, added in zip(missed.dates, missed.contributions, strict=True) if added > 0.05]
+    assert raised_on == [TUESDAY, THURSDAY] * 2
+    alarm = next(iter(alarms(frames, "adaptive").values()))
+    assert alarm.traces["places"].contributions[7:14] == pytest.approx([0] * 7, abs=0.05)
+    assert all(score.value < 0.6 * score.threshold for score in frames[17].verdict.scores.values())
 
 
 def test_lesson_7_more_days_a_week_reach_the_threshold_sooner():
     frames = weeks_of(7)
     (gym_week, gym), (bike_week, bike) = alarms(frames, "adaptive").items()
     assert (gym.change.kind, bike.change.kind) == ("dropped_routine", "mode_shift")
-    assert 13 <= gym_week < 16
+    assert 13 <= gym_week < 15
     assert 20 <= bike_week < 22
     assert bike_week - 20 < gym_week - 10
     assert gym.scores["places"].threshold == bike.scores["modes"].threshold

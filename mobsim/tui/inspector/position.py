@@ -133,5 +133,5 @@ class Position:
         return " › ".join(steps)
 
 
-def overlaps(span: DiarySpan | Interval | TrueSpan | Trip, period: Interval) -> bool:
+def overlaps(span: DiarySpan | Interval | Cut | TrueSpan | Trip, period: DiarySpan | Interval) -> bool:
     return span.started_at < period.finished_at and span.finished_at > period.started_at

@@ -14,6 +14,7 @@ from mobsim.model.diary import DiaryTables
 from mobsim.model.frames import WeekFrame
 from mobsim.model.frames.summarise import summarise
 from mobsim.model.geodesy import to_xyz
+from mobsim.model.sources import as_recorded
 from mobsim.model.tables import Tables
 from mobsim.settings import Settings
 from mobsim.simulate import simulate_person
@@ -71,7 +72,7 @@ def examine(week: LoadedWeek, settings: Settings, is_trial: bool) -> WeekFixes:
         nothing = np.empty(0)
         return WeekFixes(nothing, np.empty((0, 2)), nothing, np.empty(0, bool), nothing, {}, (), week.truth)
     fixes, cuts, diary = inspect_fixes(week.fixes, settings, week.earlier)
-    tried = None
+    fixes, tried = as_recorded(fixes), None
     if is_trial and len(diary.weeks):
         whole = DiaryTables.joined([week.earlier.diary, diary] if week.earlier else [diary])
         tried = next((each for each in summarise(measure(whole, settings)) if each.week.label == week.label), None)

@@ -37,10 +37,10 @@ def explain(host: Host) -> None:
 
 
 class EvidenceChart(Panel):
-    """How the evidence for the likeliest change grew, from its first day. It starts below zero, as changes are rare.
-    Each day adds to it (+) or takes from it (−), and an alarm needs it above the threshold at the end of a week.
-    Left and Right step through the weeks, and Up and Down through the tests. A detector that does not weigh single
-    days shows its score week by week.
+    """How the evidence for the likeliest change grew, from its first day. The rarer and the younger such a change is,
+    the lower it starts. Each day adds to it (+) or takes from it (−), and an alarm needs it above the threshold at
+    the end of a week. Left and Right step through the weeks, Up and Down through the tests, and a click inspects a
+    day. A detector that does not weigh single days shows its score week by week.
     """
 
     BINDINGS: ClassVar[list[BindingType]] = [
