@@ -27,7 +27,12 @@ FRAMES = [
 STORIES = {
     "inspector": ("A trip, a day and a fix", "lesson-6-phones", "3", ["I enter down down", "escape", "n n n"]),
     "why": ("Why there is an alarm", "lesson-7-evidence", "13", ["w", "left escape", "end N"]),
-    "corrections": ("Correcting a place and a mode", "lesson-6-phones", "6", ["I up c", "escape down down down down down c enter"]),
+    "corrections": (
+        "Correcting a place and a mode",
+        "lesson-6-phones",
+        "6",
+        ["I up c", f"escape {5 * 'down '}c enter"],
+    ),
 }
 
 

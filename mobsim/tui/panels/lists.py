@@ -141,7 +141,7 @@ class RowView(ScrollView, can_focus=False, inherit_bindings=False):
 
 
 class ListPanel(RowsPanel[Item]):
-    """A list of any length whose rows are pictures. `draw` may fill the margins that a subclass's CSS gives `RowView`."""
+    """A list of any length whose rows are pictures. `draw` may fill margins that CSS gives the `RowView`."""
 
     body: RowView
 
