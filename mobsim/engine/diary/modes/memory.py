@@ -21,7 +21,7 @@ _ENDS = 6  # coordinates
 _KEPT_RIDES = 60
 _SAME_SPOT_M = 500.0
 _NEWEST_OF_ROUTE, _NEWEST_OF_ALL = 0.25, 0.06  # a ride's share in the fading mean of its route, and of all rides
-_TASTE_STRENGTH, _PARKED_STRENGTH = 0.4, 0.4  # beside that of the route
+_TASTE_STRENGTH, _PARKED_STRENGTH = 0.15, 0.15  # beside that of the route
 _IS_PARKED = np.array([mode in ("bike", "car") for mode in TOLD_MODES], float)
 
 
