@@ -9,9 +9,11 @@ import pytest
 from mobsim.engine import advance
 from mobsim.engine.diary import record_diary
 from mobsim.engine.diary.modes import Guesses, mode_columns
+from mobsim.engine.diary.modes.memory import with_memory
 from mobsim.engine.diary.paths import LegSpans
 from mobsim.model.frames.tabulate import tabulate
 from mobsim.model.vocabulary import MODES, TOLD_MODES
+from mobsim.settings.travel import Modes
 from tests.engine.tracks import DAY, HOUR, WEEK, Life, seconds, settings_of, tables_of
 
 
@@ -191,6 +193,18 @@ def test_a_commute_keeps_its_mode_on_more_of_its_slow_days():
         (tables_of(fixes, modes=modes)["triplegs"]["mode"] != "car").sum() for modes in ({"memory_strength": 0}, {})
     )
     assert remembered < alone
+
+
+def test_a_car_is_found_where_it_was_left():
+    car, bus = (TOLD_MODES.index(mode) for mode in ("car", "bus"))
+    rides = np.zeros((2, len(TOLD_MODES)))
+    rides[0, car], rides[1, [car, bus]] = 1, (0.35, 0.65)
+
+    def second_ride_from(east_m):
+        start, end = np.array([[0, 0, 0], [east_m, 0, 0.0]]), np.array([[5000, 0, 0], [9000, 9000, 0.0]])
+        return with_memory(rides, start, end, [{}] * 2, Modes().memory_strength)[1].argmax()
+
+    assert (second_ride_from(5100), second_ride_from(8000)) == (car, bus)
 
 
 def test_a_true_change_shows_from_its_first_ride():

@@ -57,7 +57,7 @@ def with_memory(
 
 @kernel
 def _weigh(spots: Floats, rides: Floats, strength: float, is_parked: Floats, weighed: Floats) -> None:
-    """Adds the past to `weighed`, the odds of the last of `rides`. `spots` has the start and the end of each in turn."""
+    """Adds the past to `weighed`, the odds of the last of `rides`. `spots` has the start and end of each."""
     for new in range(len(weighed)):
         now = len(rides) - len(weighed) + new
         of_route, of_all, total = _NEWEST_OF_ROUTE, _NEWEST_OF_ALL * _TASTE_STRENGTH, 0.0
