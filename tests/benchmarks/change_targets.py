@@ -6,7 +6,6 @@ PART is small, large, unfamiliar, other, phones, phone_changes or calibration. A
 the most sensitive step of its sweep that keeps the false-alarm rate of these same people within 0.5%.
 """
 
-import math
 import sys
 import tomllib
 from collections import defaultdict
@@ -92,7 +91,7 @@ def phone_changes(seed):
 def calibration(seed):
     """People more erratic than any that the calibration was fitted on, for 52 weeks after the first five."""
     scenario = {"seed": seed, "weeks": 57, "erratic": [2, 3], "logger": LOGGER}
-    return cases_of(parse_scenario(scenario | {"populations": [population("erratic", 500)]}))
+    return cases_of(parse_scenario(scenario | {"populations": [population("erratic", 125)]}))
 
 
 def at_its_best(name, cases):
@@ -130,9 +129,8 @@ def report_phone_changes(cases, detector):
 
 def report_calibration(cases, detector):
     for setting in (0.1, 0.2, 0.5, 1, 2):
-        people = cases[: max(100, math.ceil(50 / setting))]
-        alarms = sum(len(case.alarms(f"{detector},false_alarms_per_year={setting}")) for case in people)
-        print(f"  set to {setting}: {alarms} alarms in {len(people)} years, {alarms / len(people) / setting:.0%} of it")
+        alarms = sum(len(case.alarms(f"{detector},false_alarms_per_year={setting}")) for case in cases)
+        print(f"  set to {setting}: {alarms} alarms in {len(cases)} years, {alarms / len(cases) / setting:.0%} of it")
 
 
 if __name__ == "__main__":

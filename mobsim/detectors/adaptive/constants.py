@@ -82,10 +82,12 @@ RAMP_WEEKS = 8  # a further step the same way that begins this soon after an ala
 
 HIDING_GAP_H = 6  # a day that lacks this much, against the person's well-recorded days, says nothing of absences
 WELL_RECORDED = 0.9  # the quantile of the person's days that counts as well recorded
+PHONE_STEP = 0.55  # in the share of time or of legs that is inferred: the phone has changed, or its ways have
 # A logger that is known to miss trips also misses round trips, which its inferred stays hide, and does so in runs.
 FORGETFUL = 0.09  # the share of time inferred, times the share of days with a missed trip, that halves all evidence
-PHONE_STEP = 0.55  # in the share of time or of legs that is inferred: the phone has changed, or its ways have
+# Such a logger is also switched off some way from the door, so the same doubt stretches the next two distances.
 SAME_PLACE_KM = 0.1  # places this close are one
+SHORTEST_MOVE_KM = 0.2  # nearer places are the old home or workplace
 
 # Home and work
 
@@ -99,7 +101,6 @@ TAKEOVER = 0.95  # the share of nights or working days that a new place takes fr
 STRAY_DAYS = 0.3  # days at a place credited before it is first seen
 FULL_NIGHTS, FULL_WORKDAYS = 4, 2  # a week with fewer has its evidence limited in proportion
 MAJORITY = 0.5  # of nights or working days since the onset, that the new place must have
-SHORTEST_MOVE_KM = 0.2
 
 # Days away
 

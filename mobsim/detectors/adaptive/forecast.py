@@ -40,7 +40,7 @@ def read_visits(record: Record, anchors: Anchors, places: Memory, workdays: Memo
     """The sites that are visited often enough to test, with a forecast for each day of the window."""
     is_visited = record.visited
     days = is_visited.sum(axis=(0, 1))
-    days[record.km_from(anchors.home) < c.SHORTEST_MOVE_KM] = 0
+    days[record.next_to(anchors.home)] = 0
     sites = np.flatnonzero(days >= c.FEWEST_VISITS)
     done, seen = is_visited[..., sites].astype(float), record.seen[..., None]
     weight = places.weigh(done, seen, c.LEAST_VISIT_SD, record.site_ids[sites])

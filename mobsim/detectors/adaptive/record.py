@@ -47,6 +47,10 @@ class Record:
         """The straight distance from one site to each."""
         return np.asarray(np.sqrt(np.square(self.xyz_km - self.xyz_km[site]).sum(axis=1)))
 
+    def next_to(self, site: int) -> Flags:
+        """The sites too near this one for a move, or for its doors to be told apart."""
+        return self.km_from(site) < c.SHORTEST_MOVE_KM * self.doubt
+
     def id_of(self, site: int) -> int:
         return int(self.site_ids[site])
 
@@ -67,19 +71,23 @@ class Record:
 def read_weeks(weeks: Sequence[Week]) -> Record:
     """Each week must show a place."""
     digests = [_digest(week) for week in weeks]
+    sums = np.array([digest.sums for digest in digests])
+    observed_h, inferred_h, missed_km, km, speed_mps = sums.transpose(2, 0, 1)[:_FIRST_MODE]
+    unseen_h = np.maximum(min(24, quantile(observed_h, c.WELL_RECORDED)) - observed_h, 0)
+    doubt = float(
+        1 + inferred_h.sum() / (observed_h.sum() + TINY) * np.count_nonzero(missed_km) / km.size / c.FORGETFUL
+    )
+
     weekday, place_id, hours, arrival_h, *xyz_km = np.concatenate([digest.visits for digest in digests]).T
     day = weekday.astype(int) + np.repeat(np.arange(0, 7 * len(weeks), 7), [len(one.visits) for one in digests])
     ids, place = np.unique(place_id.astype(int), return_inverse=True)
     positions = np.empty((len(ids), 3))
     positions[place] = np.transpose(xyz_km)
-    mains, site = _sites(positions, np.bincount(place, hours).astype(float))
+    mains, site = _sites(positions, np.bincount(place, hours).astype(float), c.SAME_PLACE_KM * doubt)
     shape, cell = (len(weeks), 7, len(mains)), day * len(mains) + site[place]
     arrivals = np.full(shape, np.nan)
     np.fmin.at(arrivals.reshape(-1), cell, arrival_h)
 
-    sums = np.array([digest.sums for digest in digests])
-    observed_h, inferred_h, missed_km, km, speed_mps = sums.transpose(2, 0, 1)[:_FIRST_MODE]
-    unseen_h = np.maximum(min(24, quantile(observed_h, c.WELL_RECORDED)) - observed_h, 0)
     return Record(
         labels=[week.label for week in weeks],
         numbers=np.array([week.number for week in weeks]),
@@ -95,7 +103,7 @@ def read_weeks(weeks: Sequence[Week]) -> Record:
         km=km,
         speed_mps=speed_mps,
         phone=[digest.phone for digest in digests],
-        doubt=1 + inferred_h.sum() / (observed_h.sum() + TINY) * np.mean(missed_km > 0) / c.FORGETFUL,
+        doubt=doubt,
         mode_km=sums[..., _FIRST_MODE:],
     )
 
@@ -105,11 +113,11 @@ def quantile(values: Floats, share: float) -> float:
     return float(np.sort(values, axis=None)[round(share * (values.size - 1))])
 
 
-def _sites(xyz_km: Floats, hours: Floats) -> tuple[Ints, Ints]:
+def _sites(xyz_km: Floats, hours: Floats, near_km: float) -> tuple[Ints, Ints]:
     """Each place joins the one next to it with the most hours. Returns the main places, and each place's site."""
     centred = xyz_km - xyz_km[0]
     squares = np.square(centred).sum(axis=1)
-    is_near = squares + squares[:, None] - 2 * centred @ centred.T < c.SAME_PLACE_KM**2
+    is_near = squares + squares[:, None] - 2 * centred @ centred.T < near_km**2
     main = (is_near * hours).argmax(axis=1)
     mains = np.flatnonzero(np.bincount(main))
     return mains, np.searchsorted(mains, main)

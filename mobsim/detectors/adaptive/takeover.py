@@ -14,7 +14,7 @@ def moved(record: Record, anchors: Anchors, start: int, window: Window) -> Candi
     hours = record.hours.copy()
     hours[..., anchors.workplaces] *= hours[..., anchors.workplaces] > c.WORKING_DAY_H[1]
     slept = hours >= np.maximum(hours.max(axis=2, keepdims=True), c.NIGHT_H)
-    at_home = (hours[..., anchors.home] > 0) | slept @ (record.km_from(anchors.home) < c.SHORTEST_MOVE_KM)
+    at_home = (hours[..., anchors.home] > 0) | slept @ record.next_to(anchors.home)
     return _takeover(record, anchors.home, at_home, slept & ~at_home[..., None], start, window, "nights")
 
 
@@ -23,7 +23,7 @@ def new_workplace(record: Record, anchors: Anchors, start: int, window: Window) 
     if not anchors.workplaces:
         return None
     hours, work = record.hours, anchors.workplaces[0]
-    at_work = hours @ (record.km_from(work) < c.SHORTEST_MOVE_KM) > 0
+    at_work = hours @ record.next_to(work) > 0
     usual_h = hours[..., work].sum() / np.count_nonzero(hours[..., work])
     worked = (hours >= usual_h / 2) & (hours <= c.FULL_SHIFT_H[1]) & ~at_work[..., None]
     worked[..., [anchors.home, *anchors.workplaces]] = False
