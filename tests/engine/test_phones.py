@@ -231,3 +231,13 @@ def test_the_inspector_gives_a_reason_for_each_dropped_fix_and_each_cut():
     noon = inspection.cuts.filter(kind="inferred stay").filter(pl.col("started_at").dt.hour() == 8)
     assert set(noon["reason"]) >= {"this phone falls silent at rest in such places, and for this long"}
     assert inspection.cuts.filter(kind="stay").height == 11
+
+
+def test_one_position_that_a_sparse_phone_jumps_to_again_and_again_is_a_mast():
+    fixes = Life().stay(DAY).record(900, 900, noise_m=10)
+    on_mast = pl.int_range(pl.len()).is_in([10, 40, 70])
+    spot = {"latitude": 47.42, "longitude": 8.5}
+    diary = diary_of(
+        fixes.with_columns(pl.when(on_mast).then(at).otherwise(name).alias(name) for name, at in spot.items())
+    )
+    assert (diary.stays.height, diary.legs.height, diary.dropped["reason", "fixes"].rows()) == (1, 0, [("mast", 3)])

@@ -12,6 +12,7 @@ UNSEEN_S = 150.0  # a longer step is a stretch of its own, which was not seen
 # hides. Fitted on MobilityNet (UC Berkeley, BSD-3); `tests.benchmarks.detours` measures them.
 _SPEEDS_MPS, _DETOURS = (4.0, 7.0, 14.0, 30.0, 70.0), (0.24, 0.18, 0.11, 0.07, 0.0)
 _STEPS_S, _HIDDEN = (20.0, 60.0, 120.0, 300.0, 600.0), (0.0, 0.2, 0.36, 0.8, 1.0)
+_SEEN_TRIP = 0.8
 _SAME_SPEED, _SAME_LENGTH = 0.05, 0.001
 
 
@@ -34,4 +35,7 @@ def detours_m(paths: Paths) -> tuple[Ints, Floats, Floats]:
     direct_m = geodesic_m(paths.xyz[first], paths.xyz[last])
     total_m, longest_m = np.add.reduceat(step_m, first), np.maximum.reduceat(step_m, first)
     is_direct = (total_m - direct_m < _SAME_LENGTH * (total_m - longest_m)) & (last - first > 1)
-    return rows, straight_m, straight_m * share * ~(keeps_speed | is_direct[np.searchsorted(last, rows)])
+    # A stretch of a trip that is otherwise seen hides fewer turns than the whole way from door to door.
+    path = np.searchsorted(last, rows)
+    seen = 1 - np.bincount(path, step_s[rows])[path] / (paths.time_s[last] - paths.time_s[first])[path]
+    return rows, straight_m, straight_m * share * (1 - _SEEN_TRIP * seen) * ~(keeps_speed | is_direct[path])

@@ -279,7 +279,12 @@ def _is_mast(track: Records, first: int, masts: Records, limits: _Limits) -> boo
         back += 1
     is_vague = min(limits.moving_s, held_s / (back - first) / 3) <= _DENSE_S or not 0 < fix.accuracy_m <= _VAGUE_M
     jumps_back = back == len(track) or track[back].step_m >= _FAR_M
-    if not (0 < held_s <= _LONGEST_FALSE_S and jumps_back and is_vague and limits.repeats < _RARELY):
+    if not (held_s <= _LONGEST_FALSE_S and jumps_back and limits.repeats < _RARELY):
+        return False
+    recurs = held_s > 0 and is_vague
+    for i in range(back, len(track) if limits.moving_s > _DENSE_S else 0):  # a sparse phone gets one fix each time
+        recurs = recurs or (track[i].x == fix.x and track[i].y == fix.y and track[i].step_m >= _FAR_M)
+    if not recurs:
         return False
     for i in range(len(masts) - 1, 0, -1):
         masts[i] = masts[i - 1]

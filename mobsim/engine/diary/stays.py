@@ -16,7 +16,8 @@ _LONGEST_WEIGHT_S = 1200.0  # one fix before a silence must not decide the centr
 _GOOD_ACCURACY_M = 20.0
 _DENSE_S = 15.0
 _NOISE_STEPS, _NOISE_LAG_S, _LONGEST_NOISE_LAG_S = 9, 50.0, 400.0
-_SCATTERS, _MOST_STRETCH = 2.5, 3.0  # a stay's radius in units of its scatter, and at most in those of the setting
+_SCATTERS = 2.5  # a stay's radius in units of its scatter
+_MOST_STRETCH, _NOISE_STRETCH = 2.0, 3.0  # its bounds in units of the setting: a stroll has scatter too, but no noise
 
 
 class FoundStay(Position, Protocol):
@@ -136,14 +137,14 @@ def _grow(track: Records, stay: FoundStay, established: bool, rules: _Rules) -> 
     i = stay.last = stay.first
     first: Fix = track[i]
     stay.x, stay.y, stay.z, stay.weight = first.x, first.y, first.z, first.weight
-    noise_m2 = _noise_m2(track, i, rules)
+    noise_stretch = min(_SCATTERS * math.sqrt(max(_noise_m2(track, i, rules), 0.0)) / rules.radius_m, _NOISE_STRETCH)
     while i + 1 < len(track) and track[i].after != GAP:
         i += 1
         fix: Fix = track[i]
         away_m, stretch = apart_m(fix, stay), 1.0
         established = established or track[stay.last].time_s - first.time_s >= rules.min_duration_s
         if away_m > rules.radius_m:
-            stretch = _stretch(max(noise_m2, stay.scatter_m2 * established), rules.radius_m)
+            stretch = max(_stretch(stay.scatter_m2 * established, rules.radius_m), noise_stretch)
         if away_m <= max(rules.radius_m * stretch, fix.accuracy_m):
             _pull(stay, fix, fix.weight, away_m * away_m)
             stay.last = i
