@@ -88,9 +88,12 @@ def correct_modes(legs: pl.DataFrame, weeks: pl.DataFrame, corrections: Sequence
             modes[row + 1 : row + 1 + len(later)][_is_same_ride(legs[row], later)] = correction.mode
         modes[row] = correction.mode
     corrected = pl.lit(pl.Series(modes.tolist(), dtype=pl.String))
+    before = pl.col("mode_reason").fill_null("")
+    reason = pl.format("Corrected to {} from {}, here or on an earlier ride. {}", corrected, "mode", before)
     return legs.with_columns(
         mode=pl.coalesce(corrected, "mode"),
         mode_probability=pl.when(corrected.is_null()).then("mode_probability").otherwise(1.0),
+        mode_reason=pl.when(corrected.is_null()).then("mode_reason").otherwise(reason),
     )
 
 

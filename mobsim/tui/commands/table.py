@@ -111,7 +111,7 @@ COMMANDS: dict[str, tuple[Command, ...]] = {
         Command("reveal", "r", "Reveal a note's answer", lambda host: host.player.reveal()),
     ),
     "Why, and putting it right": (
-        Command("inspect", "I", "Inspect this week's days", cursor.go_down),
+        Command("inspect", "I", "Inspect this week's days", cursor.open_day),
         Command("go_down", "enter", "Down to day, trip and fix", cursor.go_down),
         Command("try_settings", "T", "Try segmentation settings", toggle_settings),
         Command("why", "w", "Why an alarm, or why none", explain),

@@ -29,15 +29,20 @@ def move_to(player: Player, instant: float, **changes: Any) -> None:
     player.change(cursor=cursor._replace(week_s=max(0.0, instant - position.week.start)))
 
 
+def open_day(host: Host) -> None:
+    """The weekday that was last inspected, or else that of the week's first trip."""
+    if host.player.scene.week_count and not is_inspecting(host):
+        position = Position(host.player.scene)
+        host.player.inspect(position.start_in(position.day_span))
+
+
 def go_down(host: Host) -> None:
     """From any other view to a day of this week, then to its trip, then to a fix."""
-    player, scene = host.player, host.player.scene
-    if not scene.week_count:
+    if not is_inspecting(host):
+        open_day(host)
         return
-    position = Position(scene)
-    if scene.view != "inspector":
-        player.inspect(position.start_in(position.day_span))
-    elif position.level == "day":
+    player, position = host.player, Position(host.player.scene)
+    if position.level == "day":
         move_to(player, position.at, level="trip")
     elif position.level == "trip":
         if not (position.fixes and len(position.fixes.time_s)):

@@ -148,14 +148,13 @@ def _span(position: Position, scene: Scene, is_roomy: bool) -> Iterator[Paragrap
         longest = max(within, key=lambda cut: cut.finished_at - cut.started_at, default=None)
         silence = position.cut_at(position.at, *_SILENCES) or longest
         why = f", as {silence.reason}" if silence else ", between fixes that are far apart" * bool(position.fixes)
+        if silence and silence.kind == "inferred stay" and isinstance(span, Leg):
+            why = ", in the silence of the stay beside it"
         yield f"Inferred and not seen: {unseen}{why}.", ""
 
 
 def _mode(leg: Leg, is_roomy: bool) -> Iterator[Paragraph]:
     chances = _chances(leg)
-    is_corrected = bool(chances) and leg.mode_probability == 1 and chances[0][0] != leg.mode
-    if is_corrected:
-        yield f"Corrected to {leg.mode}, here or on an earlier ride. The engine had:", "accent"
     if leg.mode_reason:
         yield leg.mode_reason, ""
     if chances and not is_roomy:

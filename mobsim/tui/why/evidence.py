@@ -114,7 +114,7 @@ class EvidenceChart(Panel):
                 plot.put(
                     x, rows + 1, f"╵{'week ' * (day_width >= 1.3)}{week + 1}", "accent" if week == scene.week else "dim"
                 )
-            elif day_width >= 3 and plot.is_blank(x, rows + 1, 3):
+            elif day_width >= 3 and plot.is_blank(x - 1, rows + 1, 4):
                 plot.put(x + int(day_width - 2) // 2, rows + 1, WEEKDAYS[date.weekday()][:2], "faint")
 
     def _inspect(self, week: int, weekday: int) -> None:
