@@ -34,7 +34,7 @@ class TrueSpan(NamedTuple):
 
     started_at: float
     finished_at: float
-    kind: Literal["stay", "leg", "outage"]
+    kind: str  # `stay`, `leg` or `outage`
     name: str  # its purpose, mode or cause
     distance_m: float | None = None
 

@@ -11,7 +11,7 @@ from mobsim.settings import Settings
 from mobsim.store.ingest import ingest
 from mobsim.study import open_study
 from mobsim.study.run import frames_of
-from mobsim.tui.inspector.position import Position
+from mobsim.tui.inspector.position import CursorPosition
 from mobsim.tui.loading.fixes import examine, week_of_study
 from tests.tui.driver import LARGE, launched, piloted
 
@@ -107,7 +107,7 @@ async def test_the_mouse_and_play_move_one_cursor_through_chart_and_map(commutes
         await user.click("08:00  ")
         await user.press("enter", *">>>", "space")
         await user.until(lambda: not user.scene.cursor.is_playing)
-        assert (user.scene.week, Position(user.scene).clock(Position(user.scene).at)) == (0, "08:09")
+        assert (user.scene.week, CursorPosition(user.scene).clock(CursorPosition(user.scene).at)) == (0, "08:09")
         assert on_map() < at_work + 5
 
 

@@ -6,7 +6,7 @@ from textual.binding import Binding, BindingType
 
 from mobsim.model.frames.spans import Gap, Leg
 from mobsim.tui.inspector.moving import step_span
-from mobsim.tui.inspector.position import DiarySpan, Position
+from mobsim.tui.inspector.position import CursorPosition, DiarySpan
 from mobsim.tui.looks import mode_look, purpose_ink
 from mobsim.tui.panels.base import Panel
 
@@ -24,7 +24,7 @@ class SteppingPanel(Panel):
             step_span(self.player, direction)
 
 
-def ink_of(position: Position, span: DiarySpan) -> str:
+def ink_of(position: CursorPosition, span: DiarySpan) -> str:
     if isinstance(span, Leg):
         return mode_look(span.mode).ink
     if isinstance(span, Gap):

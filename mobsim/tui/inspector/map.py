@@ -14,7 +14,7 @@ from mobsim.tui.drawing.canvas import Canvas, Span
 from mobsim.tui.drawing.viewport import Viewport
 from mobsim.tui.inspector.base import ink_of
 from mobsim.tui.inspector.moving import move_to
-from mobsim.tui.inspector.position import Position
+from mobsim.tui.inspector.position import CursorPosition
 from mobsim.tui.looks import mode_look, purpose_ink
 from mobsim.tui.panels.map_base import MapPanel, Marker, cell_of, leg_lines, put_label, put_markers
 from mobsim.tui.scene import Scene
@@ -35,14 +35,14 @@ class FixMap(MapPanel):
     heading = "Fixes"
 
     def subject(self, scene: Scene) -> object:
-        position = Position(scene)
+        position = CursorPosition(scene)
         return scene.subject, position.day_span if position.level == "day" else position.episode
 
     def centre(self, scene: Scene) -> tuple[float, float] | None:
-        return _cursor(Position(scene))
+        return _cursor(CursorPosition(scene))
 
     def caption(self, scene: Scene) -> Sequence[Span]:
-        position = Position(scene)
+        position = CursorPosition(scene)
         if not (fixes := position.fixes):
             return ()
         is_kept = fixes.is_kept[position.rows]
@@ -51,7 +51,7 @@ class FixMap(MapPanel):
         return [Span(f"• {is_kept.sum():,} kept", "dim"), *dropped]
 
     def draw(self, canvas: Canvas, scene: Scene) -> None:
-        position = Position(scene)
+        position = CursorPosition(scene)
         spans, cursor = position.spans_in(position.window), _cursor(position)
         degrees = position.fixes.degrees if position.fixes else np.empty((0, 2))
         if not (plot := self.begin(canvas, scene, partial(_fitted, position))):
@@ -83,7 +83,7 @@ class FixMap(MapPanel):
         for spot in here:
             plot.put(spot.x, spot.y, "◉", "text bold on-accent")
 
-    def _draw_fixes(self, plot: Canvas, position: Position, rows: Ints) -> None:
+    def _draw_fixes(self, plot: Canvas, position: CursorPosition, rows: Ints) -> None:
         """Where fixes are few enough to tell apart, each has a cell."""
         if not (fixes := position.fixes):
             return
@@ -104,14 +104,14 @@ class FixMap(MapPanel):
             plot.link(*Region(x, y, 1, 1), partial(move_to, self.player, time_s[at]))
 
 
-def _rows(position: Position, among: slice, are_kept: bool) -> Ints:
+def _rows(position: CursorPosition, among: slice, are_kept: bool) -> Ints:
     if not position.fixes:
         return np.empty(0, np.int64)
     rows: Ints = np.flatnonzero(position.fixes.is_kept[among] == are_kept) + among.start
     return rows[:: 1 + len(rows) // (_MOST_FIXES if are_kept else _MOST_DROPPED)]
 
 
-def _fitted(position: Position, width: int, height: int) -> Viewport | None:
+def _fitted(position: CursorPosition, width: int, height: int) -> Viewport | None:
     """The day, the episode, or that part of the episode which the page of fixes has."""
     (start, end), (first, last) = position.window, position.window if position.level == "day" else position.episode
     period = Interval(max(start, first), min(end, last))
@@ -133,7 +133,7 @@ def _fitted(position: Position, width: int, height: int) -> Viewport | None:
     return Viewport.around(np.vstack([points, near]), width, height, _CLOSEST_M_PER_DOT) if len(near) else tight
 
 
-def _cursor(position: Position) -> tuple[float, float] | None:
+def _cursor(position: CursorPosition) -> tuple[float, float] | None:
     """On the fix, at the stay, or as far along the way between two fixes, or along the leg, as the time says."""
     fixes, row, span = position.fixes, position.fix, position.span
     if position.level == "fix" and fixes and row is not None and position.is_on_fix:

@@ -7,7 +7,7 @@ import numpy as np
 from mobsim.model.frames.spans import Interval
 from mobsim.support.errors import InputError
 from mobsim.tui.host import Host
-from mobsim.tui.inspector.position import Position, overlaps
+from mobsim.tui.inspector.position import CursorPosition, overlaps
 from mobsim.tui.player import Player
 
 _TICK_S = 0.1
@@ -21,7 +21,7 @@ def is_inspecting(host: Host) -> bool:
 
 def move_to(player: Player, instant: float, **changes: Any) -> None:
     """To an instant of the week on screen. At the level of fixes, to the nearest fix."""
-    position = Position(player.scene)
+    position = CursorPosition(player.scene)
     cursor = player.scene.cursor._replace(**{"is_playing": False, **changes})
     if cursor.level == "fix" and position.fixes and len(time_s := position.fixes.time_s):
         row = int(time_s.searchsorted(instant))
@@ -32,7 +32,7 @@ def move_to(player: Player, instant: float, **changes: Any) -> None:
 def open_day(host: Host) -> None:
     """The weekday that was last inspected, or else that of the week's first trip."""
     if host.player.scene.week_count and not is_inspecting(host):
-        position = Position(host.player.scene)
+        position = CursorPosition(host.player.scene)
         host.player.inspect(position.start_in(position.day_span))
 
 
@@ -41,7 +41,7 @@ def go_down(host: Host) -> None:
     if not is_inspecting(host):
         open_day(host)
         return
-    player, position = host.player, Position(host.player.scene)
+    player, position = host.player, CursorPosition(host.player.scene)
     if position.level == "day":
         move_to(player, position.at, level="trip")
     elif position.level == "trip":
@@ -60,7 +60,7 @@ def go_up(player: Player) -> bool:
 
 def step(host: Host, direction: int) -> None:
     """To the next day, trip or fix. Past the week's last, to the first of the next week."""
-    player, position = host.player, Position(host.player.scene)
+    player, position = host.player, CursorPosition(host.player.scene)
     if position.level == "fix":
         if position.fixes:
             row = -1 if position.fix is None else position.fix + (direction < 0 and not position.is_on_fix)
@@ -74,14 +74,14 @@ def step(host: Host, direction: int) -> None:
         move_to(player, position.start_in(beyond[0]))
     elif 0 <= player.scene.week + direction < player.scene.week_count:
         player.seek(player.scene.week + direction)
-        position = Position(player.scene)
+        position = CursorPosition(player.scene)
         stops = _stops(position) or [Interval(position.week.start, position.week.end)]
         move_to(player, position.start_in(stops[::direction][0]))
 
 
 def step_span(player: Player, direction: int) -> None:
     """To the next stay, leg or gap of the day."""
-    position = Position(player.scene)
+    position = CursorPosition(player.scene)
     starts = [max(span.started_at, position.day_span.started_at) for span in position.spans_in(position.day_span)]
     here = max((start for start in starts if start <= position.at), default=position.at)
     if beyond := [start for start in starts[::direction] if (start - here) * direction > 0]:
@@ -90,14 +90,14 @@ def step_span(player: Player, direction: int) -> None:
 
 def enter_span(player: Player, started_at: float) -> None:
     """At the level of fixes, to the span's first fix: the nearest could lie in the span before."""
-    fixes = Position(player.scene).fixes
+    fixes = CursorPosition(player.scene).fixes
     if fixes and player.scene.cursor.level == "fix":
         started_at = next(iter(fixes.time_s[fixes.time_s.searchsorted(started_at) :]), started_at)
     move_to(player, started_at)
 
 
 def to_dropped(host: Host, direction: int) -> None:
-    position = Position(host.player.scene)
+    position = CursorPosition(host.player.scene)
     if not position.fixes:
         raise InputError(position.problem)
     time_s = position.fixes.time_s[~position.fixes.is_kept][::direction]
@@ -109,7 +109,7 @@ def to_dropped(host: Host, direction: int) -> None:
 
 def toggle_play(host: Host) -> None:
     """Play the day, or the trip. From its end, it begins again."""
-    player, position = host.player, Position(host.player.scene)
+    player, position = host.player, CursorPosition(host.player.scene)
     if player.scene.cursor.is_playing:
         move_to(player, position.at)
         return
@@ -129,7 +129,7 @@ def toggle_play(host: Host) -> None:
             if scene.cursor is played:
                 player.change(cursor=played._replace(is_playing=False))
             return
-        now = Position(scene)
+        now = CursorPosition(scene)
         ahead = now.at + stride_s * scene.weeks_per_s * (1 if now.trip else _STILL_PACE)
         at = min(ahead, end - 1, *(trip.started_at for trip in trips if trip.started_at > now.at))
         move_to(player, at, is_playing=at < end - 1)
@@ -140,7 +140,7 @@ def toggle_play(host: Host) -> None:
     timer = host.set_interval(_TICK_S, tick)
 
 
-def _stops(position: Position) -> list[Interval]:
+def _stops(position: CursorPosition) -> list[Interval]:
     """The week's days, or its trips."""
     if position.level == "day":
         return [Interval(*position.week.midnights[day : day + 2]) for day in range(7)]

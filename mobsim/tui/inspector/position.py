@@ -18,7 +18,7 @@ _PAGE_FIXES = 40
 _ROUNDING_S = 1e-5  # so that a cursor that was put on a cut is never just before it
 
 
-class Position:
+class CursorPosition:
     """The cursor of one scene, which must have weeks."""
 
     def __init__(self, scene: Scene) -> None:

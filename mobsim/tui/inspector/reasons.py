@@ -11,7 +11,7 @@ from mobsim.settings.corrections import instant_s
 from mobsim.tui.drawing.canvas import Canvas, Span, wrap
 from mobsim.tui.inspector.base import SteppingPanel, ink_of
 from mobsim.tui.inspector.moving import enter_span, go_down, step_span
-from mobsim.tui.inspector.position import DiarySpan, Position, overlaps
+from mobsim.tui.inspector.position import CursorPosition, DiarySpan, overlaps
 from mobsim.tui.looks import mode_look
 from mobsim.tui.panels.days import gap_size
 from mobsim.tui.panels.lists import ListPanel
@@ -43,7 +43,7 @@ class Reasons(SteppingPanel):
 
     def draw(self, canvas: Canvas, scene: Scene) -> None:
         """The truth keeps its room, and the bars of the modes take what is left."""
-        position, y = Position(scene), 0
+        position, y = CursorPosition(scene), 0
         span, is_roomy = position.span, canvas.height > 15
         truth = list(_truth(position))
         truth_rows = sum(len(wrap(text, canvas.width)) if canvas.height > 9 else 1 for text, _ in truth)
@@ -68,7 +68,7 @@ class DayList(ListPanel[DiarySpan]):
     empty = "Nothing was recorded."
 
     def items(self, scene: Scene) -> Sequence[DiarySpan]:
-        self._position = position = Position(scene)
+        self._position = position = CursorPosition(scene)
         return position.spans_in(position.day_span)
 
     def position(self, items: Sequence[DiarySpan], scene: Scene) -> int:
@@ -96,7 +96,7 @@ class DayList(ListPanel[DiarySpan]):
         row.put_right(row.width, 0, size, "dim")
 
 
-def _fix(position: Position) -> Iterator[Paragraph]:
+def _fix(position: CursorPosition) -> Iterator[Paragraph]:
     fixes, row = position.fixes, position.fix
     if not (position.level == "fix" and fixes and row is not None and position.is_on_fix):
         return
@@ -114,7 +114,7 @@ def _fix(position: Position) -> Iterator[Paragraph]:
     yield " · ".join(facts), "dim"
 
 
-def _span(position: Position, scene: Scene, is_roomy: bool) -> Iterator[Paragraph]:
+def _span(position: CursorPosition, scene: Scene, is_roomy: bool) -> Iterator[Paragraph]:
     if not (span := position.span):
         yield "Nothing is recorded at this time.", "dim"
         return
@@ -166,14 +166,18 @@ def _chances(leg: Leg) -> list[tuple[str, float]]:
     return sorted((pair for pair in chances if pair[1] >= _LEAST_CHANCE), key=lambda pair: -pair[1])
 
 
-def _truth(position: Position) -> Iterator[Paragraph]:
+def _truth(position: CursorPosition) -> Iterator[Paragraph]:
     """Above the level of fixes, the cursor often stands at a cut, so the true span is the one most like its span."""
     span, at = position.span, position.at
     for is_outage in (False, True):
         spans = [true for true in position.truth if (true.kind == "outage") == is_outage]
         here = [true for true in spans if true.started_at <= at < true.finished_at]
         if span and position.level != "fix" and at - max(span.started_at, position.day_span.started_at) < 1:
-            shared = {true: min(true[1], span.finished_at) - max(true[0], at) for true in spans if overlaps(true, span)}
+            shared = {
+                true: min(true.finished_at, span.finished_at) - max(true.started_at, at)
+                for true in spans
+                if overlaps(true, span)
+            }
             here = sorted(shared, key=shared.__getitem__)
         for true in here[-1:]:
             size = "" if true.distance_m is None else f", {wording.distance(true.distance_m)}"
@@ -181,7 +185,7 @@ def _truth(position: Position) -> Iterator[Paragraph]:
             yield f"{'░' if is_outage else '◆'} Truth: {true.name.replace('_', ' ')}, {times}{size}", "violet"
 
 
-def _is_ignored(position: Position, scene: Scene, gap: Gap) -> bool:
+def _is_ignored(position: CursorPosition, scene: Scene, gap: Gap) -> bool:
     zone, periods = position.frame.zone, scene.replay.settings.corrections.ignored
     return any(
         instant_s(period.start, zone) < gap.finished_at and gap.started_at < instant_s(period.end, zone, day_end=True)

@@ -14,7 +14,7 @@ from mobsim.tui.drawing.canvas import Canvas, Span, fit
 from mobsim.tui.inspection import WeekFixes
 from mobsim.tui.inspector.base import SteppingPanel, ink_of
 from mobsim.tui.inspector.moving import move_to
-from mobsim.tui.inspector.position import Position, overlaps
+from mobsim.tui.inspector.position import CursorPosition, overlaps
 from mobsim.tui.looks import mode_look, purpose_ink
 from mobsim.tui.panels.days import local
 from mobsim.tui.scene import Scene
@@ -30,7 +30,7 @@ _HINTS = {"day": ("day", "to the trip"), "trip": ("trip", "to a fix"), "fix": ("
 class TimeAxis:
     """The window's time over the columns of a plot."""
 
-    def __init__(self, position: Position, width: int) -> None:
+    def __init__(self, position: CursorPosition, width: int) -> None:
         self.start, end = position.window
         self.width, self.column_s = width, max(1e-3, end - self.start) / max(1, width)
         self.edges: Floats = self.start + self.column_s * np.arange(width + 1)
@@ -58,7 +58,7 @@ class SpeedChart(SteppingPanel):
     heading = "Speed"
 
     def title(self, scene: Scene) -> str:
-        return f"Week {scene.week + 1} › {Position(scene).trail}"
+        return f"Week {scene.week + 1} › {CursorPosition(scene).trail}"
 
     def caption(self, scene: Scene) -> Sequence[Span]:
         key, (unit, below) = self.host.key_for, _HINTS[scene.cursor.level]
@@ -74,7 +74,7 @@ class SpeedChart(SteppingPanel):
         return [Span(f"{keys} {does}  ", "accent") for keys, does in hints if does]
 
     def draw(self, canvas: Canvas, scene: Scene) -> None:
-        position, plot = Position(scene), canvas.part(_LEFT)
+        position, plot = CursorPosition(scene), canvas.part(_LEFT)
         strips = [("diary", _draw_diary), ("fixes", _draw_fixes), *[("truth", _draw_truth)] * bool(position.truth)]
         axis, rows = TimeAxis(position, plot.width), max(0, canvas.height - len(strips) - 1)
         if plot.width < 1:
@@ -96,14 +96,14 @@ class SpeedChart(SteppingPanel):
         """A drag stays in what is shown, as the window would move from under the pointer."""
         scene = self.player.scene
         if event.button and scene.week_count:
-            position = Position(scene)
+            position = CursorPosition(scene)
             axis = TimeAxis(position, self.room.width - 2 - _LEFT)
             start, end = position.window if position.level == "day" else position.episode
             instant = axis.start + (event.x - 1.5 - _LEFT) * axis.column_s
             move_to(self.player, max(start, min(instant, end - 1)))
 
 
-def _draw_speed(canvas: Canvas, axis: TimeAxis, position: Position) -> None:
+def _draw_speed(canvas: Canvas, axis: TimeAxis, position: CursorPosition) -> None:
     plot, rows = canvas.part(_LEFT), canvas.height
     spans = position.spans_in(position.window)
     speeds, instants = _top_speeds(position.fixes, position.rows, axis)
@@ -150,12 +150,12 @@ def _top_speeds(fixes: WeekFixes | None, rows: slice, axis: TimeAxis) -> tuple[F
     return speeds, instants
 
 
-def _kept_times(position: Position) -> Floats:
+def _kept_times(position: CursorPosition) -> Floats:
     fixes = position.fixes
     return fixes.time_s[position.rows][fixes.is_kept[position.rows]] if fixes else np.empty(0)
 
 
-def _draw_diary(row: Canvas, axis: TimeAxis, position: Position) -> None:
+def _draw_diary(row: Canvas, axis: TimeAxis, position: CursorPosition) -> None:
     spans = position.spans_in(position.window)
     for span in sorted(spans, key=lambda span: span.distance_m if isinstance(span, Leg) else -1):
         cells, ink = axis.cells(span.started_at, span.finished_at), ink_of(position, span)
@@ -165,7 +165,7 @@ def _draw_diary(row: Canvas, axis: TimeAxis, position: Position) -> None:
             _draw_bar(row, *cells, "━" if isinstance(span, Stay) else "╳", position.title_of(span), ink)
 
 
-def _draw_fixes(row: Canvas, axis: TimeAxis, position: Position) -> None:
+def _draw_fixes(row: Canvas, axis: TimeAxis, position: CursorPosition) -> None:
     if not (fixes := position.fixes):
         row.line(0, 0, Span(position.problem, "warn"))
         return
@@ -180,7 +180,7 @@ def _draw_fixes(row: Canvas, axis: TimeAxis, position: Position) -> None:
             row.put(x, 0, glyph, ink)
 
 
-def _draw_truth(row: Canvas, axis: TimeAxis, position: Position) -> None:
+def _draw_truth(row: Canvas, axis: TimeAxis, position: CursorPosition) -> None:
     """An outage shows where nothing else of the truth is known, as in a recording."""
     spans = [span for span in position.truth if overlaps(span, position.window)]
     for span in sorted(spans, key=lambda span: (span.kind != "outage", span.kind == "leg", span.distance_m or 0)):
@@ -202,7 +202,7 @@ def _draw_bar(row: Canvas, x: int, width: int, glyph: str, title: str, ink: str)
         row.put(x + (width - len(title) + 1) // 2, 0, title, ink)
 
 
-def _draw_ruler(row: Canvas, axis: TimeAxis, position: Position) -> None:
+def _draw_ruler(row: Canvas, axis: TimeAxis, position: CursorPosition) -> None:
     """Round times, and that of the cursor."""
     every_s = next((step for step in _TICKS_S if step >= 11 * axis.column_s), _TICKS_S[-1])
     now = position.clock(position.at, with_seconds=position.level != "day")

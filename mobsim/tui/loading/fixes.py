@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from mobsim.store import Store
 
 _SPEED_OVER_S = 10  # between fixes closer in time than this, the scatter would pass for speed
+_TRUE_KINDS = (("staypoints", "stay", "purpose"), ("triplegs", "leg", "mode"), ("gaps", "outage", "cause"))
 
 
 class LoadedWeek(NamedTuple):
@@ -115,13 +116,11 @@ def _bounds(frame: WeekFrame) -> list[datetime.datetime]:
 
 
 def _true_spans(truth: Tables, frame: WeekFrame) -> Iterator[TrueSpan]:
+    """A stay without a purpose is a wait."""
     start, end = _bounds(frame)
-
-    def rows(table: str, *columns: str) -> Iterator[tuple[float, float, str, float | None]]:
-        spans = truth[table].filter(pl.col("finished_at") > start, pl.col("started_at") < end)
-        for started_at, finished_at, name, *distance_m in spans["started_at", "finished_at", *columns].iter_rows():
-            yield started_at.timestamp(), finished_at.timestamp(), name or "wait", next(iter(distance_m), None)
-
-    yield from (TrueSpan(*row[:2], "stay", *row[2:]) for row in rows("staypoints", "purpose"))
-    yield from (TrueSpan(*row[:2], "leg", *row[2:]) for row in rows("triplegs", "mode", "distance_m"))
-    yield from (TrueSpan(*row[:2], "outage", *row[2:]) for row in rows("gaps", "cause"))
+    for table, kind, name in _TRUE_KINDS:
+        for span in (
+            truth[table].filter(pl.col("finished_at") > start, pl.col("started_at") < end).iter_rows(named=True)
+        ):
+            times = span["started_at"].timestamp(), span["finished_at"].timestamp()
+            yield TrueSpan(*times, kind, span[name] or "wait", span["distance_m"] if kind == "leg" else None)

@@ -12,7 +12,7 @@ from mobsim.tui.scene import Scene
 _MOST_WEEKS = 6  # on either side of the onset; more would blur a typical week
 
 
-class Case(NamedTuple):
+class WeighedChange(NamedTuple):
     test: str  # empty if the detector has no score this week
     score: Score | None
     trace: Trace | None
@@ -26,7 +26,7 @@ def scores_of(verdict: Verdict) -> dict[str, Score]:
     return {**verdict.scores, **traced}
 
 
-def case_of(scene: Scene) -> Case:
+def case_of(scene: Scene) -> WeighedChange:
     """The chosen test, else the alarm's, else the one that is closest to its threshold."""
     verdict = scene.frame.verdict
     scores, alarm = scores_of(verdict), verdict.change
@@ -38,7 +38,7 @@ def case_of(scene: Scene) -> Case:
     frames = [frame for frame in scene.person.frames[: scene.week + 1] if frame.week.visited]
     before = [frame for frame in frames if (trace.baseline_week if trace else "") <= frame.week.label < onset]
     after = [frame for frame in frames if frame.week.label >= onset]
-    return Case(test, scores.get(test), trace, before[-_MOST_WEEKS:], after[-_MOST_WEEKS:])
+    return WeighedChange(test, scores.get(test), trace, before[-_MOST_WEEKS:], after[-_MOST_WEEKS:])
 
 
 def score_words(score: float) -> str:
@@ -51,7 +51,7 @@ def weeks_words(frames: Sequence[WeekFrame]) -> str:
     return f"week {first}" if first == last else f"weeks {first}–{last}"
 
 
-def lack_of(case: Case) -> str:
+def lack_of(case: WeighedChange) -> str:
     """Why before cannot be set against after, if so."""
     if not case.after:
         return "No place was visited in this week."

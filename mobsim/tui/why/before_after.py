@@ -1,8 +1,8 @@
 """Before against after: on one map, and as a typical week."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
+from collections.abc import Mapping, Sequence
+from functools import lru_cache, partial
 from itertools import groupby, pairwise
 
 import numpy as np
@@ -11,12 +11,13 @@ from mobsim.model.frames import WeekFrame
 from mobsim.model.frames.spans import Leg, Place
 from mobsim.model.vocabulary import WEEKDAYS
 from mobsim.model.weeks import DAY_S, week_from
+from mobsim.support.compiled import Floats
 from mobsim.tui.drawing.braille import draw_lines
 from mobsim.tui.drawing.canvas import Canvas, Span, fit
 from mobsim.tui.drawing.viewport import Viewport
 from mobsim.tui.looks import mode_look, purpose_ink
 from mobsim.tui.panels.base import Panel
-from mobsim.tui.panels.case import Case, case_of, lack_of, weeks_words
+from mobsim.tui.panels.case import WeighedChange, case_of, lack_of, weeks_words
 from mobsim.tui.panels.map_base import MapPanel, Marker, leg_lines, put_markers
 from mobsim.tui.scene import Scene
 
@@ -119,7 +120,7 @@ def _draw_day(row: Canvas, frames: Sequence[WeekFrame], day: int, places: Mappin
                 row.put(x, 0, mode_look(mode).glyph, f"{mode_look(mode).ink} bold on-{mode_look(mode).ink}")
 
 
-def _whereabouts(frame: WeekFrame, instants: np.ndarray) -> list[int]:
+def _whereabouts(frame: WeekFrame, instants: Floats) -> list[int]:
     """The place at each instant. On a trip, it is the one that the trip leads to."""
     ids, diary = np.full(len(instants), _UNSEEN), frame.diary
     for start, end, place_id in (
@@ -131,7 +132,8 @@ def _whereabouts(frame: WeekFrame, instants: np.ndarray) -> list[int]:
     return list(ids.tolist())
 
 
-def _usual(place_ids: Sequence[int]) -> int:
+@lru_cache(maxsize=1024)
+def _usual(place_ids: tuple[int, ...]) -> int:
     """The place in at least half of the weeks that were seen, and in two if it can be. Of two places, the later."""
     if not (seen := [place_id for place_id in reversed(place_ids) if place_id != _UNSEEN]):
         return _UNSEEN
@@ -139,35 +141,30 @@ def _usual(place_ids: Sequence[int]) -> int:
     return place_id if seen.count(place_id) >= max(len(seen) / 2, min(2, len(seen))) else _ELSEWHERE
 
 
-def _named(case: Case) -> dict[int, Place]:
+def _named(case: WeighedChange) -> dict[int, Place]:
     """The places of both periods by id. One that was visited before keeps the name that it had then."""
-    before, after = ({each.place.id: each.place for f in frames for each in f.week.visited} for frames in case[-2:])
+    before, after = (
+        {visited.place.id: visited.place for frame in frames for visited in frame.week.visited}
+        for frames in (case.before, case.after)
+    )
     titles = {place.title for place in before.values()}
-    return {
-        id: one._replace(name=f"{one.title}*") if one.title in titles else one for id, one in after.items()
-    } | before
+    namesakes = {place.id: place._replace(name=f"{place.title}*") for place in after.values() if place.title in titles}
+    return after | namesakes | before
 
 
-def _markers(case: Case) -> list[Marker]:
-    """The places that most weeks of either period have, with those that came or went first."""
-    seconds, weeks = Counter[int](), [Counter[int](), Counter[int]()]
-    for counts, frames in zip(weeks, (case.before, case.after), strict=True):
+def _markers(case: WeighedChange) -> list[Marker]:
+    """The place that the evidence names, then those that most weeks of either period have, by the time there."""
+    seconds, before, after = Counter[int](), Counter[int](), Counter[int]()
+    for weeks, frames in ((before, case.before), (after, case.after)):
         for visited in (each for frame in frames for each in frame.week.visited):
-            counts[visited.place.id] += 1
+            weeks[visited.place.id] += 1
             seconds[visited.place.id] += round(visited.duration_s / len(frames))
-    before, after = weeks
-    usual = [
-        id for id, _ in seconds.most_common() if 2 * before[id] > len(case.before) or 2 * after[id] > len(case.after)
-    ]
-    named = [id for id in [case.trace.evidence.place_id if case.trace else None] if id in seconds]
-    places = _named(case)
-
-    def markers() -> Iterator[Marker]:
-        for place in (places[id] for id in list(dict.fromkeys([*named, *usual]))[:_MOST_PLACES] if id is not None):
+    places, named_id, markers = _named(case), case.trace.evidence.place_id if case.trace else None, []
+    for place in sorted(places.values(), key=lambda place: (place.id != named_id, -seconds[place.id])):
+        if place.id == named_id or 2 * before[place.id] > len(case.before) or 2 * after[place.id] > len(case.after):
             glyph = "✚" if not before[place.id] else "○" if not after[place.id] else "●"
-            yield Marker((place.latitude, place.longitude), glyph, place.title, purpose_ink(place.purpose))
-
-    return list(markers())
+            markers.append(Marker((place.latitude, place.longitude), glyph, place.title, purpose_ink(place.purpose)))
+    return markers[:_MOST_PLACES]
 
 
 def _legs(frames: Sequence[WeekFrame]) -> list[Leg]:

@@ -19,7 +19,7 @@ from mobsim.tui.drawing.canvas import Canvas, Span
 from mobsim.tui.drawing.plots import chart, gauge
 from mobsim.tui.host import Host
 from mobsim.tui.panels.base import Panel
-from mobsim.tui.panels.case import Case, case_of, score_words, scores_of
+from mobsim.tui.panels.case import WeighedChange, case_of, score_words, scores_of
 from mobsim.tui.panels.lists import ListPanel
 from mobsim.tui.panels.summary import closeness, draw_verdict
 from mobsim.tui.scene import Scene
@@ -168,7 +168,7 @@ class EvidenceGauges(ListPanel[str]):
         row.put_right(row.width, 0, f"{score_words(score.value)} of {score_words(score.threshold)}", ink)
 
 
-def _reasons(scene: Scene, case: Case) -> Iterator[tuple[str, str]]:
+def _reasons(scene: Scene, case: WeighedChange) -> Iterator[tuple[str, str]]:
     verdict, earlier = scene.frame.verdict, [week for week in scene.judgement.alarms if week < scene.week]
     if not case.score:
         name = scene.judgement.detector.name

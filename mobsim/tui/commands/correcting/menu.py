@@ -29,7 +29,7 @@ from mobsim.tui.commands.files import once_computed
 from mobsim.tui.dialogs.picker import Choice, Picker, matching
 from mobsim.tui.dialogs.prompt import Prompt
 from mobsim.tui.host import Host
-from mobsim.tui.inspector.position import Position
+from mobsim.tui.inspector.position import CursorPosition
 from mobsim.tui.panels.days import Diary, when_in
 from mobsim.tui.panels.summary import kind_title
 from mobsim.tui.scene import Scene
@@ -84,7 +84,7 @@ def _subject(host: Host) -> Subject:
     scene = host.player.scene
     days = scene.frame.week.days
     if scene.view == "inspector":
-        position = Position(scene)
+        position = CursorPosition(scene)
         span, date = position.span, days[position.day].date
         place = position.place_of(span) if isinstance(span, Stay) else None
         return Subject([span] if isinstance(span, Leg) else [], place, date, date)

@@ -1,5 +1,6 @@
 """Corrections of a place: its purpose, its name, and merging or splitting it."""
 
+import datetime
 import math
 from functools import partial
 from typing import Any
@@ -18,7 +19,7 @@ from mobsim.tui.host import Host
 from mobsim.tui.panels.days import when_in
 from mobsim.tui.scene import Scene
 
-Position = tuple[float, float]
+Degrees = tuple[float, float]
 _DIGITS = 5  # of a degree: about a metre
 _LEAST_SPLIT_M = 10
 _SPLIT_WEEKS = 8  # how far back visits are offered
@@ -43,14 +44,14 @@ class PlaceCorrector:
     def _ask_purpose(self) -> None:
         monday = self._scene.frame.week.days[0].date
 
-        def choice(purpose: str, detail: str, since: object = None) -> Choice:
+        def choice(purpose: str, detail: str, since: datetime.date | None = None) -> Choice:
             return Choice(purpose, detail, self._host.guarded(partial(self._set_purpose, purpose, since)))
 
         choices = [choice(purpose, "") for purpose in PURPOSES]
         choices += [choice(each, f"from {wording.day(monday)} on, as after a move", monday) for each in PURPOSES[:2]]
         self._host.app.push_screen(Question(f"What is {self._place.title}?", choices))
 
-    def _set_purpose(self, purpose: str, since: object) -> None:
+    def _set_purpose(self, purpose: str, since: datetime.date | None) -> None:
         """A home or workplace for all time takes over from one that was set for all time before."""
         own = self._entries_at(self._place)
         is_only = purpose in ("home", "work") and not since
@@ -139,9 +140,9 @@ class PlaceCorrector:
         return f"{wording.distance(math.hypot(east_m, north_m))} to the {direction}"
 
 
-def _position(spot: Place | Stay | PlaceCorrection) -> Position:
+def _position(spot: Place | Stay | PlaceCorrection) -> Degrees:
     return round(spot.latitude, _DIGITS), round(spot.longitude, _DIGITS)
 
 
-def _apart_m(start: Position, end: Position) -> float:
+def _apart_m(start: Degrees, end: Degrees) -> float:
     return math.hypot(*projection(*start)(end[1], end[0]))
