@@ -10,9 +10,9 @@ UNSEEN_S = 150.0  # a longer step is a stretch of its own, which was not seen
 
 # The detour as a share of the straight line, by the speed along that line, and how much of it a step of some duration
 # hides. Fitted on MobilityNet (UC Berkeley, BSD-3); `tests.benchmarks.detours` measures them.
-_SPEEDS_MPS, _DETOURS = (4.0, 7.0, 14.0, 30.0, 70.0), (0.24, 0.18, 0.11, 0.07, 0.0)
+_SPEEDS_MPS, _DETOURS = (4.0, 7.0, 14.0, 30.0, 70.0), (0.24, 0.185, 0.115, 0.07, 0.0)
 _STEPS_S, _HIDDEN = (20.0, 60.0, 120.0, 300.0, 600.0), (0.0, 0.2, 0.36, 0.8, 1.0)
-_SEEN_TRIP = 0.8
+_SEEN, _LEFT = (0.15, 0.5), (1.0, 0.35)  # the share of its trip's time that was seen, and how much that leaves
 _SAME_SPEED, _SAME_LENGTH = 0.05, 0.001
 
 
@@ -38,4 +38,4 @@ def detours_m(paths: Paths) -> tuple[Ints, Floats, Floats]:
     # A stretch of a trip that is otherwise seen hides fewer turns than the whole way from door to door.
     path = np.searchsorted(last, rows)
     seen = 1 - np.bincount(path, step_s[rows])[path] / (paths.time_s[last] - paths.time_s[first])[path]
-    return rows, straight_m, straight_m * share * (1 - _SEEN_TRIP * seen) * ~(keeps_speed | is_direct[path])
+    return rows, straight_m, straight_m * share * np.interp(seen, _SEEN, _LEFT) * ~(keeps_speed | is_direct[path])

@@ -212,7 +212,9 @@ def _is_same_stay(track: Records, before: FoundStay, stay: FoundStay, rules: _Ru
     """Whether only drift separates a stay from the one before."""
     stretch = _stretch(max(before.scatter_m2, stay.scatter_m2), rules.radius_m)
     radius_m, outside_since = rules.radius_m * stretch, math.inf
-    if apart_m(before, stay) > radius_m:
+    # With no fix between them, two stays may be apart by no more than their own scatter makes them.
+    slack_m = math.sqrt(before.scatter_m2 + stay.scatter_m2) * (before.last + 1 == stay.first)
+    if apart_m(before, stay) > max(radius_m, rules.radius_m + slack_m):
         return False
     for i in range(before.last, stay.first):
         fix: Fix = track[i + 1]
