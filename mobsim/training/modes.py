@@ -22,7 +22,7 @@ from mobsim.training.modes_corrections import with_corrected_modes
 from mobsim.training.modes_examples import (
     CLASS_OF,
     Examples,
-    Labelled,
+    LabelledFixes,
     Timeline,
     examples_in,
     joined,
@@ -95,7 +95,8 @@ def train_modes(source: Source | None, recipe: Recipe, settings: Settings, step:
         for group, fixes in _groups(source, split, settings):
             copies = [fixes, *(degraded(degrading, fixes) for _ in range(_DEGRADED_COPIES))]
             timeline = timeline_of_fixes(fixes)
-            recorded.setdefault(group, []).extend(examples_in(Labelled(copy, timeline), settings) for copy in copies)
+            parts = [examples_in(LabelledFixes(copy, timeline), settings) for copy in copies]
+            recorded.setdefault(group, []).extend(parts)
         if not any(len(part.label) for parts in recorded.values() for part in parts):
             raise InputError(
                 "The recordings hold no travel with a mode to learn from. Give GeoLife folders with labels.txt, "
@@ -149,7 +150,7 @@ def _generated(rng: Generator, trips: int) -> Iterator[Examples]:
         yield examples_in(_one_after_another(people), settings)
 
 
-def _one_after_another(people: Sequence[Labelled]) -> Labelled:
+def _one_after_another(people: Sequence[LabelledFixes]) -> LabelledFixes:
     """People who each live the same week as one recording, so that the engine takes them in one batch."""
     fixes, times_s = [], []
     for number, person in enumerate(people):
@@ -157,7 +158,7 @@ def _one_after_another(people: Sequence[Labelled]) -> Labelled:
         fixes.append(person.fixes.with_columns(pl.col("tracked_at") + later, user_id=pl.lit(f"{number:05}")))
         times_s.append(person.timeline.time_s + later.total_seconds())
     labels = [person.timeline.label for person in people]
-    return Labelled(pl.concat(fixes), Timeline(np.concatenate(times_s), np.concatenate(labels)))
+    return LabelledFixes(pl.concat(fixes), Timeline(np.concatenate(times_s), np.concatenate(labels)))
 
 
 def _fit(generated: Examples, recorded: Sequence[Examples], recipe: Recipe) -> bytes:

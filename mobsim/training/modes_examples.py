@@ -9,14 +9,14 @@ import polars as pl
 from mobsim.engine.diary import find_paths
 from mobsim.engine.diary.modes.features import FEATURES, as_matrix, describe
 from mobsim.engine.diary.modes.knots import Knots, thin
-from mobsim.engine.diary.modes.pieces import Spans, cut_pieces, sparse_paths
+from mobsim.engine.diary.modes.pieces import KnotSpans, cut_pieces, sparse_paths
 from mobsim.engine.diary.modes.sequence import WALK
 from mobsim.model.tables import LABEL_COLUMNS
 from mobsim.model.vocabulary import TOLD_MODES, TRAVELS_LIKE
 from mobsim.settings import Settings
 from mobsim.support.compiled import Floats, Ints
 
-# Other labels, such as a motorcycle, are neither learnt nor scored.
+# Other labels, such as a skateboard, are neither learnt nor scored.
 _CLASSES = {mode: TOLD_MODES.index(TRAVELS_LIKE.get(mode, mode)) for mode in (*TOLD_MODES, *TRAVELS_LIKE)}
 CLASS_OF = pl.col("mode").cast(pl.String).replace_strict(_CLASSES, default=-1, return_dtype=pl.Int64)
 _LONGEST_WEIGHT_S = 3000.0
@@ -30,7 +30,7 @@ class Timeline(NamedTuple):
     label: Ints
 
 
-class Labelled(NamedTuple):
+class LabelledFixes(NamedTuple):
     """Fixes, and the modes that were truly used. If they are several people's, no two overlap in time."""
 
     fixes: pl.DataFrame
@@ -64,7 +64,7 @@ def timeline_of_legs(legs: pl.DataFrame) -> Timeline:
     return Timeline(time_s, legs.select(CLASS_OF, none=-1).to_numpy().ravel())
 
 
-def examples_in(recording: Labelled, settings: Settings) -> Examples:
+def examples_in(recording: LabelledFixes, settings: Settings) -> Examples:
     """The spans that the classifier is shown: the pieces of each path, and then the legs that they make."""
     paths, _, week = find_paths(recording.fixes.drop(LABEL_COLUMNS, strict=False), settings)
     if not len(week):
@@ -79,7 +79,7 @@ def examples_in(recording: Labelled, settings: Settings) -> Examples:
     return Examples(*(column[both.label >= 0] for column in both))  # type: ignore[arg-type]
 
 
-def _examples(knots: Knots, spans: Spans, timeline: Timeline) -> Examples:
+def _examples(knots: Knots, spans: KnotSpans, timeline: Timeline) -> Examples:
     """A span takes the label that holds for most of its time, and weighs more the longer it is."""
     features = describe(knots, spans)
     by_mode = (timeline.label[:-1] == np.arange(len(TOLD_MODES))[:, None]) * np.diff(timeline.time_s)

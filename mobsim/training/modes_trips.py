@@ -12,7 +12,7 @@ from mobsim.simulate import PRESETS, parse_scenario, simulate_person
 from mobsim.simulate.fixes import Fixes
 from mobsim.simulate.geography import on_earth
 from mobsim.simulate.person import fixes_table
-from mobsim.training.modes_examples import Labelled, Timeline, class_of, timeline_of_legs
+from mobsim.training.modes_examples import LabelledFixes, Timeline, class_of, timeline_of_legs
 from mobsim.training.modes_phones import INTERVALS_S, Track, drift, record, record_plainly
 from mobsim.training.modes_rides import PLAIN, REAL, Positions, draw, pick, ride
 
@@ -42,7 +42,7 @@ class _Stage(NamedTuple):
     underground: bool = False
 
 
-def made_up_person(rng: Generator) -> Labelled:
+def made_up_person(rng: Generator) -> LabelledFixes:
     """A few trips in a town of their own, with a logger of their own."""
     has_trams, is_plain = rng.random() < 0.55, rng.random() < _PLAIN_SHARE
     home = 1000 * draw(rng, (1.5, FARTHEST_KM)) * np.exp(2j * np.pi * rng.random())
@@ -80,7 +80,7 @@ def made_up_person(rng: Generator) -> Labelled:
     rows, seen = (record_plainly if is_plain else record)(rng, track)
     degrees = on_earth(_WITH_TRAMS if has_trams else _WITHOUT_TRAMS, seen.real, seen.imag)
     fixes = Fixes(track.time_s[rows], degrees[:, 0], degrees[:, 1], np.full(len(rows), 10.0))
-    return Labelled(fixes_table("made-up", fixes), Timeline(track.time_s[np.cumsum([0, *sizes[:-1]])], label))
+    return LabelledFixes(fixes_table("made-up", fixes), Timeline(track.time_s[np.cumsum([0, *sizes[:-1]])], label))
 
 
 def _stay(where: complex, duration_s: float) -> _Stage:
@@ -142,7 +142,7 @@ def _trip(rng: Generator, mode: str, town: _Town) -> Iterator[_Stage]:
         yield walk(100, 1100)
 
 
-def simulated_person(rng: Generator) -> Labelled:
+def simulated_person(rng: Generator) -> LabelledFixes:
     """A week of the scenario simulator, through one of its phones."""
     interval_s = pick(rng, INTERVALS_S)
     logger = {"moving_interval_s": interval_s, "still_interval_s": max(interval_s, 240), "noise_m": draw(rng, (2, 18))}
@@ -156,4 +156,4 @@ def simulated_person(rng: Generator) -> Labelled:
     }
     fixes, truth = simulate_person(parse_scenario(values), "simulated")
     legs = truth["triplegs"].with_columns(pl.col("mode").replace({} if has_trams else {"tram": "bus"}))
-    return Labelled(fixes, timeline_of_legs(legs))
+    return LabelledFixes(fixes, timeline_of_legs(legs))

@@ -129,7 +129,7 @@ def underground(life, legs, moving_s=5):
 def test_a_ride_without_signal_between_two_walks_is_rail(metres, speed_mps):
     legs = diary_legs(underground(outing().walk(400).move(metres, speed_mps).walk(400), [1]))
     assert legs["mode"].to_list() == ["walk", "train", "walk"]
-    assert "no signal" in legs["mode_reason"][1]
+    assert "few fixes" in legs["mode_reason"][1]
 
 
 def test_a_flight_with_patchy_signal_is_one_leg():

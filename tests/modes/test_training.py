@@ -72,9 +72,9 @@ def test_one_person_is_split_by_day(cli, tmp_path):
     assert accuracies(outcome.out, "2024-01-09") == [100, 100]
 
 
-@pytest.mark.parametrize("label", [None, "motorcycle"])
+@pytest.mark.parametrize("label", [None, "skateboard"])
 def test_recordings_with_nothing_to_learn_are_refused(cli, tmp_path, label):
-    outcome = cli("train", "modes", saved(tmp_path, labelled("ann", label)), "--out", tmp_path / "own.json")
+    outcome = cli("train", "modes", saved(tmp_path, labelled("ann", label)), *QUICK, "--out", tmp_path / "own.json")
     assert (outcome.code, "no travel with a mode" in outcome.err) == (2, True)
     assert not (tmp_path / "own.json").exists()
 

@@ -98,7 +98,7 @@ def _reason(
     if is_sparse:
         seen = "About " + seen
     elif unseen_share > 0.5:
-        seen += ", mostly with no signal"
+        seen += ", with few fixes on the way"
     else:
         seen += (
             f", up to {_KMH_PER_MPS * max(top_mps, mean_mps):.0f}, with {int(halts) or 'no'} halt{'s' * (halts > 1)}"

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mobsim.engine.diary.modes.knots import Knots, chord_m
-from mobsim.engine.diary.modes.pieces import Spans
+from mobsim.engine.diary.modes.pieces import KnotSpans
 from mobsim.engine.diary.modes.tram_towns import km_to_trams
 from mobsim.support.compiled import Floats, Ints, kernel
 
@@ -46,7 +46,7 @@ def as_matrix(features: Features) -> Floats:
     return features.view(float).reshape(-1, len(FEATURES))
 
 
-def describe(knots: Knots, spans: Spans) -> Features:
+def describe(knots: Knots, spans: KnotSpans) -> Features:
     """The features of each span. What a span is too short to show is NaN."""
     span: Features = np.full(len(spans.first) * len(FEATURES), np.nan).view(_RECORD)
     time_s, xyz, first, last = knots.time_s, knots.xyz, spans.first, spans.last

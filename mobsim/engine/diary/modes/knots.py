@@ -26,10 +26,11 @@ class Knots(NamedTuple):
 def thin(paths: Paths) -> Knots:
     """The knots of all paths."""
     room, offsets = len(paths.time_s), paths.offsets.copy()
-    columns = np.empty(room), np.empty((room, 3)), np.empty(room, np.int64), np.zeros(room), np.zeros(room)
-    _average(paths.time_s, paths.xyz, paths.offsets, *columns, offsets)
-    time_s, xyz, row, step_m, jitter = (column[: offsets[-1]] for column in columns)
-    return Knots(time_s, xyz, row, step_m, jitter, offsets)
+    time_s, xyz, row = np.empty(room), np.empty((room, 3)), np.empty(room, np.int64)
+    step_m, jitter = np.zeros(room), np.zeros(room)
+    _average(paths.time_s, paths.xyz, paths.offsets, time_s, xyz, row, step_m, jitter, offsets)
+    size = offsets[-1]
+    return Knots(time_s[:size], xyz[:size], row[:size], step_m[:size], jitter[:size], offsets)
 
 
 @kernel

@@ -24,7 +24,7 @@ _FEWEST_STEPS = 2
 _LONGEST_PAUSE_S, _FARTHEST_PAUSE_M = 1200.0, 300.0
 
 
-class Spans(NamedTuple):
+class KnotSpans(NamedTuple):
     """Stretches from knot `first` to knot `last`, which cover their paths in order. Neighbours share a knot."""
 
     first: Ints
@@ -32,16 +32,16 @@ class Spans(NamedTuple):
     path: Ints
     journey: Ints  # paths with only a pause between them, such as a wait for the bus, are one journey
 
-    def take(self, rows: Flags | Ints) -> "Spans":
+    def take(self, rows: Flags | Ints) -> "KnotSpans":
         """Some of the spans."""
-        return Spans(*(column[rows] for column in self))
+        return KnotSpans(*(column[rows] for column in self))
 
-    def merged(self, mode: Ints) -> tuple["Spans", Ints]:
+    def merged(self, mode: Ints) -> tuple["KnotSpans", Ints]:
         """Neighbours of one mode as one span, and the first part of each."""
         heads = np.flatnonzero(np.diff(self.path, prepend=-1) | np.diff(mode, prepend=0))
         return self.take(heads)._replace(last=self.last[np.append(heads[1:], len(mode)) - 1]), heads
 
-    def changed_from(self, pieces: "Spans", heads: Ints) -> Flags:
+    def changed_from(self, pieces: "KnotSpans", heads: Ints) -> Flags:
         """After `pieces.merged`: which spans are in a journey where something was merged."""
         return np.isin(self.journey, np.delete(pieces.journey, heads))
 
@@ -58,7 +58,7 @@ def sparse_paths(paths: Paths, max_interval_s: float) -> Flags:
     return sparse
 
 
-def cut_pieces(knots: Knots, week: Ints, sparse: Flags) -> Spans:
+def cut_pieces(knots: Knots, week: Ints, sparse: Flags) -> KnotSpans:
     """The slow and fast pieces of each path.
 
     Args:
@@ -80,7 +80,7 @@ def cut_pieces(knots: Knots, week: Ints, sparse: Flags) -> Spans:
     )
     first = np.flatnonzero(starts)
     path = np.searchsorted(closing, first)
-    return Spans(first, np.flatnonzero(ends), path, np.cumsum(np.append(0, ~resumes))[path])
+    return KnotSpans(first, np.flatnonzero(ends), path, np.cumsum(np.append(0, ~resumes))[path])
 
 
 @kernel

@@ -6,7 +6,7 @@ does not make it forget what the person rode before.
 
 import numpy as np
 
-from mobsim.engine.diary.modes.pieces import Spans
+from mobsim.engine.diary.modes.pieces import KnotSpans
 from mobsim.model.vocabulary import PUBLIC_MODES, TOLD_MODES
 from mobsim.support.compiled import Floats, Ints, kernel
 
@@ -42,7 +42,7 @@ def _transition_odds() -> Floats:
 _TRANSITION_ODDS = _transition_odds()
 
 
-def decide_together(probabilities: Floats, distance_m: Floats, spans: Spans) -> tuple[Ints, Floats]:
+def decide_together(probabilities: Floats, distance_m: Floats, spans: KnotSpans) -> tuple[Ints, Floats]:
     """The mode of each span, and the probability of each of `TOLD_MODES` given its whole journey.
 
     Args:

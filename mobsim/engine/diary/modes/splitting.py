@@ -9,7 +9,7 @@ import numpy as np
 from mobsim.engine.diary.modes.features import FEATURES, Features, as_matrix, describe
 from mobsim.engine.diary.modes.knots import Knots, thin
 from mobsim.engine.diary.modes.memory import RideMemory, with_memory
-from mobsim.engine.diary.modes.pieces import Spans, cut_pieces, sparse_paths
+from mobsim.engine.diary.modes.pieces import KnotSpans, cut_pieces, sparse_paths
 from mobsim.engine.diary.modes.sequence import WALK, decide_together
 from mobsim.engine.diary.paths import LegSpans, Paths
 from mobsim.model.vocabulary import MAX_SPEED_MPS, MODES, TOLD_MODES
@@ -115,7 +115,7 @@ def coarse_modes(probabilities: Floats) -> tuple[Ints, Floats]:
     return np.where(best >= _LEAST_TOLD, COARSE[coarse.argmax(axis=1)], MODES.index("unknown")), best
 
 
-def _judge(paths: Paths, knots: Knots, spans: Spans, settings: Settings) -> _Judged:
+def _judge(paths: Paths, knots: Knots, spans: KnotSpans, settings: Settings) -> _Judged:
     features = describe(knots, spans)
     odds = selected_model(settings).probabilities(as_matrix(features)) * _PRIOR_ODDS + _LEAST_ODDS
     is_seen_slower = (features["flown_m"] == 0) & (features["silent_distance"] < 0.5)

@@ -11,7 +11,7 @@ from mobsim.engine.diary.roads.network import Network
 from mobsim.engine.diary.roads.routes import Route, cut_routes
 from mobsim.engine.diary.roads.thinning import thin
 from mobsim.engine.diary.roads.transit import transit_shares
-from mobsim.engine.diary.roads.viterbi import Costs, Evidence, follow, workspace
+from mobsim.engine.diary.roads.viterbi import Costs, FixEvidence, follow, workspace
 from mobsim.model.vocabulary import MODES, TRAVELS_LIKE
 from mobsim.settings.travel import Roads
 from mobsim.support.compiled import Floats, Ints
@@ -35,7 +35,7 @@ def match_legs(
     points, rows, sparsity = thin(paths, legs, settings.spacing_m)
     leg_of = np.searchsorted(legs.last, rows)
     costs = Costs(*(float(getattr(settings, name)) for name in Costs._fields))
-    evidence, work = Evidence(points, sparsity, profiles[leg_of]), workspace(network.graph)
+    evidence, work = FixEvidence(points, sparsity, profiles[leg_of]), workspace(network.graph)
     chains = [
         follow(network.graph, network.grid, evidence, range(*span), costs, work)
         for span in pairwise(np.searchsorted(rows, paths.offsets).tolist())

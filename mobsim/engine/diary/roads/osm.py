@@ -62,7 +62,8 @@ def read_ways(path: Path) -> Ways:
 
 def _read_relations(file: osmium.io.File) -> tuple[dict[int, str], list[Restriction]]:
     """The ways of bus and ferry routes, and the turn restrictions at a node."""
-    on_route_of, restrictions = {}, []
+    on_route_of: dict[int, str] = {}
+    restrictions = []
     wanted = osmium.filter.KeyFilter("route", "type")
     for relation in osmium.FileProcessor(file, osmium.osm.RELATION).with_filter(wanted):
         assert isinstance(relation, osmium.osm.Relation)

@@ -37,7 +37,7 @@ def transit_shares(network: Network, xyz: Floats, first: Ints, last: Ints, setti
     near_m, covered_m, total_m = np.zeros((len(first), len(TRANSIT))), np.zeros(len(first)), np.zeros(len(first))
     known = network.transit.any(axis=0)
     if known.any():
-        where = network.graph, network.grid, network.transit, bool(known[_FERRY])
+        where = network.graph, network.grid, network.transit, bool(network.transit[:, _FERRY].any())
         found = np.empty(8192, np.int64)
         _measure(*where, xyz, first, last, settings.transit_radius_m, found, near_m, covered_m, total_m)
     told = (covered_m > total_m / 2)[:, None] & known

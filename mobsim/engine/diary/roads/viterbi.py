@@ -40,7 +40,7 @@ class Costs(NamedTuple):
     beam_m: float
 
 
-class Evidence(NamedTuple):
+class FixEvidence(NamedTuple):
     xyz: Floats
     sparsity: Floats  # see `thinning.Observations`
     profile: Ints  # whose rules hold on the way to each fix
@@ -66,7 +66,7 @@ def workspace(graph: Graph) -> Workspace:
 def follow(
     graph: Graph,
     grid: Grid,
-    evidence: Evidence,
+    evidence: FixEvidence,
     rows: range,
     costs: Costs,
     work: Workspace,
@@ -88,7 +88,7 @@ def follow(
 def _advance(
     graph: Graph,
     grid: Grid,
-    evidence: Evidence,
+    evidence: FixEvidence,
     first: int,
     end: int,
     costs: Costs,
