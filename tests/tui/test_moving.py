@@ -85,7 +85,7 @@ async def test_a_finding_goes_to_its_week_and_feature_and_shows_its_arithmetic()
         await user.click("Car distance 10 km")
         assert (user.scene.week, user.scene.feature) == (7, "distance_m.car")
         assert EXPLANATION in user.text
-        assert "(54 + 46 + 52 + 48 + 50) / 5 = 50, weeks 2–7" in user.text
+        assert "(54 + 46 + 52 + 48 + 50) / 5 = 50, weeks 2–3, 5–7" in user.text
         assert "|10 − 50| / sd 3.16 = 12.6" in user.text  # the variance is (16 + 16 + 4 + 4) / 4
         await user.press("enter")
         assert user.scene.view == "features"
