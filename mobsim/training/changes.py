@@ -59,7 +59,7 @@ def evidence_of(weeks: Sequence[Week]) -> Floats:
     rows = []
     for end in range(c.FIRST_WEEK, len(weeks) + 1):
         survey = survey_of(History(tuple(weeks[:end][-HISTORY_WEEKS:]), ()), _DEFAULTS.away_km)
-        evidence = {finding.question: finding.evidence for finding in survey.findings} if survey else {}
+        evidence = {indication.question: indication.evidence for indication in survey.indications} if survey else {}
         rows.append([evidence.get(question, -math.inf) for question in _FITTED])
     return np.array(rows).reshape(-1, len(_FITTED))
 

@@ -35,8 +35,8 @@ class Adaptive:
         week, settings, threshold = history.current, self.settings, self.scoring.threshold
         change, scores, away = None, dict[str, Score](), set[str]()
         if survey := survey_of(history, settings.away_km):
-            record, home, spells, findings = survey
-            scored = suspects(record, findings, history.alarms, self.scoring)
+            record, home, spells, indications = survey
+            scored = suspects(record, indications, history.alarms, self.scoring)
             scores = dict.fromkeys(c.STREAMS, Score(0.0, threshold))
             scores |= {one.stream: Score(one.score, threshold) for one in scored if one.score > 0}
             scores[AWAY] = Score(survey.spell_now.days if survey.spell_now else 0.0, settings.holiday_days)
@@ -65,7 +65,7 @@ class _Traces(Mapping[str, Trace]):
         settings, scoring = self._detector.settings, self._detector.scoring
         survey = survey_of(self._history, settings.away_km)
         assert survey
-        best = {one.stream: one for one in suspects(survey.record, survey.findings, self._history.alarms, scoring)}
+        best = {one.stream: one for one in suspects(survey.record, survey.indications, self._history.alarms, scoring)}
         traces = {
             name: suspicion_of(survey.record, best[name], scoring.threshold).trace for name in c.STREAMS if name in best
         }

@@ -1,4 +1,4 @@
-"""From findings to an alarm: their scores, their rows of evidence, and the kind that explains them."""
+"""From indications to an alarm: their scores, their rows of evidence, and the kind that explains them."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -8,7 +8,7 @@ import numpy as np
 
 from mobsim.detectors.adaptive import constants as c
 from mobsim.detectors.adaptive.record import TINY, Record
-from mobsim.detectors.adaptive.rule import Finding
+from mobsim.detectors.adaptive.rule import Indication
 from mobsim.detectors.sentences import explain
 from mobsim.model.frames.verdict import Change, Evidence, Trace
 
@@ -19,12 +19,12 @@ class Scoring(NamedTuple):
 
 
 class Suspect(NamedTuple):
-    """A finding with its calibrated score."""
+    """An indication with its calibrated score."""
 
     score: float
     slope: float
     stream: str
-    finding: Finding
+    indication: Indication
 
 
 class Suspicion(NamedTuple):
@@ -38,46 +38,51 @@ class Suspicion(NamedTuple):
     outings: float
 
 
-def suspects(record: Record, findings: Sequence[Finding], alarms: Sequence[Change], scoring: Scoring) -> list[Suspect]:
+def suspects(
+    record: Record, indications: Sequence[Indication], alarms: Sequence[Change], scoring: Scoring
+) -> list[Suspect]:
     """The highest score last. Further steps of a change that was announced lately are left out."""
-    scored = []
-    for finding in findings:
-        slope, offset = scoring.calibration[finding.question]
-        suspect = Suspect(slope * finding.evidence + offset, slope, c.QUESTIONS[finding.question].stream, finding)
-        lately = record.labels[max(0, finding.onset - c.RAMP_WEEKS)]
-        recent = [alarm for alarm in alarms if alarm.week >= lately] if suspect.score > 0 else []
-        if not (recent and _goes_on(suspicion_of(record, suspect, scoring.threshold), recent)):
+    scored, oldest = [], record.labels[-c.ONSET_WEEKS - c.RAMP_WEEKS :][0]
+    for indication in indications:
+        slope, offset = scoring.calibration[indication.question]
+        suspect = Suspect(
+            slope * indication.evidence + offset, slope, c.QUESTIONS[indication.question].stream, indication
+        )
+        may_go_on = suspect.score > 0 and alarms and alarms[-1].week >= oldest
+        if not (may_go_on and _goes_on(record, suspicion_of(record, suspect, scoring.threshold), alarms)):
             scored.append(suspect)
     return sorted(scored, key=lambda suspect: suspect.score)
 
 
-def _goes_on(suspicion: Suspicion, alarms: Sequence[Change]) -> bool:
+def _goes_on(record: Record, suspicion: Suspicion, alarms: Sequence[Change]) -> bool:
     def steps(rows: Sequence[Evidence]) -> set[tuple[str, str | int, bool]]:
         return {
             (row.test, row.subject if row.place_id is None else row.place_id, row.after > row.before) for row in rows
         }
 
-    same = [alarm for alarm in alarms if alarm.kind == suspicion.kind]
+    lately = record.labels[max(0, suspicion.onset - c.RAMP_WEEKS)]
+    same = [alarm for alarm in alarms if alarm.kind == suspicion.kind and alarm.week >= lately]
     is_pace = suspicion.rows[0].unit == "km/h"  # any further step of a mode shift moves it
     return any(is_pace or steps(alarm.evidence) & steps(suspicion.rows) for alarm in same)
 
 
 def suspicion_of(record: Record, suspect: Suspect, threshold: float) -> Suspicion:
     """Its rows of evidence, and what each day added to its score."""
-    score, slope, stream, finding = suspect
-    account, weekly = finding.explain()
+    score, slope, stream, indication = suspect
+    onset, account, weekly = indication.explain()
     rows = tuple(
-        Evidence(stream, subject, before, after, unit, score, threshold, None if site is None else record.id_of(site))
+        Evidence(stream, subject, round(before, 4), round(after, 4), unit, score, threshold, place_id)
         for subject, before, after, unit, site in account.differences
+        for place_id in [None if site is None else record.id_of(site)]
     )
     # What the rule made of each week is shared among its days by how much each had to say.
     daily = account.daily[-len(weekly) :]
     says = np.abs(daily)
     rest = (weekly - daily.sum(axis=1)) / (says.sum(axis=1) + TINY)
     contributions = tuple((slope * (daily + rest[:, None] * says)).ravel().tolist())
-    periods = record.labels[account.baseline], record.labels[finding.onset]
-    trace = Trace(rows[0], *periods, score - sum(contributions), record.dates[7 * finding.onset :], contributions)
-    return Suspicion(score, account.kind, finding.onset, rows, trace, account.outings)
+    periods = record.labels[account.baseline], record.labels[onset]
+    trace = Trace(rows[0], *periods, score - sum(contributions), record.dates[7 * onset :], contributions)
+    return Suspicion(score, account.kind, onset, rows, trace, account.outings)
 
 
 def lasting_change(record: Record, scored: Sequence[Suspect], threshold: float) -> Change | None:

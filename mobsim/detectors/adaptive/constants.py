@@ -13,31 +13,31 @@ FIRST_WEEK = 6  # the calendar week from which it speaks
 ONSET_WEEKS = 8  # how many recorded weeks back an onset is looked for
 BASELINE_WEEKS = 3  # the fewest recorded weeks before an onset
 RIVAL_ODDS = 0.01  # of the best candidate's odds, for another to be considered as the description
-YOUNG_WEEKS = 2  # see `Question.if_young`
+YOUNG_WEEKS = 2  # see `StreamQuestion.if_young`
 DISPERSION_WEEKS = 4  # how firmly days are assumed independent, before the person's own weeks are known
 
 
-class Question(NamedTuple):
+class StreamQuestion(NamedTuple):
     """One way in which a stream can change."""
 
     stream: str
     share: float  # of the false alarms that the user puts up with
     odd_week: float  # the chance that one week looks like this change with none behind it; it limits a week's evidence
-    if_young: float = 1  # the prior of an onset in the last `YOUNG_WEEKS`: rain, flu or a repair can last a fortnight
+    if_young: float = 1  # the prior of an onset in the last `YOUNG_WEEKS`: rain or flu can last a fortnight
     is_fitted: bool = False  # simulated lives raise the others too seldom to tell how often real ones would
 
 
 QUESTIONS = {
-    "moved": Question("nights", 0.05, 0.012),
-    "new_workplace": Question("workdays", 0.05, 0.012),
-    "fewer_workdays": Question("workdays", 0.17, 0.011, if_young=0.2, is_fitted=True),
-    "other_places": Question("places", 0.04, 0.012, is_fitted=True),
-    "begun": Question("places", 0.06, 0.015, is_fitted=True),
-    "dropped": Question("places", 0.21, 0.05, if_young=0.2, is_fitted=True),
-    "mode": Question("modes", 0.16, 0.07, if_young=0.2, is_fitted=True),
-    "pace": Question("modes", 0.01, 0.03),
-    "hours": Question("timing", 0.05, 0.03),
-    "amount": Question("volume", 0.2, 0.06, if_young=0.2, is_fitted=True),
+    "moved": StreamQuestion("nights", 0.05, 0.012),
+    "new_workplace": StreamQuestion("workdays", 0.05, 0.012),
+    "fewer_workdays": StreamQuestion("workdays", 0.17, 0.011, if_young=0.2, is_fitted=True),
+    "other_places": StreamQuestion("places", 0.04, 0.012, is_fitted=True),
+    "begun": StreamQuestion("places", 0.06, 0.015, is_fitted=True),
+    "dropped": StreamQuestion("places", 0.21, 0.05, if_young=0.2, is_fitted=True),
+    "mode": StreamQuestion("modes", 0.16, 0.07, if_young=0.2, is_fitted=True),
+    "pace": StreamQuestion("modes", 0.01, 0.03),
+    "hours": StreamQuestion("timing", 0.05, 0.03),
+    "amount": StreamQuestion("volume", 0.2, 0.06, if_young=0.2, is_fitted=True),
 }
 STREAMS = tuple(dict.fromkeys(question.stream for question in QUESTIONS.values()))
 
@@ -45,15 +45,15 @@ STREAMS = tuple(dict.fromkeys(question.stream for question in QUESTIONS.values()
 # more than `share * exp(-s)` of their weeks. A question that is not fitted has slope 1 and offset log(share).
 
 FITTED = {
-    "fewer_workdays": (1.1, 0.23),
-    "other_places": (1.13, 0.14),
-    "begun": (1.36, -0.94),
-    "dropped": (1.1, -1.23),
-    "mode": (1.5, -1.55),
-    "amount": (1.3, -2.01),
+    "fewer_workdays": (1.18, -0.18),
+    "other_places": (1.13, 0.15),
+    "begun": (1.39, -0.77),
+    "dropped": (1.07, -1.01),
+    "mode": (1.5, -1.41),
+    "amount": (1.34, -2.24),
 }
 CALIBRATION = {name: FITTED.get(name, (1.0, math.log(one.share))) for name, one in QUESTIONS.items()}
-SPENT_SHARE = 0.55  # of the setting that the fit spends, which leaves room for lives more erratic than its own
+SPENT_SHARE = 0.33  # of the setting that the fit spends, which leaves room for lives more erratic than its own
 MOST_CREDIT = 4.0  # the most that the fit may add to a score at the default threshold: real lives are less tidy
 
 # Which other streams a kind of change may move, and the chance of each. This names the kind, and says what restarts.
@@ -69,7 +69,7 @@ SIDE_EFFECTS = {
     "travel_volume": {"places": 0.03},
     "other": {"places": 0.2, "volume": 0.02},
 }
-LEAST_CAUSE = 1.0  # the score from which a finding may name the kind, or count as a side effect
+LEAST_CAUSE = 1.0  # the score from which an indication may name the kind, or count as a side effect
 ROUTINE_EXPLAINS = 0.5  # a routine explains a change in outings if it makes up this much of it
 WORTH_A_ROW = 0.5  # of the threshold: the score from which a side effect is listed as evidence
 SAME_ONSET_WEEKS = 2  # onsets this close may be one change
@@ -77,6 +77,11 @@ SETTLING_WEEKS = 2  # after an onset, these weeks tell whether a series was move
 MOVED_SD = 1.5  # a series whose settling weeks lie this far from its baseline was moved, and restarts
 LEAST_VISIT_SD, LEAST_MODE_SD = 0.02, 0.09  # in that test, of a week's share of days with a visit or a mode
 RAMP_WEEKS = 8  # a further step the same way that begins this soon after an alarm is the same change
+
+# Someone who often misses their routines strays in other ways too, so the fitted questions doubt their evidence.
+
+USUAL_LAPSES, LAPSE_DAYS = 0.1, 10  # the share of routine days missed that earns no doubt, and its weight in days
+DOUBT_PER_LAPSE = 3.5  # missing a further tenth of them divides evidence by 1.35
 
 # What a day can show
 

@@ -9,7 +9,7 @@ from mobsim.detectors.adaptive import constants as c
 from mobsim.detectors.adaptive.anchors import Anchors
 from mobsim.detectors.adaptive.record import Record
 from mobsim.detectors.adaptive.restarts import Memory
-from mobsim.detectors.adaptive.rule import Window, dispersion_of
+from mobsim.detectors.adaptive.rule import OnsetWindow, dispersion_of
 from mobsim.support.compiled import Floats, Ints
 
 _CYCLE = math.lcm(*(period for *_, period in c.CALENDARS))
@@ -35,8 +35,16 @@ class Visits(NamedTuple):
     usual: Floats  # the share of days with a visit before each onset, in the same shape
     dispersion: Floats  # by onset and series
 
+    @property
+    def lapses(self) -> float:
+        """The share of routine days that the person missed before the window."""
+        usual, days = self.usual[0], self.weight[: -len(self.usual)].sum(axis=0)
+        due = days * (usual >= c.USUAL_DAY)
+        missed = float((due * (1 - usual)).sum())
+        return (missed + c.USUAL_LAPSES * c.LAPSE_DAYS) / (float(due.sum()) + c.LAPSE_DAYS)
 
-def read_visits(record: Record, anchors: Anchors, places: Memory, workdays: Memory, window: Window) -> Visits:
+
+def read_visits(record: Record, anchors: Anchors, places: Memory, workdays: Memory, window: OnsetWindow) -> Visits:
     """The sites that are visited often enough to test, with a forecast for each day of the window."""
     is_visited = record.visited
     days = is_visited.sum(axis=(0, 1))
@@ -53,7 +61,7 @@ def read_visits(record: Record, anchors: Anchors, places: Memory, workdays: Memo
     return Visits(sites, done, weight, chance, usual, dispersion_of(visited.sum(axis=1), weight.sum(axis=1), window))
 
 
-def _forecast(visited: Floats, weight: Floats, numbers: Ints, window: Window) -> tuple[Floats, Floats]:
+def _forecast(visited: Floats, weight: Floats, numbers: Ints, window: OnsetWindow) -> tuple[Floats, Floats]:
     """The chance of a visit, averaged over calendars by how well each fits the earlier weeks; and the plain share."""
     weeks, _, count = visited.shape
     onsets = len(window.before)

@@ -11,7 +11,7 @@ from mobsim.detectors.adaptive import constants as c
 from mobsim.detectors.adaptive.anchors import Anchors
 from mobsim.detectors.adaptive.record import TINY, Record, quantile
 from mobsim.detectors.adaptive.restarts import Memory
-from mobsim.detectors.adaptive.rule import Account, Candidates, Difference, Window, first_week, means_around
+from mobsim.detectors.adaptive.rule import Account, CandidateChanges, Difference, OnsetWindow, first_week, means_around
 from mobsim.support.compiled import Flags, Floats
 
 _STEPS = np.array([*c.STEPS, *(-step for step in c.STEPS)])
@@ -29,8 +29,8 @@ class _Series(NamedTuple):
 
 
 def shifts(
-    record: Record, anchors: Anchors, at_work: Flags, memory: Mapping[str, Memory], window: Window
-) -> dict[str, Candidates]:
+    record: Record, anchors: Anchors, at_work: Flags, memory: Mapping[str, Memory], window: OnsetWindow
+) -> dict[str, CandidateChanges]:
     """The candidates of the questions `amount`, `pace` and `hours`."""
     is_outing = np.ones(len(record.site_ids))
     is_outing[[anchors.home, *anchors.workplaces]] = 0
@@ -76,8 +76,8 @@ def _arrivals(record: Record, work: int) -> list[_Series]:
 
 
 def _candidates(
-    record: Record, series: Sequence[_Series], memory: Mapping[str, Memory], window: Window
-) -> dict[str, Candidates]:
+    record: Record, series: Sequence[_Series], memory: Mapping[str, Memory], window: OnsetWindow
+) -> dict[str, CandidateChanges]:
     """Weeks are normal around their level, with a variance that is learnt on both sides of the onset."""
     step, scatter, if_rose, if_fell, added = np.array([one.level for one in series]).T
     values = np.array([one.values for one in series])
@@ -126,5 +126,5 @@ def _candidates(
     for question, its in groupby(series, lambda one: one.question):
         rows = slice(first, first + len(list(its)))
         flat = weekly[:, :, rows].reshape(onsets, onsets, -1), prior[:, rows].reshape(onsets, -1)
-        candidates[question], first = Candidates(*flat, partial(account, first)), rows.stop
+        candidates[question], first = CandidateChanges(*flat, partial(account, first)), rows.stop
     return candidates

@@ -7,9 +7,9 @@ from mobsim.detectors.adaptive.record import RECORD_MODES, TINY, Record
 from mobsim.detectors.adaptive.restarts import Memory
 from mobsim.detectors.adaptive.rule import (
     Account,
-    Candidates,
+    CandidateChanges,
     Difference,
-    Window,
+    OnsetWindow,
     dispersion_of,
     first_week,
     log_ratio,
@@ -26,7 +26,7 @@ _SHARES = np.array(c.MODE_SHARES)[:, None]
 _UNITS = ("% of days out", "% of working days")
 
 
-def mode(record: Record, at_work: Flags, memory: Memory, window: Window) -> Candidates | None:
+def mode(record: Record, at_work: Flags, memory: Memory, window: OnsetWindow) -> CandidateChanges | None:
     """A day weighs as much as the modes of its travel could be told."""
     told_km = record.mode_km.sum(axis=2)
     used = np.minimum(record.mode_km @ _GROUPS / (c.MAIN_MODE_SHARE * told_km + TINY)[..., None], 1)
@@ -72,4 +72,4 @@ def mode(record: Record, at_work: Flags, memory: Memory, window: Window) -> Cand
     onsets = len(prior)
     least = 1 + (c.MIXED_DISPERSION - 1) * 4 * chance * (1 - chance)
     dispersion = np.tile(np.maximum(dispersion_of(yes, total, window), least), len(_SHARES))
-    return Candidates(weekly.reshape(onsets, -1), prior.reshape(onsets, -1), account, dispersion)
+    return CandidateChanges(weekly.reshape(onsets, -1), prior.reshape(onsets, -1), account, dispersion)

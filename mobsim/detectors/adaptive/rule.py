@@ -17,7 +17,7 @@ from mobsim.detectors.adaptive.record import TINY
 from mobsim.support.compiled import Flags, Floats
 
 
-class Window(NamedTuple):
+class OnsetWindow(NamedTuple):
     """The latest weeks of a record, each of which may be the onset."""
 
     first: int  # as an index into the record
@@ -45,7 +45,7 @@ class Account(NamedTuple):
     outings: float = 0  # how many visits a week it adds, if it is about visits
 
 
-class Candidates(NamedTuple):
+class CandidateChanges(NamedTuple):
     """The changes that one question weighs."""
 
     weekly: Floats  # log likelihood ratios by week of the window and candidate, or by onset, week and candidate
@@ -55,49 +55,54 @@ class Candidates(NamedTuple):
     fullness: Floats | float = 1.0  # by week and candidate: the part of a week's limit that applies
 
 
-class Finding(NamedTuple):
+class Indication(NamedTuple):
     """The likeliest change among a question's candidates."""
 
     question: str
     evidence: float
-    onset: int  # a week of the record
-    explain: Callable[[], tuple[Account, Floats]]  # its account, and what each week from the onset says for it
+    explain: Callable[[], tuple[int, Account, Floats]]  # its onset in the record, and what each week since says for it
 
 
 @cache
-def window_of(weeks: int) -> Window:
+def window_of(weeks: int) -> OnsetWindow:
     """The window of a record of so many weeks."""
     first = max(c.BASELINE_WEEKS, weeks - c.ONSET_WEEKS)
     before = np.tri(weeks, k=-1)[first:]
-    return Window(first, before, 1 - before[:, first:])
+    return OnsetWindow(first, before, 1 - before[:, first:])
 
 
-def likeliest(question: str, candidates: Candidates, window: Window, earliest: int, doubt: float) -> Finding | None:
+def likeliest(
+    question: str, candidates: CandidateChanges, window: OnsetWindow, earliest: int, doubt: float
+) -> Indication | None:
     """The evidence for an onset in week `earliest` of the record or later, if any candidate is possible.
 
     `doubt` divides what every week says.
     """
     weekly = np.minimum(candidates.weekly, -math.log(c.QUESTIONS[question].odd_week) * candidates.fullness) / doubt
-    sums = window.since @ weekly if weekly.ndim == 2 else (window.since[:, None] @ weekly)[:, 0]
-    odds = np.exp(sums / candidates.dispersion) * candidates.prior
+    odds = np.exp(_summed(weekly, window) / candidates.dispersion) * candidates.prior
     odds[: max(0, earliest - window.first)] = 0
     by_onset = odds.sum(axis=1).tolist()
     if not any(by_onset):
         return None
-    # Of equal onsets the last is taken, so that an onset never reaches back over weeks that show nothing.
-    onset = len(by_onset) - 1 - by_onset[::-1].index(max(by_onset))
-    young = sum(by_onset[-c.YOUNG_WEEKS :])
-    total = sum(by_onset[: -c.YOUNG_WEEKS]) + c.QUESTIONS[question].if_young * young
+    total = sum(by_onset[: -c.YOUNG_WEEKS]) + c.QUESTIONS[question].if_young * sum(by_onset[-c.YOUNG_WEEKS :])
 
-    def explain() -> tuple[Account, Floats]:
-        """Several candidates may reach the limits. The one that fits best without them describes the change."""
-        limited, free = (one[onset:] if one.ndim == 2 else one[onset, onset:] for one in (weekly, candidates.weekly))
-        rivals = np.flatnonzero(odds[onset] >= c.RIVAL_ODDS * odds[onset].max())
-        best = int(rivals[(free[:, rivals].sum(axis=0) + np.log(candidates.prior[onset, rivals])).argmax()])
+    def explain() -> tuple[int, Account, Floats]:
+        """Many candidates may reach the limits. The one that fits best without them describes the change."""
+        is_rival = odds >= c.RIVAL_ODDS * odds.max()
+        fit = np.where(is_rival, _summed(candidates.weekly, window) + np.log(candidates.prior + TINY), -np.inf)
+        # Of equal onsets the last is taken, so that an onset never reaches back over weeks that show nothing.
+        from_end, best = divmod(int(fit[::-1].round(6).argmax()), fit.shape[1])
+        onset = len(fit) - 1 - from_end
+        limited = (weekly if weekly.ndim == 2 else weekly[onset])[onset:, best]
         dispersion = np.broadcast_to(candidates.dispersion, odds.shape)[onset, best]
-        return candidates.account(window.first + onset, best), limited[:, best] / dispersion
+        return window.first + onset, candidates.account(window.first + onset, best), limited / dispersion
 
-    return Finding(question, math.log(total), window.first + onset, explain)
+    return Indication(question, math.log(total), explain)
+
+
+def _summed(weekly: Floats, window: OnsetWindow) -> Floats:
+    """By onset and candidate."""
+    return window.since @ weekly if weekly.ndim == 2 else (window.since[:, None] @ weekly)[:, 0]
 
 
 def log_ratio(done: Floats, weight: Floats | Flags, new: Floats | float, old: Floats) -> Floats:
@@ -105,7 +110,7 @@ def log_ratio(done: Floats, weight: Floats | Flags, new: Floats | float, old: Fl
     return np.asarray(weight * (done * np.log(new / old) + (1 - done) * np.log((1 - new) / (1 - old))))
 
 
-def dispersion_of(done: Floats, days: Floats, window: Window) -> Floats:
+def dispersion_of(done: Floats, days: Floats, window: OnsetWindow) -> Floats:
     """By onset and series: how much more the baseline's weeks vary than independent days would, and at least 1.
 
     Both arguments are weekly totals, by week and series.

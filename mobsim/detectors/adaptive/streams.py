@@ -10,7 +10,7 @@ from mobsim.detectors.adaptive.away import Spell, at_home, find_spells
 from mobsim.detectors.adaptive.forecast import read_visits
 from mobsim.detectors.adaptive.record import Record, read_weeks
 from mobsim.detectors.adaptive.restarts import Memory, memories
-from mobsim.detectors.adaptive.rule import Finding, likeliest, window_of
+from mobsim.detectors.adaptive.rule import Indication, likeliest, window_of
 from mobsim.detectors.protocol import History
 from mobsim.model.frames.verdict import Change
 
@@ -21,7 +21,7 @@ class Survey(NamedTuple):
     record: Record
     home: int
     spells: Sequence[Spell]
-    findings: Sequence[Finding]
+    indications: Sequence[Indication]
 
     @property
     def spell_now(self) -> Spell | None:
@@ -40,8 +40,8 @@ def survey_of(history: History, away_km: float) -> Survey | None:
     settled = _settled_weeks(record, min(memory["nights"].start, len(weeks) - 1))
     home = _home(record, settled, history.alarms, away_km)
     spells = find_spells(record, home, settled, away_km)
-    findings = _ask_all(at_home(record, spells), home, memory) if len(weeks) > c.BASELINE_WEEKS else []
-    return Survey(record, home, spells, findings)
+    indications = _ask_all(at_home(record, spells), home, memory) if len(weeks) > c.BASELINE_WEEKS else []
+    return Survey(record, home, spells, indications)
 
 
 def _home(record: Record, settled: slice, alarms: Sequence[Change], away_km: float) -> int:
@@ -53,7 +53,7 @@ def _home(record: Record, settled: slice, alarms: Sequence[Change], away_km: flo
         if alarm.kind == "holiday" and alarm.evidence and (left := record.site_ids == alarm.evidence[0].place_id).any():
             return int(left.argmax())
     weekly_h = record.hours.sum(axis=1)
-    home, first, latest = int(weekly_h[settled].sum(axis=0).argmax()), *weekly_h[[0, -1]].argmax(axis=1).tolist()
+    home, first, latest = (int(h.argmax()) for h in (weekly_h[settled].sum(axis=0), weekly_h[0], weekly_h[-1]))
     # A holiday in the first weeks was never announced, but the person has come back to where they began.
     is_back = first == latest != home and record.numbers[-1] <= c.LONGEST_STAY_WEEKS and not settled.start
     return first if is_back and record.km_from(home)[first] > away_km else home
@@ -64,7 +64,7 @@ def _settled_weeks(record: Record, start: int) -> slice:
     return slice(start, max(start + c.SETTLING_WEEKS, len(record.labels) - c.BASELINE_WEEKS))
 
 
-def _ask_all(record: Record, home: int, memory: Mapping[str, Memory]) -> list[Finding]:
+def _ask_all(record: Record, home: int, memory: Mapping[str, Memory]) -> list[Indication]:
     """The likeliest change of each question that can be put."""
     window = window_of(len(record.labels))
     nights, workdays = memory["nights"], memory["workdays"]
@@ -84,8 +84,10 @@ def _ask_all(record: Record, home: int, memory: Mapping[str, Memory]) -> list[Fi
     }
     earliest = {question: memory[its.stream].earliest_onset for question, its in c.QUESTIONS.items()}
     earliest["other_places"] = all_places.earliest_onset
+    erratic = 1 + c.DOUBT_PER_LAPSE * max(0, visited.lapses - c.USUAL_LAPSES)
+    doubt = {question: record.doubt * (erratic if its.is_fitted else 1) for question, its in c.QUESTIONS.items()}
     return [
-        finding
+        indication
         for question, its in candidates.items()
-        if its and (finding := likeliest(question, its, window, earliest[question], record.doubt))
+        if its and (indication := likeliest(question, its, window, earliest[question], doubt[question]))
     ]

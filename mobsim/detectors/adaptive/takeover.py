@@ -5,11 +5,18 @@ import numpy as np
 from mobsim.detectors.adaptive import constants as c
 from mobsim.detectors.adaptive.anchors import Anchors
 from mobsim.detectors.adaptive.record import TINY, Record
-from mobsim.detectors.adaptive.rule import Account, Candidates, Difference, Window, dispersion_of, means_around
+from mobsim.detectors.adaptive.rule import (
+    Account,
+    CandidateChanges,
+    Difference,
+    OnsetWindow,
+    dispersion_of,
+    means_around,
+)
 from mobsim.support.compiled import Flags
 
 
-def moved(record: Record, anchors: Anchors, start: int, window: Window) -> Candidates | None:
+def moved(record: Record, anchors: Anchors, start: int, window: OnsetWindow) -> CandidateChanges | None:
     """A night counts for a new home only if the old one was not visited that day."""
     hours = record.hours.copy()
     hours[..., anchors.workplaces] *= hours[..., anchors.workplaces] > c.WORKING_DAY_H[1]
@@ -18,7 +25,7 @@ def moved(record: Record, anchors: Anchors, start: int, window: Window) -> Candi
     return _takeover(record, anchors.home, at_home, slept & ~at_home[..., None], start, window, "nights")
 
 
-def new_workplace(record: Record, anchors: Anchors, start: int, window: Window) -> Candidates | None:
+def new_workplace(record: Record, anchors: Anchors, start: int, window: OnsetWindow) -> CandidateChanges | None:
     """A long day counts for a new workplace only if the old one was not visited, and the night was spent elsewhere."""
     if not anchors.workplaces:
         return None
@@ -30,7 +37,7 @@ def new_workplace(record: Record, anchors: Anchors, start: int, window: Window) 
     return _takeover(record, work, at_work, worked, start, window, "working days")
 
 
-def other_places(record: Record, anchors: Anchors, start: int, window: Window) -> Candidates | None:
+def other_places(record: Record, anchors: Anchors, start: int, window: OnsetWindow) -> CandidateChanges | None:
     """Visits are drawn from the places so far or go somewhere new. A new life forgets most of the old counts."""
     daily = np.sqrt(np.minimum(record.hours / c.LONG_VISIT_H, 1))
     daily[:start] = 0
@@ -53,14 +60,14 @@ def other_places(record: Record, anchors: Anchors, start: int, window: Window) -
         says = np.einsum("wds,ws->wd", daily[window.first :], ratio[onset - window.first])
         return Account("other", [Difference("the usual places", *share, "% of visits")], says, start)
 
-    return Candidates(
+    return CandidateChanges(
         (ratio * now).sum(axis=2, keepdims=True), (total >= c.NOVELTY * c.SETTLING_WEEKS).astype(float), account
     )
 
 
 def _takeover(
-    record: Record, old: int, at_old: Flags, at_new: Flags, start: int, window: Window, what: str
-) -> Candidates | None:
+    record: Record, old: int, at_old: Flags, at_new: Flags, start: int, window: OnsetWindow, what: str
+) -> CandidateChanges | None:
     """`at_old` is by week and weekday, and `at_new` also by site. Weeks before `start` are left out."""
     sites = np.flatnonzero(at_new[window.first :].any(axis=(0, 1)))
     if not len(sites):
@@ -81,14 +88,16 @@ def _takeover(
         site, counted = int(sites[best]), at_old | at_new.any(axis=2)
         old_title, new_title = record.title(old, onset, not is_move), record.title(site, onset, not is_move)
         differences = [
-            Difference(new_title, *means_around(100.0 * at_new[..., best], counted, onset), f"% of {what}", site),
-            Difference(old_title, *means_around(100.0 * at_old, counted, onset), f"% of {what}", old),
-            Difference("distance apart", 0, float(record.km_from(old)[site]), "km", site),
+            Difference(
+                new_title, *means_around(100 * at_new[..., best].astype(float), counted, onset), f"% of {what}", site
+            ),
+            Difference(old_title, *means_around(100 * at_old.astype(float), counted, onset), f"% of {what}", old),
+            Difference("distance apart", 0.0, float(record.km_from(old)[site]), "km", site),
         ]
         daily = at_new[window.first :, :, best] * if_new[:, [best]] + at_old[window.first :] * if_old[:, [best]]
         return Account("relocation" if is_move else "job_change", differences, daily, start)
 
-    return Candidates(
+    return CandidateChanges(
         weekly=new_now * if_new + old_now * if_old,
         prior=((chance < c.SPARE_DAY) & has_majority & (old_before >= 2 * full_days)).astype(float),
         account=account,

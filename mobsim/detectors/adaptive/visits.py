@@ -9,7 +9,7 @@ from mobsim.detectors.adaptive import constants as c
 from mobsim.detectors.adaptive.anchors import Anchors
 from mobsim.detectors.adaptive.forecast import Visits
 from mobsim.detectors.adaptive.record import TINY, Record
-from mobsim.detectors.adaptive.rule import Account, Candidates, Difference, Window, first_week, log_ratio
+from mobsim.detectors.adaptive.rule import Account, CandidateChanges, Difference, OnsetWindow, first_week, log_ratio
 from mobsim.support.compiled import Floats
 
 _DAY_NAMES = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
@@ -31,7 +31,7 @@ _NEW_SETS = _SETS[_IS_ROUTINE]
 _NEW_PRIOR = np.array([c.NEW_ROUTINE_DAYS[size] / sum(_SIZES[_IS_ROUTINE] == size) for size in _SIZES[_IS_ROUTINE]])
 
 
-def begun(record: Record, anchors: Anchors, visits: Visits, window: Window) -> Candidates | None:
+def begun(record: Record, anchors: Anchors, visits: Visits, window: OnsetWindow) -> CandidateChanges | None:
     """A place is visited on new weekdays, or has become a haunt."""
     if not (count := len(visits.sites)):
         return None
@@ -64,10 +64,10 @@ def begun(record: Record, anchors: Anchors, visits: Visits, window: Window) -> C
         baseline = first_week(visits.weight[..., series])
         return Account(kind, [difference], daily[..., series] * days, baseline, _gain(difference, days))
 
-    return Candidates(weekly.reshape(len(weekly), -1), prior.reshape(len(prior), -1), account)
+    return CandidateChanges(weekly.reshape(len(weekly), -1), prior.reshape(len(prior), -1), account)
 
 
-def dropped(record: Record, anchors: Anchors, visits: Visits, window: Window) -> Candidates | None:
+def dropped(record: Record, anchors: Anchors, visits: Visits, window: OnsetWindow) -> CandidateChanges | None:
     """A place is given up, or one of its weekdays is."""
     if not (count := len(visits.sites)):
         return None
@@ -92,10 +92,12 @@ def dropped(record: Record, anchors: Anchors, visits: Visits, window: Window) ->
     dispersion = np.ones(prior.shape)
     dispersion[:, -1] = np.maximum(visits.dispersion[:, :count], np.where(is_routine, 1, c.HAUNT_DISPERSION))
     onsets = len(prior)
-    return Candidates(weekly.reshape(onsets, -1), prior.reshape(onsets, -1), account, dispersion.reshape(onsets, -1))
+    return CandidateChanges(
+        weekly.reshape(onsets, -1), prior.reshape(onsets, -1), account, dispersion.reshape(onsets, -1)
+    )
 
 
-def fewer_workdays(record: Record, anchors: Anchors, visits: Visits, window: Window) -> Candidates | None:
+def fewer_workdays(record: Record, anchors: Anchors, visits: Visits, window: OnsetWindow) -> CandidateChanges | None:
     """Work is given up on some weekdays, or on a share of all."""
     if not anchors.workplaces:
         return None
@@ -129,7 +131,7 @@ def fewer_workdays(record: Record, anchors: Anchors, visits: Visits, window: Win
             kind, differences = "other", differences[-1:]
         return Account(kind, differences, daily, first_week(visits.weight[..., -1]))
 
-    return Candidates(weekly, prior, account, visits.dispersion[:, -1:].repeat(prior.shape[1], axis=1))
+    return CandidateChanges(weekly, prior, account, visits.dispersion[:, -1:].repeat(prior.shape[1], axis=1))
 
 
 def _gain(difference: Difference, days: Floats) -> float:
