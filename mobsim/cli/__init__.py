@@ -28,6 +28,7 @@ from mobsim.cli.serve import serve
 from mobsim.cli.simulate import simulate
 from mobsim.cli.test import test
 from mobsim.support.errors import InputError
+from mobsim.support.version import __version__
 
 app = typer.Typer(
     help="Replay GPS trajectories week by week. With no command, plays the demo.",
@@ -66,9 +67,7 @@ app.add_typer(check, name="check")
 
 def _show_version(asked: bool) -> None:
     if asked:
-        from importlib.metadata import version
-
-        print(f"mobsim {version('mobsim')}")
+        print(f"mobsim {__version__}")
         raise typer.Exit
 
 

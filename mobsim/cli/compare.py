@@ -62,7 +62,7 @@ def compare(
 ) -> None:
     """Score detectors side by side on the same scenarios."""
     from mobsim.cli.console import ResultConsole
-    from mobsim.cli.reports import check_reports
+    from mobsim.cli.report_files import check_reports
     from mobsim.evaluation import compare_text
     from mobsim.evaluation.cases import find_cases
     from mobsim.evaluation.compare import Comparison, compared_detectors

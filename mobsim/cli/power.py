@@ -35,7 +35,7 @@ def power(
 ) -> None:
     """Find how many people and weeks it takes to see a scenario's effect, with its phones and gaps."""
     from mobsim.cli.console import ResultConsole
-    from mobsim.cli.reports import check_reports
+    from mobsim.cli.report_files import check_reports
     from mobsim.evaluation.effects.power import PowerPlan
     from mobsim.evaluation.effects.power_text import summarise_power
     from mobsim.output import ownership, write_text

@@ -32,7 +32,7 @@ def report(
 ) -> None:
     """Write one HTML page to pass on. It works offline, and holds no coordinates or place names unless asked."""
     from mobsim.cli.console import say
-    from mobsim.cli.reports import check_reports
+    from mobsim.cli.report_files import check_reports
     from mobsim.evaluation.effects import people_of
     from mobsim.output import ownership, write_text
     from mobsim.report.study import people_in_detail, people_page, study_page

@@ -44,7 +44,7 @@ def run(
     from mobsim.study import open_study
     from mobsim.study.run import check_settings, run_batches
     from mobsim.study.spool import spooled
-    from mobsim.study.summary import summarise
+    from mobsim.study.summary import summarise_run
 
     settings = options.settings_from(config, assignments, detector, tz, network, strict, corrections)
     check_destination(out)
@@ -59,5 +59,5 @@ def run(
             results = stack.enter_context(spooled(batches))
         write_tables(results.tables, out, format.value, read, force)
         console = ResultConsole()
-        console.print(summarise(study, results))
+        console.print(summarise_run(study, results))
     console.out(f"\nWrote {len(results.tables)} tables to {out}", highlight=False)

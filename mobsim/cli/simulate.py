@@ -7,6 +7,7 @@ from typer import Argument, Exit, Option
 
 from mobsim.cli import options
 from mobsim.cli.progress import progress_bar
+from mobsim.support.phrases import counted
 
 
 def _show_schema(asked: bool) -> None:
@@ -39,7 +40,7 @@ def simulate(
     people = len(scenario.names)
     with progress_bar("Simulating people", people) as step:
         fixes = write_simulation(scenario, out, truth, jobs, step, force)
-    print(f"Wrote {fixes:,} fixes of {people:,} {'person' if people == 1 else 'people'} to {out / 'fixes.parquet'}")
+    print(f"Wrote {fixes:,} fixes of {counted(people, 'person', 'people')} to {out / 'fixes.parquet'}")
     if scenario.is_study:
         print(f"Wrote the groups and starts to {out / 'people.csv'}")
     if truth:

@@ -38,7 +38,7 @@ def test(
 ) -> None:
     """Run scenarios against their expectations. Exits 1 if one is not met."""
     from mobsim.cli.console import ResultConsole
-    from mobsim.cli.reports import check_reports
+    from mobsim.cli.report_files import check_reports
     from mobsim.evaluation.baseline import read_baseline, what_moved
     from mobsim.evaluation.cases import find_cases
     from mobsim.evaluation.junit import junit_xml

@@ -8,17 +8,16 @@ from typing import NamedTuple
 import polars as pl
 
 from mobsim.detectors import load_detector
-from mobsim.engine.diary import Recorded, find_paths, record_diary
+from mobsim.engine.diary import Recorded, record_diary
 from mobsim.engine.judge import Judged, judge, rejudge
 from mobsim.engine.measures import measure
-from mobsim.engine.routines import Resume, follow
+from mobsim.engine.routines import Resume, find_routines
 from mobsim.model.diary import DiaryTables
 from mobsim.model.frames import WeekFrame
 from mobsim.model.frames.summarise import summarise
-from mobsim.model.tables import HAS_POSITION
 from mobsim.settings import Settings
 
-__all__ = ["HAS_POSITION", "EngineState", "Judged", "Progress", "advance", "find_paths", "interpret", "rejudge"]
+__all__ = ["EngineState", "Judged", "Progress", "advance", "interpret", "rejudge"]
 
 
 class EngineState(NamedTuple):
@@ -70,7 +69,7 @@ def interpret(diary: DiaryTables, settings: Settings, judged: Mapping[str, Judge
     detector, people = load_detector(settings.detector), _by_person(summarise(measure(diary, settings)))
     before = [(judged or {}).get(own[0].user_id, Judged()) for own in people]
     resumes = [Resume(done.weeks, done.blend) if done.blend else Resume() for done in before]
-    routines = follow([[frame.week for frame in own] for own in people], settings.routines, resumes)
+    routines = find_routines([[frame.week for frame in own] for own in people], settings.routines, resumes)
     frames: list[WeekFrame] = []
     for own, its_routines, done in zip(people, routines, before, strict=True):
         own = [replace(frame, routines=each) for frame, each in zip(own, its_routines, strict=True)]

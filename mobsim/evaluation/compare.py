@@ -17,12 +17,17 @@ from mobsim.study.parallel import Workers, spread
 from mobsim.support.errors import InputError
 
 
+class SweptSetting(NamedTuple):
+    name: str
+    value: float
+
+
 class ComparedDetector(NamedTuple):
     """A detector at one setting."""
 
     label: str  # as it was typed; the points of a sweep share their detector's
     choice: Detector
-    swept: tuple[str, float] | None = None  # the setting that a sweep moved, and its value
+    swept: SweptSetting | None = None
 
 
 class ScoredPerson(NamedTuple):
@@ -62,7 +67,9 @@ def compared_detectors(spellings: Sequence[str], settings: Settings, sweep: bool
     for label, choice, _ in entrants[:] if sweep else ():
         if setting := sensitivity_of(choice):
             entrants += [
-                ComparedDetector(label, choice.model_copy(update={setting.name: step}), (setting.name, step))
+                ComparedDetector(
+                    label, choice.model_copy(update={setting.name: step}), SweptSetting(setting.name, step)
+                )
                 for step in setting.steps
             ]
     for entrant in entrants:

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from datetime import timedelta
 from itertools import takewhile
 
 from pydantic import BaseModel
@@ -11,7 +10,6 @@ from mobsim.evaluation.commands import replay_command
 from mobsim.evaluation.compare import ComparedDetector, ScoredPerson
 from mobsim.evaluation.compare_intervals import Estimate, mean, share
 from mobsim.evaluation.scores import PersonScore, total
-from mobsim.model.weeks import week_label
 from mobsim.simulate import CHANGES
 
 RELIABLE_SHARE = 0.8
@@ -129,7 +127,9 @@ def _detector_report(
         by_population={name: scores_of(scores) for name, scores in by_population.items()},
         by_seed={seed: scores_of(scores) for seed, scores in by_seed.items()},
         sweep=[
-            SweepPoint(setting=swept[0], value=swept[1], scores=scores_of((run.life, run.scores[k]) for run in runs))
+            SweepPoint(
+                setting=swept.name, value=swept.value, scores=scores_of((run.life, run.scores[k]) for run in runs)
+            )
             for k, (label, _, swept) in enumerate(entrants)
             if swept and label == entrant.label
         ],
@@ -190,15 +190,14 @@ def _disagreements(
         if len({alarm.kind if alarm else None for _, alarm in said}) > 1:
             change = findings[0].change
             views = (f"{who.label} " + (f"said {it.kind} in week {it.week}" if it else "missed it") for who, it in said)
-            worst, _ = min(
-                said, key=lambda one: (one[1] is not None, one[1] is not None and one[1].kind == change.kind)
-            )
+            marks = [(bool(alarm), bool(alarm and alarm.kind == change.kind)) for _, alarm in said]
+            worst, _ = said[marks.index(min(marks))]
             yield _incident(run, worst, change.week, f"{change.kind}: {'; '.join(views)}", options)
 
 
 def _incident(run: ScoredPerson, entrant: ComparedDetector, number: int, text: str, options: Sequence[str]) -> Incident:
     person = run.scores[0].user_id
-    week = week_label(run.case.scenario.calendar.monday + timedelta(weeks=number - 1))
+    week = run.case.scenario.calendar.label(number)
     replay = replay_command(run.case.path, run.seed, person, week, [*options, "--detector", entrant.choice.spelling])
     return Incident(
         scenario=run.case.name, seed=run.seed, person=person, week=week, week_number=number, text=text, replay=replay

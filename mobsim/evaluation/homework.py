@@ -8,6 +8,7 @@ import polars as pl
 
 from mobsim.evaluation.scores import Alarm, PersonScore, score_person, total, true_changes, week_number
 from mobsim.readers.sheets import read_sheet
+from mobsim.readers.walk import is_hidden
 from mobsim.simulate import CHANGES, Scenario
 from mobsim.simulate.fields import chosen
 from mobsim.support.errors import InputError, suggest
@@ -48,7 +49,8 @@ def mark_folder(folder: Path, scenario: Scenario) -> pl.DataFrame:
 
     One that cannot be read has its problem in place of marks, so that it does not hold up the others.
     """
-    files = sorted(path for path in folder.rglob("*") if path.is_file() and not _is_litter(path.relative_to(folder)))
+    files = sorted(path for path in folder.rglob("*") if path.is_file())
+    files = [path for path in files if not any(map(is_hidden, path.relative_to(folder).parts))]
     if not files:
         raise InputError(f"{folder}: there is no hand-in in it. Give each student a CSV file.")
     rows = []
@@ -71,11 +73,6 @@ def marks_as_table(marks: pl.DataFrame) -> Iterator[str]:
         late = "" if delay is None else f"{delay:.1f} weeks"
         scores = problem or f"{f'{found} of {changes}':>8}{right_kind:>12}{late:>12}{false_alarms:>14}"
         yield f"{name:<{width}}  {'not read: ' * bool(problem)}{scores}"
-
-
-def _is_litter(path: Path) -> bool:
-    """What archivers and editors leave beside the files."""
-    return any(part.startswith((".", "~$", "__MACOSX")) for part in path.parts)
 
 
 def marks_in_words(scores: list[PersonScore]) -> Iterator[str]:

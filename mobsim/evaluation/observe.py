@@ -44,7 +44,7 @@ def expected_truths(scenario: Scenario, names: Sequence[str] | None = None) -> d
     """`truths_of`, where a recording without quiet periods is judged throughout if its false alarms are limited."""
     limited = {
         name
-        for checks in (scenario.expect.groups if scenario.expect else ())
+        for checks in scenario.checks
         if checks.limits.keys() & {"max_false_alarms", "max_false_alarm_rate"}
         for name in scenario.members(checks.person)
     }
@@ -63,9 +63,9 @@ def observe(job: ReplayJob) -> list[Observed] | str:
     except DetectorError as error:
         return str(error)
 
-    keys = {key for checks in (scenario.expect.groups if scenario.expect else ()) for key in checks.limits}
+    keys = {key for checks in scenario.checks for key in checks.limits}
     effect_features = {one.feature for one in scenario.expect.effects} if scenario.expect else set()
-    recorded, observed = {person.name for person in scenario.people if person.recording}, []
+    recorded, observed = scenario.recorded_names, []
     for user_id, (changes, quiet_weeks) in expected_truths(scenario, job.batch.user_ids).items():
         own = [frame for frame in frames[user_id] if 1 <= week_number(frame.week.label, monday) <= scenario.weeks]
         last = own[-1] if own else None

@@ -3,7 +3,6 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from importlib.metadata import version
 from typing import Any, Literal
 
 from pydantic import BaseModel
@@ -13,6 +12,9 @@ from mobsim.evaluation.commands import replay_command
 from mobsim.evaluation.observe import Observed
 from mobsim.evaluation.scores import total
 from mobsim.evaluation.suite import CaseResult, Status
+from mobsim.support.version import __version__
+
+_SCORES = "changes found recall right_kind_share mean_delay_weeks false_alarms false_alarm_rate unjudged"
 
 
 class EvidenceReport(BaseModel):
@@ -69,7 +71,7 @@ class Report(BaseModel):
 
 def report_of(cases: Sequence[CaseReport], options: Sequence[str]) -> Report:
     passed = all(case.good for case in cases)
-    return Report(version=version("mobsim"), options=list(options), passed=passed, cases=list(cases))
+    return Report(version=__version__, options=list(options), passed=passed, cases=list(cases))
 
 
 def case_report(result: CaseResult, options: Sequence[str]) -> CaseReport:
@@ -85,16 +87,6 @@ def case_report(result: CaseResult, options: Sequence[str]) -> CaseReport:
     for person in result.observed:
         by_seed[person.seed].append(person)
     totals = total(person.score for person in result.observed)
-    names = (
-        "changes",
-        "found",
-        "recall",
-        "right_kind_share",
-        "mean_delay_weeks",
-        "false_alarms",
-        "false_alarm_rate",
-        "unjudged",
-    )
     return CaseReport(
         name=case.name,
         path=str(case.path),
@@ -106,9 +98,9 @@ def case_report(result: CaseResult, options: Sequence[str]) -> CaseReport:
         detector=result.settings.detector.model_dump(mode="json"),
         seconds=round(result.seconds, 3),
         replay=replay_command(
-            case.path, result.crashes[0][0] if result.crashes else scenario.seed, None, None, options
+            case.path, result.crashes[0].seed if result.crashes else scenario.seed, None, None, options
         ),
-        scores={name: getattr(totals, name) for name in names},
+        scores={name: getattr(totals, name) for name in _SCORES.split()},
         checks=[
             CheckReport(**check._asdict() | {"evidence": list(map(located, check.evidence))}) for check in result.checks
         ],

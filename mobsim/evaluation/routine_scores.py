@@ -6,10 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from mobsim.engine.measures.clusters import distances_m
 from mobsim.model.frames import WeekFrame
 from mobsim.model.frames.spans import Place
-from mobsim.model.geodesy import to_xyz
+from mobsim.model.geodesy import nearest_pairs, to_xyz
 from mobsim.model.tables import Tables
 
 MATCH_M = 300
@@ -27,12 +26,7 @@ def match_places(true_places: pl.DataFrame, found: Sequence[Place]) -> dict[int,
     """True ids to found ids: one to one, nearest first, within `MATCH_M`."""
     true_xyz = to_xyz(true_places["latitude"].to_numpy(), true_places["longitude"].to_numpy())
     found_xyz = to_xyz(np.array([place.latitude for place in found]), np.array([place.longitude for place in found]))
-    apart_m, true_ids = distances_m(true_xyz, found_xyz), true_places["id"].to_list()
-    matches: dict[int, int] = {}
-    for i, j in sorted(np.argwhere(apart_m <= MATCH_M).tolist(), key=lambda pair: apart_m[pair[0], pair[1]]):
-        if true_ids[i] not in matches and found[j].id not in matches.values():
-            matches[true_ids[i]] = found[j].id
-    return matches
+    return {true_places["id"][i]: found[j].id for i, j in nearest_pairs(true_xyz, found_xyz, MATCH_M).items()}
 
 
 def recovered_routines(truth: Tables, last: WeekFrame | None) -> tuple[Recovered, Recovered]:

@@ -6,6 +6,7 @@ from datetime import date
 from typing import NamedTuple
 
 from mobsim.model.frames.verdict import Change
+from mobsim.model.weeks import monday_of
 from mobsim.simulate import Scenario
 from mobsim.simulate.participants import participants_of
 
@@ -112,7 +113,7 @@ def true_changes(scenario: Scenario, names: Sequence[str] | None = None) -> dict
 
 def week_number(label: str, first_monday: date) -> int:
     """The scenario's number for the week with this ISO label."""
-    return (date.fromisoformat(f"{label}-1") - first_monday).days // 7 + 1
+    return (monday_of(label) - first_monday).days // 7 + 1
 
 
 def alarms_in(changes: Iterable[Change | None], first_monday: date) -> list[Alarm]:

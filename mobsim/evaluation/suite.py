@@ -4,20 +4,25 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from mobsim.detectors import load_detector
 from mobsim.evaluation.cases import Case
+from mobsim.evaluation.expectations import CheckResult, expectations_of, judge_checks
 from mobsim.evaluation.fitting import fit_detectors
 from mobsim.evaluation.observe import Observed, observe
 from mobsim.evaluation.replays import ReplayJob, replay_jobs, settings_for, workers_for
-from mobsim.evaluation.verdicts import CheckResult, expectations_of, judge_checks
 from mobsim.settings import Settings
 from mobsim.settings.engine import Detector
 from mobsim.study.parallel import Workers, spread
 from mobsim.support.errors import InputError
 
 Status = Literal["passed", "failed", "crashed", "expected failure", "unexpected pass"]
+
+
+class Crash(NamedTuple):
+    seed: int
+    traceback: str
 
 
 @dataclass(frozen=True)
@@ -27,7 +32,7 @@ class CaseResult:
     status: Status
     checks: list[CheckResult]
     observed: list[Observed]
-    crashes: list[tuple[int, str]]  # seed and traceback
+    crashes: list[Crash]
     seconds: float
 
     @property
@@ -85,7 +90,7 @@ def _result(
 ) -> CaseResult:
     expect = expectations_of(case)
     crashes = [
-        (job.scenario.seed, text) for job, (text, _) in zip(plan, outcomes, strict=True) if isinstance(text, str)
+        Crash(job.scenario.seed, text) for job, (text, _) in zip(plan, outcomes, strict=True) if isinstance(text, str)
     ]
     observed = [person for people, _ in outcomes if not isinstance(people, str) for person in people]
     checks = [] if crashes else list(judge_checks(case.scenario, expect, observed))

@@ -1,9 +1,10 @@
 """Every feature of a week or a day: its name, its description and the expression that computes it.
 
-To add one, add a line to `FEATURES`. The tables, the app's labels and `docs/tables.md` follow from it.
+To add one, add a line to `FEATURES`. The tables `features` and `days`, the app's labels and `mobsim tables` follow
+from it, and `adaptive` reports its anomalies.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import cache
 from typing import Literal, NamedTuple
 
@@ -19,7 +20,7 @@ class Feature(NamedTuple):
     """One feature, or one for each mode, purpose or part of the week.
 
     Attributes:
-        name: As in the tables. It ends in its unit, if it has one.
+        name: As in the tables. It ends in its unit, if it has one: `_m`, `_s`, `_mps` or `_kg`.
         label: A few words for a chart.
         description: One line for the manual.
         rows: The table whose rows of one week or day are aggregated; `engine.measures.features` lists its columns.
@@ -49,6 +50,11 @@ class Feature(NamedTuple):
     def named(self, part: str | None) -> str:
         """The name for one value of `split_by`."""
         return self.name if part is None else f"{self.name.partition('.')[0]}.{part}"
+
+    @property
+    def names(self) -> list[str]:
+        """Its names in the tables: one, or one for each of its parts."""
+        return list(map(self.named, PARTS[self.split_by])) if self.split_by else [self.name]
 
 
 _distance, _duration = pl.col("distance_m").sum(), pl.col("duration_s").sum()
@@ -106,16 +112,8 @@ FEATURES = (
 # fmt: on
 
 
-def _by_name() -> Iterator[tuple[str, Feature]]:
-    for feature in FEATURES:
-        for part in PARTS[feature.split_by] if feature.split_by else (None,):
-            yield feature.named(part), feature
-
-
-_BY_NAME = dict(_by_name())
-
-# The features that are 0 in a week without travel.
-ZERO_SUMS = {name: 0.0 for name, feature in _BY_NAME.items() if feature.empty == 0 and feature.in_paper}
+_BY_NAME = {name: feature for feature in FEATURES for name in feature.names}
+WEEKLY_NAMES = tuple(name for name, feature in _BY_NAME.items() if "week" in feature.per)
 
 
 def definition_of(name: str) -> Feature | None:

@@ -14,6 +14,7 @@ from mobsim.support.compiled import Floats, inlined, kernel
 
 EQUATOR_RADIUS_M = 6_378_137.0
 MEAN_RADIUS_M = 6_371_008.8
+DEGREE_M = math.radians(MEAN_RADIUS_M)  # along a meridian
 ECCENTRICITY_SQUARED = 6.69437999014e-3
 _ARC_M = 20_000.0  # over a shorter chord, the arc is longer by under a centimetre
 _GEODESIC_M = 100_000.0  # over a shorter one, a sphere's arc is within a metre of the ellipsoid's
@@ -78,6 +79,28 @@ def geodesic_m(a: Floats, b: Floats) -> Floats:
         ends = (to_degrees(end[is_long]).T[::-1].tolist() for end in (a, b))
         metres[is_long] = Geod(ellps="WGS84").inv(*(degrees for end in ends for degrees in end))[2]
     return metres
+
+
+def distances_m(a: Floats, b: Floats) -> Floats:
+    """Straight-line distance from each position of `a` to each of `b`."""
+    offsets = a[:, None, :] - b[None, :, :]
+    return np.sqrt(np.einsum("ijk,ijk->ij", offsets, offsets))  # type: ignore[no-any-return]
+
+
+def nearest_pairs(a: Floats, b: Floats, max_m: float) -> dict[int, int]:
+    """Rows of `a` to rows of `b` within `max_m` of them: one to one, and the nearest first."""
+    apart_m, pairs = distances_m(a, b), dict[int, int]()
+    near = np.argwhere(apart_m <= max_m)
+    for row, other in near[np.argsort(apart_m[*near.T], kind="stable")].tolist():
+        if row not in pairs and other not in pairs.values():
+            pairs[row] = other
+    return pairs
+
+
+def wrapped(longitude: Floats) -> Floats:
+    """Longitudes, or differences between them, brought into the range from -180 to 180."""
+    turns: Floats = np.rint(longitude / 360)
+    return longitude - 360 * turns
 
 
 def zone_at(latitude: float, longitude: float) -> str:

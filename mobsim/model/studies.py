@@ -2,27 +2,27 @@
 
 import polars as pl
 
-_TEXT, _INT, _REAL, _FLAG = pl.String(), pl.Int64(), pl.Float64(), pl.Boolean()
+from mobsim.model.tables import FLAG, INT, REAL, TEXT
 
-PEOPLE = pl.Schema({"user_id": _TEXT, "group": _TEXT, "starts_on": pl.Date()})
+PEOPLE = pl.Schema({"user_id": TEXT, "group": TEXT, "starts_on": pl.Date()})
 
-_ESTIMATE = {"estimate": _REAL, "low": _REAL, "high": _REAL, "people": _INT, "person_weeks": _INT}
+_ESTIMATE = {"estimate": REAL, "low": REAL, "high": REAL, "people": INT, "person_weeks": INT}
 
 EFFECTS = {
     "effects": pl.Schema(
-        {"group": _TEXT, "feature": _TEXT}
+        {"group": TEXT, "feature": TEXT}
         | _ESTIMATE
-        | dict.fromkeys(("counterfactual", "placebo", "placebo_low", "placebo_high"), _REAL)
+        | dict.fromkeys(("counterfactual", "placebo", "placebo_low", "placebo_high"), REAL)
     ),
-    "effects_by_week": pl.Schema({"group": _TEXT, "feature": _TEXT, "weeks_since_start": _INT} | _ESTIMATE),
+    "effects_by_week": pl.Schema({"group": TEXT, "feature": TEXT, "weeks_since_start": INT} | _ESTIMATE),
     "groups": pl.Schema(
-        {"group": _TEXT, "is_control": _FLAG}
-        | dict.fromkeys(("people", "compared", "dropped_out"), _INT)
-        | dict.fromkeys(("alarm_share", "alarm_share_since_start"), _REAL)
+        {"group": TEXT, "is_control": FLAG}
+        | dict.fromkeys(("people", "compared", "dropped_out"), INT)
+        | dict.fromkeys(("alarm_share", "alarm_share_since_start"), REAL)
     ),
     "participants": pl.Schema(
-        {**PEOPLE, "last_week": _TEXT, "dropped_out": _FLAG}
-        | dict.fromkeys(("weeks_before", "weeks_after", "weeks_rejected", "alarms", "alarms_since_start"), _INT)
+        {**PEOPLE, "last_week": TEXT, "dropped_out": FLAG}
+        | dict.fromkeys(("weeks_before", "weeks_after", "weeks_rejected", "alarms", "alarms_since_start"), INT)
     ),
 }
 

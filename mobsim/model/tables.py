@@ -9,14 +9,14 @@ import polars as pl
 Tables = dict[str, pl.DataFrame]
 
 INSTANT = pl.Datetime("us", "UTC")
-_TEXT, _INT, _REAL, _FLAG = pl.String(), pl.Int64(), pl.Float64(), pl.Boolean()
+TEXT, INT, REAL, FLAG = pl.String(), pl.Int64(), pl.Float64(), pl.Boolean()
 
 
 def _table(**columns: pl.DataType) -> pl.Schema:
-    return pl.Schema({"user_id": _TEXT, **columns})
+    return pl.Schema({"user_id": TEXT, **columns})
 
 
-FIXES = _table(tracked_at=INSTANT, latitude=_REAL, longitude=_REAL, accuracy_m=_REAL)
+FIXES = _table(tracked_at=INSTANT, latitude=REAL, longitude=REAL, accuracy_m=REAL)
 
 # Text columns that a source may add to its fixes. They win over what the engine would infer.
 LABEL_COLUMNS = ("mode", "purpose", "place_name")
@@ -24,8 +24,8 @@ LABEL_COLUMNS = ("mode", "purpose", "place_name")
 # Columns of fixes from a source that states its own visits and journeys, as a Google timeline does.
 SPAN_COLUMNS = pl.Schema(
     {
-        "given_mps": _REAL,  # up to the next fix: 0 in a visit; in a journey its mean speed, or -1 if not stated
-        "is_filled": _FLAG,  # not recorded, but put into a silence that a visit or journey covers
+        "given_mps": REAL,  # up to the next fix: 0 in a visit; in a journey its mean speed, or -1 if not stated
+        "is_filled": FLAG,  # not recorded, but put into a silence that a visit or journey covers
     }
 )
 
@@ -37,71 +37,71 @@ FORMULA_START = r"'*[=+\-@\s]"
 
 RESULTS = {
     "staypoints": _table(
-        id=_INT,
+        id=INT,
         started_at=INSTANT,
         finished_at=INSTANT,
-        latitude=_REAL,
-        longitude=_REAL,
-        is_activity=_FLAG,
-        purpose=_TEXT,
-        place_id=_INT,
-        is_wait=_FLAG,
-        inferred_s=_REAL,
+        latitude=REAL,
+        longitude=REAL,
+        is_activity=FLAG,
+        purpose=TEXT,
+        place_id=INT,
+        is_wait=FLAG,
+        inferred_s=REAL,
     ),
     "triplegs": _table(
-        id=_INT,
-        trip_id=_INT,
+        id=INT,
+        trip_id=INT,
         started_at=INSTANT,
         finished_at=INSTANT,
-        mode=_TEXT,
-        distance_m=_REAL,
-        co2_kg=_REAL,
-        is_matched=_FLAG,
-        inferred_m=_REAL,
-        mode_probability=_REAL,
-        co2_factor=_TEXT,
+        mode=TEXT,
+        distance_m=REAL,
+        co2_kg=REAL,
+        is_matched=FLAG,
+        inferred_m=REAL,
+        mode_probability=REAL,
+        co2_factor=TEXT,
     ),
-    "routes": _table(tripleg_id=_INT, seq=_INT, from_node=_INT, to_node=_INT),
-    "trips": _table(id=_INT, started_at=INSTANT, finished_at=INSTANT, purpose=_TEXT, distance_m=_REAL),
-    "gaps": _table(started_at=INSTANT, finished_at=INSTANT, kind=_TEXT, distance_m=_REAL),
+    "routes": _table(tripleg_id=INT, seq=INT, from_node=INT, to_node=INT),
+    "trips": _table(id=INT, started_at=INSTANT, finished_at=INSTANT, purpose=TEXT, distance_m=REAL),
+    "gaps": _table(started_at=INSTANT, finished_at=INSTANT, kind=TEXT, distance_m=REAL),
     "weeks": _table(
-        week=_TEXT, fixes=_INT, gdur=_REAL, gdist=_REAL, accepted=_FLAG, reason=_TEXT, zone=_TEXT, inferred_s=_REAL
+        week=TEXT, fixes=INT, gdur=REAL, gdist=REAL, accepted=FLAG, reason=TEXT, zone=TEXT, inferred_s=REAL
     ),
-    "features": _table(week=_TEXT, feature=_TEXT, value=_REAL),
-    "days": _table(date=pl.Date(), feature=_TEXT, value=_REAL),
-    "places": _table(id=_INT, latitude=_REAL, longitude=_REAL, purpose=_TEXT, first_week=_TEXT, name=_TEXT),
-    "place_weeks": _table(week=_TEXT, place_id=_INT, visits=_INT, duration_s=_REAL, is_frequent=_FLAG),
+    "features": _table(week=TEXT, feature=TEXT, value=REAL),
+    "days": _table(date=pl.Date(), feature=TEXT, value=REAL),
+    "places": _table(id=INT, latitude=REAL, longitude=REAL, purpose=TEXT, first_week=TEXT, name=TEXT),
+    "place_weeks": _table(week=TEXT, place_id=INT, visits=INT, duration_s=REAL, is_frequent=FLAG),
     "origin_destination": _table(
-        week=_TEXT, origin_id=_INT, destination_id=_INT, trips=_INT, distance_m=_REAL, duration_s=_REAL
+        week=TEXT, origin_id=INT, destination_id=INT, trips=INT, distance_m=REAL, duration_s=REAL
     ),
-    "anomalies": _table(week=_TEXT, feature=_TEXT, value=_REAL, expected=_REAL, score=_REAL),
-    "changes": _table(week=_TEXT, onset_week=_TEXT, kind=_TEXT, explanation=_TEXT, review=_TEXT),
+    "anomalies": _table(week=TEXT, feature=TEXT, value=REAL, expected=REAL, score=REAL),
+    "changes": _table(week=TEXT, onset_week=TEXT, kind=TEXT, explanation=TEXT, review=TEXT),
     "evidence": _table(
-        week=_TEXT,
-        test=_TEXT,
-        subject=_TEXT,
-        before=_REAL,
-        after=_REAL,
-        unit=_TEXT,
-        score=_REAL,
-        threshold=_REAL,
-        place_id=_INT,
+        week=TEXT,
+        test=TEXT,
+        subject=TEXT,
+        before=REAL,
+        after=REAL,
+        unit=TEXT,
+        score=REAL,
+        threshold=REAL,
+        place_id=INT,
     ),
     "timeslots": _table(
-        place_id=_INT,
-        pattern=_TEXT,
-        weekdays=_TEXT,
-        period_weeks=_INT,
-        probability=_REAL,
+        place_id=INT,
+        pattern=TEXT,
+        weekdays=TEXT,
+        period_weeks=INT,
+        probability=REAL,
         next_date=pl.Date(),
         arrival=pl.Time(),
-        dwell_s=_REAL,
-        regularity=_REAL,
-        cv_vpd=_REAL,
-        c_dpw=_REAL,
+        dwell_s=REAL,
+        regularity=REAL,
+        cv_vpd=REAL,
+        c_dpw=REAL,
     ),
-    "predictions": _table(week=_TEXT, place_id=_INT, date=pl.Date(), arrival=pl.Time(), probability=_REAL),
-    "outcomes": _table(week=_TEXT, place_id=_INT, date=pl.Date(), arrival=pl.Time(), probability=_REAL, outcome=_TEXT),
+    "predictions": _table(week=TEXT, place_id=INT, date=pl.Date(), arrival=pl.Time(), probability=REAL),
+    "outcomes": _table(week=TEXT, place_id=INT, date=pl.Date(), arrival=pl.Time(), probability=REAL, outcome=TEXT),
 }
 
 NOTES = {

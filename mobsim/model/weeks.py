@@ -5,7 +5,8 @@ from functools import lru_cache
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
-DAY_S = 86_400
+HOUR_S, DAY_S = 3600, 86_400
+DAY_US = DAY_S * 10**6
 
 
 class LocalWeek(NamedTuple):
@@ -45,8 +46,16 @@ def week_from(monday: date, zone: str, start: float | None = None) -> LocalWeek:
 
 def week_at(instant: float, zone: str) -> LocalWeek:
     """The week that holds an instant, given in seconds since 1970."""
-    today = datetime.fromtimestamp(instant, ZoneInfo(zone)).date()
-    return week_from(today - timedelta(days=today.weekday()), zone)
+    return week_from(monday_of_day(datetime.fromtimestamp(instant, ZoneInfo(zone)).date()), zone)
+
+
+def monday_of_day(day: date) -> date:
+    return day - timedelta(days=day.weekday())
+
+
+def monday_of(label: str) -> date:
+    """The first day of a week such as `2024-W07`."""
+    return date.fromisoformat(label)
 
 
 def week_label(day: date) -> str:

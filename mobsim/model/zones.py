@@ -8,24 +8,23 @@ from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 import numpy as np
-from numpy.typing import NDArray
 
-Micros = NDArray[np.int64]
-_DAY_S = 86_400
-
-
-class _Rules(NamedTuple):
-    changes_us: Micros
-    offsets_us: Micros  # before the first change, and after each
+from mobsim.model.weeks import DAY_S
+from mobsim.support.compiled import Ints
 
 
-def utc_offsets(instants_us: Micros, zone: str) -> Micros:
+class _Transitions(NamedTuple):
+    changes_us: Ints
+    offsets_us: Ints  # before the first change, and after each
+
+
+def utc_offsets(instants_us: Ints, zone: str) -> Ints:
     """What to add to each instant, in microseconds since 1970, to get the time on the zone's clocks."""
     rules = _rules_around(instants_us, zone)
     return rules.offsets_us[np.searchsorted(rules.changes_us, instants_us, "right")]
 
 
-def instants_of(clock_us: Micros, zone: str) -> tuple[Micros, Micros]:
+def instants_of(clock_us: Ints, zone: str) -> tuple[Ints, Ints]:
     """The first and the last instant at which the zone's clocks show each time.
 
     They differ in the hour that autumn repeats. A time that spring skips is read on the clock from before.
@@ -38,13 +37,13 @@ def instants_of(clock_us: Micros, zone: str) -> tuple[Micros, Micros]:
     return first, np.maximum(first, last)
 
 
-def _rules_around(times_us: Micros, zone: str) -> _Rules:
-    ends = (times_us.min() // 10**6 - _DAY_S, times_us.max() // 10**6 + _DAY_S) if len(times_us) else (0, 0)
+def _rules_around(times_us: Ints, zone: str) -> _Transitions:
+    ends = (times_us.min() // 10**6 - DAY_S, times_us.max() // 10**6 + DAY_S) if len(times_us) else (0, 0)
     return _rules(zone, *(datetime.fromtimestamp(int(end), UTC).year for end in ends))
 
 
 @lru_cache(maxsize=1024)
-def _rules(zone: str, first_year: int, last_year: int) -> _Rules:
+def _rules(zone: str, first_year: int, last_year: int) -> _Transitions:
     rules = ZoneInfo(zone)
 
     def offset_s(instant_s: int) -> int:
@@ -53,10 +52,10 @@ def _rules(zone: str, first_year: int, last_year: int) -> _Rules:
 
     def change_after(day_s: int) -> int:
         before = offset_s(day_s)
-        return day_s + bisect_left(range(day_s, day_s + _DAY_S), True, key=lambda at: offset_s(at) != before)
+        return day_s + bisect_left(range(day_s, day_s + DAY_S), True, key=lambda at: offset_s(at) != before)
 
     start, end = (int(datetime(year, 1, 1, tzinfo=UTC).timestamp()) for year in (first_year, last_year + 1))
-    days = ((day, offset_s(day)) for day in range(start, end + 1, _DAY_S))
+    days = ((day, offset_s(day)) for day in range(start, end + 1, DAY_S))
     changes = [change_after(day) for (day, before), (_, after) in pairwise(days) if before != after]
     offsets = [offset_s(instant) for instant in (start, *changes)]
-    return _Rules(np.array(changes, np.int64) * 10**6, np.array(offsets, np.int64) * 10**6)
+    return _Transitions(np.array(changes, np.int64) * 10**6, np.array(offsets, np.int64) * 10**6)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mobsim.output.staging import staged
-from mobsim.settings.corrections import Corrections, read_corrections
+from mobsim.settings.corrections import Correction, Corrections, read_corrections
 from mobsim.settings.section import validate
 from mobsim.support.errors import InputError
 
@@ -55,7 +55,7 @@ def edit_corrections(path: Path, edit: CorrectionEdit) -> Corrections:
     return after
 
 
-def _rows_of(wanted: tuple[object, ...], entries: tuple[object, ...]) -> set[int]:
+def _rows_of(wanted: tuple[Correction, ...], entries: tuple[Correction, ...]) -> set[int]:
     """For each wanted entry, the last row with an equal one."""
     rows: set[int] = set()
     for entry in wanted:

@@ -3,10 +3,10 @@
 import numpy as np
 import polars as pl
 
+from mobsim.model.geodesy import DEGREE_M, wrapped
 from mobsim.model.tables import HAS_POSITION
 from mobsim.support.compiled import Floats
 
-_DEGREE_M = 111_195
 _AT_ONCE_S = 1800  # fixes further apart in time say nothing of each other
 _TRACKED_S = 7200  # over a longer silence, a set's own step does not tell how fast it moved
 _ERROR_M = 500
@@ -28,8 +28,8 @@ def are_apart(one: pl.DataFrame, other: pl.DataFrame) -> bool:
     time_s, latitude, longitude, side = (column.to_numpy() for column in pl.concat(sets).sort(pl.all()))
 
     def between_m(here: np.ndarray, there: np.ndarray) -> Floats:
-        east = ((longitude[there] - longitude[here] + 180) % 360 - 180) * np.cos(np.radians(latitude[here]))
-        return np.asarray(np.hypot(latitude[there] - latitude[here], east) * _DEGREE_M)
+        east = wrapped(longitude[there] - longitude[here]) * np.cos(np.radians(latitude[here]))
+        return np.asarray(np.hypot(latitude[there] - latitude[here], east) * DEGREE_M)
 
     # Taken as one track, it switches from one set to the other here, and comes back at the next switch.
     switch = np.flatnonzero(np.diff(side))

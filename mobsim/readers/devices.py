@@ -12,21 +12,20 @@ import numpy as np
 import polars as pl
 
 from mobsim.model.tables import HAS_POSITION
-from mobsim.model.weeks import week_at
+from mobsim.model.weeks import DAY_US, week_at
 from mobsim.readers.apart import are_apart
 from mobsim.readers.zones import zone_at_start
 from mobsim.settings import Settings
 from mobsim.support.compiled import Flags, Floats, Ints
 from mobsim.support.errors import InputError
 
-_DAY_US = 86_400_000_000
-_IN_USE_US = 14 * _DAY_US  # a device that is silent for less has not been replaced
+_IN_USE_US = 14 * DAY_US  # a device that is silent for less has not been replaced
 _DEGREE_M = 111_000
 _TRAVEL_STEP_M = 400  # a device at rest scatters by less
 _WILD_SHARE = 0.02
 
 
-class Use(NamedTuple):
+class DeviceUse(NamedTuple):
     """What earlier weeks told of a device."""
 
     first_us: int
@@ -35,23 +34,28 @@ class Use(NamedTuple):
     left_behind: bool = False  # it lay still for a week while another travelled, and has not moved since
 
 
-class Past(NamedTuple):
+class DeviceHistory(NamedTuple):
     """What a person's earlier weeks told. Before the first, nothing."""
 
     zone: str | None = None
-    devices: Mapping[str, Use] = {}
+    devices: Mapping[str, DeviceUse] = {}
 
 
-NO_PAST = Past()
+class DeviceChoice(NamedTuple):
+    keep: Flags  # by fix
+    uses: Mapping[str, DeviceUse]  # for later weeks
 
 
-def on_person(user_id: str, fixes: pl.DataFrame, settings: Settings, past: Past) -> tuple[Flags, Mapping[str, Use]]:
+NO_HISTORY = DeviceHistory()
+
+
+def choose_devices(user_id: str, fixes: pl.DataFrame, settings: Settings, past: DeviceHistory) -> DeviceChoice:
     """Which of one person's fixes, in rising time, to keep, and the memory for later weeks.
 
     Fixes that name no device are always kept, as are those at (0, 0), which the engine drops.
     """
     if settings.reading.device is not None:
-        return (fixes["device"] == settings.reading.device).fill_null(True).to_numpy(), past.devices
+        return DeviceChoice((fixes["device"] == settings.reading.device).fill_null(True).to_numpy(), past.devices)
     keep, uses = np.ones(len(fixes), bool), past.devices
     named = fixes.with_row_index().filter(pl.col("device").is_not_null() & HAS_POSITION)
     zone = past.zone or settings.time.zone or zone_at_start(fixes)
@@ -63,14 +67,14 @@ def on_person(user_id: str, fixes: pl.DataFrame, settings: Settings, past: Past)
                 " --set reading.user_column=NAME; if not, raise reading.max_devices_at_once."
             )
         uses = _settle_week(start_us, devices, uses, keep)
-    return keep, uses
+    return DeviceChoice(keep, uses)
 
 
 def travel_apart(fixes: pl.DataFrame) -> bool:
     """Whether, on most days of travel, two devices travel and are apart. One person's would not be."""
     named = fixes.filter(pl.col("device").is_not_null() & HAS_POSITION).sort("tracked_at")
     verdicts = []
-    for _, day in named.group_by(pl.col("tracked_at") // _DAY_US):
+    for _, day in named.group_by(pl.col("tracked_at") // DAY_US):
         if travelling := [own for own in day.partition_by("device") if _travel(own)]:
             verdicts.append(any(are_apart(*pair) for pair in pairwise(travelling)))
     return 2 * sum(verdicts) > len(verdicts)
@@ -86,15 +90,15 @@ def _weeks(fixes: pl.DataFrame, zone: str) -> Iterator[tuple[int, pl.DataFrame]]
 
 
 def _settle_week(
-    start_us: int, week: dict[str, pl.DataFrame], before: Mapping[str, Use], keep: Flags
-) -> dict[str, Use]:
+    start_us: int, week: dict[str, pl.DataFrame], before: Mapping[str, DeviceUse], keep: Flags
+) -> dict[str, DeviceUse]:
     """Clears the flags of the fixes that a device of higher rank overrules."""
     uses = {name: use for name, use in before.items() if use.last_us >= start_us - _IN_USE_US}
     reports = {name: np.array([use.last_us]) for name, use in uses.items()}
     for name, own in week.items():
         micros = own["tracked_at"].to_numpy()
         reports[name] = np.concatenate([reports.get(name, micros[:0]), micros])
-        uses[name] = uses.get(name, Use(int(micros[0]), 0))._replace(last_us=int(micros[-1]))
+        uses[name] = uses.get(name, DeviceUse(int(micros[0]), 0))._replace(last_us=int(micros[-1]))
 
     travel = {name: _travel(week[name]) if name in week else 0 for name in uses}
     rank = {
@@ -125,7 +129,7 @@ def _overruled(own: pl.DataFrame, reported: Ints, side_by_side: bool) -> Flags:
     since, until = at - reported[after - 1], reported[np.minimum(after, len(reported) - 1)] - at
     is_early, is_late = after == 0, after == len(reported)
     overruled: Flags = (until == 0) | (~is_early & ~is_late & (since + until <= _IN_USE_US))
-    for outside, is_near in ((is_early, until <= _DAY_US), (~is_early & ~overruled, since <= _IN_USE_US)):
+    for outside, is_near in ((is_early, until <= DAY_US), (~is_early & ~overruled, since <= _IN_USE_US)):
         if side_by_side and outside.any() and not _travel(own.filter(outside)):
             overruled |= outside & is_near
     return overruled
@@ -133,7 +137,7 @@ def _overruled(own: pl.DataFrame, reported: Ints, side_by_side: bool) -> Flags:
 
 def _travel(fixes: pl.DataFrame) -> int:
     """How far a device ranged each day, less its wildest fixes, summed in steps."""
-    midnights = np.flatnonzero(np.diff(fixes["tracked_at"].to_numpy() // _DAY_US)) + 1
+    midnights = np.flatnonzero(np.diff(fixes["tracked_at"].to_numpy() // DAY_US)) + 1
     steps = 0
     days = (np.split(fixes[axis].to_numpy(), midnights) for axis in ("latitude", "longitude"))
     for latitude, longitude in zip(*days, strict=True):

@@ -117,7 +117,7 @@ class Identities:
         folders = {origin: names.folder_person(self.places[origin]).parts for origin in origins}
         name = user_id.rpartition("/")[2]
         for depth in range(1, max(map(len, folders.values())) + 1):
-            ids = {origin: "/".join([*map(names.printable, parts[-depth:]), name]) for origin, parts in folders.items()}
+            ids = {origin: "/".join([*map(names.decodable, parts[-depth:]), name]) for origin, parts in folders.items()}
             if len(set(ids.values())) > 1:
                 return ids
         return None

@@ -75,7 +75,7 @@ def at(value: Any, *keys: str) -> Any:
     return value
 
 
-def listed(value: Any, *keys: str) -> list[Any]:
+def list_at(value: Any, *keys: str) -> list[Any]:
     """The list that lies down these keys, or an empty one."""
     found = at(value, *keys)
     return found if isinstance(found, list) else []

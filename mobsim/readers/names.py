@@ -50,19 +50,19 @@ def absolute(name: PurePath) -> PurePath:
     return name if name.is_absolute() and ".." not in name.parts else PurePath(os.path.abspath(name))  # noqa: PTH100
 
 
-def printable(name: str) -> str:
+def decodable(name: str) -> str:
     """A name from the file system, less any bytes that are not text."""
     return name.encode(errors="replace").decode()
 
 
 def short_name(place: PurePath) -> str:
     """The person that a file or folder stands for, if nobody else has the name."""
-    return printable(undated(place.name) or place.name)
+    return decodable(undated(place.name) or place.name)
 
 
 def recorder_name(recorder: PurePath) -> str:
     """The same for a file that is a person of its own. Takeouts differ only in their dates; other dates are no name."""
-    return printable(recorder.name if recorder.name.lower().startswith("takeout") else undated(recorder.name))
+    return decodable(recorder.name if recorder.name.lower().startswith("takeout") else undated(recorder.name))
 
 
 def unnumbered(name: str) -> str:
@@ -133,7 +133,7 @@ def full_name(place: PurePath) -> str:
 
 def long_name(place: PurePath) -> str:
     """Any name with all its folders, such as `/study/ann/gps_1`. Dates are left out."""
-    return printable(str(folder_person(place) / short_name(place)))
+    return decodable(str(folder_person(place) / short_name(place)))
 
 
 def user_ids(places: Iterable[PurePath]) -> dict[PurePath, str]:

@@ -4,12 +4,13 @@ import numpy as np
 import polars as pl
 
 from mobsim.model.tables import LABEL_COLUMNS
+from mobsim.model.weeks import DAY_US
 from mobsim.support.compiled import Floats
 
 _VISIT_STEP_US = 300_000_000
 _JOURNEY_STEP_US = 30_000_000
 _USUAL_STEP_US = 900_000_000  # where no distance is stated, the engine measures such steps better unfilled
-_LONGEST_FILL_US = 60 * 86_400_000_000
+_LONGEST_FILL_US = 60 * DAY_US
 _SLOWEST_JOURNEY_MPS = 0.5  # a slower one hides a stay, which filling would smear along a line
 
 
@@ -31,9 +32,8 @@ def with_given_speeds(fixes: pl.DataFrame, spans: pl.DataFrame) -> pl.DataFrame:
     stated = spans.drop_nulls("is_visit").filter(pl.col("until") > pl.col("tracked_at"))
     distance_m = stated.get_column("distance_m", default=pl.Series("distance_m", dtype=pl.Float64).clear(len(stated)))
     stated = stated.select("tracked_at", "until", "is_visit", distance_m, since="tracked_at")
-    steps = _covering(fixes, stated).with_columns(
-        next_at=pl.col("tracked_at").shift(-1), step_m=np.append(_steps(fixes)[1], 0)
-    )
+    _, step_m = _steps(fixes)
+    steps = _covering(fixes, stated).with_columns(next_at=pl.col("tracked_at").shift(-1), step_m=np.append(step_m, 0))
     is_covered = pl.col("next_at") <= pl.col("until")
     is_possible = pl.col("distance_m") >= pl.col("step_m").filter(is_covered).max().over("since").clip(1)
     speed = pl.when(is_possible).then(pl.col("distance_m") * 1e6 / (pl.col("until") - pl.col("since"))).otherwise(-1)

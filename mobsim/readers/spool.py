@@ -105,9 +105,7 @@ class Spool:
         self.runs: dict[RowOrigin, list[Run]] = defaultdict(list)
         self._scratch = scratch
         self._chunks: list[pl.DataFrame] = []
-        self._indices: dict[RowOrigin, list[Ints]] = defaultdict(
-            list
-        )  # of each origin's rows, in all chunks end to end
+        self._indices: dict[RowOrigin, list[Ints]] = defaultdict(list)  # rows, in all chunks end to end
         self._waiting_rows = self._spills = 0
         self._writer = ThreadPoolExecutor(1)
         self._writing: Future[None] | None = None

@@ -7,13 +7,14 @@ import numpy as np
 import polars as pl
 
 from mobsim.model.tables import HAS_POSITION, LABEL_COLUMNS
+from mobsim.model.weeks import DAY_US
 from mobsim.readers import devices, spans, zones
 from mobsim.readers.values import IMPOSSIBLE_DATE
 from mobsim.settings import Settings
 from mobsim.support.compiled import Flags, Ints
 from mobsim.support.errors import InputError
 
-_WEEK_US = 7 * 86_400_000_000
+_WEEK_US = 7 * DAY_US
 _YEAR_US = 52 * _WEEK_US
 _ROLLOVER_US = 1024 * _WEEK_US  # GPS counts weeks in ten bits
 _LONE_FIXES = 3
@@ -25,7 +26,7 @@ _LONE_AFTER = (_YEAR_US, 0.2), (_YEAR_US // 2, _SLIGHT_SHARE)  # a silence, and 
 def timeline(user_id: str, rows: pl.DataFrame, settings: Settings, dropped: Counter[str]) -> pl.DataFrame:
     """From parsed rows in the order of their files. Adds to `dropped`."""
     ordered = in_order(rows, settings, dropped=dropped)
-    return ordered if "is_filled" in ordered else settled(user_id, ordered, settings, dropped)
+    return ordered if "is_filled" in ordered else cleaned(user_id, ordered, settings, dropped)
 
 
 def in_order(
@@ -37,7 +38,7 @@ def in_order(
         rows: One person's parsed rows, in the order of their files.
         settings: How to read them.
         zone: The person's zone, for local times if no row has a position.
-        dropped: Counts what is left out. That happens only with visits and journeys, whose fixes are `settled` first.
+        dropped: Counts what is left out. That happens only with visits and journeys, whose fixes are `cleaned` first.
     """
     rows, own_spans = zones.localised(rows, settings.time.zone, zone), None
     if "until" in rows:
@@ -48,15 +49,19 @@ def in_order(
     if own_spans is not None:
         rows = spans.labelled(rows, own_spans)
     if any(rows[name].count() for name in {"is_visit", "given_mps"}.intersection(rows.columns)):
-        rows = settled("One person", rows, settings, Counter() if dropped is None else dropped)
+        rows = cleaned("One person", rows, settings, Counter() if dropped is None else dropped)
         if own_spans is not None and "is_visit" in own_spans and len(rows):
             rows = spans.with_given_speeds(rows, own_spans)
         rows = spans.filled(rows)
     return rows
 
 
-def settled(
-    user_id: str, rows: pl.DataFrame, settings: Settings, dropped: Counter[str], past: devices.Past = devices.NO_PAST
+def cleaned(
+    user_id: str,
+    rows: pl.DataFrame,
+    settings: Settings,
+    dropped: Counter[str],
+    past: devices.DeviceHistory = devices.NO_HISTORY,
 ) -> pl.DataFrame:
     """Ordered fixes, less those that the others speak against. A store applies this across its chunks."""
 
@@ -68,7 +73,7 @@ def settled(
 
     rows = keep(has_believable_date(rows["tracked_at"].to_numpy(), settings), IMPOSSIBLE_DATE)
     if "device" in rows and (past.devices or settings.reading.device is not None or rows["device"].n_unique() > 1):
-        rows = keep(devices.on_person(user_id, rows, settings, past)[0], "from another device")
+        rows = keep(devices.choose_devices(user_id, rows, settings, past).keep, "from another device")
     micros = rows["tracked_at"].to_numpy()
     if len(micros) and (weeks := (micros[-1] - micros[0]) // _WEEK_US) > settings.reading.max_weeks:
         raise InputError(f"The fixes of {user_id} span {weeks} weeks. Check their dates, or raise reading.max_weeks.")

@@ -31,9 +31,7 @@ _ANY_RATIO_BYTES = 64_000_000
 _COMPRESSED: dict[bytes, Callable[[Path], Any]] = {b"\x1f\x8b": gzip.open, b"\xfd7zXZ": lzma.open}
 _COMPRESSED |= {b"BZh%d" % level: bz2.open for level in range(1, 10)}
 _ZIP = b"PK\x03\x04", b"PK\x05\x06"
-_OFFICE = re.compile(
-    rb"\[Content_Types\]\.xml|xl/worksheets/|mimetypeapplication/vnd"
-)  # zips, but not of files to read
+_OFFICE = re.compile(rb"\[Content_Types\]\.xml|xl/worksheets/|mimetypeapplication/vnd")  # zips that are documents
 _DAMAGE = (
     OSError,
     EOFError,
@@ -81,7 +79,7 @@ class Walk:
             self._seen.add(real)
             if stat.S_ISDIR(status.st_mode):
                 for entry in sorted(path.iterdir(), key=str):
-                    if not _is_hidden(entry.name):
+                    if not is_hidden(entry.name):
                         yield from self.files(entry)
             elif stat.S_ISREG(status.st_mode):
                 with path.open("rb") as stream:
@@ -175,7 +173,8 @@ def size_of(path: Path) -> int:
     return sum(each.stat().st_size for each in (path, *path.rglob("*")) if each.is_file())
 
 
-def _is_hidden(name: str) -> bool:
+def is_hidden(name: str) -> bool:
+    """Whether a file or folder is one that archivers and editors leave beside the others."""
     return name.startswith((".", "~$")) or name == "__MACOSX"
 
 
@@ -210,7 +209,7 @@ def _members(file: File, cut: list[PurePath]) -> Iterator[tuple[PurePath, IO[byt
 
 def _inside(archive: PurePath, member: str) -> PurePath | None:
     parts = [part for part in re.split(r"[/\\]", member) if part not in ("", ".", "..")]
-    if any(map(_is_hidden, parts)):
+    if any(map(is_hidden, parts)):
         return None
     # A KMZ is one KML file, and belongs to the folder that it is in.
     return archive if archive.suffix.lower() == ".kmz" else archive.joinpath(*parts)

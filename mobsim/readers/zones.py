@@ -7,10 +7,10 @@ import polars as pl
 
 from mobsim.model.geodesy import zone_at
 from mobsim.model.tables import HAS_POSITION
+from mobsim.model.weeks import DAY_US
 from mobsim.model.zones import instants_of
 from mobsim.support.compiled import Flags, Ints
 
-_DAY_US = 86_400_000_000
 _BREAK_US = 25 * 60_000_000  # zones differ by half an hour or more
 _JUMP_DEG = 0.5
 
@@ -63,9 +63,7 @@ def _zones_of(rows: pl.DataFrame, fallback: str) -> dict[str, Flags]:
     order = slice(None, None, -1 if np.sign(np.diff(clock)).sum() < 0 else 1)  # some files have the newest first
     clock, latitude, longitude = clock[order], *(axis.to_numpy()[order] for axis in located)
     steps, jumps = np.diff(clock), np.abs(np.diff(latitude)) + np.abs(np.diff(longitude))
-    is_break = np.append(
-        True, (steps < 0) | (steps > _BREAK_US) | (jumps > _JUMP_DEG) | (np.diff(clock // _DAY_US) > 0)
-    )
+    is_break = np.append(True, (steps < 0) | (steps > _BREAK_US) | (jumps > _JUMP_DEG) | (np.diff(clock // DAY_US) > 0))
     cells, cell_of_break = np.unique((latitude[is_break] + 1j * longitude[is_break]).round(2), return_inverse=True)
     names, zone_of_cell = np.unique([_zone_at(cell.real, cell.imag) for cell in cells.tolist()], return_inverse=True)
     zone_of_row = zone_of_cell[cell_of_break][np.cumsum(is_break) - 1][order]
@@ -83,7 +81,7 @@ def _to_utc(clock: Ints, zone: str) -> Ints:
 def _second_pass(clock: Ints) -> Flags:
     """Which fixes of the hour that autumn repeats come after the change. Only the order of the rows tells."""
     is_second = np.zeros(len(clock), bool)
-    nights = clock // _DAY_US
+    nights = clock // DAY_US
     for night in np.unique(nights):
         rows = np.flatnonzero(nights == night)
         steps = np.diff(clock[rows])

@@ -12,7 +12,7 @@ from mobsim.settings.corrections import Corrections
 from mobsim.settings.emissions import Co2
 from mobsim.settings.engine import Completeness, Detector, Filter, Gaps, Legs, Places, Purposes, Stays, Time
 from mobsim.settings.reading import Reading
-from mobsim.settings.routines import Routines
+from mobsim.settings.routines import RoutineSettings
 from mobsim.settings.section import Section, read_toml, validate
 from mobsim.settings.store import Reaction, StoreSettings
 from mobsim.settings.travel import Modes, Roads
@@ -35,7 +35,7 @@ class Settings(Section):
     co2: Co2 = Field(default_factory=Co2)
     completeness: Completeness = Field(default_factory=Completeness)
     detector: Detector = Field(default_factory=Detector)
-    routines: Routines = Field(default_factory=Routines)
+    routines: RoutineSettings = Field(default_factory=RoutineSettings)
     store: StoreSettings = Field(default_factory=StoreSettings)
     reactions: dict[str, Reaction] = Field(default_factory=dict)
     corrections: Corrections = Field(default_factory=Corrections)

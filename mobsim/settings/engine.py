@@ -62,8 +62,10 @@ class Filter(Section):
     @field_validator("study_area_deg")
     @classmethod
     def _on_earth(cls, area: tuple[float, ...] | None) -> tuple[float, ...] | None:
-        if area and not (-90 <= area[1] < area[3] <= 90 and max(abs(area[0]), abs(area[2])) <= 180):
-            raise ValueError("give [west, south, east, north] in degrees, with south below north")
+        if area:
+            west, south, east, north = area
+            if not (-90 <= south < north <= 90 and max(abs(west), abs(east)) <= 180):
+                raise ValueError("give [west, south, east, north] in degrees, with south below north")
         return area
 
 

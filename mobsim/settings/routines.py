@@ -8,7 +8,7 @@ from pydantic import Field
 from mobsim.settings.section import Section
 
 
-class Routines(Section):
+class RoutineSettings(Section):
     method: Literal["bayes", "paper"] = "bayes"
     """`bayes` weighs every period and phase against chance; `paper` classifies by `cv_vpd` and `c_dpw` alone."""
     models: Path | None = None

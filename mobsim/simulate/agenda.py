@@ -62,14 +62,16 @@ def plan_day(life: Life, day: int, conditions: WeekConditions, awake_h: float, r
         )
         if is_weekend_free and rng.random() < _OVERNIGHT_SHARE:
             return [PlannedVisit(max(awake_h, rng.uniform(11, 16)), rng.uniform(20, 26), far, mode)]
-        _fit(visits, far, rng.uniform(2.5, 5), mode, awake_h, rng)
+        _add_if_free(visits, far, rng.uniform(2.5, 5), mode, awake_h, rng)
     energy = conditions.energy * (1.25 if day % 7 >= 5 else 0.9) / well_share
     for routine in life.routines:
         if not routine.weekdays:
             due = routine.probability * energy
             for _ in range(int(due + rng.random())):
                 dwell_h = max(_MIN_DWELL_H, routine.dwell_h * rng.lognormvariate(0, 0.4))
-                _fit(visits, routine.place or _somewhere(life, routine, rng), dwell_h, routine.mode, awake_h, rng)
+                _add_if_free(
+                    visits, routine.place or _somewhere(life, routine, rng), dwell_h, routine.mode, awake_h, rng
+                )
     return sorted(visits, key=lambda visit: visit.arrival_h)
 
 
@@ -95,7 +97,7 @@ def _somewhere(life: Life, routine: Routine, rng: Random) -> Site:
     return life.new_place(rng, life.home, distance_m, routine.purpose)
 
 
-def _fit(
+def _add_if_free(
     visits: list[PlannedVisit], place: Site, dwell_h: float, mode: str | None, awake_h: float, rng: Random
 ) -> None:
     """Add a visit at a free time, often on the way back from another, or give it up."""

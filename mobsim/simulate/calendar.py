@@ -10,8 +10,6 @@ import numpy as np
 from mobsim.model.weeks import week_label
 from mobsim.support.compiled import Floats
 
-HOUR_S = 3600.0
-
 
 @dataclass(frozen=True)
 class ScenarioCalendar:

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mobsim.model.weeks import DAY_S
+from mobsim.model.weeks import DAY_S, HOUR_S
 from mobsim.simulate.agenda import PlannedVisit, WeekConditions, draw_conditions, plan_day
-from mobsim.simulate.calendar import HOUR_S, ScenarioCalendar
+from mobsim.simulate.calendar import ScenarioCalendar
 from mobsim.simulate.fields import used_like
 from mobsim.simulate.life import REACH_M, Life, Site
 from mobsim.simulate.motion import EAST, NORTH, TIME

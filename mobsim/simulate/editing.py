@@ -10,20 +10,18 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mobsim.model.geodesy import MEAN_RADIUS_M
-from mobsim.model.weeks import DAY_S
+from mobsim.model.geodesy import DEGREE_M, wrapped
+from mobsim.model.weeks import DAY_S, HOUR_S
 from mobsim.settings.reading import Reading
-from mobsim.simulate.calendar import HOUR_S, ScenarioCalendar
+from mobsim.simulate.calendar import ScenarioCalendar
 from mobsim.simulate.diary import live
-from mobsim.simulate.fixes import Fixes, record
+from mobsim.simulate.fixes import Fixes, take_fixes
 from mobsim.simulate.gaps import Movements
-from mobsim.simulate.geography import wrapped
 from mobsim.simulate.life import DoesNotFit, Life, Site
 from mobsim.simulate.loggers import Logger
 from mobsim.simulate.randomness import array_stream
 from mobsim.support.compiled import Flags, Floats, Ints
 
-_DEGREE_M = math.radians(MEAN_RADIUS_M)
 _STILL_S = 600
 _STILL_M = 100
 _SAME_PLACE_M = 200
@@ -47,14 +45,14 @@ class RecordingEditor:
         self.calendar, self.reading = calendar, reading
         self._midnights = np.array([calendar.instant(day) for day in range(7 * calendar.weeks + 1)])
         self._origin = float(np.median(fixes.latitude)), float(fixes.longitude[len(fixes.time_s) // 2])
-        self._east_m = _DEGREE_M * math.cos(math.radians(self._origin[0]))
+        self._east_m = DEGREE_M * math.cos(math.radians(self._origin[0]))
         self.spliced_days: set[int] = set()
         self.set_fixes(fixes)
 
     def set_fixes(self, fixes: Fixes) -> None:
         self.fixes = fixes
         east = wrapped(fixes.longitude - self._origin[1]) * self._east_m
-        spots: _Spots = east.astype(complex) + 1j * (fixes.latitude - self._origin[0]) * _DEGREE_M
+        spots: _Spots = east.astype(complex) + 1j * (fixes.latitude - self._origin[0]) * DEGREE_M
         self._spots = spots
         # Someone is still from a fix until the first one ten minutes later, if both are at one spot.
         later = np.searchsorted(fixes.time_s, fixes.time_s + _STILL_S)
@@ -73,7 +71,7 @@ class RecordingEditor:
         return np.searchsorted(self._midnights, time_s, "right") - 1
 
     def _degrees(self, spots: _Spots) -> tuple[Floats, Floats]:
-        latitude = np.clip(self._origin[0] + spots.imag / _DEGREE_M, -90, 90)
+        latitude = np.clip(self._origin[0] + spots.imag / DEGREE_M, -90, 90)
         return latitude, wrapped(self._origin[1] + spots.real / self._east_m)
 
     def _favourite(self, what: str, weight: Callable[[_Halt], float], other_than: Collection[complex] = ()) -> complex:
@@ -163,7 +161,7 @@ class RecordingEditor:
         moving_s, still_s = np.quantile(np.diff(self.fixes.time_s), [0.25, 0.75]).clip(1, DAY_S / 24).tolist()
         logger = Logger(moving_interval_s=moving_s, still_interval_s=still_s)
         centre, end = (latitude[0], longitude[0]), self.calendar.instant(max(days) + 2)
-        fixes = record(logger, diary.track, diary.activities, diary.legs, end, centre, array_stream(rng.random()))
+        fixes = take_fixes(logger, diary.track, diary.activities, diary.legs, end, centre, array_stream(rng.random()))
         self.splice(fixes, {*days, max(days) + 1})
 
     def movements(self) -> Movements:

@@ -47,7 +47,7 @@ def or_evenly(schema: object) -> BeforeValidator:
     return BeforeValidator(_evenly, json_schema_input_type=schema)
 
 
-def listed(choices: Iterable[str]) -> WithJsonSchema:
+def enum_schema(choices: Iterable[str]) -> WithJsonSchema:
     return WithJsonSchema({"enum": list(choices)})
 
 
@@ -93,9 +93,9 @@ Weight = Annotated[float, Field(gt=0, le=1e9)]
 _Erratic = Annotated[float, Field(ge=0, le=10)]
 Erratic = Annotated[_Erratic | tuple[_Erratic, _Erratic], RANGE]
 Name = Annotated[str, Field(min_length=1, max_length=200)]
-Mode = Annotated[str, one_of(DAILY_MODES), listed(DAILY_MODES)]
-Purpose = Annotated[str, one_of(PURPOSES), listed(PURPOSES)]
-Weekday = Annotated[str, BeforeValidator(_weekday), listed(WEEKDAYS)]
+Mode = Annotated[str, one_of(DAILY_MODES), enum_schema(DAILY_MODES)]
+Purpose = Annotated[str, one_of(PURPOSES), enum_schema(PURPOSES)]
+Weekday = Annotated[str, BeforeValidator(_weekday), enum_schema(WEEKDAYS)]
 _Days = Annotated[tuple[Weekday, ...], Field(min_length=1)]
 Weekdays = Annotated[_Days, BeforeValidator(_each_day, json_schema_input_type=_Days | str)]
 Clock = Annotated[time, BeforeValidator(_clock), WithJsonSchema({"type": ["string", "integer"]})]

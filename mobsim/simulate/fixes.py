@@ -49,7 +49,7 @@ class _MastVisit(NamedTuple):
     north_m: float
 
 
-def record(
+def take_fixes(
     logger: Logger,
     track: Floats,
     stays: Sequence[LivedStay],

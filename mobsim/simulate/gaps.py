@@ -10,25 +10,26 @@ from typing import Annotated, ClassVar, Literal, NamedTuple, Self
 from pydantic import Field, model_validator
 
 from mobsim.model.vocabulary import WEEKDAYS
+from mobsim.model.weeks import HOUR_S
 from mobsim.settings.section import Section
-from mobsim.simulate.calendar import HOUR_S, ScenarioCalendar
+from mobsim.simulate.calendar import ScenarioCalendar
 from mobsim.simulate.fields import RANGE, Clock, Name, Share, Weekday, WeekOrRange
 from mobsim.simulate.randomness import KeyPart, bounds, draw, stream
 
-Span = tuple[float, float]
+TimeSpan = tuple[float, float]
 _Days = Annotated[float, Field(gt=0, le=3700)]
 
 
 class Movements(NamedTuple):
     """The spans of travel that gaps can cut out."""
 
-    trips: list[Span]
-    rides: list[Span]  # in a vehicle on the ground
-    flights: list[Span]
-    absences: list[Span]  # from leaving where they sleep until they are back there
+    trips: list[TimeSpan]
+    rides: list[TimeSpan]  # in a vehicle on the ground
+    flights: list[TimeSpan]
+    absences: list[TimeSpan]  # from leaving where they sleep until they are back there
 
 
-class Window(NamedTuple):
+class GapWindow(NamedTuple):
     """The time that a gap's keys select, in days of the calendar."""
 
     calendar: ScenarioCalendar
@@ -36,10 +37,10 @@ class Window(NamedTuple):
     last_day: float
 
     @property
-    def span(self) -> Span:
+    def span(self) -> TimeSpan:
         return self.calendar.instant(self.first_day), self.calendar.instant(self.last_day)
 
-    def starting(self, spans: list[Span]) -> list[Span]:
+    def starting(self, spans: list[TimeSpan]) -> list[TimeSpan]:
         start, end = self.span
         return [span for span in spans if start <= span[0] < end]
 
@@ -61,10 +62,10 @@ class GapSpec(Section):
     """How long it lasts, or `[shortest, longest]`."""
 
     @abstractmethod
-    def spans(self, window: Window, movements: Movements, rng: Random) -> list[Span]:
+    def spans(self, window: GapWindow, movements: Movements, rng: Random) -> list[TimeSpan]:
         """When the person's position goes unrecorded."""
 
-    def draw_spans(self, calendar: ScenarioCalendar, movements: Movements, *key: KeyPart) -> Iterator[Span]:
+    def draw_spans(self, calendar: ScenarioCalendar, movements: Movements, *key: KeyPart) -> Iterator[TimeSpan]:
         rng = stream(*key, "gap", self.model_dump_json(exclude={"person"}, exclude_defaults=True))
         first, last = map(int, bounds(self.week or (1, calendar.weeks)))
         if self.weekly_chance is not None:
@@ -76,7 +77,7 @@ class GapSpec(Section):
             days = draw(self.days, rng)
             offset = WEEKDAYS.index(self.day) if self.day else rng.uniform(0, max(0, 7 - days))
             start = 7 * (week - 1) + (round(offset) if self.takes_whole_days else offset)
-            window = Window(calendar, max(covered, start), min(start + days, 7 * calendar.weeks))
+            window = GapWindow(calendar, max(covered, start), min(start + days, 7 * calendar.weeks))
             if window.first_day < window.last_day:
                 covered = window.last_day
                 yield from self.spans(window, movements, rng)
@@ -91,7 +92,7 @@ class PhoneOff(GapSpec):
     days: Annotated[_Days | tuple[_Days, _Days], RANGE] = 3
     """How long it lasts, or `[shortest, longest]`."""
 
-    def spans(self, window: Window, movements: Movements, rng: Random) -> list[Span]:
+    def spans(self, window: GapWindow, movements: Movements, rng: Random) -> list[TimeSpan]:
         return [window.span]
 
 
@@ -102,7 +103,7 @@ class LeftAtHome(GapSpec):
 
     kind: Literal["left_at_home"]
 
-    def spans(self, window: Window, movements: Movements, rng: Random) -> list[Span]:
+    def spans(self, window: GapWindow, movements: Movements, rng: Random) -> list[TimeSpan]:
         return window.starting(movements.absences)
 
 
@@ -115,7 +116,7 @@ class DeadBattery(GapSpec):
     back_at: Clock = time(7)
     """Give or take half an hour."""
 
-    def spans(self, window: Window, movements: Movements, rng: Random) -> list[Span]:
+    def spans(self, window: GapWindow, movements: Movements, rng: Random) -> list[TimeSpan]:
         dies, back = ((at.hour + at.minute / 60) / 24 for at in (self.dies_at, self.back_at))
         instant = window.calendar.instant
         return [
@@ -136,7 +137,7 @@ class Tunnel(GapSpec):
     minutes: float = Field(4, gt=0)
     """Time in the tunnel, up to four fifths of the ride."""
 
-    def spans(self, window: Window, movements: Movements, rng: Random) -> list[Span]:
+    def spans(self, window: GapWindow, movements: Movements, rng: Random) -> list[TimeSpan]:
         spans = []
         for start, end in window.starting(movements.rides):
             if rng.random() < self.share:
@@ -155,7 +156,7 @@ class Dropout(GapSpec):
     minutes: float = Field(45, ge=1)
     """Mean length of a silence."""
 
-    def spans(self, window: Window, movements: Movements, rng: Random) -> list[Span]:
+    def spans(self, window: GapWindow, movements: Movements, rng: Random) -> list[TimeSpan]:
         now, end = window.span
         spans = []
         while (start := now + rng.expovariate(self.share / (1 - self.share) / (60 * self.minutes))) < end:
@@ -171,7 +172,7 @@ class MissedTrips(GapSpec):
     share: Share = 0.5
     """Share of trips that are missed."""
 
-    def spans(self, window: Window, movements: Movements, rng: Random) -> list[Span]:
+    def spans(self, window: GapWindow, movements: Movements, rng: Random) -> list[TimeSpan]:
         trips = window.starting(movements.trips)
         return [(start, end + rng.uniform(60, 600)) for start, end in trips if rng.random() < self.share]
 
@@ -181,7 +182,7 @@ class FlightMode(GapSpec):
 
     kind: Literal["flight_mode"]
 
-    def spans(self, window: Window, movements: Movements, rng: Random) -> list[Span]:
+    def spans(self, window: GapWindow, movements: Movements, rng: Random) -> list[TimeSpan]:
         return window.starting(movements.flights)
 
 
@@ -200,7 +201,7 @@ class Withdrawal(GapSpec):
             raise ValueError(f"a withdrawal lasts to the end; remove {min(extra)}")
         return self
 
-    def draw_spans(self, calendar: ScenarioCalendar, movements: Movements, *key: KeyPart) -> Iterator[Span]:
+    def draw_spans(self, calendar: ScenarioCalendar, movements: Movements, *key: KeyPart) -> Iterator[TimeSpan]:
         rng = stream(*key, "withdrawal")
         leaves, position = rng.random() < self.share, rng.random()
         first, last = bounds(self.week or (min(2, calendar.weeks), calendar.weeks))
@@ -208,9 +209,9 @@ class Withdrawal(GapSpec):
         if self.day:
             day = day // 7 * 7 + WEEKDAYS.index(self.day)
         if leaves:
-            yield from self.spans(Window(calendar, day, 7 * calendar.weeks), movements, rng)
+            yield from self.spans(GapWindow(calendar, day, 7 * calendar.weeks), movements, rng)
 
-    def spans(self, window: Window, movements: Movements, rng: Random) -> list[Span]:
+    def spans(self, window: GapWindow, movements: Movements, rng: Random) -> list[TimeSpan]:
         return [window.span]
 
 

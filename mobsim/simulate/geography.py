@@ -3,12 +3,12 @@
 import re
 from datetime import datetime, timedelta
 from functools import cache
-from importlib.resources import files
 from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from mobsim.model.geodesy import ECCENTRICITY_SQUARED, EQUATOR_RADIUS_M, MEAN_RADIUS_M, to_degrees
+from mobsim.model.countries import zone_cities
+from mobsim.model.geodesy import ECCENTRICITY_SQUARED, EQUATOR_RADIUS_M, MEAN_RADIUS_M, to_degrees, wrapped
 from mobsim.support.compiled import Floats
 
 
@@ -33,17 +33,12 @@ def on_earth(centre: tuple[float, float], east_m: Floats, north_m: Floats) -> Fl
     return degrees
 
 
-def wrapped(longitude: Floats) -> Floats:
-    turns: Floats = np.rint(longitude / 360)
-    return longitude - 360 * turns
-
-
 @cache
 def town_of(zone: str) -> tuple[float, float]:
     """The city that a time zone is named after or, for a zone such as UTC, a spot on its meridian."""
-    table = (files("tzdata") / "zoneinfo" / "zone.tab").read_text(encoding="utf-8")
-    if found := re.search(rf"\t([+-])(\d\d)(\d\d)\d*([+-])(\d\d\d)(\d\d)\d*\t{re.escape(zone)}\s", table):
-        latitude, longitude = (float(found[i] + "1") * (int(found[i + 1]) + int(found[i + 2]) / 60) for i in (1, 4))
+    if city := zone_cities().get(zone):
+        axes = zip(re.findall(r"([+-])(\d+)", city.position), (2, 3), strict=True)  # with the digits of their degrees
+        latitude, longitude = (int(f"{sign}1") * (int(at[:n]) + int(at[n : n + 2]) / 60) for (sign, at), n in axes)
         return latitude, longitude
     offset = datetime(2024, 1, 1, tzinfo=ZoneInfo(zone)).utcoffset() or timedelta()
     return 45.0, (offset.total_seconds() / 240 + 180) % 360 - 180

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from mobsim.model.vocabulary import CHANGE_KINDS
 from mobsim.settings.section import Section
-from mobsim.simulate.fields import Name, Week, WeekOrRange, listed, one_of
+from mobsim.simulate.fields import Name, Week, WeekOrRange, enum_schema, one_of
 
 
 class KnownChange(Section):
@@ -14,7 +14,7 @@ class KnownChange(Section):
     """Every recorded person if left out."""
     week: Week
     """Its onset."""
-    kind: Annotated[str, one_of(CHANGE_KINDS), listed(CHANGE_KINDS)] = "other"
+    kind: Annotated[str, one_of(CHANGE_KINDS), enum_schema(CHANGE_KINDS)] = "other"
     """What an alarm should call it."""
 
 

@@ -183,12 +183,12 @@ def _check_names(scenario: Scenario) -> None:
                 raise InputError(
                     f"{key}[{number}].person = {entry.person!r}: no such person. {suggest(entry.person, names)}"
                 )
-    recorded = {person.name for person in scenario.people if person.recording}
+    recorded = scenario.recorded_names
     for key in ("known_changes", "quiet_periods"):
         for number, entry in enumerate(getattr(scenario, key), 1):
             if recorded.isdisjoint(scenario.members(entry.person)):
                 raise InputError(f"{key}[{number}] is about nobody with a recording. Use [[changes]], or remove it.")
-    for checks in scenario.expect.groups if scenario.expect else ():
+    for checks in scenario.checks:
         if checks.person is not None and checks.person not in names:
             raise InputError(f"expect.person = {checks.person!r}: no such person. {suggest(checks.person, names)}")
     specs: list[tuple[str, tuple[PersonSpec | Population, ...]]] = [
@@ -216,7 +216,7 @@ def _check_weeks(scenario: Scenario) -> None:
                 )
             if key == "changes" and first == 1:
                 raise InputError(f"changes[{number}].week: week 1 has no life before it to change. The first is 2.")
-    for checks in scenario.expect.groups if scenario.expect else ():
+    for checks in scenario.checks:
         if (week := max(checks.rejected_weeks or [0])) > scenario.weeks:
             raise InputError(f"expect.rejected_weeks: there is no week {week}. Choose from 1 to {scenario.weeks}.")
 

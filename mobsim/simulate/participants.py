@@ -120,7 +120,7 @@ class Participant:
                     if any(one.change.intervention for one in earlier):  # it must fit with them and without
                         onset.apply(_life_after(life, earlier))
                         onset.apply(_life_after(life, [one for one in earlier if not one.change.intervention]))
-                    size = onset.apply(_life_after(life, [one for one in earlier if not one.is_declined]))[1]
+                    _, size = onset.apply(_life_after(life, [one for one in earlier if not one.is_declined]))
                     sizes += [] if onset.is_declined else [size]
             except DoesNotFit as refusal:
                 refusals.append(onset.refusal(self.name, refusal))
@@ -182,7 +182,7 @@ def _outlasts(earlier: Onset, later: Onset) -> bool:
 def _life_after(life: Life, onsets: Iterable[Onset]) -> Life:
     for onset in onsets:
         try:
-            life = onset.apply(life)[0]
+            life, _ = onset.apply(life)
         except DoesNotFit:  # it built on a change that is over, or that skips this day of its ramp
             continue
     return life

@@ -16,7 +16,7 @@ from mobsim.simulate.fields import (
     Share,
     Weekdays,
     Weight,
-    listed,
+    enum_schema,
     one_of,
     or_evenly,
 )
@@ -25,7 +25,7 @@ from mobsim.simulate.profiles import PROFILES
 
 MAX_PEOPLE = 10_000
 
-ProfileName = Annotated[str, one_of(PROFILES), listed(PROFILES)]
+ProfileName = Annotated[str, one_of(PROFILES), enum_schema(PROFILES)]
 _Offset = Annotated[float, Field(ge=-45, le=45)]
 
 

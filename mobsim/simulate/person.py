@@ -10,8 +10,8 @@ from mobsim.model.tables import FIXES, INSTANT
 from mobsim.simulate.diary import LivedDiary, LivedStay, live
 from mobsim.simulate.fields import LABELLED_MODES
 from mobsim.simulate.fix_times import spans_of, within
-from mobsim.simulate.fixes import Fixes, record
-from mobsim.simulate.gaps import GapSpec, Movements, Span
+from mobsim.simulate.fixes import Fixes, take_fixes
+from mobsim.simulate.gaps import GapSpec, Movements, TimeSpan
 from mobsim.simulate.geography import on_earth
 from mobsim.simulate.loggers import Logger
 from mobsim.simulate.motion import EAST, NORTH, TIME
@@ -70,7 +70,7 @@ class SimulatedPerson:
         if not self.participant.gaps:
             return []
         diary, beds = self.diary, {life.home for life in self.lives}
-        absences: list[Span] = []
+        absences: list[TimeSpan] = []
         left_at = 0.0
         for trip in diary.trips:
             left_at = trip.started_at if trip.origin in beds else left_at
@@ -111,7 +111,7 @@ class SimulatedPerson:
     def _recording(self, logger: Logger, end: float, rng: np.random.Generator) -> Fixes:
         """Gaps are cut out of the whole recording, so the fixes around them are the same as without them."""
         diary = self.diary
-        fixes = record(logger, diary.track, diary.activities, diary.legs, end, self.participant.centre, rng)
+        fixes = take_fixes(logger, diary.track, diary.activities, diary.legs, end, self.participant.centre, rng)
         if left := [outage for outage in self.outages if not outage.gap.is_silent]:
             fixes = fixes.take(~during(fixes.time_s, left))
             if logger.sleep_after_s is None or logger.doze_interval_s:
@@ -125,4 +125,4 @@ class SimulatedPerson:
         east_m, north_m = (axis.item() for axis in self._on_map(np.array([start])))
         track = np.array([[start, east_m, north_m, 0], [end, east_m, north_m, 0]])
         stay = LivedStay(start, end, east_m, north_m, None)
-        return record(logger, track, [stay], [], end, who.centre, array_stream(*who.key, "left", int(start)))
+        return take_fixes(logger, track, [stay], [], end, who.centre, array_stream(*who.key, "left", int(start)))

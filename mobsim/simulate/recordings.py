@@ -11,6 +11,7 @@ import polars as pl
 
 from mobsim.model.sources import Batch
 from mobsim.model.tables import FIXES, HAS_POSITION
+from mobsim.model.weeks import monday_of_day
 from mobsim.model.zones import instants_of, utc_offsets
 from mobsim.readers import open_recording
 from mobsim.readers.zones import zone_at_start
@@ -59,7 +60,7 @@ def read_weeks(
     time_us = rows["tracked_at"].dt.epoch("us").to_numpy()
     clock_us = time_us + utc_offsets(time_us, zone)
     first = (datetime(1970, 1, 1) + timedelta(microseconds=int(clock_us[0]))).date()
-    shift = calendar.date_of(7 * (week - from_week)) - (first - timedelta(days=first.weekday()))
+    shift = calendar.date_of(7 * (week - from_week)) - monday_of_day(first)
     if shift or zone != calendar.zone:
         clock_us += shift // timedelta(microseconds=1)
         time_us, _ = instants_of(clock_us, calendar.zone)

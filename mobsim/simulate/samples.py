@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from mobsim.simulate.diary import LivedLeg
-from mobsim.simulate.fixes import record
+from mobsim.simulate.fixes import take_fixes
 from mobsim.simulate.life import Site
 from mobsim.simulate.loggers import Logger
 from mobsim.simulate.motion import TIME
@@ -41,6 +41,6 @@ def sample_travel(
         edges += [start, now]
         modes += [None, stage.mode]
     track = np.concatenate([stage.track for stage in stages])
-    fixes = record(logger or Logger(), track, [], legs, now, _CENTRE, array_stream(seed, mode, "sample"))
+    fixes = take_fixes(logger or Logger(), track, [], legs, now, _CENTRE, array_stream(seed, mode, "sample"))
     labels = pl.Series("mode", modes, pl.String).gather(np.searchsorted(edges, fixes.time_s, "right"))
     return fixes_table(f"{mode}-{seed}", fixes).with_columns(labels)

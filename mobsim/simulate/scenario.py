@@ -1,19 +1,20 @@
 """The scenario file's top level."""
 
-from datetime import date, timedelta
+from datetime import date
 from typing import Annotated, Any, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from mobsim.model.vocabulary import VIEW_NAMES
+from mobsim.model.weeks import monday_of_day
 from mobsim.settings import Settings
 from mobsim.settings.engine import known_zone
 from mobsim.settings.section import Section
 from mobsim.simulate.calendar import ScenarioCalendar
 from mobsim.simulate.changes import AnyChange
 from mobsim.simulate.changes.mode_shift import ModeShift
-from mobsim.simulate.expectations import Expectations
-from mobsim.simulate.fields import LABELLED_MODES, Erratic, Name, Position, Share, Week, chosen, listed, one_of
+from mobsim.simulate.expectations import Checks, Expectations
+from mobsim.simulate.fields import LABELLED_MODES, Erratic, Name, Position, Share, Week, chosen, enum_schema, one_of
 from mobsim.simulate.gaps import AnyGap
 from mobsim.simulate.known import KnownChange, QuietPeriod
 from mobsim.simulate.loggers import Logger, LoggerOrPreset, PhoneChange
@@ -54,7 +55,7 @@ class Note(Section):
     """Plain text."""
     answer: str | None = None
     """If `text` is a question: what the app reveals on a key. A quiz shows only notes that have one."""
-    view: Annotated[str, one_of(VIEW_NAMES), listed(VIEW_NAMES)] | None = None
+    view: Annotated[str, one_of(VIEW_NAMES), enum_schema(VIEW_NAMES)] | None = None
     """The app's view to open with it, such as `week` or `routines`."""
     feature: Name | None = None
     """The feature to select with it, such as `distance_m.bike`."""
@@ -112,12 +113,22 @@ class Scenario(Section):
 
     @property
     def calendar(self) -> ScenarioCalendar:
-        return ScenarioCalendar(self.start - timedelta(days=self.start.weekday()), self.weeks, self.timezone)
+        return ScenarioCalendar(monday_of_day(self.start), self.weeks, self.timezone)
 
     @property
     def names(self) -> list[str]:
         """Everyone's `user_id`."""
         return [person.name for person in self.people] + [name for group in self.populations for name in group.names]
+
+    @property
+    def recorded_names(self) -> set[str]:
+        """The `user_id`s of those who are a real recording."""
+        return {person.name for person in self.people if person.recording}
+
+    @property
+    def checks(self) -> list[Checks]:
+        """The tables of `[expect]` that set any limit."""
+        return self.expect.groups if self.expect else []
 
     @property
     def has_mode_labels(self) -> bool:

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import polars as pl
 
+from mobsim.model.studies import PEOPLE
 from mobsim.model.tables import Tables
 from mobsim.model.zones import utc_offsets
 from mobsim.simulate.loading import EVENTS, parse_scenario, scenario_values
@@ -11,7 +12,6 @@ from mobsim.simulate.participants import participants_of
 from mobsim.simulate.scenario import Scenario
 from mobsim.simulate.source import truth_of
 
-_PEOPLE = pl.Schema({"user_id": pl.String(), "group": pl.String(), "starts_on": pl.Date()})
 _PERSON_WEEK = ("user_id", "week")
 
 
@@ -28,7 +28,7 @@ def people_table(scenario: Scenario) -> pl.DataFrame:
         (who.name, who.group, who.calendar.date_of(7 * (who.start_week - 1)) if who.start_week else None)
         for who in participants_of(scenario)
     ]
-    return pl.DataFrame(rows, _PEOPLE, orient="row")
+    return pl.DataFrame(rows, PEOPLE, orient="row")
 
 
 def resized(scenario: Scenario, people: int | None = None, weeks: int | None = None) -> Scenario:

@@ -75,7 +75,7 @@ class Town:
         if (
             mode not in ("train", "ferry")
             and length_m > 5000
-            and self._draws[_spot(board, 3) ^ _spot(alight, 3)] < 0.35
+            and self._draws[_draw_offset(board, 3) ^ _draw_offset(alight, 3)] < 0.35
         ):
             middle = Site((board.east_m + alight.east_m) / 2, (board.north_m + alight.north_m) / 2, "other")
             stops.insert(1, self._beside(middle, 3, 200, 900))
@@ -85,11 +85,11 @@ class Town:
         return [*stages, self.leg(alight, destination, "walk", hour, rng)]
 
     def _parking(self, place: Site) -> Site:
-        is_at_door = place.purpose == "home" or self._draws[_spot(place, 6)] < 0.6
+        is_at_door = place.purpose == "home" or self._draws[_draw_offset(place, 6)] < 0.6
         return place if is_at_door else self._beside(place, 4, 60, 300)
 
     def _beside(self, place: Site, salt: int, nearest_m: float, farthest_m: float) -> Site:
-        spot = _spot(place, salt)
+        spot = _draw_offset(place, salt)
         bearing, share = self._draws[spot : spot + 2].tolist()
         return place.towards(math.tau * bearing, nearest_m + share * (farthest_m - nearest_m))
 
@@ -98,7 +98,9 @@ class Town:
         key = (origin, destination, mode, is_other_route)
         if key not in self._routes:
             salt = len(used_like(mode))
-            road = self._draws[(_spot(origin, salt) + _spot(destination, salt) + 999 * is_other_route) % DRAW_POOL :]
+            road = self._draws[
+                (_draw_offset(origin, salt) + _draw_offset(destination, salt) + 999 * is_other_route) % DRAW_POOL :
+            ]
             route = lay_route(origin, destination, self._vehicles[mode], road)
             length_m = float(np.abs(np.diff(route.view(np.complex128)[:, 0])).sum())
             self._routes[key] = route, length_m, road
@@ -111,6 +113,6 @@ class Town:
         return Stage(wait_s, mode, track, length_m)
 
 
-def _spot(place: Site, salt: int) -> int:
+def _draw_offset(place: Site, salt: int) -> int:
     """An offset into the draws that belongs to a position."""
     return (int(place.east_m) * 7919 + int(place.north_m) * 104_729 + salt * 613) % DRAW_POOL

@@ -11,7 +11,7 @@ import polars as pl
 
 from mobsim.model.countries import country_at
 from mobsim.model.geodesy import between_m, to_xyz
-from mobsim.model.tables import INSTANT, RESULTS, Tables
+from mobsim.model.tables import FLAG, INSTANT, INT, REAL, RESULTS, TEXT, Tables, table_of
 from mobsim.model.vocabulary import WEEKDAYS
 from mobsim.settings.emissions import Co2
 from mobsim.settings.engine import Gaps
@@ -22,27 +22,23 @@ from mobsim.simulate.participants import Participant
 from mobsim.simulate.person import Outage, SimulatedPerson
 from mobsim.support.compiled import Floats
 
-_TEXT, _INT, _REAL, _FLAG = pl.String(), pl.Int64(), pl.Float64(), pl.Boolean()
-
 
 def _table(like: str | None = None, **more: pl.DataType) -> pl.Schema:
-    return pl.Schema({**(RESULTS[like] if like else {"user_id": _TEXT}), **more})
+    return pl.Schema({**(RESULTS[like] if like else {"user_id": TEXT}), **more})
 
 
 TRUTH = {
-    "people": _table(profile=_TEXT, population=_TEXT, mode=_TEXT, erratic=_REAL),
+    "people": _table(profile=TEXT, population=TEXT, mode=TEXT, erratic=REAL),
     "staypoints": _table("staypoints"),
     "triplegs": _table("triplegs"),
     "trips": _table("trips"),
-    "places": _table("places", visits=_INT, is_routine=_FLAG),
-    "timeslots": _table("timeslots", phase=_INT, name=_TEXT, purpose=_TEXT, arrival=pl.Time(), dwell_s=_REAL),
-    "routine_visits": _table(
-        week=_TEXT, date=pl.Date(), place_id=_INT, pattern=_TEXT, probability=_REAL, visited=_FLAG
-    ),
-    "gaps": _table("gaps", cause=_TEXT, is_silent=_FLAG),
-    "phones": _table(started_at=INSTANT, logger=_TEXT),
+    "places": _table("places", visits=INT, is_routine=FLAG),
+    "timeslots": _table("timeslots", phase=INT, name=TEXT, purpose=TEXT, arrival=pl.Time(), dwell_s=REAL),
+    "routine_visits": _table(week=TEXT, date=pl.Date(), place_id=INT, pattern=TEXT, probability=REAL, visited=FLAG),
+    "gaps": _table("gaps", cause=TEXT, is_silent=FLAG),
+    "phones": _table(started_at=INSTANT, logger=TEXT),
     "changes": _table(
-        week=_TEXT, week_number=_INT, kind=_TEXT, size=_REAL, size_key=_TEXT, ramp_weeks=_INT, duration_weeks=_INT
+        week=TEXT, week_number=INT, kind=TEXT, size=REAL, size_key=TEXT, ramp_weeks=INT, duration_weeks=INT
     ),
 }
 
@@ -80,14 +76,8 @@ def joined(parts: Iterable[Tables]) -> Tables:
 
 
 def _frame(user_id: str, schema: pl.Schema, rows: Sequence[dict[str, Any]]) -> pl.DataFrame:
-    columns = {}
-    for name, kind in schema.items():
-        values = [user_id] * len(rows) if name == "user_id" else [row.get(name) for row in rows]
-        if kind == INSTANT:
-            columns[name] = pl.Series([round(value * 1e6) for value in values], dtype=_INT).cast(kind)  # type: ignore[operator]
-        else:
-            columns[name] = pl.Series(values, dtype=kind)
-    return pl.DataFrame(columns)
+    _, *names = schema
+    return table_of(schema, [(user_id, *map(row.get, names)) for row in rows])
 
 
 def _changes(person: PersonWithTruth) -> list[dict[str, Any]]:
@@ -210,10 +200,8 @@ def _timeslots(person: SimulatedPerson, ids: dict[tuple[float, float], int]) -> 
         row |= {"dwell_s": 3600 * first.dwell_h, "probability": min(1.0, sum(one.probability for one in routines))}
         if first.weekdays:
             weekdays = " ".join(WEEKDAYS[day] for day in sorted({day for one in routines for day in one.weekdays}))
-            arrival_ns = (
-                round(first.arrivals_h[0] % 24 * 60) % 1440 * 60 * 10**9 if len(first.arrivals_h) == 1 else None
-            )
-            row |= {"weekdays": weekdays, "period_weeks": period, "phase": phase, "arrival": arrival_ns}
+            arrival_s = round(first.arrivals_h[0] % 24 * 60) % 1440 * 60 if len(first.arrivals_h) == 1 else None
+            row |= {"weekdays": weekdays, "period_weeks": period, "phase": phase, "arrival": arrival_s}
             row["probability"] = first.probability
             due = (day for day in count(len(person.lives)) if any(one.is_due(day) for one in routines))
             row["next_date"] = person.participant.calendar.date_of(next(due))

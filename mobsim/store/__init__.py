@@ -17,7 +17,7 @@ from mobsim.model.tables import Tables
 from mobsim.output import with_lines
 from mobsim.settings import Settings
 from mobsim.settings.corrections import Corrections
-from mobsim.store import corrections, fix_times, recorded, results, rows, schema
+from mobsim.store import corrections, fix_times, results, rows, schema, stored_settings
 from mobsim.store.address import parse_address
 from mobsim.store.database import Database
 from mobsim.store.people import everyone, look_up, read_diary
@@ -42,17 +42,13 @@ class Store:
     def settings(self) -> Settings:
         """Its own, with its corrections. A detector's file is left out: a store runs no code."""
         with self.database.reading() as connection:
-            settings = recorded.load_settings(
-                connection.execute(select(schema.header.c.settings)).scalar_one(), self.name
-            )
+            settings = stored_settings.load_settings(stored_settings.read_text(connection), self.name)
             return settings.corrected(corrections.parsed(*corrections.read(connection).values()))
 
     def settings_with(self, given: Settings) -> Settings:
         """Its settings with the corrections and the detector's file of `given`, which may differ in nothing else."""
         with self.database.reading() as connection:
-            settings = recorded.combine(
-                connection.execute(select(schema.header.c.settings)).scalar_one(), given, self.name
-            )
+            settings = stored_settings.combine(stored_settings.read_text(connection), given, self.name)
         return settings if "corrections" in given.model_fields_set else settings.corrected(self.settings().corrections)
 
     def strangers_in(self, given: Corrections) -> list[str]:

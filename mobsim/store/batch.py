@@ -11,23 +11,23 @@ from sqlalchemy import Connection, select
 
 from mobsim.model.sources import Batch
 from mobsim.readers.batches import RecordedBatch
-from mobsim.readers.devices import NO_PAST, on_person
+from mobsim.readers.devices import NO_HISTORY, choose_devices
 from mobsim.readers.timeline import in_order
 from mobsim.settings import Settings
 from mobsim.settings.store import Trigger
 from mobsim.store import outbox, results, rows, schema
 from mobsim.store.address import Address
-from mobsim.store.closing import Orders
+from mobsim.store.closing import ClosingOrders
 from mobsim.store.database import Database
 from mobsim.store.events import Message, messages_for
 from mobsim.store.intake import Intake, after_weeks, read_unprocessed, save_fixes, take_in
 from mobsim.store.people import Overtaken, People
-from mobsim.store.processing import Computed, PersonUpdate, Revision, compute, missing_from
-from mobsim.store.raw_fixes import NO_FIXES, uniform
+from mobsim.store.processing import GroupUpdate, PersonUpdate, Revision, compute_updates, missing_from
+from mobsim.store.raw_fixes import NO_FIXES, as_raw
 from mobsim.support.gc_pause import without_cycle_search
 
 
-class Job(NamedTuple):
+class IngestJob(NamedTuple):
     """What all groups of one ingest share."""
 
     address: Address
@@ -35,16 +35,16 @@ class Job(NamedTuple):
     settings: Settings
     triggers: Mapping[str, Trigger]
     corrections: Mapping[str, str]  # those of the settings, as TOML by person
-    orders: Orders
+    orders: ClosingOrders
 
 
-class Group(NamedTuple):
+class IngestGroup(NamedTuple):
     user_ids: Sequence[str]  # the store's, in the order of the batch's own
     batch: Batch | None = None  # None for people with no new fixes
 
 
 @dataclass
-class Tally:
+class IngestCounts:
     """What an ingest did. The first five fields count fixes."""
 
     new: int = 0
@@ -59,12 +59,12 @@ class Tally:
     revised: list[Revision] = field(default_factory=list)
     alarms: list[tuple[str, str, str, str]] = field(default_factory=list)  # person, week, kind and explanation
 
-    def __add__(self, other: "Tally") -> "Tally":
-        return Tally(*(getattr(self, each.name) + getattr(other, each.name) for each in fields(self)))
+    def __add__(self, other: "IngestCounts") -> "IngestCounts":
+        return IngestCounts(*(getattr(self, each.name) + getattr(other, each.name) for each in fields(self)))
 
 
 @without_cycle_search()
-def ingest_group(group: Group, job: Job) -> Tally:
+def ingest_group(group: IngestGroup, job: IngestJob) -> IngestCounts:
     """The engine runs outside the write lock. If another ingest changes these people meanwhile, it starts over."""
     database, dropped = Database(job.address), Counter[str]()
     people = People(database, group.user_ids)
@@ -72,7 +72,7 @@ def ingest_group(group: Group, job: Job) -> Tally:
     job = job._replace(settings=job.settings.updated({"reading": {"device": None}}))  # it is about these files alone
     while True:
         with suppress(Overtaken):
-            return Tally(dropped=dropped) + _ingest(people, arrived, job)
+            return IngestCounts(dropped=dropped) + _ingest(people, arrived, job)
         people = People(database, group.user_ids)
 
 
@@ -82,27 +82,27 @@ def _load(batch: Batch, people: People, settings: Settings, dropped: Counter[str
         loaded = batch.load()
         dropped.update(loaded.dropped)
         parts = loaded.fixes.partition_by("user_id", as_dict=True, include_key=False)
-        return {user_id: uniform(fixes) for (user_id,), fixes in parts.items()}
+        return {user_id: as_raw(fixes) for (user_id,), fixes in parts.items()}
     arrived = {}
     for (user_id, person), parsed in zip(people.by_id.items(), batch.parsed(dropped).values(), strict=True):
         fixes = in_order(parsed, settings, person.zone, dropped)
         if settings.reading.device is not None and "device" in fixes:
-            chosen, _ = on_person(user_id, fixes, settings, NO_PAST)
+            chosen, _ = choose_devices(user_id, fixes, settings, NO_HISTORY)
             dropped["from another device"] += int((~chosen).sum())
             fixes = fixes.filter(chosen)
-        arrived[user_id] = uniform(fixes)
+        arrived[user_id] = as_raw(fixes)
     return arrived
 
 
-def _ingest(people: People, arrived: Mapping[str, pl.DataFrame], job: Job) -> Tally:
+def _ingest(people: People, arrived: Mapping[str, pl.DataFrame], job: IngestJob) -> IngestCounts:
     with people.reading() as connection:
         unprocessed = {
             person: read_unprocessed(connection, person, arrived.get(user_id, NO_FIXES))
             for user_id, person in people.by_id.items()
         }
     intakes = [take_in(people, person, fixes, job.orders, job.settings) for person, fixes in unprocessed.items()]
-    tally = sum(map(_tally_fixes, intakes), Tally())
-    computed = compute(people, intakes, job.corrections, job.settings)
+    tally = sum(map(_count_fixes, intakes), IngestCounts())
+    computed = compute_updates(people, intakes, job.corrections, job.settings)
     updates = computed.updates if computed else {}
     if changed := [each for each in intakes if each.new or each.newly_late or each.person.user_id in updates]:
         messages, tally.past_messages = _messages(updates.values(), job)
@@ -112,10 +112,12 @@ def _ingest(people: People, arrived: Mapping[str, pl.DataFrame], job: Job) -> Ta
             if computed:
                 _save_weeks(connection, computed)
                 outbox.enqueue(connection, messages, list(updates))
-    return sum(map(_tally_weeks, updates.values()), tally + Tally(dropped=computed.dropped)) if computed else tally
+    return (
+        sum(map(_count_weeks, updates.values()), tally + IngestCounts(dropped=computed.dropped)) if computed else tally
+    )
 
 
-def _messages(updates: Iterable[PersonUpdate], job: Job) -> tuple[list[Message], int]:
+def _messages(updates: Iterable[PersonUpdate], job: IngestJob) -> tuple[list[Message], int]:
     """Those about recent weeks, and how many more there would be about weeks long past."""
     messages, past = list[Message](), 0
     for update in updates if job.triggers else ():
@@ -146,7 +148,7 @@ def _save_people(
     connection.execute(schema.people.insert(), [person._asdict() for person in people])
 
 
-def _save_weeks(connection: Connection, computed: Computed) -> None:
+def _save_weeks(connection: Connection, computed: GroupUpdate) -> None:
     updates = computed.updates.values()
     first_weeks = {
         each.person.user_id: each.weeks["week"][each.kept_in_diary] for each in updates if each.intake.merged
@@ -160,16 +162,16 @@ def _save_weeks(connection: Connection, computed: Computed) -> None:
         results.write_reviews(connection, update.frames[: update.kept_in_results])
 
 
-def _tally_fixes(intake: Intake) -> Tally:
+def _count_fixes(intake: Intake) -> IngestCounts:
     suspect = len(intake.closing.suspects) + len(intake.held)
     joined = [intake.person.user_id] if intake.new and not intake.person.revision else []
-    return Tally(intake.new, intake.repeated, intake.newly_late, suspect, intake.dropped, joined=joined)
+    return IngestCounts(intake.new, intake.repeated, intake.newly_late, suspect, intake.dropped, joined=joined)
 
 
-def _tally_weeks(update: PersonUpdate) -> Tally:
+def _count_weeks(update: PersonUpdate) -> IngestCounts:
     revision = update.revision
     closed = update.frames[update.person.weeks + (revision.added_weeks if revision else 0) :]
-    return Tally(
+    return IngestCounts(
         weeks=len(closed),
         rejected_weeks=sum(not frame.week.accepted for frame in closed),
         revised=[revision] if revision else [],

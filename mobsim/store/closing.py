@@ -13,8 +13,8 @@ import polars as pl
 
 from mobsim.engine.diary import weeks_of
 from mobsim.model.weeks import DAY_S, LocalWeek
-from mobsim.readers.devices import Past, Use, on_person
-from mobsim.readers.timeline import has_believable_date, settled
+from mobsim.readers.devices import DeviceHistory, DeviceUse, choose_devices
+from mobsim.readers.timeline import cleaned, has_believable_date
 from mobsim.settings import Settings
 from mobsim.settings.store import StoreSettings
 from mobsim.support.compiled import Flags, Floats, Ints
@@ -24,7 +24,7 @@ _CONFIRM_SHARE = 1 / 26
 _MAX_CONFIRM_S = 28 * DAY_S
 
 
-class Orders(NamedTuple):
+class ClosingOrders(NamedTuple):
     """What closes weeks, besides later fixes."""
 
     now_s: float
@@ -32,7 +32,7 @@ class Orders(NamedTuple):
     flush: bool = False
 
 
-class Processed(NamedTuple):
+class ProcessedWeeks(NamedTuple):
     """The weeks that a person's diary has."""
 
     weeks: int
@@ -50,28 +50,28 @@ class Closing:
 
     waiting: pl.DataFrame
     closed: pl.DataFrame  # the fixes of the weeks that close, as they arrived
-    settled: pl.DataFrame  # those of them that the engine gets
+    cleaned: pl.DataFrame  # those of them that the engine gets
     stranded: pl.DataFrame  # too old to be believed, and now behind the open week
     suspects: Ints  # the times of waiting fixes that close nothing, as their date may be wrong
     until_s: float | None = None  # the end of the last week that closes
     zone: str | None = None
-    devices: Mapping[str, Use] = field(default_factory=dict)  # as of the last week that closes
+    devices: Mapping[str, DeviceUse] = field(default_factory=dict)  # as of the last week that closes
 
 
-def close(
+def close_weeks(
     user_id: str,
     fixes: pl.DataFrame,
     suspects: Ints,
-    processed: Processed | None,
-    past: Past,
-    orders: Orders,
+    processed: ProcessedWeeks | None,
+    past: DeviceHistory,
+    orders: ClosingOrders,
     settings: Settings,
 ) -> Closing:
     """`fixes` are all of the person's that come after the processed weeks."""
     nothing = fixes.clear()
     is_believed = _is_believed(fixes["tracked_at"].to_numpy(), processed, settings)
     believed, unbelieved = (fixes, nothing) if is_believed.all() else map(fixes.filter, (is_believed, ~is_believed))
-    usable = settled(user_id, believed, settings, Counter(), past)
+    usable = cleaned(user_id, believed, settings, Counter(), past)
     if not processed and usable.is_empty():
         return Closing(fixes, nothing, nothing, nothing, suspects)
 
@@ -87,12 +87,12 @@ def close(
     until_us = round(last.end * 1e6)
     closes = pl.col("tracked_at") < until_us
     closed, for_engine, stranded = (each.filter(closes) for each in (believed, usable, unbelieved))
-    devices = on_person(user_id, closed, settings, past)[1] if "device" in closed else past.devices
+    devices = choose_devices(user_id, closed, settings, past).uses if "device" in closed else past.devices
     suspects = suspects[suspects >= until_us]
     return Closing(fixes.filter(~closes), closed, for_engine, stranded, suspects, last.end, last.zone, devices)
 
 
-def may_be_merged(late_us: Ints, processed: Processed, orders: Orders, settings: Settings) -> Flags:
+def may_be_merged(late_us: Ints, processed: ProcessedWeeks, orders: ClosingOrders, settings: Settings) -> Flags:
     """Which of these rising times before the open week are trusted. Those long before the diary need confirming."""
     flags = _is_believed(late_us, processed, settings)
     if not orders.flush:
@@ -101,7 +101,7 @@ def may_be_merged(late_us: Ints, processed: Processed, orders: Orders, settings:
     return flags
 
 
-def _is_believed(micros: Ints, processed: Processed | None, settings: Settings) -> Flags:
+def _is_believed(micros: Ints, processed: ProcessedWeeks | None, settings: Settings) -> Flags:
     """The readers' rule for impossible dates, with the processed weeks outweighing these rising times."""
     if not processed:
         return has_believable_date(micros, settings)
@@ -111,7 +111,7 @@ def _is_believed(micros: Ints, processed: Processed | None, settings: Settings) 
     return has_believable_date(np.insert(known, rows, micros), settings).take(rows + np.arange(len(micros)))
 
 
-def _trusted(micros: Ints, suspects: Ints, open_week: LocalWeek, orders: Orders, settings: StoreSettings) -> int:
+def _trusted(micros: Ints, suspects: Ints, open_week: LocalWeek, orders: ClosingOrders, settings: StoreSettings) -> int:
     """How many fixes there are up to the last one that may close a week."""
     time_s = micros / 1e6
     past = int(np.searchsorted(time_s, orders.now_s, "right"))
@@ -133,7 +133,7 @@ def _confirmed(time_s: Floats, start_s: float, settings: StoreSettings) -> int:
     return stop
 
 
-def _closes(week: LocalWeek, latest_s: float, orders: Orders, settings: StoreSettings) -> bool:
+def _closes(week: LocalWeek, latest_s: float, orders: ClosingOrders, settings: StoreSettings) -> bool:
     if (as_of := orders.as_of) and week.end <= as_of.replace(tzinfo=as_of.tzinfo or ZoneInfo(week.zone)).timestamp():
         return True
     return week.start <= latest_s if orders.flush else week.end + settings.grace_s <= latest_s

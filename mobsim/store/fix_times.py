@@ -7,10 +7,11 @@ import polars as pl
 from numpy.typing import NDArray
 from sqlalchemy import Connection, Result, select
 
+from mobsim.model.weeks import DAY_US
 from mobsim.store import packing, schema
 from mobsim.support.compiled import Flags, Ints
 
-_PERIOD_US = 7 * 86_400_000_000  # a row for each, so that no more is read than the new fixes span
+_PERIOD_US = 7 * DAY_US  # a row for each, so that no more is read than the new fixes span
 _CHECK_EVERY_US = 300_000_000
 _MIXER = np.uint64(0x9E3779B97F4A7C15)  # multiplying by it spreads every bit to the top ones
 _COLUMNS = pl.Schema({"tracked_at": pl.Int64, "device": pl.String, "is_used": pl.Boolean})

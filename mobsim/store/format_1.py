@@ -20,7 +20,7 @@ from mobsim.model.diary import to_wkb
 from mobsim.model.geodesy import to_degrees
 from mobsim.model.tables import table_of
 from mobsim.model.weeks import week_label
-from mobsim.store import fix_times, packing, rows, schema
+from mobsim.store import fix_times, packing, rows, schema, stored_settings
 from mobsim.support.compiled import Floats
 
 Record = dict[str, Any]
@@ -48,7 +48,7 @@ def migrate(connection: Connection) -> None:
     zone = select(people.c.zone).where(people.c.user_id == weeks.c.user_id).scalar_subquery()
     values = {"engine_version": _ENGINE_VERSION, "zone": zone}
     connection.execute(weeks.update().values({name: value for name, value in values.items() if name in weeks.c}))
-    settings = json.loads(connection.execute(select(schema.header.c.settings)).scalar_one())
+    settings = json.loads(stored_settings.read_text(connection))
     for (section, key), default in _DEFAULTS_NOW_FOUND_OUT.items():
         if settings.get(section, {}).get(key) == default:
             del settings[section][key]

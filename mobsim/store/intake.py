@@ -11,14 +11,14 @@ import polars as pl
 from sqlalchemy import Connection, select
 
 from mobsim.model.tables import HAS_POSITION, table_of
-from mobsim.readers.devices import NO_PAST, Past, Use
+from mobsim.readers.devices import NO_HISTORY, DeviceHistory, DeviceUse
 from mobsim.settings import Settings
 from mobsim.store import fix_times, packing, rows, schema
-from mobsim.store.closing import Closing, Orders, Processed, close, may_be_merged
+from mobsim.store.closing import Closing, ClosingOrders, ProcessedWeeks, close_weeks, may_be_merged
 from mobsim.store.database import SQLITE_PAGE_BYTES
-from mobsim.store.late import Merged, merge_with_kept, merge_with_stand_ins
+from mobsim.store.late import MergedDiary, merge_with_kept, merge_with_stand_ins
 from mobsim.store.people import People, Person, read_diary
-from mobsim.store.raw_fixes import NO_FIXES, as_table, distinct, uniform
+from mobsim.store.raw_fixes import NO_FIXES, as_raw, as_table, distinct
 from mobsim.support.compiled import Ints
 
 
@@ -28,7 +28,7 @@ class Unprocessed(NamedTuple):
     late: pl.DataFrame  # from before the open week
     waiting: pl.DataFrame
     suspects: Ints
-    devices: Mapping[str, Use]
+    devices: Mapping[str, DeviceUse]
     repeated: int
     without_position: int
 
@@ -40,7 +40,7 @@ class Intake:
     person: Person  # as they were read
     closing: Closing
     late: pl.DataFrame  # the fixes that are merged
-    merged: Merged | None
+    merged: MergedDiary | None
     held: pl.DataFrame  # late, but with a date that may be wrong
     new: int
     newly_late: int
@@ -60,7 +60,7 @@ def read_unprocessed(connection: Connection, person: Person, arrived: pl.DataFra
         known = fix_times.read(connection, user_id, late["tracked_at"].to_numpy())
         late = late.join(known, "tracked_at", "anti", maintain_order="left")
     if person.late_fixes:
-        late = pl.concat([uniform(rows.read(connection, schema.late_fixes, [user_id])), late], how="diagonal")
+        late = pl.concat([as_raw(rows.read(connection, schema.late_fixes, [user_id])), late], how="diagonal")
     suspects = np.empty(0, np.int64)
     if person.waiting_fixes:
         stored = connection.execute(select(schema.waiting).where(schema.waiting.c.user_id == user_id)).one()
@@ -68,12 +68,12 @@ def read_unprocessed(connection: Connection, person: Person, arrived: pl.DataFra
         suspects = packing.unpack_times(stored.suspect_times)
     late, waiting = distinct(late), distinct(waiting)
     uses = connection.execute(select(schema.devices).where(schema.devices.c.user_id == user_id))
-    devices = {row.device: Use(*(getattr(row, name) for name in Use._fields)) for row in uses}
+    devices = {row.device: DeviceUse(*(getattr(row, name) for name in DeviceUse._fields)) for row in uses}
     repeated = len(located) + person.late_fixes + person.waiting_fixes - len(late) - len(waiting)
     return Unprocessed(late, waiting, suspects, devices, repeated, len(arrived) - len(located))
 
 
-def take_in(people: People, person: Person, fixes: Unprocessed, orders: Orders, settings: Settings) -> Intake:
+def take_in(people: People, person: Person, fixes: Unprocessed, orders: ClosingOrders, settings: Settings) -> Intake:
     """Merge the late fixes, then find the weeks that close. Nothing is written."""
     processed, devices, waiting = person.processed, fixes.devices, fixes.waiting
     late, held, merged = NO_FIXES, fixes.late, None
@@ -84,8 +84,8 @@ def take_in(people: People, person: Person, fixes: Unprocessed, orders: Orders, 
         merged = _merge(people, person.user_id, late, settings)
         processed, devices = after_weeks(person, merged.recorded.diary.weeks).processed, merged.devices or devices
     overtaken, waiting = _split(waiting, processed)  # late fixes can change the zone, and so the end of a week
-    past = Past(processed.last.zone, devices) if processed else NO_PAST
-    closing = close(person.user_id, waiting, fixes.suspects, processed, past, orders, settings)
+    past = DeviceHistory(processed.last.zone, devices) if processed else NO_HISTORY
+    closing = close_weeks(person.user_id, waiting, fixes.suspects, processed, past, orders, settings)
 
     unused = len(closing.closed) - len(closing.settled) + (len(late) - len(merged.used) if merged else 0)
     dropped = Counter({"at (0, 0)": fixes.without_position, "from another device, or at a repeated time": unused})
@@ -122,16 +122,16 @@ def save_fixes(connection: Connection, intakes: Collection[Intake], keep_fixes: 
     rows.replace(connection, schema.devices, user_ids, table_of(schema.devices.info["schema"], devices))
 
 
-def _split(fixes: pl.DataFrame, processed: Processed | None) -> tuple[pl.DataFrame, pl.DataFrame]:
+def _split(fixes: pl.DataFrame, processed: ProcessedWeeks | None) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Those before the open week, and the others."""
     count = int(np.searchsorted(fixes["tracked_at"].to_numpy(), round(processed.last.end * 1e6))) if processed else 0
     return fixes.head(count), fixes.slice(count)
 
 
-def _merge(people: People, user_id: str, late: pl.DataFrame, settings: Settings) -> Merged:
+def _merge(people: People, user_id: str, late: pl.DataFrame, settings: Settings) -> MergedDiary:
     with people.reading() as connection:
         stored, times = read_diary(connection, [user_id]), fix_times.read(connection, user_id)
-        kept = uniform(rows.read(connection, schema.kept_fixes, [user_id])) if settings.store.keep_fixes else NO_FIXES
+        kept = as_raw(rows.read(connection, schema.kept_fixes, [user_id])) if settings.store.keep_fixes else NO_FIXES
     if len(kept) and times.join(kept, "tracked_at", "anti").is_empty():
         return merge_with_kept(user_id, stored, kept, late, settings)
     return merge_with_stand_ins(user_id, stored, times, late, settings)

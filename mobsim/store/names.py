@@ -15,7 +15,7 @@ from mobsim.settings import Settings
 from mobsim.store import fix_times, packing, rows, schema
 from mobsim.store.database import Database
 from mobsim.store.people import everyone, read_diary
-from mobsim.store.raw_fixes import uniform
+from mobsim.store.raw_fixes import as_raw
 from mobsim.store.stand_ins import stand_ins
 from mobsim.support.errors import InputError
 
@@ -141,7 +141,7 @@ def _is_elsewhere(connection: Connection, user_id: str, fixes: pl.DataFrame) -> 
     """Whether the store has the person in other places at the times of these fixes. Exact repeats say nothing."""
     blob = connection.scalar(select(schema.waiting.c.fixes).where(schema.waiting.c.user_id == user_id))
     unprocessed = [
-        uniform(rows.read(connection, schema.late_fixes, [user_id])),
+        as_raw(rows.read(connection, schema.late_fixes, [user_id])),
         *map(packing.unpack_fixes, filter(None, [blob])),
     ]
     stored = pl.concat(each.select(_POSITION) for each in unprocessed)

@@ -3,11 +3,12 @@
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, Table, case, exists, select
 
+from mobsim.model.weeks import monday_of
 from mobsim.store import schema
 from mobsim.store.actions import Action, Send, describe
 from mobsim.store.database import Database
@@ -58,7 +59,7 @@ def _has_row(results: Table, condition: ColumnElement[bool]) -> ColumnElement[bo
 
 def _repeats(message: Message, sent: Row[Any]) -> bool:
     """Whether it is about an alarm that was sent before a revision moved it to a nearby week."""
-    one, other = (date.fromisoformat(each.week) for each in (message, sent))
+    one, other = (monday_of(each.week) for each in (message, sent))
     is_alike = (message.user_id, message.reaction, message.kind) == (sent.user_id, sent.reaction, sent.kind)
     return message.event == "change" and is_alike and abs(one - other) <= _SAME_ALARM
 

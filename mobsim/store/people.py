@@ -11,7 +11,7 @@ from mobsim.engine.diary import Recorded
 from mobsim.model.diary import DiaryTables
 from mobsim.model.weeks import week_from
 from mobsim.store import rows, schema
-from mobsim.store.closing import Processed
+from mobsim.store.closing import ProcessedWeeks
 from mobsim.store.database import Database
 
 
@@ -28,10 +28,10 @@ class Person(NamedTuple):
     corrections: str | None = None
 
     @property
-    def processed(self) -> Processed | None:
+    def processed(self) -> ProcessedWeeks | None:
         if not (self.open_week and self.zone):
             return None
-        return Processed(self.weeks, week_from(self.open_week - timedelta(weeks=1), self.zone))
+        return ProcessedWeeks(self.weeks, week_from(self.open_week - timedelta(weeks=1), self.zone))
 
 
 class Overtaken(Exception):

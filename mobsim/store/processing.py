@@ -21,7 +21,7 @@ from mobsim.store.corrections import unaffected_weeks
 from mobsim.store.intake import Intake
 from mobsim.store.people import People, Person, read_diary
 from mobsim.store.raw_fixes import as_table
-from mobsim.store.results import Start, stored_alarms
+from mobsim.store.results import RewriteStart, stored_alarms
 
 # A row of `habits`: a number of weeks, and `Blend` after them. It spares finding the routines of those weeks again.
 _BLEND = "blend of predictions"
@@ -53,12 +53,12 @@ class PersonUpdate:
         return self.intake.person
 
     @property
-    def start(self) -> Start | None:
+    def start(self) -> RewriteStart | None:
         """The first week whose results are written."""
         if self.kept_in_results == len(self.weeks):
             return None
         week, monday, started_at = self.weeks["week", "monday", "started_at"].row(self.kept_in_results)
-        return Start(self.person.user_id, week, monday, started_at, self.kept_in_results < self.person.weeks)
+        return RewriteStart(self.person.user_id, week, monday, started_at, self.kept_in_results < self.person.weeks)
 
     @property
     def alarms(self) -> list[Change]:
@@ -75,7 +75,7 @@ class PersonUpdate:
 
 
 @dataclass(frozen=True)
-class Computed:
+class GroupUpdate:
     """All that changes for the people whose results do."""
 
     updates: Mapping[str, PersonUpdate]
@@ -84,9 +84,9 @@ class Computed:
     dropped: Counter[str]  # by the noise filter, in the weeks that close
 
 
-def compute(
+def compute_updates(
     people: People, intakes: Sequence[Intake], corrections: Mapping[str, str], settings: Settings
-) -> Computed | None:
+) -> GroupUpdate | None:
     """Compute the results of those whose diary or `corrections` have changed. None if there is nobody."""
     due = {
         person.user_id: intake
@@ -117,7 +117,7 @@ def compute(
         (name, _BLEND, [float(len(each.frames)), *each.frames[-1].routines.blend]) for name, each in updates.items()
     ]
     habits = pl.concat([habits.filter(pl.col("name") != _BLEND), table_of(HABITS, latest)])
-    return Computed(updates, Recorded(_to_write(diary, updates), habits), _tables(updates), dropped)
+    return GroupUpdate(updates, Recorded(_to_write(diary, updates), habits), _tables(updates), dropped)
 
 
 def missing_from(known: Sequence[Change], alarms: Sequence[Change]) -> list[Change]:

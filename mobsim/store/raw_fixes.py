@@ -9,7 +9,7 @@ from mobsim.store.schema import RAW_FIXES
 NO_FIXES = pl.DataFrame(schema=FIXES).drop("user_id").cast({"tracked_at": pl.Int64})
 
 
-def uniform(fixes: pl.DataFrame) -> pl.DataFrame:
+def as_raw(fixes: pl.DataFrame) -> pl.DataFrame:
     """One person's fixes, from a source or a table, in that form."""
     further = [name for name in RAW_FIXES if name in fixes and fixes[name].null_count() < len(fixes)]
     types = {**RAW_FIXES, **NO_FIXES.schema}

@@ -30,8 +30,7 @@ def _facts(done: Ingested) -> Iterator[tuple[str, str]]:
     for i, note in enumerate(done.notes):
         yield "" if i else "Source", note
     if tally.joined:
-        more = f" and {len(tally.joined) - _MOST_LISTED:,} more" if len(tally.joined) > _MOST_LISTED else ""
-        yield "Joined", ", ".join(tally.joined[:_MOST_LISTED]) + more
+        yield "Joined", listed(tally.joined, _MOST_LISTED)
     yield "Fixes", f"{tally.new:,} new, {tally.repeated:,} repeated, {tally.late:,} late"
     if dropped := +tally.dropped:
         yield "Dropped", by_reason(dropped)
@@ -50,7 +49,7 @@ def _facts(done: Ingested) -> Iterator[tuple[str, str]]:
         unsent += f", {tally.past_messages:,} not sent as their week is long past" if tally.past_messages else ""
         yield "Messages", f"{sent.delivered:,} delivered, {sent.waiting.total():,} waiting{unsent}"
     late = f", {done.late_fixes:,} late ones held back" if done.late_fixes else ""
-    people = f"{done.people:,} {'person' if done.people == 1 else 'people'}"
+    people = counted(done.people, "person", "people")
     yield "Store", f"{people}; weeks processed: {done.weeks:,}; fixes waiting: {done.waiting_fixes:,}{late}"
 
 

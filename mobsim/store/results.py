@@ -4,13 +4,12 @@ from collections.abc import Collection, Iterable, Mapping
 from datetime import date, datetime
 from typing import NamedTuple
 
-import numpy as np
 import polars as pl
 from sqlalchemy import Connection, bindparam, select
 
 from mobsim.model.frames import WeekFrame
 from mobsim.model.frames.verdict import Anomaly, Change, Evidence
-from mobsim.model.geodesy import to_xyz
+from mobsim.model.geodesy import nearest_pairs, to_xyz
 from mobsim.model.tables import Tables
 from mobsim.store import rows, schema
 from mobsim.support.version import __version__
@@ -21,7 +20,7 @@ _PLACE_IDS = pl.col("^(place|origin|destination)_id$")
 _SAME_PLACE_M = 300
 
 
-class Start(NamedTuple):
+class RewriteStart(NamedTuple):
     """The first of a person's weeks whose rows are written."""
 
     user_id: str
@@ -58,7 +57,7 @@ def weeks_of_other_releases(connection: Connection, user_ids: Collection[str]) -
     return dict(connection.execute(query.order_by(weeks.row_id)).all())
 
 
-def write(connection: Connection, tables: Tables, starts: Collection[Start]) -> None:
+def write(connection: Connection, tables: Tables, starts: Collection[RewriteStart]) -> None:
     """Replace each person's results from their start on.
 
     Args:
@@ -70,7 +69,7 @@ def write(connection: Connection, tables: Tables, starts: Collection[Start]) -> 
     if not starts:
         return
     tables, user_ids = dict(tables), [start.user_id for start in starts]
-    by_person = pl.DataFrame(list(starts), Start._fields, orient="row")
+    by_person = pl.DataFrame(list(starts), RewriteStart._fields, orient="row")
     for name, table in schema.results.items():
         if (column := _period_column(name)) and name not in _REFERENCES:
             tables[name] = tables[name].filter(pl.col(column) >= _of_person(by_person, column))
@@ -138,7 +137,7 @@ def _go_on_numbering(connection: Connection, tables: Tables, name: str, starts: 
     return tables
 
 
-def _with_stored_place_ids(connection: Connection, tables: Tables, start: Start) -> Tables:
+def _with_stored_place_ids(connection: Connection, tables: Tables, start: RewriteStart) -> Tables:
     """Give one person's places the ids of the stored ones at the same spots. No stored place is removed."""
     table, is_own = schema.results["places"], pl.col("user_id") == start.user_id
     stored = rows.read(connection, table, [start.user_id]).filter(pl.col("first_week") < start.week)
@@ -157,12 +156,7 @@ def _with_stored_place_ids(connection: Connection, tables: Tables, start: Start)
 def _nearest_ids(found: pl.DataFrame, stored: pl.DataFrame) -> Mapping[int, int]:
     """Pairs places one to one, nearest first. Those that are left get ids after the stored ones."""
     one, other = (to_xyz(each["latitude"].to_numpy(), each["longitude"].to_numpy()) for each in (found, stored))
-    apart_m = np.linalg.norm(one[:, None] - other, axis=2)
-    near = np.argwhere(apart_m <= _SAME_PLACE_M)
     found_ids, stored_ids = found["id"].to_list(), stored["id"].to_list()
-    ids: dict[int, int] = {}
-    for row, column in near[np.argsort(apart_m[*near.T], kind="stable")].tolist():
-        if found_ids[row] not in ids and stored_ids[column] not in ids.values():
-            ids[found_ids[row]] = stored_ids[column]
+    ids = {found_ids[i]: stored_ids[j] for i, j in nearest_pairs(one, other, _SAME_PLACE_M).items()}
     left = [each for each in found_ids if each not in ids]
     return ids | {each: number for number, each in enumerate(left, max(stored_ids, default=-1) + 1)}

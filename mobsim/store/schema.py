@@ -22,7 +22,7 @@ from sqlalchemy import (
 
 from mobsim.model.diary import DIARY, HABITS
 from mobsim.model.tables import FIXES, INSTANT, LABEL_COLUMNS, RESULTS, SPAN_COLUMNS
-from mobsim.readers.devices import Use
+from mobsim.readers.devices import DeviceUse
 
 RAW_FIXES = pl.Schema({**FIXES, **dict.fromkeys((*LABEL_COLUMNS, "device"), pl.String()), **SPAN_COLUMNS})
 
@@ -61,7 +61,7 @@ def _from_polars(name: str, columns: Mapping[str, Any]) -> Table:
 
 diary = {name: _from_polars(f"diary_{name}", columns) for name, columns in DIARY.items()}
 habits = _from_polars("habits", HABITS)
-devices = _from_polars("devices", {"user_id": str, "device": str, **get_type_hints(Use)})
+devices = _from_polars("devices", {"user_id": str, "device": str, **get_type_hints(DeviceUse)})
 results = {name: _from_polars(name, columns) for name, columns in RESULTS.items()}
 kept_fixes = _from_polars("fixes", RAW_FIXES)
 late_fixes = _from_polars("late_fixes", RAW_FIXES)

@@ -67,7 +67,7 @@ def splice(stored: DiaryTables, new: DiaryTables, seams: Seams, late_us: Ints) -
 def _weeks(stored: pl.DataFrame, new: pl.DataFrame, seams: Seams, gained: pl.DataFrame) -> pl.DataFrame:
     """A week's row says how it ended, so it comes from the diary that gave its end."""
     counts = pl.concat([stored["week", "fixes"], gained]).group_by("week").sum()
-    weeks = pl.concat([new.filter(seams.is_new(bounds_us(new)[1])), stored, new]).unique("week", keep="first")
+    weeks = pl.concat([new.filter(seams.is_new(bounds_us(new).ends)), stored, new]).unique("week", keep="first")
     return (
         weeks.sort("week")
         .update(counts, "week", maintain_order="left")
@@ -77,7 +77,7 @@ def _weeks(stored: pl.DataFrame, new: pl.DataFrame, seams: Seams, gained: pl.Dat
 
 def _week_at(diary: DiaryTables, micros: Ints) -> Any:
     labels = np.append(diary.weeks["week"].to_numpy().astype(str), "")
-    return labels[np.searchsorted(bounds_us(diary.weeks)[1], micros, "right")]
+    return labels[np.searchsorted(bounds_us(diary.weeks).ends, micros, "right")]
 
 
 def _lies_in_new(spans: pl.DataFrame, seams: Seams) -> Flags:

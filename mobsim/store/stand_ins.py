@@ -1,13 +1,21 @@
 """Stand-ins for deleted fixes: one at the time of each, where the diary says that the person was."""
 
+from typing import NamedTuple
+
 import numpy as np
 import polars as pl
 
 from mobsim.model.diary import DiaryTables, from_wkb
+from mobsim.model.geodesy import wrapped
 from mobsim.support.compiled import Floats, Ints
 
 _SCATTER_DEGREES = 1e-5  # about a metre: a position that repeats exactly looks like a mast's
 _VAGUE_MODES = ("unknown", "motorised")
+
+
+class Bounds(NamedTuple):
+    starts: Ints
+    ends: Ints
 
 
 def stand_ins(diary: DiaryTables, times: pl.DataFrame) -> pl.DataFrame:
@@ -23,7 +31,7 @@ def stand_ins(diary: DiaryTables, times: pl.DataFrame) -> pl.DataFrame:
     modes = diary.legs["mode"].replace(_VAGUE_MODES, None).extend_constant(None, 1)  # the last is for no leg
     return times.with_columns(
         latitude=np.interp(micros, knot_us, latitude) + scatter[0],
-        longitude=(longitude + 180) % 360 - 180,
+        longitude=wrapped(longitude),
         mode=modes.gather(span_at(diary.legs, micros)),
     )
 
@@ -35,9 +43,9 @@ def span_at(spans: pl.DataFrame, micros: Ints) -> Ints:
     return np.where(micros < np.append(ends, 0)[row], row, -1)
 
 
-def bounds_us(spans: pl.DataFrame) -> tuple[Ints, Ints]:
+def bounds_us(spans: pl.DataFrame) -> Bounds:
     """When each span starts and ends, in microseconds."""
-    return spans["started_at"].dt.epoch("us").to_numpy(), spans["finished_at"].dt.epoch("us").to_numpy()
+    return Bounds(*(spans[end].dt.epoch("us").to_numpy() for end in ("started_at", "finished_at")))
 
 
 def _knots(diary: DiaryTables) -> Floats:

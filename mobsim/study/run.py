@@ -77,9 +77,13 @@ def check_settings(settings: Settings) -> None:
 
 
 def jobs_for(study: Study, asked: Workers) -> Workers:
-    """What was asked for, else one process for a small study and every core for a large one."""
-    work = study.source.estimated_fixes + 100_000 * len(study.user_ids)  # a person's weeks cost about this much
-    return asked or (1 if work < _FEWEST_FIXES_FOR_WORKERS else None)
+    """`jobs_for_fixes` for a study. A person's weeks cost about as much as 100,000 fixes."""
+    return jobs_for_fixes(study.source.estimated_fixes + 100_000 * len(study.user_ids), asked)
+
+
+def jobs_for_fixes(fixes: int, asked: Workers) -> Workers:
+    """What was asked for, else one process for few fixes and every core for many."""
+    return asked or (1 if fixes < _FEWEST_FIXES_FOR_WORKERS else None)
 
 
 @without_cycle_search()

@@ -14,7 +14,7 @@ from mobsim.study import Study
 from mobsim.study.run import Results
 from mobsim.study.spool import SpooledResults
 from mobsim.support.errors import suggest
-from mobsim.support.phrases import by_reason, counted
+from mobsim.support.phrases import by_reason, counted, listed
 
 _MOST_PEOPLE = 20
 _MOST_ALARMS = 10
@@ -28,7 +28,7 @@ _NEEDED = {
 }
 
 
-def summarise(study: Study, spooled: SpooledResults) -> Group:
+def summarise_run(study: Study, spooled: SpooledResults) -> Group:
     """Everything in it is `Text`, so a name such as `[/x]` is never read as markup."""
     tables = {name: spooled.tables[name].select(columns).collect() for name, columns in _NEEDED.items()}
     results = Results(tables, spooled.dropped)
@@ -53,18 +53,14 @@ def _totals(study: Study, results: Results) -> Iterator[tuple[str, str]]:
     reasons = by_reason(results.dropped)
     zones = weeks["zone"].value_counts(sort=True).sort("count", "zone", descending=[True, False])
     if zones.height:
-        named = ", ".join(f"{zone} ({counted(count, 'week')})" for zone, count in zones.head(_MOST_ZONES).iter_rows())
-        yield "Zones", named + (f" and {zones.height - _MOST_ZONES} more" if zones.height > _MOST_ZONES else "")
+        yield "Zones", listed([f"{zone} ({counted(count, 'week')})" for zone, count in zones.rows()], _MOST_ZONES)
     yield "Fixes", f"{weeks['fixes'].sum():,} used, {results.dropped.total():,} dropped{': ' * bool(reasons)}{reasons}"
     unknown_km = float(legs.filter(pl.col("co2_kg").is_null())["distance_m"].sum()) / 1000
     apart = f" (none counted for {unknown_km:,.0f} km whose mode is unknown or has no factor)" if unknown_km else ""
     is_told = legs["co2_kg"].null_count() < legs.height or not legs.height
     co2 = f"{legs['co2_kg'].sum():,.1f} kg CO2{apart}" if is_told else "CO2 unknown, as modes cannot be told"
     distance_km = float(legs["distance_m"].sum()) / 1000
-    yield (
-        "Travel",
-        f"{counted(tables['trips'].height, 'trip')}, {distance_km:,.0f} km, {co2}",
-    )
+    yield "Travel", f"{counted(tables['trips'].height, 'trip')}, {distance_km:,.0f} km, {co2}"
     if factors := _train_factors(legs, study.settings.co2):
         yield "", factors
     if study.settings.roads.network:

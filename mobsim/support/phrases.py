@@ -12,9 +12,9 @@ def counted(count: int, noun: str, plural: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
-def listed(names: Sequence[PurePath | str]) -> str:
-    """The first three, and how many more there are."""
-    return ", ".join(map(str, names[:3])) + (f" and {len(names) - 3:,} more" if len(names) > 3 else "")
+def listed(names: Sequence[PurePath | str], most: int = 3) -> str:
+    """The first few, and how many more there are."""
+    return ", ".join(map(str, names[:most])) + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
 def by_reason(counts: Counter[str]) -> str:

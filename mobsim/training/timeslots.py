@@ -6,31 +6,31 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mobsim.engine.routines import bayes, paper
-from mobsim.engine.routines.calendars import Calendars, Run, Sheet, revisited_calendars, sheet_of
-from mobsim.engine.routines.candidates import Finding
+from mobsim.engine.routines.calendars import Calendars, Sheet, WeekRun, revisited_calendars, sheet_of
+from mobsim.engine.routines.candidates import Classification
 from mobsim.engine.routines.forecast import features_of
-from mobsim.engine.routines.memory import remember
-from mobsim.engine.routines.models import PAPER_REGULARITY, REGULARITY, VISITS, Model
-from mobsim.engine.routines.periods import weigh
-from mobsim.engine.routines.state import WINDOW_WEEKS
-from mobsim.settings.routines import Routines
+from mobsim.engine.routines.memory import scan_long_history
+from mobsim.engine.routines.models import PAPER_REGULARITY, REGULARITY, VISITS, RoutineModel
+from mobsim.engine.routines.periods import posterior_of
+from mobsim.engine.routines.records import WINDOW_WEEKS
+from mobsim.settings.routines import RoutineSettings
 from mobsim.support import boosting
 from mobsim.support.compiled import Flags, Floats, Ints
-from mobsim.training.timeslots_lives import Labelled, live
+from mobsim.training.timeslots_lives import LabelledLife, simulate_life
 
 Examples = tuple[Floats, Flags]
 
 
-class Size(NamedTuple):
+class ModelSize(NamedTuple):
     trees: int
     parameters: Mapping[str, Any]
 
 
-PAPER_SIZE = Size(1000, {"max_depth": 100, "lambda": 5})
+PAPER_SIZE = ModelSize(1000, {"max_depth": 100, "lambda": 5})
 SIZES = {
-    REGULARITY: Size(30, {"max_depth": 4, "lambda": 5, "eta": 0.3}),
-    PAPER_REGULARITY: Size(40, {"max_depth": 4, "lambda": 5, "eta": 0.3}),
-    VISITS: Size(36, {"max_depth": 5, "lambda": 20, "eta": 0.22, "min_child_weight": 20}),
+    REGULARITY: ModelSize(30, {"max_depth": 4, "lambda": 5, "eta": 0.3}),
+    PAPER_REGULARITY: ModelSize(40, {"max_depth": 4, "lambda": 5, "eta": 0.3}),
+    VISITS: ModelSize(36, {"max_depth": 5, "lambda": 20, "eta": 0.22, "min_child_weight": 20}),
 }
 # More of these can only speak for a class, or only against it. That keeps a model sane on unfamiliar lives.
 _DIRECTION = {
@@ -40,35 +40,35 @@ _DIRECTION = {
 }
 
 
-def _runs(person: Labelled, rules: Routines) -> Iterator[tuple[Sheet, Calendars, Ints]]:
+def _runs(person: LabelledLife, rules: RoutineSettings) -> Iterator[tuple[Sheet, Calendars, Ints]]:
     """Each run of weeks as the engine would see it, and the label of each row."""
-    records, _ = remember(person.records, rules)
+    records, _ = scan_long_history(person.records, rules)
     for start in range(0, len(records), WINDOW_WEEKS):
-        sheet = sheet_of([Run(records[:start], records[start : start + WINDOW_WEEKS])])
+        sheet = sheet_of([WeekRun(records[:start], records[start : start + WINDOW_WEEKS])])
         calendars = revisited_calendars(sheet)
         yield sheet, calendars, person.labels[sheet.place_ids[calendars.place], start + calendars.week]
 
 
-def regularity_examples(people: Sequence[Labelled], rules: Routines) -> dict[Model, Examples]:
+def regularity_examples(people: Sequence[LabelledLife], rules: RoutineSettings) -> dict[RoutineModel, Examples]:
     """Every labelled place in every week in which it has a candidate timeslot."""
-    parts: dict[Model, list[Examples]] = {REGULARITY: [], PAPER_REGULARITY: []}
+    parts: dict[RoutineModel, list[Examples]] = {REGULARITY: [], PAPER_REGULARITY: []}
     for person in people:
         for _, calendars, labels in _runs(person, rules):
-            proposals = bayes.propose(calendars, weigh(calendars), rules), paper.propose(calendars, rules)
+            proposals = bayes.propose(calendars, posterior_of(calendars), rules), paper.propose(calendars, rules)
             for examples, (found, features) in zip(parts.values(), proposals, strict=True):
                 usable = found.chosen.any(axis=0) & (labels >= 0)
                 examples.append((features[usable], labels[usable] > 0))
     return {model: _joined(examples, model) for model, examples in parts.items()}
 
 
-def visit_examples(people: Sequence[Labelled], regularity: boosting.Classifier, rules: Routines) -> Examples:
+def visit_examples(people: Sequence[LabelledLife], regularity: boosting.Classifier, rules: RoutineSettings) -> Examples:
     """Every followed place on every observed day, as seen from the week before."""
     parts = []
     for person in people:
         for sheet, calendars, _ in _runs(person, rules):
-            posterior = weigh(calendars)
+            posterior = posterior_of(calendars)
             found, features = bayes.propose(calendars, posterior, rules)
-            finding = Finding(found, regularity.probabilities(features)[:, 1], bayes.probability_kept(found))
+            finding = Classification(found, regularity.probabilities(features)[:, 1], bayes.probability_kept(found))
             following = np.minimum(calendars.week + 1, sheet.run_weeks - 1)
             usable = sheet.observed[:, following, -1] & (following > calendars.week)
             column = following + WINDOW_WEEKS - 1
@@ -77,12 +77,12 @@ def visit_examples(people: Sequence[Labelled], regularity: boosting.Classifier, 
     return _joined(parts, VISITS)
 
 
-def _joined(parts: Sequence[tuple[Any, Flags]], model: Model) -> Examples:
+def _joined(parts: Sequence[tuple[Any, Flags]], model: RoutineModel) -> Examples:
     rows, labels = zip((np.empty((0, len(model.features)), np.float32), np.empty(0, bool)), *parts, strict=True)
     return np.concatenate(rows), np.concatenate(labels)
 
 
-def fit(model: Model, examples: Examples, size: Size | None = None) -> bytes:
+def fit(model: RoutineModel, examples: Examples, size: ModelSize | None = None) -> bytes:
     rows, labels = examples
     trees, parameters = size or SIZES[model]
     directions = tuple(_DIRECTION.get(feature, 0) for feature in model.features)
@@ -90,9 +90,11 @@ def fit(model: Model, examples: Examples, size: Size | None = None) -> bytes:
     return boosting.fit(rows, labels.astype(np.int64), model.features, model.classes, trees, parameters)
 
 
-def fit_simulated(seed: int, count: int, rules: Routines, classifier_size: Size | None = None) -> dict[str, bytes]:
+def fit_simulated(
+    seed: int, count: int, rules: RoutineSettings, classifier_size: ModelSize | None = None
+) -> dict[str, bytes]:
     """The content of each model's file."""
-    people = [live(seed, number) for number in range(count)]
+    people = [simulate_life(seed, number) for number in range(count)]
     files = {
         model.file_name: fit(model, examples, classifier_size)
         for model, examples in regularity_examples(people, rules).items()

@@ -9,18 +9,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mobsim.engine.measures.clusters import distances_m
 from mobsim.engine.routines.models import SHIPPED, VISITS
 from mobsim.engine.routines.records import record_of
 from mobsim.model.frames import WeekFrame
-from mobsim.model.geodesy import to_xyz
+from mobsim.model.geodesy import distances_m, to_xyz
 from mobsim.readers.sheets import read_sheet
 from mobsim.study import Study
 from mobsim.study.run import frames_of
 from mobsim.support.compiled import Ints
 from mobsim.support.errors import InputError, suggest
-from mobsim.training.timeslots import Size, fit, regularity_examples
-from mobsim.training.timeslots_lives import Labelled
+from mobsim.training.timeslots import ModelSize, fit, regularity_examples
+from mobsim.training.timeslots_lives import LabelledLife
 
 _COLUMNS = ("user_id", "latitude", "longitude", "pattern")
 _IS_REGULAR = {"rt-rl": True, "regular": True, "it-rl": False, "irregular": False}
@@ -55,7 +54,7 @@ def _degrees(text: str, limit: int, where: str) -> float:
     return degrees
 
 
-def fit_labelled(study: Study, path: Path, size: Size | None = None) -> tuple[dict[str, bytes], str]:
+def fit_labelled(study: Study, path: Path, size: ModelSize | None = None) -> tuple[dict[str, bytes], str]:
     """The content of each model's file, and a sentence on the labels that were used."""
     labels, rules = read_labels(path), study.settings.routines
     if strangers := sorted(labels.keys() - set(study.user_ids)):
@@ -66,18 +65,18 @@ def fit_labelled(study: Study, path: Path, size: Size | None = None) -> tuple[di
             frames = list(group)
             by_place, count = _by_place(labels[user_id], frames[-1])
             records = [record_of(frame.week, rules) for frame in frames]
-            people.append(Labelled(records, np.repeat(by_place[:, None], len(records), axis=1)))
+            people.append(LabelledLife(records, np.repeat(by_place[:, None], len(records), axis=1)))
             matched += count
 
     used = f"{matched} of {sum(map(len, labels.values()))} labels are within {_MATCH_M} m of a place."
     files = {VISITS.file_name: (SHIPPED / VISITS.file_name).read_bytes()}  # labels say nothing about it
-    for model, examples in regularity_examples(people, rules).items():
-        if len(np.unique(examples[1])) < 2:
+    for model, (rows, is_regular) in regularity_examples(people, rules).items():
+        if len(np.unique(is_regular)) < 2:
             raise InputError(
                 f"{path}: too few examples. {used} Label both regular and irregular places that were visited "
                 f"on the same weekday in {rules.min_occurrences} weeks or more."
             )
-        files[model.file_name] = fit(model, examples, size)
+        files[model.file_name] = fit(model, (rows, is_regular), size)
     return files, used
 
 

@@ -10,15 +10,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from mobsim.engine.routines.state import Visit, WeekRecord
+from mobsim.engine.routines.records import Visit, WeekRecord
+from mobsim.model.weeks import HOUR_S
 from mobsim.support.compiled import Flags, Floats, Ints
 
 _FIRST_WEEK = 105_000
-_HOUR_S = 3600
 _MIN_REGULAR_KEEP = 0.65  # a routine that is kept less often is neither regular nor irregular
 
 
-class Labelled(NamedTuple):
+class LabelledLife(NamedTuple):
     records: list[WeekRecord]
     labels: Ints  # by place id and week: 1 for regular, 0 for irregular, -1 if unknown
 
@@ -140,7 +140,7 @@ class _Person:
         return days.reshape(self.shape)
 
 
-def live(seed: int, number: int) -> Labelled:
+def simulate_life(seed: int, number: int) -> LabelledLife:
     rng = np.random.default_rng([seed, number])
     person = _Person(rng)
     chance, labels, arrival_h = map(np.array, zip(*person.places(), strict=True))
@@ -148,12 +148,12 @@ def live(seed: int, number: int) -> Labelled:
     lost = person.spells(rng.choice([0, 0.03, 0.3]), 3)
     partly_lost = rng.random(person.shape) < rng.choice([0, 0.02, 0.15])
     seen = rng.random(chance.shape) < chance * ~away * ~lost * (1 - 0.5 * partly_lost)
-    arrival_s = np.clip(arrival_h, 0, 23.99) * _HOUR_S
+    arrival_s = np.clip(arrival_h, 0, 23.99) * HOUR_S
 
     records = []
     for week, observed in enumerate((~lost & ~partly_lost) @ (1 << np.arange(7))):
         place, weekday = np.nonzero(seen[:, week])
         columns = place.tolist(), weekday.tolist(), arrival_s[place, week, weekday].tolist()
-        visits = tuple(Visit(place_id, day, clock_s, _HOUR_S) for place_id, day, clock_s in zip(*columns, strict=True))
+        visits = tuple(Visit(place_id, day, clock_s, HOUR_S) for place_id, day, clock_s in zip(*columns, strict=True))
         records.append(WeekRecord(_FIRST_WEEK + week, int(observed), visits))
-    return Labelled(records, labels)
+    return LabelledLife(records, labels)

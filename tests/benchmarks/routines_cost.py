@@ -6,22 +6,22 @@ from unittest.mock import patch
 
 import numpy as np
 
-from mobsim.engine.routines import follow
+from mobsim.engine.routines import find_routines
 from mobsim.model.frames.routines import Routines
 from mobsim.settings import Settings
 from mobsim.study import study_of
 from mobsim.study.run import run_study
 from mobsim.support import boosting, engine
-from mobsim.training.timeslots import PAPER_SIZE, SIZES, Size, fit, regularity_examples
-from mobsim.training.timeslots_lives import live
+from mobsim.training.timeslots import PAPER_SIZE, SIZES, ModelSize, fit, regularity_examples
+from mobsim.training.timeslots_lives import simulate_life
 from tests.routines.scoring import population
 
 
 def classifier_sizes():
     rules = Settings().routines
-    training, testing = (regularity_examples([live(seed, n) for n in range(400)], rules) for seed in (1, 2))
+    training, testing = (regularity_examples([simulate_life(seed, n) for n in range(400)], rules) for seed in (1, 2))
     for model, (rows, labels) in testing.items():
-        for size in (Size(3, {"max_depth": 2}), Size(10, {"max_depth": 3}), SIZES[model], PAPER_SIZE):
+        for size in (ModelSize(3, {"max_depth": 2}), ModelSize(10, {"max_depth": 3}), SIZES[model], PAPER_SIZE):
             content = fit(model, training[model], size)
             said = boosting.parse(content).probabilities(rows)[:, 1] >= 0.5
             f1 = 2 * np.sum(said & labels) / (said.sum() + labels.sum())
@@ -39,7 +39,7 @@ def by_history():
     study = study_of(population(3, count=1, logger="sparse", weeks=520), Settings())
     weeks = [frame.week for frame in engine.advance({}, study.source.batches[0].load().fixes, study.settings).frames]
     for years in (1, 2, 5, 10):
-        _, spent_s = cpu_s(follow, [weeks[: 52 * years]], study.settings.routines)
+        _, spent_s = cpu_s(find_routines, [weeks[: 52 * years]], study.settings.routines)
         print(f"{years:2} years: {1000 * spent_s / 52 / years:.2f} ms per week")
 
 

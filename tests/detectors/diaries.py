@@ -5,11 +5,14 @@ from datetime import date, timedelta
 
 from mobsim.detectors import Day, Week, load_detector
 from mobsim.engine.judge import judge
-from mobsim.model.features import ZERO_SUMS
+from mobsim.model.features import FEATURES
 from mobsim.model.frames import WeekFrame
 from mobsim.model.frames.spans import Place
 from mobsim.model.frames.week import Arrival, Journey, PlaceWeek
 from mobsim.settings import Settings
+
+# The features that are 0 in a week without travel.
+ZERO_SUMS = {name: 0.0 for feature in FEATURES if feature.empty == 0 and feature.in_paper for name in feature.names}
 
 HOME, WORK, GYM, NEW_HOME, NEW_WORK, HOTEL, FAR_WORK, SHOP = range(8)
 HAUNTS = range(8, 40)

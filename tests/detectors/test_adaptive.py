@@ -7,7 +7,6 @@ import pytest
 
 from mobsim.detectors import Week
 from mobsim.detectors.adaptive.bands import compare_features
-from mobsim.model.features import ZERO_SUMS
 from tests.benchmarks.student_changes import alarm_rate, as_cases, share_alarmed
 from tests.benchmarks.student_mixes import read_students, shuffles, splices
 from tests.detectors.diaries import (
@@ -23,6 +22,7 @@ from tests.detectors.diaries import (
     SHOP,
     UNSEEN,
     WORK,
+    ZERO_SUMS,
     changes,
     commuting,
     day,

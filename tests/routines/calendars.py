@@ -2,7 +2,7 @@
 
 from datetime import date, timedelta
 
-from mobsim.engine.routines import follow
+from mobsim.engine.routines import find_routines
 from mobsim.model.frames.spans import Place
 from mobsim.model.frames.week import Arrival, Day, PlaceWeek, Week
 from mobsim.model.weeks import week_label
@@ -38,7 +38,7 @@ def weeks_of(visits, weeks, unobserved=(), away=(), hour=lambda place, day: 18, 
 
 def routines_of(visits, weeks, rules=None, **life):
     settings = Settings().updated({"routines": rules or {}})
-    return follow([weeks_of(visits, weeks, **life)], settings.routines)[0]
+    return find_routines([weeks_of(visits, weeks, **life)], settings.routines)[0]
 
 
 def slots_at(routines, place):

@@ -6,7 +6,7 @@ from datetime import timedelta
 
 import numpy as np
 
-from mobsim.engine.routines import follow
+from mobsim.engine.routines import find_routines
 from mobsim.evaluation.routine_scores import match_places
 from mobsim.simulate import parse_scenario
 
@@ -120,5 +120,5 @@ def brier_errors(frames, any_presence=True):
 def routines_cpu_s(frames, settings):
     """CPU time of the routines step alone, for one person's frames."""
     weeks, start = [frame.week for frame in frames], time.process_time()
-    follow([weeks], settings.routines)
+    find_routines([weeks], settings.routines)
     return time.process_time() - start

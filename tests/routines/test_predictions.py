@@ -8,13 +8,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mobsim.engine import advance
-from mobsim.engine.routines import Resume, follow_records
+from mobsim.engine.routines import Resume, routines_of_records
 from mobsim.settings import Settings
-from mobsim.settings.routines import Routines
+from mobsim.settings.routines import RoutineSettings
 from mobsim.simulate import simulate_person
 from mobsim.study import open_study
 from mobsim.study.run import frames_of
-from mobsim.training.timeslots_lives import live
+from mobsim.training.timeslots_lives import simulate_life
 from tests.benchmarks.routines_calendars import measure
 from tests.engine.tracks import DAY, HOUR, WEEK, Life, commuter, tables_of
 from tests.routines.calendars import MON, THU, TUE, WED, days_of, routines_of
@@ -37,11 +37,11 @@ def test_outcomes_are_kept_missed_or_unobserved():
 
 @given(st.integers(0, 999), st.integers(1, 31), st.sampled_from(["bayes", "paper"]))
 def test_routines_are_the_same_cut_short_resumed_or_beside_other_people(number, cut, method):
-    records, rules = live(99, number).records, Routines(method=method)
-    (whole,) = follow_records([records], rules)
-    short, _, beside = follow_records([records[:cut], live(98, number).records, records], rules)
+    records, rules = simulate_life(99, number).records, RoutineSettings(method=method)
+    (whole,) = routines_of_records([records], rules)
+    short, _, beside = routines_of_records([records[:cut], simulate_life(98, number).records, records], rules)
     assert (short, beside) == (whole[:cut], whole)
-    (resumed,) = follow_records([records], rules, [Resume(cut, short[-1].blend)])
+    (resumed,) = routines_of_records([records], rules, [Resume(cut, short[-1].blend)])
     assert [replace(week, score=None) for week in resumed[cut:]] == [replace(week, score=None) for week in whole[cut:]]
 
 

@@ -4,7 +4,7 @@ from random import Random
 import numpy as np
 import pytest
 
-from mobsim.engine.routines.measures import c_dpw, cv_vpd
+from mobsim.engine.routines.paper_features import c_dpw, cv_vpd
 from mobsim.model.frames.routines import calendar
 from tests.routines.calendars import FRI, HOME, MON, SAT, SUN, THU, TUE, WED, days_of, likely_at, routines_of, slots_at
 

@@ -48,7 +48,7 @@ def diary_of(week, places, is_broken, mode):
     stays.append(Stay(len(stays), since, end, *here[1:3], True, "home", 0))
     gaps = [Gap(end, week.end, "spatio_temporal", 4500.0, here[1:3], places[1][1:3])] * is_broken
     spans = map(tuple, (stays, legs, trips, gaps))
-    recorded = {"fixes": 5000, "dropped": {"spikes": 3}, "gap_limit_s": 1200.0, "logger_sleeps": False, "inferred": ()}
+    recorded = {"fixes": 5000, "dropped": {"spikes": 3}, "gap_limit_s": 1200.0, "inferred": ()}
     parts = dict(zip(("stays", "legs", "trips", "gaps"), spans, strict=True))
     return SimpleNamespace(started_at=week.start, finished_at=week.end, places=places, **recorded, **parts)
 

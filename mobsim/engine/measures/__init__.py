@@ -6,7 +6,7 @@ from mobsim.engine.measures.activities import classify_stays
 from mobsim.engine.measures.calendar import DURATION_S, Calendar
 from mobsim.engine.measures.columns import summable
 from mobsim.engine.measures.completeness import measure_days, measure_weeks
-from mobsim.engine.measures.corrections import Spans, correct_modes, ignore_periods
+from mobsim.engine.measures.corrections import DiarySpans, correct_modes, ignore_periods
 from mobsim.engine.measures.emissions import with_emissions
 from mobsim.engine.measures.features import compute_features, feature_rows
 from mobsim.engine.measures.trips import join_trips, sum_flows
@@ -20,7 +20,7 @@ from mobsim.settings import Settings
 def measure(diary: DiaryTables, settings: Settings) -> Measures:
     """Everything that follows from people's whole diaries, short of judging it."""
     calendar = Calendar(diary.weeks)
-    spans = Spans(*map(calendar.placed, (diary.stays, diary.legs, diary.gaps, diary.inferred)))
+    spans = DiarySpans(*map(calendar.placed, (diary.stays, diary.legs, diary.gaps, diary.inferred)))
     stays, legs, gaps, inferred = ignore_periods(spans, calendar.weeks, settings.corrections.ignored)
     legs = correct_modes(legs, calendar.weeks, settings.corrections.modes)
     legs, gaps = (spans.with_columns(summable(pl.col("distance_m"))) for spans in (legs, gaps))

@@ -4,14 +4,9 @@ from itertools import count, pairwise
 
 import numpy as np
 
+from mobsim.model.geodesy import distances_m
 from mobsim.settings.engine import Places
 from mobsim.support.compiled import Floats, Ints
-
-
-def distances_m(a: Floats, b: Floats) -> Floats:
-    """Straight-line distance from each position of `a` to each of `b`."""
-    offsets = a[:, None, :] - b[None, :, :]
-    return np.sqrt(np.einsum("ijk,ijk->ij", offsets, offsets))  # type: ignore[no-any-return]
 
 
 def cluster(xyz: Floats, week_row: Ints, settings: Places) -> Ints:

@@ -7,9 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from mobsim.engine.measures.clusters import distances_m
 from mobsim.model.diary import from_wkb
-from mobsim.model.geodesy import to_xyz
+from mobsim.model.geodesy import distances_m, to_xyz
 from mobsim.model.tables import INSTANT
 from mobsim.model.vocabulary import TRAVELS_LIKE
 from mobsim.settings.corrections import IgnoredPeriod, ModeCorrection, PlaceCorrection, instant_s
@@ -21,14 +20,14 @@ _SAME_PACE_RATIO = 1.3
 _UNPOWERED = ("walk", "bike")
 
 
-class Spans(NamedTuple):
+class DiarySpans(NamedTuple):
     stays: pl.DataFrame
     legs: pl.DataFrame
     gaps: pl.DataFrame
     inferred: pl.DataFrame
 
 
-def ignore_periods(spans: Spans, weeks: pl.DataFrame, periods: Sequence[IgnoredPeriod]) -> Spans:
+def ignore_periods(spans: DiarySpans, weeks: pl.DataFrame, periods: Sequence[IgnoredPeriod]) -> DiarySpans:
     """Turn each period into a gap. A leg that it cuts becomes part of the gap, as half a leg has no known length."""
     for period in periods:
         is_theirs = pl.col("user_id") == period.person
@@ -49,7 +48,7 @@ def ignore_periods(spans: Spans, weeks: pl.DataFrame, periods: Sequence[IgnoredP
         stays, legs = (
             table.with_columns(pl.col("continues") & ~follows) for table in (stays, spans.legs.filter(~is_cut))
         )
-        spans = Spans(*(table.sort("week_row", "start_s", "end_s") for table in (stays, legs, gaps, inferred)))
+        spans = DiarySpans(*(table.sort("week_row", "start_s", "end_s") for table in (stays, legs, gaps, inferred)))
     return spans
 
 

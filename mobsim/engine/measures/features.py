@@ -20,7 +20,7 @@ import numpy as np
 import polars as pl
 
 from mobsim.engine.measures.columns import is_new
-from mobsim.model.features import FEATURES, PARTS, Feature, definition_of
+from mobsim.model.features import FEATURES, Feature, definition_of
 from mobsim.model.measures import FeatureMatrix
 from mobsim.model.vocabulary import TRAVELS_LIKE
 from mobsim.settings.engine import Completeness
@@ -57,8 +57,8 @@ def compute_features(
     columns: dict[str, Floats] = {}
     for feature in features:
         together[feature.rows or "", feature.split_by].append(feature)
-        for part in PARTS[feature.split_by] if feature.split_by else (None,):
-            columns[feature.named(part)] = np.full(periods, np.nan if feature.empty is None else feature.empty)
+        for name in feature.names:
+            columns[name] = np.full(periods, np.nan if feature.empty is None else feature.empty)
 
     for (rows, split_by), group in together.items():
         values = (

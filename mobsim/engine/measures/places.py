@@ -6,9 +6,9 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
-from mobsim.engine.measures.clusters import cluster, distances_m
+from mobsim.engine.measures.clusters import cluster
 from mobsim.engine.measures.columns import is_new
-from mobsim.model.geodesy import to_degrees
+from mobsim.model.geodesy import distances_m, to_degrees
 from mobsim.settings.engine import Places
 
 

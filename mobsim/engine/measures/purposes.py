@@ -8,17 +8,16 @@ from typing import NamedTuple
 import polars as pl
 
 from mobsim.engine.measures.columns import is_new
-from mobsim.model.weeks import DAY_S
+from mobsim.model.weeks import DAY_S, HOUR_S
 from mobsim.settings.engine import Purposes
 
-_HOUR_S = 3600
-_NIGHT_START_S, _NIGHT_S = 2 * _HOUR_S, 4 * _HOUR_S  # the hours in which even late people are in bed
-_SILENCE_S = 24 * _HOUR_S  # the most that one silence counts for, with one night
+_NIGHT_START_S, _NIGHT_S = 2 * HOUR_S, 4 * HOUR_S  # the hours in which even late people are in bed
+_SILENCE_S = 24 * HOUR_S  # the most that one silence counts for, with one night
 # Night shifts are told from nights at home by a second place with this share of the nights and this much more time.
 _NIGHT_SHARE, _TIME_RATIO = 0.25, 2.0
 _MOVE_NIGHTS, _AWAY_M = 17, 30_000  # fewer nights, this far from home, are a holiday
-_OFFICE_HOURS_S = (5 * _HOUR_S, 17 * _HOUR_S)  # when a working day begins
-_SHIFT_S, _WORKING_DAY_S = 6 * _HOUR_S, 9 * _HOUR_S
+_OFFICE_HOURS_S = (5 * HOUR_S, 17 * HOUR_S)  # when a working day begins
+_SHIFT_S, _WORKING_DAY_S = 6 * HOUR_S, 9 * HOUR_S
 _OFF_HOURS_WEIGHT = 0.3
 
 
@@ -82,7 +81,7 @@ def find_purposes(activities: pl.DataFrame, weeks: pl.DataFrame, rules: Purposes
     """`week_row`, `place_id` and `purpose` for the places visited in each week, and for the home and work before it."""
     rows, known, people, person, recorded_weeks = [], dict[int, _PlaceRecord](), weeks["person"].to_list(), None, 0.0
     anchors: list[_PlaceRecord] = []
-    visited = map(_WeekAtPlace._make, _weigh(activities, rules).iter_rows())
+    visited = map(_WeekAtPlace._make, _evidence_by_place(activities, rules).iter_rows())
     for week_row, group in groupby(visited, lambda week: week.week_row):
         if people[week_row] != person:
             person, known, anchors, recorded_weeks = people[week_row], {}, [], 0.0
@@ -105,7 +104,7 @@ def find_purposes(activities: pl.DataFrame, weeks: pl.DataFrame, rules: Purposes
     return pl.DataFrame(rows, {"week_row": pl.Int64, "place_id": pl.Int64, "purpose": pl.String}, orient="row")
 
 
-def _weigh(activities: pl.DataFrame, rules: Purposes) -> pl.DataFrame:
+def _evidence_by_place(activities: pl.DataFrame, rules: Purposes) -> pl.DataFrame:
     """A row of `_WeekAtPlace` for each place visited in each week."""
     clock_s, duration_s, seen = pl.col("clock_s"), pl.col("duration_s"), pl.col("seen_share")
     whole_s = pl.col("end_s") - pl.col("arrived_s")

@@ -7,18 +7,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mobsim.engine.routines.calendars import Run, revisited_calendars, sheet_of
-from mobsim.engine.routines.describe import Rows, describe
-from mobsim.engine.routines.memory import remember
+from mobsim.engine.routines.calendars import WeekRun, revisited_calendars, sheet_of
+from mobsim.engine.routines.describe import ClassifiedRows, timeslots_and_predictions
+from mobsim.engine.routines.memory import scan_long_history
 from mobsim.engine.routines.methods import classify, predict
-from mobsim.engine.routines.outcomes import settle
+from mobsim.engine.routines.outcomes import check_predictions
 from mobsim.engine.routines.outings import find_outings
 from mobsim.engine.routines.periods import WAIT
-from mobsim.engine.routines.records import days_by_place, record_of
-from mobsim.engine.routines.state import WINDOW_WEEKS, WeekRecord
+from mobsim.engine.routines.records import WINDOW_WEEKS, WeekRecord, days_by_place, record_of
 from mobsim.model.frames.routines import Blend, Prediction, Routines, RunningScore, Timeslot
 from mobsim.model.frames.week import Week
-from mobsim.settings.routines import Routines as Rules
+from mobsim.settings.routines import RoutineSettings
 
 _MIN_IRREGULAR_DAYS = 3  # a place visited on fewer days is not a regular location
 _SHEET_WEEKS = 128  # enough to spread the cost of each numpy call, and few enough for the processor's cache
@@ -39,7 +38,9 @@ class _WeekFound(NamedTuple):
     blend: Blend
 
 
-def follow(people: Sequence[Sequence[Week]], rules: Rules, resumes: Sequence[Resume] = ()) -> list[list[Routines]]:
+def find_routines(
+    people: Sequence[Sequence[Week]], rules: RoutineSettings, resumes: Sequence[Resume] = ()
+) -> list[list[Routines]]:
     """The routines of each person after each of their weeks.
 
     Args:
@@ -48,25 +49,25 @@ def follow(people: Sequence[Sequence[Week]], rules: Rules, resumes: Sequence[Res
         resumes: For each person, weeks to skip. All but the last of those get empty routines, and the running score
             starts after them.
     """
-    return follow_records([[record_of(week, rules) for week in weeks] for weeks in people], rules, resumes)
+    return routines_of_records([[record_of(week, rules) for week in weeks] for weeks in people], rules, resumes)
 
 
-def follow_records(
-    people: Sequence[Sequence[WeekRecord]], rules: Rules, resumes: Sequence[Resume] = ()
+def routines_of_records(
+    people: Sequence[Sequence[WeekRecord]], rules: RoutineSettings, resumes: Sequence[Resume] = ()
 ) -> list[list[Routines]]:
-    """The same as `follow`, from visits alone."""
-    remembered = [remember(records, rules) for records in people]
+    """The same as `find_routines`, from visits alone."""
+    remembered = [scan_long_history(records, rules) for records in people]
     resumes = resumes or [Resume()] * len(people)
     skipped = [max(0, resume.weeks - 1) for resume in resumes]
     found = _find([records for records, _ in remembered], skipped, [resume.blend for resume in resumes], rules)
     return [
-        [Routines()] * start + list(_settled(records[start:], long_timeslots[start:], its_weeks))
+        [Routines()] * start + list(_with_outcomes(records[start:], long_timeslots[start:], its_weeks))
         for (records, long_timeslots), start, its_weeks in zip(remembered, skipped, found, strict=True)
     ]
 
 
 def _find(
-    people: Sequence[Sequence[WeekRecord]], starts: Sequence[int], blends: Sequence[Blend], rules: Rules
+    people: Sequence[Sequence[WeekRecord]], starts: Sequence[int], blends: Sequence[Blend], rules: RoutineSettings
 ) -> list[list[_WeekFound]]:
     """Each person's weeks from their start on, in runs short enough to keep the cost of a week flat.
 
@@ -78,7 +79,7 @@ def _find(
         for person, records in enumerate(people):
             if starts[person] + len(found[person]) < len(records):
                 first = starts[person] + max(0, len(found[person]) - 1)
-                runs[person] = Run(records[:first], records[first : first + WINDOW_WEEKS])
+                runs[person] = WeekRun(records[:first], records[first : first + WINDOW_WEEKS])
         if not runs:
             return found
         by_length = sorted((len(run.records), person) for person, run in runs.items())
@@ -91,7 +92,7 @@ def _find(
                     found[person][-1:] = weeks[number * length : (number + 1) * length]
 
 
-def _find_in_runs(runs: Sequence[Run], firsts: Sequence[Blend], rules: Rules) -> Iterator[_WeekFound]:
+def _find_in_runs(runs: Sequence[WeekRun], firsts: Sequence[Blend], rules: RoutineSettings) -> Iterator[_WeekFound]:
     """Each week's findings at regular locations, and then at the locations that these leave over."""
     sheet = sheet_of(runs)
     calendars = revisited_calendars(sheet)
@@ -103,14 +104,14 @@ def _find_in_runs(runs: Sequence[Run], firsts: Sequence[Blend], rules: Rules) ->
     is_regular = np.zeros(days.shape, bool)
     is_regular[at] = regular.any(axis=0)
     is_irregular = ~is_regular[at] & (days[at] >= _MIN_IRREGULAR_DAYS)
-    places = Rows(calendars, finding, sheet.place_ids[calendars.place], regular, probability)
-    at_places = describe(places, is_irregular, sheet.week_indexes, rules.min_probability)
+    places = ClassifiedRows(calendars, finding, sheet.place_ids[calendars.place], regular, probability)
+    at_places = timeslots_and_predictions(places, is_irregular, sheet.week_indexes, rules.min_probability)
 
     pooled, finding, outing_days, other_rate = find_outings(sheet, is_regular, rules)
     regular = finding.candidates.chosen
     probability = (regular * (WAIT[finding.candidates.rhythm] == 0) * finding.kept * finding.regularity).round(3)
-    outings = Rows(pooled, finding, np.full(weeks, None), regular, probability)
-    elsewhere = describe(outings, np.zeros(weeks, bool), sheet.week_indexes, rules.min_probability)
+    outings = ClassifiedRows(pooled, finding, np.full(weeks, None), regular, probability)
+    elsewhere = timeslots_and_predictions(outings, np.zeros(weeks, bool), sheet.week_indexes, rules.min_probability)
 
     revisited: list[list[int]] = [[] for _ in range(weeks)]
     place, column = np.nonzero(days >= 2)
@@ -123,7 +124,7 @@ def _find_in_runs(runs: Sequence[Run], firsts: Sequence[Blend], rules: Rules) ->
         yield _WeekFound(timeslots + more, predictions + further, revisited[week], masks[week], blends[week])
 
 
-def _settled(
+def _with_outcomes(
     records: Sequence[WeekRecord], long_timeslots: Sequence[Mapping[int, Timeslot]], found: Sequence[_WeekFound]
 ) -> Iterator[Routines]:
     """One person's routines, with how each week's predictions fared in the next."""
@@ -131,7 +132,7 @@ def _settled(
     for record, long, its in zip(records, long_timeslots, found, strict=True):
         visited: dict[int | None, int] = {None: its.outing_days}
         visited.update(days_by_place(record).items())
-        outcomes, score = settle(predictions, revisited, record.observed, visited, score)
+        outcomes, score = check_predictions(predictions, revisited, record.observed, visited, score)
         its = _with_long_periods(its, long, record.week + 1) if long else its
         predictions, revisited = tuple(its.predictions), set(its.revisited)
         timeslots = sorted(its.timeslots, key=lambda slot: (slot.place_id is None, slot.place_id, slot.weekdays))

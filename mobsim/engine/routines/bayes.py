@@ -3,10 +3,10 @@
 import numpy as np
 
 from mobsim.engine.routines.calendars import Calendars, quantiles
-from mobsim.engine.routines.candidates import Candidates, longest_period, tally
-from mobsim.engine.routines.measures import c_dpw, cv_vpd, share
+from mobsim.engine.routines.candidates import TimeslotChoice, count_due_days, longest_period
+from mobsim.engine.routines.paper_features import c_dpw, cv_vpd, share
 from mobsim.engine.routines.periods import SPANS, Posterior
-from mobsim.settings.routines import Routines
+from mobsim.settings.routines import RoutineSettings
 from mobsim.support.compiled import Floats
 
 FEATURES = (
@@ -26,11 +26,11 @@ _PRIOR_HITS, _PRIOR_TRIES = 2.6, 3.0
 _STOP_PROBABILITY = 0.015  # that a routine ends, per occurrence
 
 
-def propose(calendars: Calendars, posterior: Posterior, rules: Routines) -> tuple[Candidates, Floats]:
+def propose(calendars: Calendars, posterior: Posterior, rules: RoutineSettings) -> tuple[TimeslotChoice, Floats]:
     """The likeliest timeslots if each place is regular, and the rows of `FEATURES`."""
     span = SPANS[posterior.start.argmax(axis=0)]
     on = posterior.rhythm.sum(axis=0) > 0.5
-    found = tally(calendars, posterior.rhythm.argmax(axis=0), on, span, rules.min_occurrences)
+    found = count_due_days(calendars, posterior.rhythm.argmax(axis=0), on, span, rules.min_occurrences)
     found = found._replace(chosen=found.chosen & (found.misses < rules.max_misses) & (found.hits > 0))
 
     _, chosen, hits, tries, misses = found
@@ -59,7 +59,7 @@ def arrival_spread_s(calendars: Calendars) -> Floats:
     return np.where(late_s > early_s, late_s - early_s, np.nan)
 
 
-def probability_kept(found: Candidates) -> Floats:
+def probability_kept(found: TimeslotChoice) -> Floats:
     """The share of due days that were kept, lowered by the chance that the latest misses are the routine's end."""
     tries = np.maximum(found.tries - found.misses, found.hits)
     keep = (found.hits + _PRIOR_HITS) / (tries + _PRIOR_TRIES)

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from mobsim.engine.routines.calendars import Calendars, Sheet
-from mobsim.engine.routines.state import WINDOW_WEEKS
+from mobsim.engine.routines.records import WINDOW_WEEKS
 from mobsim.model.frames.routines import Blend
 from mobsim.support.compiled import Floats
 

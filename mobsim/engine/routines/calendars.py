@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mobsim.engine.routines.state import WINDOW_WEEKS, WeekRecord
+from mobsim.engine.routines.records import WINDOW_WEEKS, WeekRecord
 from mobsim.support.compiled import Flags, Floats, Ints
 
 AGE = np.arange(WINDOW_WEEKS)[::-1]  # in weeks, along a window
@@ -14,7 +14,7 @@ _DORMANT_WEEKS = 10  # a place that has not been visited for this long has no ro
 _TIMING_WEEKS = 12
 
 
-class Run(NamedTuple):
+class WeekRun(NamedTuple):
     """Some successive weeks of one person, and all their weeks before."""
 
     earlier: Sequence[WeekRecord]
@@ -66,7 +66,7 @@ def windows(values: NDArray[Any]) -> NDArray[Any]:
     return np.lib.stride_tricks.sliding_window_view(values, WINDOW_WEEKS, axis=-1)
 
 
-def sheet_of(runs: Sequence[Run]) -> Sheet:
+def sheet_of(runs: Sequence[WeekRun]) -> Sheet:
     """The visits of some runs of equal length as arrays."""
     blank = [WeekRecord(0, 0, ())] * WINDOW_WEEKS
     records = [

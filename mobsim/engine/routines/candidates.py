@@ -6,11 +6,11 @@ import numpy as np
 
 from mobsim.engine.routines.calendars import AGE, Calendars
 from mobsim.engine.routines.periods import DUE, PERIOD
-from mobsim.engine.routines.state import WINDOW_WEEKS
+from mobsim.engine.routines.records import WINDOW_WEEKS
 from mobsim.support.compiled import Flags, Floats, Ints
 
 
-class Candidates(NamedTuple):
+class TimeslotChoice(NamedTuple):
     """By weekday and row. Weekdays that are chosen and share a rhythm are one timeslot."""
 
     rhythm: Ints
@@ -20,10 +20,10 @@ class Candidates(NamedTuple):
     misses: Ints  # due days without a visit, since the last with one
 
 
-class Finding(NamedTuple):
+class Classification(NamedTuple):
     """What a method makes of calendars."""
 
-    candidates: Candidates
+    candidates: TimeslotChoice
     regularity: Floats  # by row; 0 without a candidate
     kept: Floats  # by weekday and row; the chance of a visit when its rhythm is due
 
@@ -31,7 +31,9 @@ class Finding(NamedTuple):
         return self.candidates.chosen & (self.regularity >= min_regularity)
 
 
-def tally(calendars: Calendars, rhythm: Ints, chosen: Flags, span: Flags, min_occurrences: int) -> Candidates:
+def count_due_days(
+    calendars: Calendars, rhythm: Ints, chosen: Flags, span: Flags, min_occurrences: int
+) -> TimeslotChoice:
     """Count the due days in each row's `span` of weeks, and drop the timeslots that occurred too seldom."""
     due = DUE[rhythm]
     kept, counted = due & calendars.visited, due & calendars.counted
@@ -40,8 +42,8 @@ def tally(calendars: Calendars, rhythm: Ints, chosen: Flags, span: Flags, min_oc
     weeks_kept = kept @ (1 << AGE) * chosen
     together = np.bitwise_or.reduce(weeks_kept * (rhythm[:, None] == rhythm), axis=1)
     chosen = chosen & (np.bitwise_count(weeks_kept) >= 2) & (np.bitwise_count(together) >= min_occurrences)
-    return Candidates(rhythm, chosen, (kept & span).sum(axis=-1), (counted & span).sum(axis=-1), misses)
+    return TimeslotChoice(rhythm, chosen, (kept & span).sum(axis=-1), (counted & span).sum(axis=-1), misses)
 
 
-def longest_period(candidates: Candidates) -> Ints:
+def longest_period(candidates: TimeslotChoice) -> Ints:
     return (PERIOD[candidates.rhythm] * candidates.chosen).max(axis=0)  # type: ignore[no-any-return]

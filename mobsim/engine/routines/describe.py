@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mobsim.engine.routines.calendars import Calendars, pooled, quantiles
-from mobsim.engine.routines.candidates import Finding
-from mobsim.engine.routines.measures import c_dpw, cv_vpd, share
+from mobsim.engine.routines.candidates import Classification
+from mobsim.engine.routines.paper_features import c_dpw, cv_vpd, share
 from mobsim.engine.routines.periods import PERIOD, WAIT
 from mobsim.model.frames.routines import Prediction, Timeslot
 from mobsim.support.compiled import Flags, Floats, Ints
@@ -21,18 +21,18 @@ _date = cache(date.fromordinal)
 _Item = TypeVar("_Item")
 
 
-class Rows(NamedTuple):
+class ClassifiedRows(NamedTuple):
     """What is known of each row of some calendars."""
 
     calendars: Calendars
-    finding: Finding
+    finding: Classification
     place_ids: NDArray[Any]  # None for irregular locations
     regular: Flags  # by weekday and row
     probability: Floats  # by weekday and row, in the coming week
 
 
-def describe(
-    rows: Rows, is_irregular: Flags, week_indexes: Ints, min_probability: float
+def timeslots_and_predictions(
+    rows: ClassifiedRows, is_irregular: Flags, week_indexes: Ints, min_probability: float
 ) -> Iterator[tuple[list[Timeslot], list[Prediction]]]:
     """For each week of the sheet. `is_irregular` marks the rows that have a timeslot without weekdays."""
     calendars, weeks = rows.calendars, len(week_indexes)
@@ -72,7 +72,7 @@ def describe(
         yield regular + others, its_predictions
 
 
-def _regular_timeslots(rows: Rows, week_indexes: Ints) -> list[list[Timeslot]]:
+def _regular_timeslots(rows: ClassifiedRows, week_indexes: Ints) -> list[list[Timeslot]]:
     calendars, finding, found = rows.calendars, rows.finding, rows.finding.candidates
     row, rhythm = np.nonzero(((found.rhythm[..., None] == np.arange(len(PERIOD))) & rows.regular[..., None]).any(0))
     chosen = rows.regular[:, row] & (found.rhythm[:, row] == rhythm)

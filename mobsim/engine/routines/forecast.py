@@ -4,8 +4,8 @@ import numpy as np
 
 from mobsim.engine.routines.bayes import arrival_spread_s
 from mobsim.engine.routines.calendars import AGE, Calendars, Sheet
-from mobsim.engine.routines.candidates import Finding
-from mobsim.engine.routines.measures import share
+from mobsim.engine.routines.candidates import Classification
+from mobsim.engine.routines.paper_features import share
 from mobsim.engine.routines.periods import WAIT, Posterior
 from mobsim.support.compiled import Floats
 
@@ -36,7 +36,7 @@ _PRIOR_WEEKDAYS, _PRIOR_PART_DAYS = 3.5, 6.0
 _DAILY_RATE = 0.8  # a place visited more often says nothing about the person
 
 
-def features_of(sheet: Sheet, calendars: Calendars, posterior: Posterior, finding: Finding) -> Floats:
+def features_of(sheet: Sheet, calendars: Calendars, posterior: Posterior, finding: Classification) -> Floats:
     """By weekday, row and feature."""
     slow_hits, slow_tries, fast_hits, fast_tries = (
         np.einsum("dnw,w->dn", flags, weights)

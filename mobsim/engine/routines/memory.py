@@ -6,12 +6,11 @@ from statistics import median_low
 
 import numpy as np
 
-from mobsim.engine.routines.measures import c_dpw, cv_vpd
+from mobsim.engine.routines.paper_features import c_dpw, cv_vpd
 from mobsim.engine.routines.periods import PERIOD
-from mobsim.engine.routines.records import days_by_place
-from mobsim.engine.routines.state import Sighting, Visit, WeekRecord
+from mobsim.engine.routines.records import Sighting, Visit, WeekRecord, days_by_place
 from mobsim.model.frames.routines import Timeslot
-from mobsim.settings.routines import Routines
+from mobsim.settings.routines import RoutineSettings
 
 _LONG_PERIODS = range(int(PERIOD.max()) + 1, 54)
 _SIGHTINGS = 6
@@ -21,7 +20,9 @@ _MIN_FIT = 0.7  # of the due days that were kept, and of the visits that were du
 _MAX_MISSES = 2
 
 
-def remember(records: Sequence[WeekRecord], rules: Routines) -> tuple[list[WeekRecord], list[dict[int, Timeslot]]]:
+def scan_long_history(
+    records: Sequence[WeekRecord], rules: RoutineSettings
+) -> tuple[list[WeekRecord], list[dict[int, Timeslot]]]:
     """The records with their days away, and the timeslots with long periods after each."""
     observed: tuple[int, ...] = ()  # up to the latest week
     sightings: dict[int, tuple[Sighting, ...]] = {}  # each place's latest few
@@ -53,7 +54,7 @@ def _goes_on(slot: Timeslot, seen: Sequence[Sighting], week: int) -> bool:
 
 
 def _long_timeslot(
-    place_id: int, seen: Sequence[Sighting], observed: Sequence[int], record: WeekRecord, rules: Routines
+    place_id: int, seen: Sequence[Sighting], observed: Sequence[int], record: WeekRecord, rules: RoutineSettings
 ) -> Timeslot | None:
     """The timeslot that explains a place's latest visits, if one of their last two intervals is its period."""
     same_days = [week for week, days in seen if days & seen[-1].weekdays]

@@ -7,27 +7,29 @@ import numpy as np
 from mobsim.engine.routines import bayes, paper
 from mobsim.engine.routines.blending import blend
 from mobsim.engine.routines.calendars import Calendars, Sheet
-from mobsim.engine.routines.candidates import Candidates, Finding
+from mobsim.engine.routines.candidates import Classification, TimeslotChoice
 from mobsim.engine.routines.forecast import features_of, plain_rate
-from mobsim.engine.routines.measures import share
-from mobsim.engine.routines.models import PAPER_REGULARITY, REGULARITY, VISITS, Model
-from mobsim.engine.routines.periods import PERIOD, WAIT, Posterior, weigh
+from mobsim.engine.routines.models import PAPER_REGULARITY, REGULARITY, VISITS, RoutineModel
+from mobsim.engine.routines.paper_features import share
+from mobsim.engine.routines.periods import PERIOD, WAIT, Posterior, posterior_of
 from mobsim.model.frames.routines import Blend
-from mobsim.settings.routines import Routines
+from mobsim.settings.routines import RoutineSettings
 from mobsim.support.compiled import Floats
 
 
-def classify(calendars: Calendars, rules: Routines) -> tuple[Finding, Posterior | None]:
+def classify(calendars: Calendars, rules: RoutineSettings) -> tuple[Classification, Posterior | None]:
     if rules.method == "paper":
         found, features = paper.propose(calendars, rules)
         regularity = _regularity(PAPER_REGULARITY, found, features, rules)
-        return Finding(found, regularity, share(found.hits, found.tries)), None
-    posterior = weigh(calendars)
+        return Classification(found, regularity, share(found.hits, found.tries)), None
+    posterior = posterior_of(calendars)
     found, features = bayes.propose(calendars, posterior, rules)
-    return Finding(found, _regularity(REGULARITY, found, features, rules), bayes.probability_kept(found)), posterior
+    return Classification(
+        found, _regularity(REGULARITY, found, features, rules), bayes.probability_kept(found)
+    ), posterior
 
 
-def _regularity(model: Model, found: Candidates, features: Floats, rules: Routines) -> Floats:
+def _regularity(model: RoutineModel, found: TimeslotChoice, features: Floats, rules: RoutineSettings) -> Floats:
     regularity, has_candidate = np.zeros(len(features)), found.chosen.any(axis=0)
     regularity[has_candidate] = model.probability(features[has_candidate], rules)
     return regularity
@@ -37,9 +39,9 @@ def predict(
     firsts: Sequence[Blend],
     sheet: Sheet,
     calendars: Calendars,
-    finding: Finding,
+    finding: Classification,
     posterior: Posterior | None,
-    rules: Routines,
+    rules: RoutineSettings,
 ) -> tuple[list[Blend], Floats]:
     """By weekday and row, the probability of a visit next week; after what each week has learnt for `blend`."""
     regular = finding.regular_days(rules.min_regularity)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from mobsim.model.frames.routines import LIKELY, Outcome, Prediction, RunningScore
 
 
-def settle(
+def check_predictions(
     predictions: Sequence[Prediction],
     scored_places: Collection[int],
     observed: int,

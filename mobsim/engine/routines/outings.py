@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from mobsim.engine.routines.calendars import Calendars, Sheet, calendars_of, quantiles
-from mobsim.engine.routines.candidates import Candidates, Finding
-from mobsim.engine.routines.measures import share
+from mobsim.engine.routines.candidates import Classification, TimeslotChoice
 from mobsim.engine.routines.methods import classify
+from mobsim.engine.routines.paper_features import share
 from mobsim.engine.routines.periods import DUE
-from mobsim.engine.routines.state import WINDOW_WEEKS
-from mobsim.settings.routines import Routines
+from mobsim.engine.routines.records import WINDOW_WEEKS
+from mobsim.settings.routines import RoutineSettings
 from mobsim.support.compiled import Flags, Floats, Ints
 
 _PARTS_OF_DAY_H = np.array([(4, 13), (10, 17), (14, 21), (17.5, 24)])  # they overlap, so one holds a usual time whole
@@ -22,12 +22,12 @@ class Outings(NamedTuple):
     """One row for each week of the sheet."""
 
     calendars: Calendars  # each weekday has the part of the day in which it is most regular
-    finding: Finding
+    finding: Classification
     visited: Flags  # by weekday and week, at any time of day
     other_rate: Floats  # by week; the share of days with an outing outside the timeslots
 
 
-def find_outings(sheet: Sheet, is_regular: Flags, rules: Routines) -> Outings:
+def find_outings(sheet: Sheet, is_regular: Flags, rules: RoutineSettings) -> Outings:
     """`is_regular` marks, by place and week of its run, the places with a timeslot of their own."""
     weeks, parts, observed = len(sheet.week_indexes), len(_PARTS_OF_DAY_H), sheet.observed
     most_days = np.maximum(2, _MAX_DAYS_PER_WEEK * observed.sum(axis=(0, 2)) / 7)
@@ -59,7 +59,9 @@ def find_outings(sheet: Sheet, is_regular: Flags, rules: Routines) -> Outings:
     return Outings(calendars, finding, anytime[..., -1], other_rate)
 
 
-def _best_parts(calendars: Calendars, where: Floats, parts: int, rules: Routines) -> tuple[Calendars, Finding]:
+def _best_parts(
+    calendars: Calendars, where: Floats, parts: int, rules: RoutineSettings
+) -> tuple[Calendars, Classification]:
     finding, _ = classify(calendars, rules)
     found = finding.candidates
     due = DUE[found.rhythm]
@@ -69,16 +71,17 @@ def _best_parts(calendars: Calendars, where: Floats, parts: int, rules: Routines
     regular &= (found.hits > rules.min_occurrences) & (late_s - early_s <= _MAX_SPREAD_S)
     strength = (regular * finding.regularity * found.hits).reshape(7, -1, parts)
     weeks = np.arange(strength.shape[1])
-    best = np.arange(7)[:, None], weeks * parts + strength.argmax(axis=-1)
+    best_rows = weeks * parts + strength.argmax(axis=-1)
+    best = np.arange(7)[:, None], best_rows
 
     chosen = regular[best]
-    candidates = Candidates(found.rhythm[best], chosen, found.hits[best], found.tries[best], found.misses[best])
-    regularity = (finding.regularity[best[1]] * chosen).max(axis=0)
+    candidates = TimeslotChoice(found.rhythm[best], chosen, found.hits[best], found.tries[best], found.misses[best])
+    regularity = (finding.regularity[best_rows] * chosen).max(axis=0)
     merged = Calendars(weeks, weeks, *(values[best] for values in calendars[2:]))
-    return merged, Finding(candidates, regularity, finding.kept[best])
+    return merged, Classification(candidates, regularity, finding.kept[best])
 
 
-def _is_varied(where: Floats, rules: Routines) -> Flags:
+def _is_varied(where: Floats, rules: RoutineSettings) -> Flags:
     """Whether the visits went to several places, and not to one whose own routine is not yet clear."""
     ordered = np.sort(where, axis=-1)
     places: Ints = 1 + (ordered[..., 1:] > ordered[..., :-1]).sum(axis=-1)

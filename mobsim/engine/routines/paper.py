@@ -7,10 +7,10 @@ seven weekdays, so what is learnt about one set of weekdays holds for every othe
 import numpy as np
 
 from mobsim.engine.routines.calendars import Calendars
-from mobsim.engine.routines.candidates import Candidates, tally
-from mobsim.engine.routines.measures import c_dpw, cv_vpd, share
+from mobsim.engine.routines.candidates import TimeslotChoice, count_due_days
+from mobsim.engine.routines.paper_features import c_dpw, cv_vpd, share
 from mobsim.engine.routines.periods import DUE, PERIOD, SPANS
-from mobsim.settings.routines import Routines
+from mobsim.settings.routines import RoutineSettings
 from mobsim.support.compiled import Floats
 
 _PERIODS = np.unique(PERIOD).tolist()
@@ -20,7 +20,7 @@ FEATURES = tuple(
 _OWN_RHYTHM_MARGIN = 1.5  # days by which a weekday must fit another rhythm better than its place's
 
 
-def propose(calendars: Calendars, rules: Routines) -> tuple[Candidates, Floats]:
+def propose(calendars: Calendars, rules: RoutineSettings) -> tuple[TimeslotChoice, Floats]:
     """The timeslots with the most visits over absences, and the rows of `FEATURES`."""
     hits, tries = (  # by weekday, row and rhythm
         (flags.astype(np.float32) @ DUE.T).astype(np.int64) for flags in (calendars.visited, calendars.counted)
@@ -39,4 +39,4 @@ def propose(calendars: Calendars, rules: Routines) -> tuple[Candidates, Floats]:
         occurred = its_hits.max(axis=0) >= rules.min_occurrences
         for measure in (cv_vpd, c_dpw):
             columns.append(np.where(occurred, measure(its_hits, its_tries, rank <= np.arange(7)), np.nan))
-    return tally(calendars, rhythm, on, SPANS[0], rules.min_occurrences), np.hstack(columns)
+    return count_due_days(calendars, rhythm, on, SPANS[0], rules.min_occurrences), np.hstack(columns)

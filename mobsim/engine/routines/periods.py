@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mobsim.engine.routines.calendars import AGE, Calendars
-from mobsim.engine.routines.measures import share
-from mobsim.engine.routines.state import WINDOW_WEEKS
+from mobsim.engine.routines.paper_features import share
+from mobsim.engine.routines.records import WINDOW_WEEKS
 from mobsim.support.compiled import Floats, Ints
 
 _PERIOD_PRIOR = {1: 0.62, 2: 0.22, 3: 0.11, 4: 0.05}
@@ -69,13 +69,15 @@ def _likelihoods() -> _Likelihoods:
     return _Likelihoods(stray, kept / stray, averaged(rate, rate**0.6 * (1 - rate) ** 1.5))
 
 
-def weigh(calendars: Calendars) -> Posterior:
+def posterior_of(calendars: Calendars) -> Posterior:
     packed = (calendars.counted + calendars.visited * np.float32(_BASE - 1)).astype(np.float32, copy=False)
-    blocks = [_weigh(packed[:, row : row + _BLOCK_ROWS]) for row in range(0, packed.shape[1] or 1, _BLOCK_ROWS)]
+    blocks = [
+        _posterior_of_block(packed[:, row : row + _BLOCK_ROWS]) for row in range(0, packed.shape[1] or 1, _BLOCK_ROWS)
+    ]
     return Posterior(*(np.concatenate(part, axis=-1) for part in zip(*blocks, strict=True)))
 
 
-def _weigh(packed: NDArray[np.float32]) -> Posterior:
+def _posterior_of_block(packed: NDArray[np.float32]) -> Posterior:
     """Axes, where present, are in the order stray rate, segment, rhythm, weekday, row."""
     tables, rows, spans = _likelihoods(), packed.shape[1], len(SPANS)
     counts = (_COUNTER @ packed.reshape(-1, WINDOW_WEEKS).T).astype(np.intp)

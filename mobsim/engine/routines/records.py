@@ -1,17 +1,41 @@
-"""What counts as a visit on a day, and as an observed day."""
+"""What routines keep of a week: its visits and its observed days. Sets of weekdays are bit masks, Monday lowest."""
 
 from collections import defaultdict
+from typing import NamedTuple
 
-from mobsim.engine.routines.state import Visit, WeekRecord
 from mobsim.model.frames.routines import week_index
 from mobsim.model.frames.week import Week
-from mobsim.settings.routines import Routines
+from mobsim.settings.routines import RoutineSettings
 
+WINDOW_WEEKS = 26
 _USUAL_DAY_SHARE = 0.9
 _SHORTEST_USUAL_DAY_S = 8 * 3600
 
 
-def record_of(week: Week, rules: Routines) -> WeekRecord:
+class Visit(NamedTuple):
+    """All of one day's activities at a place."""
+
+    place_id: int
+    weekday: int
+    arrival_s: float | None  # None if the arrival was not seen
+    dwell_s: float | None
+
+
+class WeekRecord(NamedTuple):
+    week: int  # see `week_index`
+    observed: int
+    visits: tuple[Visit, ...]
+    away: int = 0  # observed days without any familiar place
+
+
+class Sighting(NamedTuple):
+    """A week with a visit to some place."""
+
+    week: int
+    weekdays: int
+
+
+def record_of(week: Week, rules: RoutineSettings) -> WeekRecord:
     homes = {visited.place.id for visited in week.visited if visited.place.purpose == "home"}
     visits: list[Visit] = []
     for weekday, day in enumerate(week.days):
@@ -29,7 +53,7 @@ def record_of(week: Week, rules: Routines) -> WeekRecord:
     return WeekRecord(week_index(week.days[0].date), _observed(week, rules), tuple(visits))
 
 
-def _observed(week: Week, rules: Routines) -> int:
+def _observed(week: Week, rules: RoutineSettings) -> int:
     needed_s, usual_s = rules.min_observed_s, sorted(day.observed_s for day in week.days)[3]
     if usual_s >= _SHORTEST_USUAL_DAY_S:  # else a phone that is off every night would never show a routine
         needed_s = min(needed_s, _USUAL_DAY_SHARE * usual_s)

@@ -18,46 +18,37 @@ class WeekDiary:
     """What was recorded in one week, and what the engine made of it. Each part is built when it is first read."""
 
     def __init__(self, measures: Measures, week_row: int) -> None:
-        self._measures, self._week_row = measures, week_row
-
-    @property
-    def source(self) -> tuple[Measures, int]:
-        """The shared tables and this week's row in them, for `tabulate`."""
-        return self._measures, self._week_row
+        self.measures, self.week_row = measures, week_row
 
     @property
     def started_at(self) -> float:
-        return float(self._measures.weeks["start_s"][self._week_row])
+        return float(self.measures.weeks["start_s"][self.week_row])
 
     @property
     def finished_at(self) -> float:
-        return float(self._measures.weeks["end_s"][self._week_row])
+        return float(self.measures.weeks["end_s"][self.week_row])
 
     @property
     def fixes(self) -> int:
         """How many passed the noise filter."""
-        return int(self._measures.weeks["fixes"][self._week_row])
+        return int(self.measures.weeks["fixes"][self.week_row])
 
     @property
     def gap_limit_s(self) -> float:
-        return float(self._measures.weeks["gap_limit_s"][self._week_row])
-
-    @property
-    def logger_sleeps(self) -> bool:
-        return bool(self._measures.weeks["logger_sleeps"][self._week_row])
+        return float(self.measures.weeks["gap_limit_s"][self.week_row])
 
     @cached_property
     def dropped(self) -> Mapping[str, int]:
         """The other fixes, by reason."""
-        return dict(self._rows(self._measures.dropped, "reason", "fixes"))
+        return dict(self._rows(self.measures.dropped, "reason", "fixes"))
 
     @cached_property
     def stays(self) -> tuple[Stay, ...]:
-        return tuple(map(Stay._make, self._rows(self._measures.stays, "id", "arrived_s", "end_s", *Stay._fields[3:])))
+        return tuple(map(Stay._make, self._rows(self.measures.stays, "id", "arrived_s", "end_s", *Stay._fields[3:])))
 
     @cached_property
     def legs(self) -> tuple[Leg, ...]:
-        rows = self._rows(self._measures.legs, "id", "trip_id", "start_s", "end_s", *Leg._fields[4:])
+        rows = self._rows(self.measures.legs, "id", "trip_id", "start_s", "end_s", *Leg._fields[4:])
         return tuple(
             leg._replace(
                 geometry=from_wkb(bytes(leg.geometry)),
@@ -68,12 +59,12 @@ class WeekDiary:
 
     @cached_property
     def trips(self) -> tuple[Trip, ...]:
-        return tuple(map(Trip._make, self._rows(self._measures.trips, "id", "start_s", "end_s", *Trip._fields[3:])))
+        return tuple(map(Trip._make, self._rows(self.measures.trips, "id", "start_s", "end_s", *Trip._fields[3:])))
 
     @cached_property
     def gaps(self) -> tuple[Gap, ...]:
         ends = "from_latitude", "from_longitude", "to_latitude", "to_longitude"
-        rows = self._rows(self._measures.gaps, "start_s", "end_s", "kind", "distance_m", *ends)
+        rows = self._rows(self.measures.gaps, "start_s", "end_s", "kind", "distance_m", *ends)
         return tuple(
             Gap._make((*gap, _position(from_latitude, from_longitude), _position(to_latitude, to_longitude)))
             for *gap, from_latitude, from_longitude, to_latitude, to_longitude in rows
@@ -82,17 +73,17 @@ class WeekDiary:
     @cached_property
     def inferred(self) -> tuple[Interval, ...]:
         """The parts of stays and legs that were inferred from a silence, and not seen."""
-        return tuple(map(Interval._make, self._rows(self._measures.inferred, "start_s", "end_s")))
+        return tuple(map(Interval._make, self._rows(self.measures.inferred, "start_s", "end_s")))
 
     @cached_property
     def places(self) -> tuple[Place, ...]:
         """Every place so far. Its id is its index."""
-        first_row = self._week_row + 1 - self._measures.weeks["number"][self._week_row]
-        so_far = _between(self._measures.places, first_row, self._week_row).select(PLACE_COLUMNS)
+        first_row = self.week_row + 1 - self.measures.weeks["number"][self.week_row]
+        so_far = _between(self.measures.places, first_row, self.week_row).select(PLACE_COLUMNS)
         return tuple(map(Place._make, so_far.unique("place_id", keep="last").sort("place_id").iter_rows()))
 
     def _rows(self, table: pl.DataFrame, *columns: str) -> list[tuple[Any, ...]]:
-        return _between(table, self._week_row, self._week_row)[columns].rows()
+        return _between(table, self.week_row, self.week_row)[columns].rows()
 
     def __repr__(self) -> str:
         parts = (f"{len(getattr(self, name))} {name}" for name in ("stays", "legs", "trips", "gaps", "places"))

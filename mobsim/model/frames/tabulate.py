@@ -48,8 +48,8 @@ def tabulate(frames: Iterable[WeekFrame]) -> Tables:
 def tabulate_weeks(weeks: Sequence[tuple[WeekDiary, Week]]) -> Tables:
     """The tables that need no detector or routines. A stay, trip or place is taken from the latest of the weeks."""
     parts: dict[str, list[pl.DataFrame]] = {name: [pl.DataFrame(schema=RESULTS[name])] for name in _MEASURED}
-    for measures, group in groupby(weeks, lambda week: week[0].source[0]):
-        for name, table in _measured(measures, {diary.source[1]: week for diary, week in group}):
+    for measures, group in groupby(weeks, lambda pair: pair[0].measures):
+        for name, table in _measured(measures, {diary.week_row: week for diary, week in group}):
             parts[name].append(table[RESULTS[name].names()])
     tables = {name: pl.concat(each) for name, each in parts.items()}
     for name in ("staypoints", "trips", "places"):
@@ -134,9 +134,9 @@ def _findings(frames: Sequence[WeekFrame]) -> Iterator[tuple[str, Iterable[Row]]
     for frame in frames:
         week, verdict = frame.week, frame.verdict
         yield "anomalies", ((week.label, *anomaly) for anomaly in verdict.anomalies)
-        if verdict.change:
-            yield "changes", [(*verdict.change[:4], verdict.review)]
-            yield "evidence", ((week.label, *evidence) for evidence in verdict.change.evidence)
+        if alarm := verdict.change:
+            yield "changes", [(alarm.week, alarm.onset_week, alarm.kind, alarm.explanation, verdict.review)]
+            yield "evidence", ((week.label, *evidence) for evidence in alarm.evidence)
         yield "predictions", ((week.label, *prediction) for prediction in frame.routines.predictions)
         made_in = week_label(week.days[0].date - timedelta(weeks=1))
         yield "outcomes", ((made_in, *prediction, result) for prediction, result in frame.routines.outcomes)

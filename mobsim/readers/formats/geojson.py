@@ -8,7 +8,7 @@ import polars as pl
 
 from mobsim.readers import columns
 from mobsim.readers.base import File, NotARecording, Reader, Row, in_chunks
-from mobsim.readers.json_stream import at, is_one_per_line, item_lines, items, listed, starts_as
+from mobsim.readers.json_stream import at, is_one_per_line, item_lines, items, list_at, starts_as
 from mobsim.readers.names import file_person
 from mobsim.settings.reading import Reading
 
@@ -64,22 +64,22 @@ def _rows(file: File, settings: Reading) -> Iterator[Row]:
 def _positions(geometry: Any, properties: dict[str, Any], time: Any) -> Iterator[tuple[Any, Any]]:
     """Each position with its time. Those of lines and collections have a list of times, of the same shape."""
     if at(geometry, "type") == "Point" and not isinstance(time, list):
-        yield time, listed(geometry, "coordinates")
+        yield time, list_at(geometry, "coordinates")
         return
-    times = list(_leaves(next(filter(None, (listed(properties, *path) for path in _TIME_LISTS)), time)))
+    times = list(_leaves(next(filter(None, (list_at(properties, *path) for path in _TIME_LISTS)), time)))
     positions = list(_corners(geometry)) or [None]
     yield from zip(times if len(times) == len(positions) else [None] * len(positions), positions, strict=True)
 
 
 def _corners(geometry: Any) -> Iterator[Any]:
-    kind, coordinates = at(geometry, "type"), listed(geometry, "coordinates")
+    kind, coordinates = at(geometry, "type"), list_at(geometry, "coordinates")
     if kind == "Point":
         yield coordinates
     elif kind in ("LineString", "MultiPoint"):
         yield from coordinates
     elif kind == "MultiLineString":
-        yield from (corner for line in coordinates for corner in listed(line))
-    for part in listed(geometry, "geometries"):
+        yield from (corner for line in coordinates for corner in list_at(line))
+    for part in list_at(geometry, "geometries"):
         yield from _corners(part)
 
 

@@ -9,7 +9,7 @@ import polars as pl
 
 from mobsim.readers.base import File, Reader, Row, span_rows
 from mobsim.readers.formats.google_records import in_degrees, time_of
-from mobsim.readers.json_stream import at, items, listed, starts_as
+from mobsim.readers.json_stream import at, items, list_at, starts_as
 from mobsim.readers.names import google_person
 from mobsim.settings.reading import Reading
 
@@ -51,10 +51,10 @@ def _rows(number: int, item: Any) -> Iterator[Row]:
     else:
         first, last = _position(at(span, "startLocation")), _position(at(span, "endLocation"))
         distance_m = at(span, "distance") or at(span, "waypointPath", "distanceMeters")
-        likeliest = span if at(span, "activityType") else next(iter(listed(span, "activities")), None)
+        likeliest = span if at(span, "activityType") else next(iter(list_at(span, "activities")), None)
         stated = {"mode": at(likeliest, "activityType"), "is_visit": False, "distance_m": distance_m}
     yield from span_rows(Row(number, start, *first, until=end, **stated), last)
-    for point in listed(span, "simplifiedRawPath", "points"):
+    for point in list_at(span, "simplifiedRawPath", "points"):
         yield Row(number, time_of(point), at(point, "latE7"), at(point, "lngE7"), at(point, "accuracyMeters"))
-    for waypoint in listed(span, "waypointPath", "waypoints"):
+    for waypoint in list_at(span, "waypointPath", "waypoints"):
         yield Row(number, None, at(waypoint, "latE7"), at(waypoint, "lngE7"))  # to be counted: these have no time

@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from mobsim.readers.base import File, Reader, Row, in_chunks, span_rows
-from mobsim.readers.json_stream import at, items, listed, starts_as
+from mobsim.readers.json_stream import at, items, list_at, starts_as
 from mobsim.readers.names import google_person
 from mobsim.settings.reading import Reading
 
@@ -48,7 +48,7 @@ def _position(value: Any) -> tuple[str | None, str | None]:
 
 def _segment(number: int, segment: Any) -> Iterator[Row]:
     start, end = at(segment, "startTime"), at(segment, "endTime")
-    for point in listed(segment, "timelinePath"):
+    for point in list_at(segment, "timelinePath"):
         time = at(point, "time") or _later(start, at(point, "durationMinutesOffsetFromStartTime"))
         yield Row(number, time, *_position(at(point, "point")))
     if visit := at(segment, "visit", "topCandidate"):

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from mobsim.simulate.changes.base import ChangeSpec, size_field
 from mobsim.simulate.editing import RecordingEditor
-from mobsim.simulate.fields import listed, one_of, used_like
+from mobsim.simulate.fields import enum_schema, one_of, used_like
 from mobsim.simulate.life import Life, Routine, Site
 from mobsim.simulate.profiles import PROFILES, draw_life
 
@@ -28,7 +28,7 @@ class Holiday(ChangeSpec):
     """Weeks away."""
     distance_km: float | None = size_field("distance_km", None, ge=110, le=5000)
     """From home; 150 to 1,500 if left out."""
-    mode: Annotated[str, one_of(_MODES), listed(_MODES)] | None = None
+    mode: Annotated[str, one_of(_MODES), enum_schema(_MODES)] | None = None
     """How to get there. If left out, by plane beyond 600 km."""
 
     def apply(self, life: Life, rng: Random) -> tuple[Life, float]:

@@ -8,11 +8,13 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import to_jsonable_python
+from sqlalchemy import Connection, select
 
 from mobsim.detectors import list_settings
 from mobsim.settings import Settings
 from mobsim.settings.section import validate
 from mobsim.settings.store import Trigger
+from mobsim.store import schema
 from mobsim.store.packing import undamaged
 from mobsim.support.errors import InputError
 
@@ -20,6 +22,12 @@ from mobsim.support.errors import InputError
 # Corrections are about people, and have a table.
 _NOT_RECORDED = {"reading", "reactions", "corrections"}
 _MAY_CHANGE = {"store"}
+
+
+def read_text(connection: Connection) -> str:
+    """What `dump_settings` gave when the store was last written."""
+    text: str = connection.execute(select(schema.header.c.settings)).scalar_one()
+    return text
 
 
 def dump_settings(settings: Settings) -> str:

@@ -37,7 +37,7 @@ def expectations_of(case: Case) -> Expectations:
         name: score_person(name, changes, (), scenario.weeks, quiet_weeks)
         for name, (changes, quiet_weeks) in expected_truths(scenario).items()
     }
-    recorded = {person.name for person in scenario.people if person.recording}
+    recorded = scenario.recorded_names
     for checks in expect.groups:
         if checks.max_alarms is not None and (checks.min_alarms or 0) > checks.max_alarms:
             raise InputError(f"{case.path}: expect.min_alarms is above max_alarms. Swap them.")
@@ -73,21 +73,23 @@ def judge_checks(scenario: Scenario, expect: Expectations, everyone: People) -> 
                 if person.score.user_id in members:
                     trials[None if expect.pooled and key in MEASURES else person.seed].append(person)
             if trials:
-                results = [_judge(key, checks.person, limit, people) for people in trials.values()]
+                results = [_check(key, checks.person, limit, people) for people in trials.values()]
                 yield _over_seeds(results, expect.min_seed_share)
     for key, group, limit, estimates in effect_checks(scenario, expect, everyone):
-        yield _over_seeds([_against(key, group, limit, value, []) for value in estimates], expect.min_seed_share)
+        yield _over_seeds(
+            [_compare_with_limit(key, group, limit, value, []) for value in estimates], expect.min_seed_share
+        )
 
 
-def _judge(key: str, person: str | None, limit: Any, people: People) -> CheckResult:
+def _check(key: str, person: str | None, limit: Any, people: People) -> CheckResult:
     if key == "rejected_weeks":
         evidence = list(wrong_rejections(people, limit))
         odd = [one for one in people if one.rejected.keys() != set(limit)]
         return CheckResult(key, person, sorted(set(limit)), str(sorted((odd or people)[0].rejected)), not odd, evidence)
-    return _against(key, person, limit, *MEASURES[key](people))
+    return _compare_with_limit(key, person, limit, *MEASURES[key](people))
 
 
-def _against(
+def _compare_with_limit(
     key: str, person: str | None, limit: float, value: float | None, evidence: list[Occurrence]
 ) -> CheckResult:
     if value is None:
