@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from mobsim.charts import wording
 from mobsim.charts.features import HEADLINE_FEATURES, headline_first
-from mobsim.support.phrases import counted
+from mobsim.support.phrases import counted, listed
 
 if TYPE_CHECKING:
     from mobsim.model.tables import Tables
@@ -97,8 +97,7 @@ def dropped_out(effects: "Tables", most: int) -> Iterator[str]:
     for user_id, group, starts_on, *_ in effects["participants"].filter("dropped_out").iter_rows():
         gone.setdefault(group_title(group, starts_on is None), []).append(user_id)
     for group, names in gone.items():
-        more = f" and {len(names) - most:,} more" if len(names) > most else ""
-        yield f"Dropped out of {group}: {', '.join(names[:most])}{more}."
+        yield f"Dropped out of {group}: {listed(names, most)}."
 
 
 def group_title(group: str, is_control: bool) -> str:

@@ -25,7 +25,7 @@ class Point(NamedTuple):
 
 
 def point_of(frame: "WeekFrame", name: str) -> Point:
-    """A detector may flag a feature of its own, or one in a rejected week; then its value is the one shown."""
+    """A feature in one week, with its band and flag. If only an anomaly has its value, that one is shown."""
     from mobsim.model.features import value_of
 
     value = value_of(frame.week.features, name) if frame.week.accepted else None

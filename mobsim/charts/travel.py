@@ -43,5 +43,5 @@ def before_after(features: pl.DataFrame, before: pl.Expr, after: pl.Expr) -> lis
     """The mean of each headline feature over two sets of weeks. One that is unknown, or zero in both, is left out."""
     value = pl.col("value")
     means = features.group_by("feature").agg(before=value.filter(before).mean(), after=value.filter(after).mean())
-    rows = {row[0]: BeforeAfter(*row) for row in means.drop_nulls().rows() if any(row[1:])}
+    rows = {row.feature: row for row in map(BeforeAfter._make, means.drop_nulls().rows()) if row.before or row.after}
     return [rows[name] for name in HEADLINE_FEATURES if name in rows]

@@ -50,7 +50,7 @@ class FeatureWording(NamedTuple):
 
 @cache
 def feature(name: str) -> FeatureWording:
-    """The unit is worked out from the name, and so is the title of a plug-in's own feature."""
+    """How to show a feature. The unit comes from the end of its name, as does the title of a plug-in's own."""
     from mobsim.model.features import label_of  # it loads polars, which the app's first frame does without
 
     measure, _, part = name.partition(".")

@@ -1,5 +1,6 @@
 """`mobsim compare`."""
 
+from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -22,7 +23,9 @@ class Swept(StrEnum):
     size = "size"
 
 
+@options.with_engine_options(without=["detector", "strict"])
 def compare(
+    engine: options.EngineOptions,
     paths: Annotated[list[Path], Argument(metavar="PATH...", help="Scenario files, or folders of them.")],
     detectors: Annotated[
         list[str] | None,
@@ -50,14 +53,9 @@ def compare(
     json: Annotated[Path | None, Option(metavar="FILE", help="Write everything as JSON.")] = None,
     markdown: Annotated[Path | None, Option(metavar="FILE", help="Write what is printed as Markdown.")] = None,
     html: Annotated[Path | None, Option(metavar="FILE", help="Write a page with charts.")] = None,
-    tz: options.Zone = None,
-    network: options.Network = None,
-    config: options.Config = None,
-    assignments: options.Assignments = None,
     jobs: options.Jobs = None,
     cluster: options.Cluster = None,
     seed: options.Seed = None,
-    corrections: options.CorrectionsFile = None,
     force: options.Force = False,
 ) -> None:
     """Score detectors side by side on the same scenarios."""
@@ -66,7 +64,7 @@ def compare(
     from mobsim.evaluation import compare_text
     from mobsim.evaluation.cases import find_cases
     from mobsim.evaluation.compare import Comparison, compared_detectors
-    from mobsim.evaluation.compare_report import report_of
+    from mobsim.evaluation.compare_report import comparison_report
     from mobsim.evaluation.compare_sizes import resized_cases
     from mobsim.output import ownership, write_text
 
@@ -76,7 +74,7 @@ def compare(
         markdown=(markdown, ownership.COMPARE_MARKDOWN),
         html=(html, ownership.HTML_REPORT),
     )
-    settings = options.settings_from(config, assignments, None, tz, network, corrections=corrections)
+    settings = engine.settings()
     steps = _numbers(sizes) if sizes is not None else []
     is_over_size = over is Swept.size or bool(steps)
     is_over_sensitivity = over is Swept.sensitivity or (sweep and not is_over_size)
@@ -88,14 +86,9 @@ def compare(
         runs = list(comparison.runs(window, step))
 
     # A replay command spells out its own detector's settings.
-    others = [one for one in assignments or () if not one.strip().startswith("detector.")]
-    report = report_of(
-        runs,
-        entrants,
-        seeds,
-        options.as_typed(config, others, None, tz, network, corrections=corrections),
-        comparison.training_people,
-    )
+    others = [one for one in engine.assignments or () if not one.strip().startswith("detector.")]
+    typed = replace(engine, assignments=others).as_typed()
+    report = comparison_report(runs, entrants, seeds, typed, comparison.training_people)
     console = ResultConsole()
     console.width = console.width if console.is_terminal else 200
     compare_text.print_comparison(report, console, by is Breakdown.population, show)

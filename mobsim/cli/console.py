@@ -1,12 +1,12 @@
 """Printing. People's names and scenarios' titles pass through here, so a terminal never obeys what is in them."""
 
-import os
 from collections.abc import Iterable
 from typing import Any
 
 from rich.console import Console
 from rich.segment import Segment
 
+from mobsim.cli.exits import discard
 from mobsim.support.phrases import without_controls
 
 
@@ -20,7 +20,7 @@ class ResultConsole(Console):
     def on_broken_pipe(self) -> None:
         """Go on in silence once the reader has left, as `head` does, so that reports and the exit code stay true."""
         self.quiet = True
-        os.dup2(os.open(os.devnull, os.O_WRONLY), self.file.fileno())  # or Python's last flush would fail
+        discard(self.file.fileno())  # or Python's last flush would fail
 
 
 def say(*lines: str) -> None:

@@ -9,14 +9,12 @@ from mobsim.cli import options
 from mobsim.cli.progress import progress_bar, reading_bar
 
 
+@options.with_engine_options(without=["detector", "network", "corrections"])
 def convert(
+    engine: options.EngineOptions,
     sources: options.Sources,
     out: Annotated[Path, Option("--out", metavar="FILE", help="A .parquet or .csv file.")],
-    tz: options.Zone = None,
-    config: options.Config = None,
-    assignments: options.Assignments = None,
     seed: options.Seed = None,
-    strict: options.Strict = False,
     force: options.Force = False,
 ) -> None:
     """Write the fixes of any source as one table, before noise filtering."""
@@ -26,7 +24,7 @@ def convert(
     from mobsim.study import open_study
     from mobsim.study.convert import convert_source
 
-    settings = options.settings_from(config, assignments, tz=tz, strict=strict)
+    settings = engine.settings()
     check_file(out, sources, force)
     settings = Settings().updated({"reading": {"keep_lone_fixes": True}}).under(settings)  # they may be true
     with reading_bar() as watch:

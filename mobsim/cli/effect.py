@@ -14,7 +14,9 @@ class TableFormat(StrEnum):
     csv = "csv"
 
 
+@options.with_engine_options()
 def effect(
+    engine: options.EngineOptions,
     out: Annotated[Path, Option("--out", metavar="DIR", help="Folder for the tables.")],
     sources: results.Sources = None,
     people_file: results.People = None,
@@ -24,15 +26,8 @@ def effect(
         str | None, Option(metavar="NAME", help="The feature to print week by week; co2_kg if left out.")
     ] = None,
     format: Annotated[TableFormat, Option(case_sensitive=False)] = TableFormat.parquet,
-    detector: options.Detector = None,
-    tz: options.Zone = None,
-    network: options.Network = None,
-    config: options.Config = None,
-    assignments: options.Assignments = None,
     jobs: options.Jobs = None,
     seed: options.Seed = None,
-    strict: options.Strict = False,
-    corrections: options.CorrectionsFile = None,
     force: options.Force = False,
 ) -> None:
     """Estimate what an intervention did to each group, against the controls."""
@@ -41,7 +36,7 @@ def effect(
     from mobsim.evaluation.effects.summary import summarise_effects
     from mobsim.output import check_destination, write_tables
 
-    settings = options.settings_from(config, assignments, detector, tz, network, strict, corrections)
+    settings = engine.settings()
     check_destination(out)
     check_feature(feature)
     origin = results.open_results(sources, store, saved, settings, seed, jobs)

@@ -44,17 +44,22 @@ def _leave(caught: int, _: FrameType | None) -> None:
         try:
             os.write(descriptor, b"")
         except OSError:  # the terminal is gone, and clearing a progress bar there would fail
-            _discard(descriptor)
+            discard(descriptor)
     sys.exit(128 + caught)
 
 
-def _discard(descriptor: int) -> None:
+def discard(descriptor: int) -> None:
+    """Send all further output on a file descriptor nowhere."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
+
+
+def warn(message: str) -> None:
+    print(without_controls(f"mobsim: {message}"), file=sys.stderr)
 
 
 def _stop(code: int, message: str) -> None:
     try:
-        print(without_controls(f"mobsim: {message}"), file=sys.stderr)
+        warn(message)
     except OSError:  # the log is on the full disk too
-        _discard(2)
+        discard(2)
     sys.exit(code)

@@ -1,12 +1,12 @@
 """`mobsim export`."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
 from mobsim.cli import options
+from mobsim.cli.exits import warn
 from mobsim.cli.run import Format, FormatOption
 
 
@@ -24,18 +24,16 @@ def export(
     from mobsim.model.sources import as_recorded
     from mobsim.output import GEOMETRY_FORMATS, check_destination, other_fixes, write_tables
     from mobsim.store import open_store
-    from mobsim.support.phrases import listed, without_controls
+    from mobsim.support.phrases import listed
 
     check_destination(out)
-    opened, given = open_store(store), options.settings_from(detector=detector, corrections=corrections)
+    opened, given = open_store(store), options.EngineOptions(detector, corrections=corrections).settings()
     settings = opened.settings_with(given) if corrections or detector else None
     if strangers := opened.strangers_in(given.corrections):
-        unused = f"Corrections are unused, as these people are not in the store: {listed(strangers)}."
-        print(f"mobsim: {without_controls(unused)}", file=sys.stderr)
+        warn(f"Corrections are unused, as these people are not in the store: {listed(strangers)}.")
     stored = opened.tables(fixes, format in GEOMETRY_FORMATS, settings)
     tables = {name: as_recorded(table) for name, table in stored.items()}
     write_tables(tables, out, format.value, force=force, command="export")
     if left := other_fixes(out, tables, format.value):
-        warning = f"Left as they are, though they may hold the fixes of forgotten people: {listed(left)}."
-        print(f"mobsim: {without_controls(warning)}", file=sys.stderr)
+        warn(f"Left as they are, though they may hold the fixes of forgotten people: {listed(left)}.")
     say(f"Wrote {len(tables)} tables to {out}")

@@ -1,6 +1,5 @@
 """`mobsim ingest`."""
 
-import sys
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
@@ -9,12 +8,14 @@ from typing import Annotated
 from typer import Argument, Option
 
 from mobsim.cli import options
+from mobsim.cli.exits import warn
 from mobsim.cli.progress import progress_bar
 from mobsim.support.errors import InputError
-from mobsim.support.phrases import without_controls
 
 
+@options.with_engine_options()
 def ingest(
+    engine: options.EngineOptions,
     store: options.Store,
     sources: Annotated[
         list[Path] | None,
@@ -25,15 +26,8 @@ def ingest(
         str | None,
         Option("--as-of", metavar="TIME", help="Close everyone's weeks that ended by then: 2024-03-04T06:00, or now."),
     ] = None,
-    detector: options.Detector = None,
-    tz: options.Zone = None,
-    network: options.Network = None,
-    config: options.Config = None,
-    assignments: options.Assignments = None,
     jobs: options.Jobs = None,
     seed: options.Seed = None,
-    strict: options.Strict = False,
-    corrections: options.CorrectionsFile = None,
 ) -> None:
     """Add fixes to a store, process each week that has closed, and react to it."""
     from mobsim.cli.console import say
@@ -43,7 +37,7 @@ def ingest(
     done = ingesting.ingest(
         store,
         sources or [],
-        options.settings_from(config, assignments, detector, tz, network, strict, corrections),
+        engine.settings(),
         as_of=None if as_of is None else _instant(as_of),
         flush=flush,
         jobs=jobs,
@@ -52,7 +46,7 @@ def ingest(
     )
     say(*report.summary(done))
     for warning in report.warnings(done):
-        print(f"mobsim: {without_controls(warning)}", file=sys.stderr)
+        warn(warning)
 
 
 def _instant(text: str) -> datetime:

@@ -12,7 +12,9 @@ from mobsim.support.errors import InputError
 _MOST_VALUES, _LARGEST = 12, 10_000
 
 
+@options.with_engine_options(without=["strict"])
 def power(
+    engine: options.EngineOptions,
     scenario: Annotated[Path, Argument(metavar="SCENARIO", help="A scenario with an intervention.")],
     feature: Annotated[str | None, Option(metavar="NAME", help="The effect to see; co2_kg if left out.")] = None,
     sizes: Annotated[str | None, Option(metavar="N,N,...", help="Numbers of people to try, in all groups.")] = None,
@@ -23,14 +25,8 @@ def power(
     ] = None,
     json: Annotated[Path | None, Option(metavar="FILE", help="Write everything as JSON.")] = None,
     html: Annotated[Path | None, Option(metavar="FILE", help="Write a page with the curves.")] = None,
-    detector: options.Detector = None,
-    tz: options.Zone = None,
-    network: options.Network = None,
-    config: options.Config = None,
-    assignments: options.Assignments = None,
     jobs: options.Jobs = None,
     seed: options.Seed = None,
-    corrections: options.CorrectionsFile = None,
     force: options.Force = False,
 ) -> None:
     """Find how many people and weeks it takes to see a scenario's effect, with its phones and gaps."""
@@ -43,7 +39,7 @@ def power(
     from mobsim.support.bundled import scenario_or_path
 
     check_reports(force, json=(json, ownership.POWER_JSON), html=(html, ownership.HTML_REPORT))
-    settings = options.settings_from(config, assignments, detector, tz, network, corrections=corrections)
+    settings = engine.settings()
     planned = load_scenario(scenario_or_path(scenario), seed)
     plan = PowerPlan(planned, settings, feature, _numbers(sizes, "--sizes"), _numbers(weeks, "--weeks"), pool)
     with progress_bar("Replaying lives", plan.lives) as step:

@@ -2,8 +2,9 @@
 
 import os
 import sys
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
@@ -11,10 +12,16 @@ from mobsim.cli import options
 from mobsim.cli.results import People
 from mobsim.support.errors import InputError
 
+if TYPE_CHECKING:
+    from mobsim.settings import Settings
+    from mobsim.settings.engine import Detector
+
 _APP = "App"
 
 
+@options.with_engine_options()
 def replay(
+    engine: options.EngineOptions,
     sources: Annotated[
         list[Path] | None,
         Argument(metavar="SOURCE...", help="Files, folders, archives, a scenario or a bundled scenario's name."),
@@ -39,20 +46,12 @@ def replay(
     keys: Annotated[
         Path | None, Option("--keys", metavar="FILE", help="Your own keys, in TOML.", rich_help_panel=_APP)
     ] = None,
-    detector: options.Detector = None,
-    tz: options.Zone = None,
-    network: options.Network = None,
-    config: options.Config = None,
-    assignments: options.Assignments = None,
     jobs: options.Jobs = None,
     seed: options.Seed = None,
-    strict: options.Strict = False,
-    corrections: options.CorrectionsFile = None,
 ) -> None:
     """Open the app on recordings, a scenario or a store."""
     check_source(sources, store, seed)
-    settings = options.settings_from(config, assignments, detector, tz, network, strict, if_there(corrections))
-    rival = options.settings_from(detector=versus).detector if versus else None
+    settings, rival = app_settings(engine, versus)
     if not _has_screen():
         raise InputError("The app needs a terminal. Without one, use `mobsim run SOURCE... --out DIR`.")
 
@@ -64,7 +63,7 @@ def replay(
     from mobsim.tui.views import view_named
 
     view = view and view_named(view, "--view")
-    request = Request(tuple(sources or ()), store, seed, jobs, settings, rival, people, corrections)
+    request = Request(tuple(sources or ()), store, seed, jobs, settings, rival, people, engine.corrections)
     scene = Scene(view=view or Scene.view, quiz=quiz, playing=play)
     Mobsim(request, Spot(person, week, view), scene, read_keys(keys), light).launch()
 
@@ -76,19 +75,19 @@ def check_source(sources: list[Path] | None, store: str | None, seed: int | None
         raise InputError("--seed applies to a scenario, not to a store. Leave it out.")
 
 
-def if_there(corrections: Path | None) -> Path | None:
-    """The corrections file, unless it is a new one that the app will make at the first correction."""
-    if corrections is None or os.path.lexists(corrections):
-        return corrections
-    if not corrections.parent.is_dir():
-        raise InputError(f"--corrections {corrections}: there is no folder {corrections.parent}. Check the path.")
-    return None
+def app_settings(engine: options.EngineOptions, versus: str | None) -> tuple["Settings", "Detector | None"]:
+    """The settings, and the detector of `--versus`. A corrections file may be new: the app makes it when needed."""
+    if engine.corrections and not os.path.lexists(engine.corrections):
+        if not (folder := engine.corrections.parent).is_dir():
+            raise InputError(f"--corrections {engine.corrections}: there is no folder {folder}. Check the path.")
+        engine = replace(engine, corrections=None)
+    return engine.settings(), options.EngineOptions(versus).settings().detector if versus else None
 
 
 def play_demo() -> None:
     from mobsim.support.bundled import bundled_scenarios
 
-    replay([bundled_scenarios()["demo"]], play=True)
+    replay(sources=[bundled_scenarios()["demo"]], play=True)
 
 
 def _has_screen() -> bool:

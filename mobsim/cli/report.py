@@ -8,7 +8,9 @@ from typer import Option
 from mobsim.cli import options, results
 
 
+@options.with_engine_options()
 def report(
+    engine: options.EngineOptions,
     out: Annotated[Path, Option("--out", metavar="FILE", help="The page to write, such as report.html.")],
     sources: results.Sources = None,
     people_file: results.People = None,
@@ -19,15 +21,8 @@ def report(
     ] = None,
     places: Annotated[bool, Option("--places", help="Name places, and show each person's on a map.")] = False,
     title: Annotated[str | None, Option(metavar="TEXT", help="The page's heading.")] = None,
-    detector: options.Detector = None,
-    tz: options.Zone = None,
-    network: options.Network = None,
-    config: options.Config = None,
-    assignments: options.Assignments = None,
     jobs: options.Jobs = None,
     seed: options.Seed = None,
-    strict: options.Strict = False,
-    corrections: options.CorrectionsFile = None,
     force: options.Force = False,
 ) -> None:
     """Write one HTML page to pass on. It works offline, and holds no coordinates or place names unless asked."""
@@ -37,8 +32,8 @@ def report(
     from mobsim.output import ownership, write_text
     from mobsim.report.study import people_in_detail, people_page, study_page
 
-    settings = options.settings_from(config, assignments, detector, tz, network, strict, corrections)
-    read = [*(sources or ()), *(Path(each) for each in (store, people_file, corrections, config) if each)]
+    settings = engine.settings()
+    read = [*(sources or ()), *(Path(each) for each in (store, people_file, engine.corrections, engine.config) if each)]
     check_reports(force, [path for path in read if path.is_file()], out=(out, ownership.HTML_REPORT))
     origin = results.open_results(sources, store, saved, settings, seed, jobs)
     people = people_of(people_file, origin.user_ids, origin.scenario)

@@ -1,4 +1,4 @@
-"""Where the reports of `test` and `compare` go."""
+"""Checking the files that a command is asked to write its reports to."""
 
 from collections.abc import Sequence
 from pathlib import Path

@@ -25,7 +25,7 @@ People = Annotated[
 
 
 class ResultSource(NamedTuple):
-    """Who is in it is known at once, so that a wrong name is refused before the engine runs."""
+    """Results that are computed when asked for. The people are known at once, so a wrong name is refused early."""
 
     user_ids: list[str]
     tables: Callable[[], "Tables"]
@@ -41,6 +41,7 @@ def open_results(
     seed: int | None,
     jobs: int | None,
 ) -> ResultSource:
+    """The one of `sources`, `store` and `saved` that was given. The other arguments apply to sources only."""
     from mobsim.settings import Settings
 
     if sum((bool(sources), store is not None, saved is not None)) != 1:

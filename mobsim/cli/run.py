@@ -21,20 +21,15 @@ class Format(StrEnum):
 FormatOption = Annotated[Format, Option(case_sensitive=False, help="geojson and trackintel add their files to CSV.")]
 
 
+@options.with_engine_options()
 def run(
+    engine: options.EngineOptions,
     sources: options.Sources,
     out: Annotated[Path, Option("--out", metavar="DIR", help="Folder for the tables.")],
     format: FormatOption = Format.parquet,
-    detector: options.Detector = None,
-    tz: options.Zone = None,
-    network: options.Network = None,
-    config: options.Config = None,
-    assignments: options.Assignments = None,
     jobs: options.Jobs = None,
     cluster: options.Cluster = None,
     seed: options.Seed = None,
-    strict: options.Strict = False,
-    corrections: options.CorrectionsFile = None,
     force: options.Force = False,
 ) -> None:
     """Run the engine without the app: write every table and print a summary."""
@@ -46,7 +41,7 @@ def run(
     from mobsim.study.spool import spooled
     from mobsim.study.summary import summarise_run
 
-    settings = options.settings_from(config, assignments, detector, tz, network, strict, corrections)
+    settings = engine.settings()
     check_destination(out)
     with reading_bar() as watch:
         study = open_study(sources, settings, seed, watch)

@@ -12,7 +12,7 @@ import typer
 from typer import Option
 
 from mobsim.cli import options
-from mobsim.cli.replay import check_source, if_there, replay
+from mobsim.cli.replay import app_settings, check_source, replay
 from mobsim.support.errors import InputError
 
 
@@ -41,10 +41,10 @@ def serve(
     config, network, people, keys, corrections = (
         given[name] and Path(given[name]) for name in ("config", "network", "people", "keys", "corrections")
     )
-    settings = options.settings_from(
-        config, given["assignments"], given["detector"], given["tz"], network, given["strict"], if_there(corrections)
+    engine = options.EngineOptions(
+        given["detector"], given["tz"], network, config, given["assignments"], given["strict"], corrections
     )
-    rival = options.settings_from(detector=given["versus"]).detector if given["versus"] else None
+    settings, rival = app_settings(engine, given["versus"])
     request = Request(tuple(sources), store, given["seed"], 1, settings, rival, people)
     check(request, Spot(given["person"], given["week"]))  # so that a mistake is told now, and not in a browser tab
     read_keys(keys)

@@ -13,7 +13,9 @@ Train = Annotated[
 ]
 
 
+@options.with_engine_options(without=["strict"])
 def test(
+    engine: options.EngineOptions,
     paths: Annotated[list[Path], Argument(metavar="PATH...", help="Scenario files, or folders of them.")],
     junit: Annotated[Path | None, Option(metavar="FILE", help="Write a JUnit XML report.")] = None,
     json: Annotated[Path | None, Option(metavar="FILE", help="Write a JSON report.")] = None,
@@ -25,15 +27,9 @@ def test(
     ] = None,
     baseline: Annotated[Path | None, Option(metavar="FILE", help="List what moved since this JSON report.")] = None,
     train: Train = None,
-    detector: options.Detector = None,
-    tz: options.Zone = None,
-    network: options.Network = None,
-    config: options.Config = None,
-    assignments: options.Assignments = None,
     jobs: options.Jobs = None,
     cluster: options.Cluster = None,
     seed: options.Seed = None,
-    corrections: options.CorrectionsFile = None,
     force: options.Force = False,
 ) -> None:
     """Run scenarios against their expectations. Exits 1 if one is not met."""
@@ -42,16 +38,16 @@ def test(
     from mobsim.evaluation.baseline import read_baseline, what_moved
     from mobsim.evaluation.cases import find_cases
     from mobsim.evaluation.junit import junit_xml
-    from mobsim.evaluation.report import case_report, report_of
-    from mobsim.evaluation.report_text import closing, headline
     from mobsim.evaluation.suite import run_suite
+    from mobsim.evaluation.suite_report import case_report, suite_report
+    from mobsim.evaluation.suite_text import closing, headline
     from mobsim.output import ownership, write_text
 
     check_reports(
         force, junit=(junit, ownership.JUNIT), json=(json, ownership.TEST_JSON), html=(html, ownership.HTML_REPORT)
     )
-    settings = options.settings_from(config, assignments, detector, tz, network, corrections=corrections)
-    typed = options.as_typed(config, assignments, detector, tz, network, corrections)
+    settings = engine.settings()
+    typed = engine.as_typed()
     cases = find_cases(paths, seed, tag or (), name)
     training = find_cases(train) if train else []
     earlier = read_baseline(baseline) if baseline else None
@@ -61,7 +57,7 @@ def test(
         results.append(result)
         reports.append(case_report(result, typed))
         console.print(headline(reports[-1], max(len(case.name) for case in cases)))
-    report = report_of(reports, typed)
+    report = suite_report(reports, typed)
     if earlier:
         report.moved = what_moved(earlier, report)
     console.print(*closing(report), sep="\n")

@@ -16,7 +16,9 @@ class Split(StrEnum):
     day = "day"
 
 
+@options.with_engine_options(without=["detector", "network", "strict"])
 def modes(
+    engine: options.EngineOptions,
     sources: Annotated[
         list[Path] | None,
         Argument(metavar="SOURCE", help="Recordings with GeoLife labels, a mode column or corrections."),
@@ -29,10 +31,6 @@ def modes(
     ] = 0.5,
     split: Annotated[Split, Option(case_sensitive=False, help="What is left out to measure accuracy.")] = Split.person,
     folds: Annotated[int, Option(metavar="N", min=0, max=100, help="Groups left out in turn; 0 skips the test.")] = 4,
-    tz: options.Zone = None,
-    config: options.Config = None,
-    assignments: options.Assignments = None,
-    corrections: options.CorrectionsFile = None,
     force: options.Force = False,
 ) -> None:
     """Fit the transport mode classifier, and report its accuracy on people it has not seen."""
@@ -42,8 +40,8 @@ def modes(
     from mobsim.training.modes import Recipe, train_modes
     from mobsim.training.modes_report import report
 
-    settings = options.settings_from(config, assignments, tz=tz, corrections=corrections)
-    if corrections and not sources:
+    settings = engine.settings()
+    if engine.corrections and not sources:
         raise InputError("--corrections needs the recordings that they correct. Give them as SOURCE.")
     check_replaceable(out, ownership.MODEL, force, sources or ())
     source = open_study(sources, settings).source if sources else None

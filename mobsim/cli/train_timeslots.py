@@ -11,7 +11,9 @@ from mobsim.support.errors import InputError
 SHIPPED_PEOPLE = 1500
 
 
+@options.with_engine_options(without=["detector", "network", "strict", "corrections"])
 def timeslots(
+    engine: options.EngineOptions,
     out: Annotated[Path, Option("--out", metavar="DIR", help="Folder for the models; the setting routines.models.")],
     sources: Annotated[
         list[Path] | None,
@@ -27,9 +29,6 @@ def timeslots(
     paper_size: Annotated[
         bool, Option("--paper-size", help="The paper's classifier: 1,000 trees, depth 100, lambda 5.")
     ] = False,
-    tz: options.Zone = None,
-    config: options.Config = None,
-    assignments: options.Assignments = None,
     force: options.Force = False,
 ) -> None:
     """Rebuild the shipped models of routines, or fit the classifiers of regularity on your labels."""
@@ -42,15 +41,13 @@ def timeslots(
 
     if bool(sources) != bool(labels):
         raise InputError("Recordings and --labels go together. Give both, or neither to rebuild the shipped models.")
-    settings, size = options.settings_from(config, assignments, tz=tz), PAPER_SIZE if paper_size else None
+    settings, size = engine.settings(), PAPER_SIZE if paper_size else None
     check_destination(out)
     if sources and labels:
         files, note = fit_labelled(open_study(sources, settings), labels, size)
     else:
-        files, note = (
-            fit_simulated(seed, people, settings.routines, size),
-            f"Simulated {people} people with seed {seed}.",
-        )
+        files = fit_simulated(seed, people, settings.routines, size)
+        note = f"Simulated {people} people with seed {seed}."
     for name in files:
         check_replaceable(out / name, ownership.MODEL, force)
     with staged(out, list(files)) as drafts:

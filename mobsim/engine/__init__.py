@@ -1,4 +1,4 @@
-"""The engine: fixes, then the diary, then measures, then findings. The app, `run`, `test` and `ingest` all use it."""
+"""The engine: from fixes to the diary, and from that to judged frames. Every command that replays uses it."""
 
 from collections.abc import Mapping
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""Step 3: the gate and the detector, over a person's history. It can be rerun alone with other settings."""
+"""The gate and the detector, over a person's history. It can be rerun alone with other settings."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace

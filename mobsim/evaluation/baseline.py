@@ -5,22 +5,23 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from mobsim.evaluation.report import CaseReport, Report, SeedReport
+from mobsim.evaluation.suite_report import CaseReport, SeedReport, SuiteReport
 from mobsim.support.errors import InputError
 
 _MOST_LISTED = 5
 
 
-def read_baseline(path: Path) -> Report:
+def read_baseline(path: Path) -> SuiteReport:
     try:
-        return Report.model_validate_json(path.read_bytes())
+        return SuiteReport.model_validate_json(path.read_bytes())
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. Write a baseline with `mobsim test --json`.") from None
     except ValidationError:
         raise InputError(f"{path}: not a report of `mobsim test --json`. Write the baseline again.") from None
 
 
-def what_moved(old: Report, new: Report) -> list[str]:
+def what_moved(old: SuiteReport, new: SuiteReport) -> list[str]:
+    """A line for each way in which a scenario's result differs between two reports."""
     before = {case.name: case for case in old.cases}
     lines = []
     for case in new.cases:

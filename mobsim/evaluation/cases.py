@@ -10,7 +10,7 @@ from mobsim.support.bundled import scenario_or_path
 from mobsim.support.errors import InputError
 
 
-class Case(NamedTuple):
+class ScenarioCase(NamedTuple):
     name: str  # its path below the folder that was named, without `.toml`
     path: Path
     scenario: Scenario
@@ -22,12 +22,21 @@ class Case(NamedTuple):
 
 def find_cases(
     paths: Sequence[Path], seed: int | None = None, tags: Sequence[str] = (), pattern: str | None = None
-) -> list[Case]:
-    """Every scenario is checked before any is run. One needs any of `tags`, and `pattern` in its name or title."""
+) -> list[ScenarioCase]:
+    """Load and check the scenarios that a command names.
+
+    Args:
+        paths: Files, folders of them, or names of bundled scenarios.
+        seed: Replaces each scenario's seed.
+        tags: If there are any, a scenario needs one of them.
+        pattern: A scenario needs this in its name or title.
+    """
     files = {file.resolve(): (name, file) for path in paths for name, file in _files(scenario_or_path(path))}
     names = [name for name, _ in files.values()]
     cases = [
-        Case(name if names.count(name) == 1 else file.with_suffix("").as_posix(), file, load_scenario(file, seed))
+        ScenarioCase(
+            name if names.count(name) == 1 else file.with_suffix("").as_posix(), file, load_scenario(file, seed)
+        )
         for name, file in files.values()
     ]
     wanted = {tag.lower() for tag in tags}

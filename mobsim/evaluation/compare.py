@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 from mobsim.detectors import list_settings, load_detector, sensitivity_of
-from mobsim.evaluation.cases import Case
+from mobsim.evaluation.cases import ScenarioCase
 from mobsim.evaluation.compare_sizes import SweptSize
 from mobsim.evaluation.fitting import fit_detectors
 from mobsim.evaluation.replays import ReplayJob, replay, replay_jobs, workers_for
@@ -33,7 +33,7 @@ class ComparedDetector(NamedTuple):
 class ScoredPerson(NamedTuple):
     """One person at one seed."""
 
-    case: Case
+    case: ScenarioCase
     seed: int
     life: Hashable  # the independent unit: a recording is one, in however many scenarios it plays
     size: SweptSize | None  # in a sweep over sizes
@@ -41,7 +41,7 @@ class ScoredPerson(NamedTuple):
 
 
 class _Task(NamedTuple):
-    case: Case
+    case: ScenarioCase
     size: SweptSize | None
     job: ReplayJob
 
@@ -92,13 +92,13 @@ class Comparison:
 
     def __init__(
         self,
-        cases: Sequence[Case],
+        cases: Sequence[ScenarioCase],
         entrants: Sequence[ComparedDetector],
         settings: Settings,
         seeds: int,
         jobs: Workers = None,
-        training: Sequence[Case] = (),
-        resized: Sequence[tuple[Case, SweptSize]] = (),
+        training: Sequence[ScenarioCase] = (),
+        resized: Sequence[tuple[ScenarioCase, SweptSize]] = (),
     ) -> None:
         choices, scored = [one.choice for one in entrants], [one for case in cases for one in case.seeded(seeds)]
         detectors, self.training_people = fit_detectors(choices, scored, training, settings, jobs)

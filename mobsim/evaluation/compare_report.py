@@ -76,7 +76,7 @@ class ComparisonReport(BaseModel):
     disagreements: list[Incident]  # true changes that some found and some missed, or gave different kinds
 
 
-def report_of(
+def comparison_report(
     runs: Sequence[ScoredPerson],
     entrants: Sequence[ComparedDetector],
     seeds: int,

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from mobsim.evaluation.cases import Case
+from mobsim.evaluation.cases import ScenarioCase
 from mobsim.simulate import CHANGES, parse_scenario, scenario_values
 from mobsim.support.errors import InputError
 
@@ -16,7 +16,9 @@ class SweptSize(NamedTuple):
     value: float
 
 
-def resized_cases(cases: Sequence[Case], seeds: int, sizes: Sequence[float] = ()) -> list[tuple[Case, SweptSize]]:
+def resized_cases(
+    cases: Sequence[ScenarioCase], seeds: int, sizes: Sequence[float] = ()
+) -> list[tuple[ScenarioCase, SweptSize]]:
     """Each case at each size of each of its kinds of change, from the smallest change up.
 
     Args:
@@ -43,7 +45,7 @@ def resized_cases(cases: Sequence[Case], seeds: int, sizes: Sequence[float] = ()
     return resized
 
 
-def _at_size(case: Case, size: SweptSize, seeds: int) -> Case:
+def _at_size(case: ScenarioCase, size: SweptSize, seeds: int) -> ScenarioCase:
     values = scenario_values(case.scenario)
     values["changes"] = [
         change.with_size(entry, size.value) if change.kind == size.kind and not change.is_splice else entry

@@ -22,9 +22,9 @@ class ScoreTable(NamedTuple):
 
 
 def print_comparison(report: ComparisonReport, console: Console, by_population: bool, most: int) -> None:
-    """`most` limits each list of incidents."""
+    """Print the tables, split by kind or `by_population`, then the curve, and up to `most` incidents of each list."""
     console.print(Text(scope_of(report)))
-    for title, header, rows in sheets_of(report, by_population):
+    for title, header, rows in score_tables(report, by_population):
         table = Table(box=None, pad_edge=False)
         for heading in header:
             table.add_column(Text(heading), overflow="fold")
@@ -43,7 +43,7 @@ def print_comparison(report: ComparisonReport, console: Console, by_population: 
 
 def markdown(report: ComparisonReport, by_population: bool, most: int) -> str:
     lines = ["# Detectors compared", "", _plain(scope_of(report))]
-    for title, header, rows in sheets_of(report, by_population):
+    for title, header, rows in score_tables(report, by_population):
         cells = [
             [_plain(cell) for cell in header],
             ["---"] * len(header),
@@ -72,7 +72,7 @@ def scope_of(report: ComparisonReport) -> str:
     )
 
 
-def sheets_of(report: ComparisonReport, by_population: bool) -> Iterator[ScoreTable]:
+def score_tables(report: ComparisonReport, by_population: bool) -> Iterator[ScoreTable]:
     detectors = report.detectors
     rows: list[tuple[str, ...]] = [
         (one.name, *_cells(one.overall), f"{one.overall.false_alarms:,}", f"{one.overall.unjudged:,}")
@@ -100,10 +100,10 @@ def sheets_of(report: ComparisonReport, by_population: bool) -> Iterator[ScoreTa
     if rows:
         yield ScoreTable("Sweep", ("Detector", "Setting", *_SCORES), rows)
     if detectors[0].sizes:
-        yield from _size_sheets(detectors)
+        yield from _size_tables(detectors)
 
 
-def _size_sheets(detectors: Sequence[DetectorReport]) -> Iterator[ScoreTable]:
+def _size_tables(detectors: Sequence[DetectorReport]) -> Iterator[ScoreTable]:
     names, found, smallest = [one.name for one in detectors], [], []
     for sweeps in zip(*(one.sizes for one in detectors), strict=True):
         kind, key = sweeps[0].kind, sweeps[0].key

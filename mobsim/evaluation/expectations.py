@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from mobsim.evaluation.cases import Case
+from mobsim.evaluation.cases import ScenarioCase
 from mobsim.evaluation.checks import MEASURES, Occurrence, People, wrong_rejections
 from mobsim.evaluation.effects.expected import check_expected_effects, effect_checks
 from mobsim.evaluation.observe import expected_truths
@@ -27,7 +27,7 @@ class CheckResult(NamedTuple):
     evidence: list[Occurrence]  # of a failure
 
 
-def expectations_of(case: Case) -> Expectations:
+def expectations_of(case: ScenarioCase) -> Expectations:
     """Refuses a scenario that expects nothing, or something that could never be measured."""
     scenario, expect = case.scenario, case.scenario.expect
     if expect is None or not (expect.groups or expect.effects):
@@ -57,6 +57,7 @@ def expectations_of(case: Case) -> Expectations:
 
 
 def judge_checks(scenario: Scenario, expect: Expectations, everyone: People) -> Iterator[CheckResult]:
+    """The result of each check of `expect`, from what was observed of everyone at every seed."""
     named = {
         name
         for checks in expect.people

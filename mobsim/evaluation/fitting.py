@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from mobsim.detectors import History
 from mobsim.detectors.fitting import ReadyDetector, TrainingPerson, fitted, needs_fit
-from mobsim.evaluation.cases import Case
+from mobsim.evaluation.cases import ScenarioCase
 from mobsim.evaluation.replays import STAND_IN, ReplayJob, replay, replay_jobs, workers_for
 from mobsim.evaluation.scores import truths_of
 from mobsim.model.frames import WeekFrame
@@ -26,7 +26,11 @@ class FitResult(NamedTuple):
 
 
 def fit_detectors(
-    choices: Sequence[Detector], scored: Sequence[Scenario], training: Sequence[Case], settings: Settings, jobs: Workers
+    choices: Sequence[Detector],
+    scored: Sequence[Scenario],
+    training: Sequence[ScenarioCase],
+    settings: Settings,
+    jobs: Workers,
 ) -> FitResult:
     """Make each detector ready to judge.
 

@@ -4,14 +4,14 @@ import re
 from collections import Counter
 from xml.etree import ElementTree
 
-from mobsim.evaluation.report import Report
-from mobsim.evaluation.report_text import explanation
+from mobsim.evaluation.suite_report import SuiteReport
+from mobsim.evaluation.suite_text import explanation
 
 _ELEMENTS = {"failed": "failure", "unexpected pass": "failure", "crashed": "error", "expected failure": "skipped"}
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
-def junit_xml(report: Report) -> str:
+def junit_xml(report: SuiteReport) -> str:
     counts = Counter(_ELEMENTS.get(case.status) for case in report.cases)
     root = ElementTree.Element("testsuites")
     suite = ElementTree.SubElement(

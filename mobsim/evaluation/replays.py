@@ -22,7 +22,7 @@ STAND_IN = ReadyDetector(Detector(name="zscore"))
 
 
 class ReplayJob(NamedTuple):
-    """It can be pickled, for a worker process."""
+    """A batch to replay and the detectors to judge it with. It can be pickled, for a worker process."""
 
     scenario: Scenario
     batch: Batch

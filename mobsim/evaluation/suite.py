@@ -7,7 +7,7 @@ from itertools import chain, islice
 from typing import Literal, NamedTuple
 
 from mobsim.detectors import load_detector
-from mobsim.evaluation.cases import Case
+from mobsim.evaluation.cases import ScenarioCase
 from mobsim.evaluation.expectations import CheckResult, expectations_of, judge_checks
 from mobsim.evaluation.fitting import fit_detectors
 from mobsim.evaluation.observe import Observed, observe
@@ -27,7 +27,7 @@ class Crash(NamedTuple):
 
 @dataclass(frozen=True)
 class CaseResult:
-    case: Case
+    case: ScenarioCase
     settings: Settings
     status: Status
     checks: list[CheckResult]
@@ -41,11 +41,11 @@ class CaseResult:
 
 
 def run_suite(
-    cases: Sequence[Case],
+    cases: Sequence[ScenarioCase],
     settings: Settings,
     seeds: int | None = None,
     jobs: Workers = None,
-    training: Sequence[Case] = (),
+    training: Sequence[ScenarioCase] = (),
 ) -> Iterator[CaseResult]:
     """Each case's result, in order, as soon as it is known. Mistakes are raised before any case runs.
 
@@ -70,7 +70,7 @@ def run_suite(
         yield _result(case, plan, list(islice(outcomes, len(plan))))
 
 
-def _detector_of(case: Case, settings: Settings) -> Detector:
+def _detector_of(case: ScenarioCase, settings: Settings) -> Detector:
     expectations_of(case)
     try:
         choice = settings_for(case.scenario, settings).detector
@@ -86,7 +86,7 @@ def _timed(job: ReplayJob) -> tuple[list[Observed] | str, float]:
 
 
 def _result(
-    case: Case, plan: Sequence[ReplayJob], outcomes: Sequence[tuple[list[Observed] | str, float]]
+    case: ScenarioCase, plan: Sequence[ReplayJob], outcomes: Sequence[tuple[list[Observed] | str, float]]
 ) -> CaseResult:
     expect = expectations_of(case)
     crashes = [

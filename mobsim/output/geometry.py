@@ -18,7 +18,7 @@ def with_geometry(tables: Tables, frames: Iterable[WeekFrame]) -> Tables:
 
 
 def with_lines(tables: Tables, degrees: Iterable[Floats]) -> Tables:
-    """The same from each leg's rows of latitude and longitude."""
+    """As `with_geometry`, from each leg's rows of latitude and longitude."""
     lines = [line[:, ::-1].round(DECIMALS) for line in degrees]
     for line in lines:
         if (line == line[0]).all():

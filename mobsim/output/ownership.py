@@ -66,11 +66,12 @@ def check_replaceable(path: Path, is_ours: Recogniser, force: bool, sources: Ite
 
 
 def is_among(path: Path, sources: Iterable[Path]) -> bool:
+    """Whether a path is one of the sources, or lies in one."""
     return any(path.resolve().is_relative_to(os.path.realpath(source)) for source in sources)
 
 
 def recognised(path: Path, is_ours: Recogniser) -> bool:
-    """False too for a file that is missing or cannot be read."""
+    """Whether the file is an earlier output. One that is missing or cannot be read is not."""
     try:
         return path.is_file() and is_ours(path)
     except (OSError, pl.exceptions.PolarsError):
@@ -97,7 +98,7 @@ def with_columns(columns: Iterable[str]) -> Recogniser:
 
 
 def marked(command: str) -> Recogniser:
-    """Recognises a table that a command marked, as it must those that could as well be someone's own."""
+    """Recognises a table by the mark that `command` wrote. Columns alone cannot tell our fixes from a user's."""
 
     def is_ours(path: Path) -> bool:
         if path.suffix.lower() == ".parquet":
@@ -114,7 +115,7 @@ def mark_file(name: str) -> str:
 
 
 def csv_mark(path: Path, command: str) -> bytes:
-    """It holds for this content alone, and not for another file that later takes the name."""
+    """The content of a mark file: the command, and the size and a hash of the CSV file, so that it fits no other."""
     size = path.stat().st_size
     with path.open("rb") as file:
         file.seek(max(0, size - _SAMPLE_BYTES))

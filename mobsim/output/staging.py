@@ -51,6 +51,7 @@ def staged(folder: Path, names: Sequence[str], stale: Sequence[str] = ()) -> Ite
 
 @contextmanager
 def _blaming(folder: Path) -> Iterator[None]:
+    """Turn a failure to write into an `InputError` that names the folder."""
     try:
         yield
     except (OSError, pl.exceptions.ComputeError) as error:
@@ -79,5 +80,6 @@ def _uninterrupted() -> Iterator[None]:
 
 
 def write_text(text: str, path: Path) -> None:
+    """Replace a file whole or not at all, readable by its owner alone."""
     with staged(path.parent, [path.name]) as drafts:
         drafts[path.name].write_text(text, encoding="utf-8")

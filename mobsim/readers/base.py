@@ -157,7 +157,7 @@ def span_rows(span: Row, end: tuple[Any, Any]) -> Iterator[Row]:
 
 
 def in_chunks(rows: Iterable[Row]) -> Iterator[pl.DataFrame]:
-    """What `Reader.read` yields, from single rows."""
+    """Gather single rows into the tables that `Reader.read` yields."""
     remaining = iter(rows)
     while True:
         with without_cycle_search():

@@ -69,7 +69,7 @@ class RecordedBatch:
 
 
 def in_batches(people: Mapping[str, list[Run]], settings: Settings, dropped: Mapping[str, int]) -> list[RecordedBatch]:
-    """The first batch is one person, to show at once. It also reports what opening dropped."""
+    """Share out people's rows among batches. The first has one person, to show at once, and reports `dropped`."""
     return [
         RecordedBatch(user_ids, _stretches(user_ids, people), settings, {} if number else dict(dropped))
         for number, user_ids in enumerate(_groups(people))

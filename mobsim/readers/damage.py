@@ -14,6 +14,7 @@ _TOLERATED_SHARE = 0.05
 
 
 def is_tolerated(damaged_rows: int, total_rows: float) -> bool:
+    """Whether so few rows are damaged that they are skipped, and the file is not refused."""
     return damaged_rows <= max(_ALWAYS_TOLERATED, _TOLERATED_SHARE * total_rows)
 
 

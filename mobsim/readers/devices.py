@@ -35,7 +35,7 @@ class DeviceUse(NamedTuple):
 
 
 class DeviceHistory(NamedTuple):
-    """What a person's earlier weeks told. Before the first, nothing."""
+    """A person's zone and devices as of their last processed week."""
 
     zone: str | None = None
     devices: Mapping[str, DeviceUse] = {}
@@ -50,7 +50,7 @@ NO_HISTORY = DeviceHistory()
 
 
 def choose_devices(user_id: str, fixes: pl.DataFrame, settings: Settings, past: DeviceHistory) -> DeviceChoice:
-    """Which of one person's fixes, in rising time, to keep, and the memory for later weeks.
+    """Where devices overlap, keep the fixes of the one that travels. `fixes` are one person's, in rising time.
 
     Fixes that name no device are always kept, as are those at (0, 0), which the engine drops.
     """

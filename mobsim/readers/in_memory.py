@@ -11,7 +11,7 @@ from mobsim.settings.reading import Reading
 
 
 def no_file() -> File:
-    """What stands for the frame in names and messages."""
+    """A placeholder `File` for a frame in memory, named `fixes` in messages."""
     return File(Path(), PurePath("fixes"), b"")
 
 

@@ -69,14 +69,14 @@ def _less_broken_start(head: bytes) -> bytes:
 
 
 def at(value: Any, *keys: str) -> Any:
-    """What lies down these keys, or None where the file has another shape."""
+    """The value at these nested keys, or None if there is none."""
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value
 
 
 def list_at(value: Any, *keys: str) -> list[Any]:
-    """The list that lies down these keys, or an empty one."""
+    """The list at these nested keys, or an empty one."""
     found = at(value, *keys)
     return found if isinstance(found, list) else []
 

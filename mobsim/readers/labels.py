@@ -48,7 +48,7 @@ def _key(label: str) -> str:
 
 
 def known_mode(label: str | None) -> str | None:
-    """For fields that hold a mode only sometimes."""
+    """The mode that a free-text field such as a track's type names, or None."""
     return _MODES.get(_key(label or ""))
 
 

@@ -51,17 +51,17 @@ def absolute(name: PurePath) -> PurePath:
 
 
 def decodable(name: str) -> str:
-    """A name from the file system, less any bytes that are not text."""
+    """A name from the file system, with `?` for any bytes that are not text."""
     return name.encode(errors="replace").decode()
 
 
 def short_name(place: PurePath) -> str:
-    """The person that a file or folder stands for, if nobody else has the name."""
+    """A person's name from a file's or folder's: without suffixes and dates."""
     return decodable(undated(place.name) or place.name)
 
 
 def recorder_name(recorder: PurePath) -> str:
-    """The same for a file that is a person of its own. Takeouts differ only in their dates; other dates are no name."""
+    """The name of a file that is a person of its own. A Takeout keeps its date, as nothing else tells two apart."""
     return decodable(recorder.name if recorder.name.lower().startswith("takeout") else undated(recorder.name))
 
 

@@ -70,7 +70,7 @@ def open_recording(
 
 
 def open_table(table: pl.DataFrame, settings: Settings) -> Source:
-    """The same for fixes that are in memory already."""
+    """As `open_recording`, for a `table` of fixes in memory."""
     opening, file = _Opening(settings), no_file()
     opening.read(file, InMemory(table))
     return opening.finish([file.name])

@@ -24,7 +24,7 @@ _LONE_AFTER = (_YEAR_US, 0.2), (_YEAR_US // 2, _SLIGHT_SHARE)  # a silence, and 
 
 
 def timeline(user_id: str, rows: pl.DataFrame, settings: Settings, dropped: Counter[str]) -> pl.DataFrame:
-    """From parsed rows in the order of their files. Adds to `dropped`."""
+    """Sort, label and clean one person's parsed `rows`, given in the order of their files. Adds to `dropped`."""
     ordered = in_order(rows, settings, dropped=dropped)
     return ordered if "is_filled" in ordered else cleaned(user_id, ordered, settings, dropped)
 
@@ -38,7 +38,7 @@ def in_order(
         rows: One person's parsed rows, in the order of their files.
         settings: How to read them.
         zone: The person's zone, for local times if no row has a position.
-        dropped: Counts what is left out. That happens only with visits and journeys, whose fixes are `cleaned` first.
+        dropped: Counts what is left out. Only a source with visits and journeys is `cleaned` here.
     """
     rows, own_spans = zones.localised(rows, settings.time.zone, zone), None
     if "until" in rows:
@@ -63,7 +63,15 @@ def cleaned(
     dropped: Counter[str],
     past: devices.DeviceHistory = devices.NO_HISTORY,
 ) -> pl.DataFrame:
-    """Ordered fixes, less those that the others speak against. A store applies this across its chunks."""
+    """Drop fixes with an impossible date, from a device that is not with the person, or at a repeated time.
+
+    Args:
+        user_id: The person, for messages.
+        rows: Their fixes, in rising time.
+        settings: The section `reading` applies.
+        dropped: Counts what is left out, by reason.
+        past: What a store remembers of the devices in earlier weeks.
+    """
 
     def keep(flags: Flags, reason: str) -> pl.DataFrame:
         if flags.all():

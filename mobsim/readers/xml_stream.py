@@ -39,7 +39,7 @@ def elements(file: File, *names: str) -> Iterator[tuple[str, Element]]:
 
 
 def points(file: File, name: str, parent: str) -> Iterator[Element]:
-    """The same for elements that stand side by side in a `parent`, each a record. Garbled ones are skipped."""
+    """As `elements`, for the records `name` inside `parent`. One that is garbled is reported and skipped."""
     done = 0
     try:
         for done, (_, element) in enumerate(elements(file, name), 1):  # noqa: B007

@@ -32,7 +32,7 @@ class AlarmCard(NamedTuple):
 
 
 def place_title(place: dict[str, Any], with_name: bool) -> str:
-    """From a row of `places`."""
+    """What a page calls a row of `places`. Its own name is used only `with_name`."""
     if with_name and place["name"]:
         return str(place["name"])
     purpose = place["purpose"]
@@ -42,18 +42,18 @@ def place_title(place: dict[str, Any], with_name: bool) -> str:
 
 
 def without_coordinates(text: str) -> str:
-    """A plug-in may write anything."""
+    """The text with anything like a position left out. A plug-in's explanation may hold one."""
     return _COORDINATE.sub("…", text)
 
 
 def with_named_places(scenarios: Iterable["Scenario"], settings: Settings) -> set[str]:
     """The people of scenarios whose places may have names: from a recording, or from a correction."""
-    recorded = {person.name for scenario in scenarios for person in scenario.people if person.recording}
+    recorded = {name for scenario in scenarios for name in scenario.recorded_names}
     return recorded | {place.person for place in settings.corrections.places}
 
 
 def incident_text(text: str, has_named_places: bool) -> str:
-    """Of a suite or a comparison. A detector's sentence follows a colon, and may name a place."""
+    """An incident of a suite or comparison, without the detector's sentence if that could name a place."""
     return text.partition(": ")[0] if has_named_places else without_coordinates(text)
 
 

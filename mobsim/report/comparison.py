@@ -14,7 +14,7 @@ _LOWEST_RATE = 1e-4  # where a rate of zero is drawn on the logarithmic axis
 
 
 def comparison_page(report: ComparisonReport, private: Collection[str], by_population: bool, most: int) -> str:
-    """`most` limits each list of incidents, from 20 up. The places of `private` people may have names."""
+    """The page, with up to `most` incidents in each list but room for 20. `private` people may have named places."""
     most = max(most, _FEWEST_LISTED)
     lists = {
         title: [
@@ -32,7 +32,7 @@ def comparison_page(report: ComparisonReport, private: Collection[str], by_popul
         title="Detectors compared",
         scope=compare_text.scope_of(report),
         charts=list(_charts(report)),
-        sheets=list(compare_text.sheets_of(report, by_population)),
+        sheets=list(compare_text.score_tables(report, by_population)),
         lists=lists,
         most=most,
     )

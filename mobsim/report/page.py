@@ -1,6 +1,5 @@
 """Filling a template. Every value is escaped, so users' text stays text."""
 
-from importlib.metadata import version
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -8,6 +7,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from mobsim.charts import wording
 from mobsim.report.strips import period, week_ticks
 from mobsim.support.phrases import counted
+from mobsim.support.version import __version__
 
 
 def render(template: str, **values: Any) -> str:
@@ -19,7 +19,7 @@ def render(template: str, **values: Any) -> str:
         lstrip_blocks=True,
     )
     environment.globals.update(
-        wording=wording, counted=counted, period=period, week_ticks=week_ticks, version=version("mobsim")
+        wording=wording, counted=counted, period=period, week_ticks=week_ticks, version=__version__
     )
     page = environment.get_template(f"{template}.html").render(values)
     return page.encode(errors="replace").decode()  # a file's name may hold bytes that are no text

@@ -10,7 +10,7 @@ import polars as pl
 from mobsim.charts.features import HEADLINE_FEATURES, Point, point_of
 from mobsim.charts.travel import BeforeAfter, before_after, modal_split
 from mobsim.model.frames import WeekFrame
-from mobsim.model.geodesy import MEAN_RADIUS_M
+from mobsim.model.geodesy import DEGREE_M, wrapped
 from mobsim.model.tables import Tables
 from mobsim.model.weeks import week_label
 from mobsim.report import plots
@@ -41,7 +41,7 @@ class PersonSection(NamedTuple):
 def person_section(
     user_id: str, everyone: Tables, frames: Sequence[WeekFrame], starts_on: date | None, with_places: bool
 ) -> PersonSection:
-    """Without `frames`, which saved tables lack, features have no bands."""
+    """One person's part of a page, from the tables of `everyone`. Without `frames`, features have no bands."""
     tables = {name: table.filter(user_id=user_id) for name, table in everyone.items() if "user_id" in table}
     weeks, features = tables["weeks"], tables["features"]
     calendar = calendar_of(weeks["week"])
@@ -70,7 +70,7 @@ def person_section(
 
 
 def mode_chart(title: str, features: pl.DataFrame, calendar: Mapping[str, date]) -> list[plots.Chart]:
-    """None if no mode is known."""
+    """A list with the chart of each mode's share by week, or an empty one if no mode is known."""
     split = modal_split(features)
     shares = {mode: [by_week.get(week, 0.0) for week in calendar] for mode, by_week in split.items()}
     return [plots.mode_shares(title, list(calendar.values()), shares)] if split.keys() - {"unknown"} else []
@@ -108,15 +108,10 @@ def _most_used(tables: Tables) -> list[dict[str, Any]]:
 
 
 def _map(places: Sequence[dict[str, Any]]) -> plots.Chart:
-    km_a_degree, centre = np.radians(MEAN_RADIUS_M) / 1000, places[0]
-    narrowing, total_s = np.cos(np.radians(centre["latitude"])), sum(place["duration_s"] for place in places) or 1
-    points = [
-        (
-            place["id"],
-            ((place["longitude"] - centre["longitude"] + 180) % 360 - 180) * km_a_degree * narrowing,
-            (place["latitude"] - centre["latitude"]) * km_a_degree,
-            place["duration_s"] / total_s,
-        )
-        for place in places
-    ]
-    return plots.place_map([point for point in points if np.hypot(*point[1:3]) <= _MAP_RADIUS_KM])
+    ids, latitude, longitude, duration_s = (
+        np.array([place[name] for place in places]) for name in ("id", "latitude", "longitude", "duration_s")
+    )
+    east_km = wrapped(longitude - longitude[0]) * np.cos(np.radians(latitude[0])) * DEGREE_M / 1000
+    north_km, shares = (latitude - latitude[0]) * DEGREE_M / 1000, duration_s / (duration_s.sum() or 1)
+    near = np.hypot(east_km, north_km) <= _MAP_RADIUS_KM
+    return plots.place_map(ids[near], east_km[near], north_km[near], shares[near])

@@ -18,6 +18,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
 from mobsim.charts import wording
 from mobsim.charts.features import Point
 from mobsim.report.strips import week_ticks
+from mobsim.support.compiled import Floats, Ints
 
 # Okabe and Ito's colours, which people with any kind of colour blindness can tell apart.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
@@ -146,12 +147,11 @@ def shares_by_row(title: str, rows: Sequence[str], shares: Mapping[Key, Sequence
     return Chart(title, _svg(axes), legend)
 
 
-def place_map(places: Sequence[tuple[int, float, float, float]]) -> Chart:
-    """`places` are id, kilometres east and north, and the share of the time spent there."""
+def place_map(ids: Ints, east_km: Floats, north_km: Floats, shares: Floats) -> Chart:
+    """A numbered dot for each place, sized by the share of the time spent there."""
     axes = _axes(width=4.2, height=3.6)
-    _, east, north, shares = zip(*places, strict=True)
-    axes.scatter(east, north, 12 + 300 * np.array(shares), color=COLOURS[0], alpha=0.6, linewidths=0)
-    for number, x, y, _ in places:
+    axes.scatter(east_km, north_km, 12 + 300 * shares, color=COLOURS[0], alpha=0.6, linewidths=0)
+    for number, x, y in zip(ids, east_km, north_km, strict=True):
         axes.annotate(str(number), (x, y), (5, 4), textcoords="offset points", fontsize=8, color=_INK)
     axes.set_aspect("equal", "datalim")
     return Chart("Near the most used place, km east and north", _svg(axes))

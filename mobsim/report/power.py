@@ -29,4 +29,4 @@ def power_page(report: PowerReport) -> str:
             }
         )
     title = f"Power: {report.title}" if report.title else "Power"
-    return render("power", title=title, scope=list(power_text.scope(report)), groups=groups)
+    return render("power", title=title, scope=list(power_text.scope_sentences(report)), groups=groups)

@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from mobsim.charts import wording
-from mobsim.model.weeks import week_label
+from mobsim.model.weeks import monday_of, week_label
 from mobsim.support.phrases import counted
 
 
@@ -27,10 +27,6 @@ class Strip(NamedTuple):
     note: str
     stretches: list[Stretch]
     marks: list[Mark]
-
-
-def monday_of(week: str) -> date:
-    return date.fromisocalendar(int(week[:4]), int(week[6:]), 1)
 
 
 def calendar_of(weeks: Iterable[str]) -> dict[str, date]:

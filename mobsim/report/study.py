@@ -29,7 +29,7 @@ _MOST_CHARTED_GROUPS = 6
 _MOST_NAMES = 40
 
 
-class Arm(NamedTuple):
+class StudyArm(NamedTuple):
     """People who are shown together."""
 
     title: str
@@ -121,20 +121,20 @@ def _sections(
     ]
 
 
-def _arms(user_ids: Sequence[str], people: pl.DataFrame | None) -> list[Arm]:
+def _arms(user_ids: Sequence[str], people: pl.DataFrame | None) -> list[StudyArm]:
     if people is None:
-        return [Arm("Everyone", plots.COLOURS[0], dict.fromkeys(user_ids))]
+        return [StudyArm("Everyone", plots.COLOURS[0], dict.fromkeys(user_ids))]
     members: dict[tuple[bool, str], dict[str, date | None]] = defaultdict(dict)
     for user_id, group, start in people.iter_rows():
         members[start is None, group][user_id] = start
     colours = cycle(plots.COLOURS)
     arms = [
-        Arm(effect_words.group_title(group, is_control), plots.GREY if is_control else next(colours), starts)
+        StudyArm(effect_words.group_title(group, is_control), plots.GREY if is_control else next(colours), starts)
         for (is_control, group), starts in sorted(members.items(), key=lambda item: item[0][0])
     ]
     listed = set(people["user_id"])
     unlisted: dict[str, date | None] = {name: None for name in user_ids if name not in listed}
-    return arms + [Arm("Not in the people file", next(colours), unlisted)] * bool(unlisted)
+    return arms + [StudyArm("Not in the people file", next(colours), unlisted)] * bool(unlisted)
 
 
 def _facts(tables: Tables, people: int) -> list[tuple[str, str]]:
@@ -170,9 +170,9 @@ def _effects(effects: Tables, unlisted: int) -> dict[str, Any]:
 
 
 def _trend(
-    name: str, arms: Sequence[Arm], features: Mapping[str, pl.DataFrame], calendar: Mapping[str, date]
+    name: str, arms: Sequence[StudyArm], features: Mapping[str, pl.DataFrame], calendar: Mapping[str, date]
 ) -> list[plots.Chart]:
-    """None if the feature is always unknown or zero."""
+    """A list with the chart of a feature's weekly means, or an empty one if it is always unknown or zero."""
     means = [(arm, weekly_mean(features[arm.title], name)) for arm in arms]
     lines = [
         plots.Line(arm.title, arm.colour, range(len(calendar)), [by_week.get(week) for week in calendar])
@@ -182,7 +182,7 @@ def _trend(
     return [plots.weekly_lines(name, list(calendar.values()), lines)] if any(any(line.y) for line in lines) else []
 
 
-def _strips(tables: Tables, arms: Sequence[Arm], calendar: Mapping[str, date]) -> dict[str, list[Strip]]:
+def _strips(tables: Tables, arms: Sequence[StudyArm], calendar: Mapping[str, date]) -> dict[str, list[Strip]]:
     weeks = tables["weeks"].select("user_id", "week", "fixes", "accepted").rows_by_key("user_id")
     alarms = tables["changes"].select("user_id", "week", "kind").rows_by_key("user_id")
     return {

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from mobsim.evaluation.observe import Observed
-from mobsim.evaluation.report import CaseReport, Report
-from mobsim.evaluation.report_text import verdict
 from mobsim.evaluation.suite import CaseResult
+from mobsim.evaluation.suite_report import CaseReport, SuiteReport
+from mobsim.evaluation.suite_text import check_sentence
 from mobsim.report.alarms import incident_text, with_named_places, without_coordinates
 from mobsim.report.page import render
 from mobsim.report.strips import Mark, Strip, stretches_of
@@ -15,7 +15,7 @@ _MOST_EVIDENCE = 20
 _MOST_STRIPS = 8
 
 
-def suite_page(report: Report, results: Sequence[CaseResult]) -> str:
+def suite_page(report: SuiteReport, results: Sequence[CaseResult]) -> str:
     """`results` are those behind `report.cases`, in the same order."""
     cases = [_case(case, result) for case, result in zip(report.cases, results, strict=True)]
     failed = [case for case in cases if not case["report"].good]
@@ -33,7 +33,7 @@ def _case(case: CaseReport, result: CaseResult) -> dict[str, Any]:
 
     failures = [
         {
-            "verdict": verdict(check),
+            "verdict": check_sentence(check),
             "strips": strips([(one.seed, one.person) for one in check.evidence]),
             "incidents": [
                 (
@@ -53,7 +53,7 @@ def _case(case: CaseReport, result: CaseResult) -> dict[str, Any]:
         "report": case,
         "failures": failures,
         "crashes": [without_coordinates(text) for text in case.crashes[:1]],
-        "met": [verdict(check) for check in case.checks if check.passed],
+        "met": [check_sentence(check) for check in case.checks if check.passed],
         "strips": strips(()),
         "lives": len(people),
         "weeks": scenario.weeks,

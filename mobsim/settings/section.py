@@ -33,6 +33,7 @@ class Section(BaseModel):
 
 
 def read_toml(path: Path) -> dict[str, Any]:
+    """A TOML file's values, or an `InputError` that names it."""
     try:
         return tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except OSError as error:

@@ -34,6 +34,7 @@ def chosen(given: object, choices: Iterable[str]) -> str:
 
 
 def one_of(choices: Iterable[str]) -> BeforeValidator:
+    """Validates a field with `chosen`."""
     return BeforeValidator(lambda given: chosen(given, choices))
 
 
@@ -48,6 +49,7 @@ def or_evenly(schema: object) -> BeforeValidator:
 
 
 def enum_schema(choices: Iterable[str]) -> WithJsonSchema:
+    """Lists a field's choices in the JSON Schema."""
     return WithJsonSchema({"enum": list(choices)})
 
 
@@ -69,7 +71,7 @@ def _each_day(given: object) -> object:
 
 
 def _clock(given: object) -> object:
-    """Pydantic would read `18` as 18 seconds past midnight."""
+    """Reads `18` as 18:00, which pydantic would take for 18 seconds past midnight."""
     if type(given) is int and 0 <= given < 24:
         return time(given)
     if isinstance(given, int | float):  # 8.30 could be half past or 18 minutes past

@@ -113,7 +113,7 @@ def take_fixes(
 
 
 def _indoor_noise_m(logger: Logger, stay: LivedStay) -> float:
-    """It depends on the position alone, so a building is always as good or as bad."""
+    """The error during a stay. It depends on the position alone, so a building is always as good or as bad."""
     if logger.scatter_share and stream(round(stay.east_m), round(stay.north_m)).random() < logger.scatter_share:
         return logger.scatter_m
     return logger.indoor_noise_m * math.exp(0.5 * math.sin(stay.east_m + 3 * stay.north_m))

@@ -27,6 +27,7 @@ class Outage(NamedTuple):
 
 
 def outages_of(participant: Participant, movements: Movements) -> list[Outage]:
+    """Draw the times of a person's gaps, in order. Some kinds are cut out of their `movements`."""
     start, end = participant.calendar.week_starts[[0, -1]].tolist()
     outages = []
     for index, gap in enumerate(participant.gaps):

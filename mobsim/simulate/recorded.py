@@ -63,7 +63,7 @@ class RecordedPerson:
 
 
 def life_of(participant: Participant) -> Hashable:
-    """Equal for people with the same life: the same seed and name, or the same recording by whatever path."""
+    """A key that is equal for people with the same life: the same seed and name, or the same recording."""
     spec = participant.spec
     if isinstance(spec, PersonSpec) and spec.recording:
         return first_fix(spec.recording, spec.user_id, participant.reading)

@@ -7,7 +7,8 @@ import polars as pl
 from mobsim.model.studies import PEOPLE
 from mobsim.model.tables import Tables
 from mobsim.model.zones import utc_offsets
-from mobsim.simulate.loading import EVENTS, parse_scenario, scenario_values
+from mobsim.simulate.checking import EVENTS
+from mobsim.simulate.loading import parse_scenario, scenario_values
 from mobsim.simulate.participants import participants_of
 from mobsim.simulate.scenario import Scenario
 from mobsim.simulate.source import truth_of

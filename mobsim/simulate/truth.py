@@ -58,7 +58,7 @@ class PersonWithTruth(Protocol):
 
 
 def truth_tables(person: PersonWithTruth) -> Tables:
-    """Of a recorded person, only the gaps and changes that the scenario states are known."""
+    """One person's tables of `TRUTH`. Of a recording, only the gaps and changes that the scenario states are known."""
     who = person.participant
     rows: Rows = {"gaps": _gaps(person), "changes": _changes(person)}
     traits: dict[str, Any] = {"population": who.spec.name if who.spec.name != who.name else None}

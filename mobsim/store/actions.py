@@ -28,7 +28,7 @@ Action = Callable[[str], Send | None]
 
 
 def action_of(name: str, reaction: Reaction) -> Action:
-    """Refuses a faulty action now, before anything is ingested."""
+    """The action of the reaction `name`. A faulty one is refused now, before anything is ingested."""
     if reaction.notify_person is not None:
         urls = reaction.notify_person.items()
         return {person: _notifier(url, f"reactions.{name}.notify_person.{person}") for person, url in urls}.get

@@ -65,7 +65,7 @@ class IngestCounts:
 
 @without_cycle_search()
 def ingest_group(group: IngestGroup, job: IngestJob) -> IngestCounts:
-    """The engine runs outside the write lock. If another ingest changes these people meanwhile, it starts over."""
+    """Ingest a group's fixes. The engine runs outside the write lock, and again if another ingest came first."""
     database, dropped = Database(job.address), Counter[str]()
     people = People(database, group.user_ids)
     arrived = _load(group.batch, people, job.settings, dropped) if group.batch else {}

@@ -50,7 +50,7 @@ class Closing:
 
     waiting: pl.DataFrame
     closed: pl.DataFrame  # the fixes of the weeks that close, as they arrived
-    cleaned: pl.DataFrame  # those of them that the engine gets
+    settled: pl.DataFrame  # those of them that the engine gets
     stranded: pl.DataFrame  # too old to be believed, and now behind the open week
     suspects: Ints  # the times of waiting fixes that close nothing, as their date may be wrong
     until_s: float | None = None  # the end of the last week that closes
@@ -67,7 +67,17 @@ def close_weeks(
     orders: ClosingOrders,
     settings: Settings,
 ) -> Closing:
-    """`fixes` are all of the person's that come after the processed weeks."""
+    """Split a person's fixes into those of weeks that close now and those that go on waiting.
+
+    Args:
+        user_id: The person.
+        fixes: All that come after the processed weeks, in rising time.
+        suspects: The times of waiting fixes that earlier ingests did not trust.
+        processed: The diary's weeks; None if it has none.
+        past: Their zone and devices so far.
+        orders: What closes weeks besides later fixes.
+        settings: The store's settings.
+    """
     nothing = fixes.clear()
     is_believed = _is_believed(fixes["tracked_at"].to_numpy(), processed, settings)
     believed, unbelieved = (fixes, nothing) if is_believed.all() else map(fixes.filter, (is_believed, ~is_believed))

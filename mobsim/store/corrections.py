@@ -17,22 +17,23 @@ _MARGIN_S = 2 * DAY_S  # for a local time in any zone, and a leg that began earl
 
 
 def as_texts(corrections: Corrections) -> dict[str, str]:
-    """By person."""
+    """Each person's corrections as TOML."""
     return {user_id: corrections.of(user_id).to_toml() for user_id in sorted(corrections.people)}
 
 
 def parsed(*texts: str | None) -> Corrections:
+    """The corrections in some texts of `as_texts`, as one set."""
     with undamaged():
         return validate(Corrections, tomllib.loads("\n".join(filter(None, texts))), "The store's corrections")
 
 
 def read(connection: Connection) -> dict[str, str]:
-    """By person. They may be of someone who has not joined yet."""
+    """The stored TOML of each person, who may not have joined yet."""
     return dict(sorted(connection.execute(select(schema.corrections)).all()))
 
 
 def write(connection: Connection, texts: Mapping[str, str]) -> None:
-    """Replace everyone's."""
+    """Replace all stored corrections with these."""
     connection.execute(schema.corrections.delete())
     if texts:
         connection.execute(schema.corrections.insert(), [{"user_id": name, "toml": texts[name]} for name in texts])

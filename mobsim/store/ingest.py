@@ -60,7 +60,18 @@ def ingest(
     seed: int | None = None,
     watch: Watch = lambda _: nullcontext(lambda _: None),
 ) -> Ingested:
-    """Makes the store if need be. Of `given`, only what was set explicitly counts against the store's settings."""
+    """Add fixes to a store, which is made if need be. Process the weeks that close, and deliver their messages.
+
+    Args:
+        store: A file path or a database URL.
+        sources: Recordings or a scenario. With none, the store only catches up.
+        given: What was set explicitly must agree with the store's settings.
+        as_of: Also closes everyone's weeks that ended by then.
+        flush: Closes every week, unfinished ones too.
+        jobs: The number of processes.
+        seed: Replaces a scenario's seed.
+        watch: Is told the progress.
+    """
     if as_of and _is_future(as_of):
         raise InputError(f"--as-of {as_of:%Y-%m-%d %H:%M} is in the future. Give a time that has passed.")
     database = Database(parse_address(store)) if sources else open_store(store).database

@@ -53,7 +53,7 @@ class Intake:
 
 
 def read_unprocessed(connection: Connection, person: Person, arrived: pl.DataFrame) -> Unprocessed:
-    """`arrived` is in rising time."""
+    """Join the fixes that `arrived`, in rising time, with the person's stored late and waiting ones."""
     user_id, located = person.user_id, arrived.filter(HAS_POSITION)
     late, waiting = _split(located, person.processed)
     if len(late):

@@ -65,7 +65,7 @@ def _repeats(message: Message, sent: Row[Any]) -> bool:
 
 
 def deliver(database: Database, actions: Mapping[str, Action]) -> Deliveries:
-    """Oldest first, but a message that keeps failing goes behind the others."""
+    """Send the waiting messages, each by its reaction's action. The oldest go first, and those that failed last."""
     table = schema.outbox.c
     query = select(*(table[name] for name in Message._fields)).where(table.status == "waiting")
     with database.reading() as connection:

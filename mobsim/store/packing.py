@@ -13,7 +13,7 @@ from mobsim.support.errors import InputError
 
 
 def pack_fixes(fixes: pl.DataFrame) -> bytes:
-    """An Arrow file."""
+    """Fixes as the bytes of an Arrow file."""
     fixes.write_ipc(buffer := io.BytesIO(), compression="lz4")
     return buffer.getvalue()
 
@@ -24,7 +24,7 @@ def unpack_fixes(blob: bytes) -> pl.DataFrame:
 
 
 def pack_times(micros: Ints) -> bytes:
-    """A unit, then the steps between rising times in that unit. Like bytes go together, as most are zero."""
+    """Compress rising times as steps in their common unit, with each step's like bytes together, as most are 0."""
     steps = np.diff(micros, prepend=0)
     unit = max(1, int(np.gcd.reduce(steps)))
     numbers = np.concatenate([[unit], steps // unit]).astype("<i8")

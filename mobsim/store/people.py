@@ -61,13 +61,13 @@ class People:
 
 
 def look_up(connection: Connection, user_ids: Collection[str]) -> Mapping[str, Person]:
-    """A person who is not in the store is blank."""
+    """These people's rows. Someone who is not in the store gets the defaults of `Person`."""
     found = connection.execute(select(schema.people).where(schema.people.c.user_id.in_(user_ids)))
     return {user_id: Person(user_id) for user_id in user_ids} | {row.user_id: Person(*row) for row in found}
 
 
 def everyone(connection: Connection) -> list[Person]:
-    """By name."""
+    """Every row of `people`, in order of name."""
     return sorted(Person(*row) for row in connection.execute(select(schema.people)))
 
 

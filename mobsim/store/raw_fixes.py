@@ -10,7 +10,7 @@ NO_FIXES = pl.DataFrame(schema=FIXES).drop("user_id").cast({"tracked_at": pl.Int
 
 
 def as_raw(fixes: pl.DataFrame) -> pl.DataFrame:
-    """One person's fixes, from a source or a table, in that form."""
+    """One person's fixes, from a source or a table, in the form of this module."""
     further = [name for name in RAW_FIXES if name in fixes and fixes[name].null_count() < len(fixes)]
     types = {**RAW_FIXES, **NO_FIXES.schema}
     return fixes.select(
@@ -21,7 +21,7 @@ def as_raw(fixes: pl.DataFrame) -> pl.DataFrame:
 
 
 def as_table(user_id: str, fixes: pl.DataFrame) -> pl.DataFrame:
-    """The same as rows of the table `fixes`."""
+    """Raw fixes as rows of the table `fixes`."""
     return fixes.select(pl.lit(user_id).alias("user_id"), pl.all()).cast({"tracked_at": INSTANT})
 
 

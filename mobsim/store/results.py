@@ -88,7 +88,7 @@ def write(connection: Connection, tables: Tables, starts: Collection[RewriteStar
 
 
 def write_reviews(connection: Connection, frames: Iterable[WeekFrame]) -> None:
-    """Say of the stored alarms of these weeks whether they are confirmed or dismissed."""
+    """Update `review` of the stored alarms of these frames."""
     table = schema.results["changes"]
     for frame in frames:
         if frame.verdict.change:

@@ -44,7 +44,7 @@ def find_seams(stored: DiaryTables, new: DiaryTables, known_us: Ints, late_us: I
 
 
 def splice(stored: DiaryTables, new: DiaryTables, seams: Seams, late_us: Ints) -> DiaryTables:
-    """Both diaries are one person's, and end with the same week."""
+    """One person's diary: `new` where the `seams` say so, and else `stored`. Both end with the same week."""
     tables = {}
     for (name, old_rows), (_, new_rows) in zip(stored.items(), new.items(), strict=True):
         if name in _CAN_BE_CUT:

@@ -31,12 +31,12 @@ def read_text(connection: Connection) -> str:
 
 
 def dump_settings(settings: Settings) -> str:
-    """Every value, defaults too, so that another release's defaults change nothing."""
+    """The settings as JSON. Defaults are written too, so that another release's defaults change nothing."""
     return json.dumps(_every_value(settings), indent=1)
 
 
 def load_settings(text: str, name: str) -> Settings:
-    """Those that this release no longer has or allows are left out, and so is a detector's file."""
+    """Parse the stored `text` of the store `name`, less a detector's file and what this release no longer allows."""
     with undamaged():
         values = json.loads(text)
     detector, in_file = values["detector"], values["detector"].pop("file")

@@ -51,7 +51,7 @@ def open_study(
 
 
 def study_of(scenario: "Scenario", settings: Settings) -> Study:
-    """What `settings` sets explicitly wins over the scenario's own."""
+    """The study of a loaded scenario. What `settings` sets explicitly wins over the scenario's own."""
     from mobsim.simulate import open_scenario
 
     return Study(open_scenario(scenario), scenario.engine_settings().under(settings), scenario)

@@ -35,6 +35,7 @@ class Results:
 
 
 def replay_batch(batch: Batch, settings: Settings) -> Replayed:
+    """Load a batch's fixes and run the engine on them."""
     loaded = batch.load()
     progress = advance(None, loaded.fixes, settings)
     dropped = Counter(loaded.dropped) + Counter({"at (0, 0)": progress.without_position})

@@ -29,7 +29,7 @@ _NEEDED = {
 
 
 def summarise_run(study: Study, spooled: SpooledResults) -> Group:
-    """Everything in it is `Text`, so a name such as `[/x]` is never read as markup."""
+    """The summary that `mobsim run` prints. All of it is `Text`, so a name such as `[/x]` is never read as markup."""
     tables = {name: spooled.tables[name].select(columns).collect() for name, columns in _NEEDED.items()}
     results = Results(tables, spooled.dropped)
     totals = Table.grid(padding=(0, 2))

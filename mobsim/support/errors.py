@@ -14,7 +14,7 @@ class InputError(Exception):
 
 
 def without_urls(text: str) -> str:
-    """Any part of a URL can be a secret, so only its scheme is shown."""
+    """The text with each URL cut to its scheme, as any other part can be a secret."""
     return re.sub(r"(\w\w:/+)\S+", r"\1***", text)
 
 

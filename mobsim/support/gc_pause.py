@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def without_cycle_search() -> Iterator[None]:
-    """Frames and histories are very many small objects with no cycles. Searching them costs as much as making them."""
+    """Pause the garbage collector. Frames have no cycles, and searching them costs as much as making them."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:

@@ -9,6 +9,7 @@ _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:
+    """Such as `1 week` or `1,200 weeks`. `plural` is for nouns that do not take an s."""
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 

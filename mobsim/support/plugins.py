@@ -14,6 +14,7 @@ def installed(kind: str) -> dict[str, EntryPoint]:
 
 
 def load(kind: str, name: str) -> Any:
+    """The plug-in of this `kind` and `name`, or an `InputError` with the nearest name."""
     points = installed(kind)
     if name not in points:
         raise InputError(f"No {kind} is named {name!r}. {suggest(name, points)}")

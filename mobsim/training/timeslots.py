@@ -93,7 +93,7 @@ def fit(model: RoutineModel, examples: Examples, size: ModelSize | None = None) 
 def fit_simulated(
     seed: int, count: int, rules: RoutineSettings, classifier_size: ModelSize | None = None
 ) -> dict[str, bytes]:
-    """The content of each model's file."""
+    """Fit the three models on `count` simulated people. Returns the content of each one's file, by name."""
     people = [simulate_life(seed, number) for number in range(count)]
     files = {
         model.file_name: fit(model, examples, classifier_size)

@@ -141,6 +141,7 @@ class _Person:
 
 
 def simulate_life(seed: int, number: int) -> LabelledLife:
+    """The visits and true labels of one random person, who is the same for the same `seed` and `number`."""
     rng = np.random.default_rng([seed, number])
     person = _Person(rng)
     chance, labels, arrival_h = map(np.array, zip(*person.places(), strict=True))

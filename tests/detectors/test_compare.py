@@ -8,7 +8,7 @@ import pytest
 from scipy.stats import binomtest
 
 from mobsim.evaluation import replays
-from mobsim.evaluation.cases import Case
+from mobsim.evaluation.cases import ScenarioCase
 from mobsim.evaluation.compare_intervals import mean, share
 from mobsim.evaluation.compare_sizes import resized_cases
 from mobsim.evaluation.detector_check import check_detector
@@ -171,7 +171,7 @@ def test_a_sweep_over_sizes_shows_the_smallest_that_is_found(compared, cli):
 def test_every_kind_of_change_has_sizes_that_fit():
     changes = [{"person": kind, "kind": kind, "week": 3} for kind in CHANGES]
     people = [{"name": kind, "profile": "car_commuter"} for kind in CHANGES]
-    case = Case("s", Path("s.toml"), parse_scenario({"weeks": 6, "people": people, "changes": changes}))
+    case = ScenarioCase("s", Path("s.toml"), parse_scenario({"weeks": 6, "people": people, "changes": changes}))
     sizes = [(size.kind, size.value) for _, size in resized_cases([case], 1)]
     assert sizes == [(kind, value) for kind, model in CHANGES.items() for value in model.sweep_sizes]
 

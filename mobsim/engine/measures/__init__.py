@@ -1,4 +1,4 @@
-"""Step 2: from the diary to places, trips, completeness and features, for all people and weeks of a batch at once."""
+"""From the diary to places, trips, completeness and features, for all people and weeks of a batch at once."""
 
 import polars as pl
 
@@ -18,7 +18,7 @@ from mobsim.settings import Settings
 
 
 def measure(diary: DiaryTables, settings: Settings) -> Measures:
-    """Everything that follows from people's whole diaries, short of judging it."""
+    """Apply the corrections to people's whole diaries, and find their activities, places, trips and features."""
     calendar = Calendar(diary.weeks)
     spans = DiarySpans(*map(calendar.placed, (diary.stays, diary.legs, diary.gaps, diary.inferred)))
     stays, legs, gaps, inferred = ignore_periods(spans, calendar.weeks, settings.corrections.ignored)

@@ -35,7 +35,7 @@ def measure_weeks(calendar: Calendar, days: pl.DataFrame, gaps: pl.DataFrame, le
 
 
 def _with_sums(periods: pl.DataFrame, key: str, **amounts: pl.DataFrame) -> pl.DataFrame:
-    """A new column for each table of a key and an amount: the sum of each period's amounts, or 0."""
+    """The periods with a new column for each of `amounts`, a table of `key` and a number: its sum, or 0."""
     for name, table in amounts.items():
         sums = table.group_by(key).agg(pl.exclude(key).sum().alias(name))
         periods = periods.with_columns(pl.zeros(len(periods), eager=True).scatter(sums[key], sums[name]).alias(name))

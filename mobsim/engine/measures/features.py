@@ -49,7 +49,14 @@ def feature_rows(
 def compute_features(
     per: Literal["week", "day"], periods: int, tables: Mapping[str, pl.DataFrame], limits: Completeness
 ) -> FeatureMatrix:
-    """The features of a batch's weeks or days, of which there are `periods`, from the tables of `feature_rows`."""
+    """Aggregate every feature, for all weeks or days of a batch.
+
+    Args:
+        per: Which of the two.
+        periods: How many there are.
+        tables: From `feature_rows`.
+        limits: Says when too much distance has no mode for the sums by mode to be known.
+    """
     key = f"{per}_row"
     tables = {**tables, "legs": tables["legs"].with_columns(starts_trip_here=is_new(key, "trip_id"))}
     features = [feature for feature in FEATURES if per in feature.per and feature.rows]
@@ -61,12 +68,12 @@ def compute_features(
             columns[name] = np.full(periods, np.nan if feature.empty is None else feature.empty)
 
     for (rows, split_by), group in together.items():
-        values = (
+        aggregated = (
             tables[rows]
             .group_by(key, *filter(None, [split_by]))
             .agg(feature.value.cast(pl.Float64).alias(feature.name) for feature in group)
         )
-        parts = values.partition_by(split_by, as_dict=True) if split_by else {(None,): values}
+        parts = aggregated.partition_by(split_by, as_dict=True) if split_by else {(None,): aggregated}
         for (part,), its_values in sorted(parts.items()):
             for feature in group:
                 column = columns.setdefault(feature.named(part), np.full(periods, np.nan))
@@ -74,10 +81,10 @@ def compute_features(
     values = np.column_stack(list(columns.values()))
     unknown = np.zeros(values.shape, bool)
     untold = _untold_periods(tables["legs"], key, limits.max_untold_share)
-    for column, name in enumerate(columns):
+    for index, name in enumerate(columns):
         if (definition := definition_of(name)) and definition.needs_modes:
             mode = name.partition(".")[2]
-            unknown[untold.get(_HIDDEN_BY.get(TRAVELS_LIKE.get(mode, mode), "motorised"), []), column] = True
+            unknown[untold.get(_HIDDEN_BY.get(TRAVELS_LIKE.get(mode, mode), "motorised"), []), index] = True
     values[unknown] = np.nan
     values.flags.writeable = False
     return FeatureMatrix({name: column for column, name in enumerate(columns)}, values, unknown)

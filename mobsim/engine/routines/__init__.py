@@ -55,7 +55,7 @@ def find_routines(
 def routines_of_records(
     people: Sequence[Sequence[WeekRecord]], rules: RoutineSettings, resumes: Sequence[Resume] = ()
 ) -> list[list[Routines]]:
-    """The same as `find_routines`, from visits alone."""
+    """As `find_routines`, from visits alone."""
     remembered = [scan_long_history(records, rules) for records in people]
     resumes = resumes or [Resume()] * len(people)
     skipped = [max(0, resume.weeks - 1) for resume in resumes]

@@ -1,4 +1,4 @@
-"""The default method: the posterior picks the timeslots, and a small model has the last word on regularity."""
+"""The default method: the posterior picks the timeslots, and a small model decides whether they are regular."""
 
 import numpy as np
 

@@ -99,6 +99,7 @@ def revisited_calendars(sheet: Sheet) -> Calendars:
 
 
 def calendars_of(sheet: Sheet, place: Ints, week: Ints, seen: Flags, arrival_s: Floats, dwell_s: Floats) -> Calendars:
+    """Rows from the visits `seen` at each `place` and `week` of the sheet, with the days that can show an absence."""
     # A holiday says nothing about the routines at home.
     evidence = sheet.observed[:, week] & (seen | ~sheet.away[:, week])
     is_known = np.logical_or.accumulate(seen.any(axis=0), axis=-1)

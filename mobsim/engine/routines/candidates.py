@@ -21,7 +21,7 @@ class TimeslotChoice(NamedTuple):
 
 
 class Classification(NamedTuple):
-    """What a method makes of calendars."""
+    """Each row's timeslots, how sure it is that they are regular, and how well they are kept."""
 
     candidates: TimeslotChoice
     regularity: Floats  # by row; 0 without a candidate

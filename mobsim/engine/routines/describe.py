@@ -34,7 +34,7 @@ class ClassifiedRows(NamedTuple):
 def timeslots_and_predictions(
     rows: ClassifiedRows, is_irregular: Flags, week_indexes: Ints, min_probability: float
 ) -> Iterator[tuple[list[Timeslot], list[Prediction]]]:
-    """For each week of the sheet. `is_irregular` marks the rows that have a timeslot without weekdays."""
+    """Yield both for each week of the sheet. `is_irregular` marks the rows that get a timeslot without weekdays."""
     calendars, weeks = rows.calendars, len(week_indexes)
     (usual_s,), (dwell_s,) = (quantiles(pooled(values), 0.5) for values in (calendars.arrival_s, calendars.dwell_s))
     own = rows.regular | ((calendars.arrival_s >= 0).sum(axis=-1) >= _MIN_WEEKDAY_ARRIVALS)

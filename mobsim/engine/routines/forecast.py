@@ -37,7 +37,7 @@ _DAILY_RATE = 0.8  # a place visited more often says nothing about the person
 
 
 def features_of(sheet: Sheet, calendars: Calendars, posterior: Posterior, finding: Classification) -> Floats:
-    """By weekday, row and feature."""
+    """The inputs of the model of visits, by weekday, row and name in `FEATURES`."""
     slow_hits, slow_tries, fast_hits, fast_tries = (
         np.einsum("dnw,w->dn", flags, weights)
         for weights in (_SLOW, _FAST)

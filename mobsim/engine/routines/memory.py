@@ -1,4 +1,4 @@
-"""What takes more than the window to see: which places are familiar, and periods from five weeks to a year."""
+"""What needs more than the 26 weeks of the window: which places are familiar, and periods of up to a year."""
 
 import math
 from collections.abc import Sequence
@@ -23,7 +23,7 @@ _MAX_MISSES = 2
 def scan_long_history(
     records: Sequence[WeekRecord], rules: RoutineSettings
 ) -> tuple[list[WeekRecord], list[dict[int, Timeslot]]]:
-    """The records with their days away, and the timeslots with long periods after each."""
+    """Return the records with `away` filled in, and after each week the timeslots with long periods, by place."""
     observed: tuple[int, ...] = ()  # up to the latest week
     sightings: dict[int, tuple[Sighting, ...]] = {}  # each place's latest few
     timeslots: dict[int, Timeslot] = {}

@@ -18,6 +18,7 @@ from mobsim.support.compiled import Floats
 
 
 def classify(calendars: Calendars, rules: RoutineSettings) -> tuple[Classification, Posterior | None]:
+    """Find each row's timeslots and their regularity by the method of `rules`. Only `bayes` gives a posterior."""
     if rules.method == "paper":
         found, features = paper.propose(calendars, rules)
         regularity = _regularity(PAPER_REGULARITY, found, features, rules)
@@ -43,7 +44,7 @@ def predict(
     posterior: Posterior | None,
     rules: RoutineSettings,
 ) -> tuple[list[Blend], Floats]:
-    """By weekday and row, the probability of a visit next week; after what each week has learnt for `blend`."""
+    """Return each week's `Blend`, and by weekday and row the probability of a visit next week."""
     regular = finding.regular_days(rules.min_regularity)
     if posterior:
         features = features_of(sheet, calendars, posterior, finding)

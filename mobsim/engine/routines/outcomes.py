@@ -12,7 +12,15 @@ def check_predictions(
     visited: Mapping[int | None, int],
     score: RunningScore,
 ) -> tuple[tuple[Outcome, ...], RunningScore]:
-    """A visit that was seen is kept whatever the day, but only observed days are scored."""
+    """Compare last week's predictions with this week's visits. Return their outcomes, and the new score.
+
+    Args:
+        predictions: Made for this week. A visit that was seen is `kept` even on a poorly observed day.
+        scored_places: Only these count in the score, and only on observed days.
+        observed: This week's observed days, as a bit mask.
+        visited: The days with a visit, likewise, by place.
+        score: That of the weeks before.
+    """
     outcomes, kept, missed = [], 0, 0
     visits = sum((visited.get(place_id, 0) & observed).bit_count() for place_id in scored_places)
     squared_error = float(visits)  # that of predicting nothing

@@ -28,7 +28,7 @@ class Outings(NamedTuple):
 
 
 def find_outings(sheet: Sheet, is_regular: Flags, rules: RoutineSettings) -> Outings:
-    """`is_regular` marks, by place and week of its run, the places with a timeslot of their own."""
+    """Find regular times at varying places. `is_regular` marks, by place and week of its run, those to leave out."""
     weeks, parts, observed = len(sheet.week_indexes), len(_PARTS_OF_DAY_H), sheet.observed
     most_days = np.maximum(2, _MAX_DAYS_PER_WEEK * observed.sum(axis=(0, 2)) / 7)
     is_rare = ~is_regular & (sheet.days_in_window() <= most_days[sheet.place_weeks])

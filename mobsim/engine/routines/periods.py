@@ -70,6 +70,7 @@ def _likelihoods() -> _Likelihoods:
 
 
 def posterior_of(calendars: Calendars) -> Posterior:
+    """For each row: how likely it is to be regular, with which rhythms, and since when."""
     packed = (calendars.counted + calendars.visited * np.float32(_BASE - 1)).astype(np.float32, copy=False)
     blocks = [
         _posterior_of_block(packed[:, row : row + _BLOCK_ROWS]) for row in range(0, packed.shape[1] or 1, _BLOCK_ROWS)

@@ -36,6 +36,7 @@ class Sighting(NamedTuple):
 
 
 def record_of(week: Week, rules: RoutineSettings) -> WeekRecord:
+    """A week's visits, at most one for each place and day, and which of its days were observed."""
     homes = {visited.place.id for visited in week.visited if visited.place.purpose == "home"}
     visits: list[Visit] = []
     for weekday, day in enumerate(week.days):
@@ -61,6 +62,7 @@ def _observed(week: Week, rules: RoutineSettings) -> int:
 
 
 def days_by_place(record: WeekRecord) -> dict[int, int]:
+    """For each place, the weekdays on which it was visited."""
     days: dict[int, int] = defaultdict(int)
     for visit in record.visits:
         days[visit.place_id] |= 1 << visit.weekday

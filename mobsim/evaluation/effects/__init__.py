@@ -8,7 +8,7 @@ import polars as pl
 
 from mobsim.evaluation.effects.estimates import effects_by_week, estimate_effects, treated_groups
 from mobsim.evaluation.effects.participation import groups, participants
-from mobsim.model.features import FEATURES, PARTS, definition_of
+from mobsim.model.features import WEEKLY_NAMES, definition_of
 from mobsim.model.tables import Tables
 from mobsim.readers.people import read_people
 from mobsim.support.errors import InputError, suggest
@@ -29,9 +29,6 @@ __all__ = [
 ]
 
 _USUAL_FEATURES = ("co2_kg", "distance_m")
-_WEEKLY_FEATURES = [
-    one.named(part) for one in FEATURES if "week" in one.per for part in PARTS.get(one.split_by or "", [None])
-]
 
 
 def effect_tables(tables: Tables, people: pl.DataFrame) -> Tables:
@@ -69,7 +66,7 @@ def required_people(
 def check_feature(name: str | None, origin: str = "--feature") -> None:
     """Refuse a name that is no weekly feature, before the engine runs."""
     if name is not None and not ((feature := definition_of(name)) and "week" in feature.per):
-        raise InputError(f"{origin}: there is no weekly feature {name!r}. {suggest(name, _WEEKLY_FEATURES)}")
+        raise InputError(f"{origin}: there is no weekly feature {name!r}. {suggest(name, WEEKLY_NAMES)}")
 
 
 def chosen_feature(name: str | None, features: pl.DataFrame) -> str:

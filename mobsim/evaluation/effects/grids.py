@@ -10,9 +10,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from mobsim.evaluation.effects.imputation import Contrast, Controls, Floats, Mask, contrast
+from mobsim.evaluation.effects.imputation import Contrast, Controls, contrast
 from mobsim.model.features import value_of
 from mobsim.model.vocabulary import TRAVELS_LIKE
+from mobsim.support.compiled import Flags, Floats
 
 _FIRST_MONDAY = date(1970, 1, 5)
 
@@ -22,7 +23,7 @@ def week_count(day: pl.Expr) -> pl.Expr:
     return (day - _FIRST_MONDAY).dt.total_days() / 7
 
 
-def monday_of(week: pl.Expr) -> pl.Expr:
+def mondays_of(week: pl.Expr) -> pl.Expr:
     """The first day of a week such as `2024-W07`."""
     return (week + "-1").str.to_date("%G-W%V-%u")
 
@@ -31,8 +32,8 @@ class Treated(NamedTuple):
     """Some people with a start, in features that are known in the same weeks."""
 
     values: Floats
-    before: Mask
-    after: Mask
+    before: Flags
+    after: Flags
     weeks_since: NDArray[np.int64]  # 0 is the first whole week since the start, and -1 the last before it
     controls: Controls
 
@@ -59,7 +60,7 @@ class FeatureGrid:
 
     names: list[str]
     values: Floats  # people x weeks x features, 0 where not seen
-    seen: Mask  # people x weeks
+    seen: Flags  # people x weeks
     weeks: Floats  # each column's `week_count`
     starts: Floats  # each person's, NaN for a control
 
@@ -100,7 +101,7 @@ def grids_of(features: pl.DataFrame, people: pl.DataFrame, names: Sequence[str])
         if (other := _known_with(name)) != name:
             values[np.isnan(values) & ~np.isnan(grid(other))] = 0.0
         alike[np.isnan(values).tobytes()][name] = values
-    weeks = labels.to_frame().select(week_count(monday_of(pl.col("week")))).to_series().to_numpy()
+    weeks = labels.to_frame().select(week_count(mondays_of(pl.col("week")))).to_series().to_numpy()
     starts = people.select(week_count(pl.col("starts_on"))).to_series().to_numpy()
     stacks = ((list(grids), np.stack(list(grids.values()), axis=-1)) for grids in alike.values())
     return [FeatureGrid(own, np.nan_to_num(stack), ~np.isnan(stack[..., 0]), weeks, starts) for own, stack in stacks]

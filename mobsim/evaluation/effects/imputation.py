@@ -10,10 +10,8 @@ that are known in the same weeks are estimated together: `values` is always peop
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Mask = NDArray[np.bool_]
+from mobsim.support.compiled import Flags, Floats
 
 _ROUNDING = 1e-9
 # What skewness adds to a margin, as a share of it. This is twice the first-order term of Johnson (1978), since a
@@ -43,7 +41,7 @@ class _Uncertainty(NamedTuple):
 class Controls:
     """Each calendar week's level, by least squares with a level for each control. With no controls, all are zero."""
 
-    def __init__(self, values: Floats, seen: Mask) -> None:
+    def __init__(self, values: Floats, seen: Flags) -> None:
         self.exist = len(seen) > 0
         comparable = seen.sum(axis=1) > 1
         values, self._seen = values[comparable], seen[comparable].astype(float)
@@ -71,7 +69,7 @@ class Controls:
         return centred
 
 
-def contrast(values: Floats, target: Mask, baseline: Mask, controls: Controls) -> Contrast | None:
+def contrast(values: Floats, target: Flags, baseline: Flags, controls: Controls) -> Contrast | None:
     """How far the `target` weeks lie above each person's `baseline` weeks, less the controls' change between them.
 
     None if nobody has both kinds of week.

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from mobsim.evaluation.effects.grids import monday_of
+from mobsim.evaluation.effects.grids import mondays_of
 from mobsim.model.studies import EFFECTS, NOT_DISMISSED
 from mobsim.model.tables import Tables
 
@@ -14,7 +14,7 @@ def participants(tables: Tables, people: pl.DataFrame) -> pl.DataFrame:
 
     For a control, before and after are split at the median start of the others.
     """
-    week, start = monday_of(pl.col("week")), pl.col("start")
+    week, start = mondays_of(pl.col("week")), pl.col("start")
     middle = (
         pl.col("starts_on").drop_nulls().sort().implode().list.get(pl.col("starts_on").count() // 2, null_on_oob=True)
     )
@@ -37,7 +37,7 @@ def participants(tables: Tables, people: pl.DataFrame) -> pl.DataFrame:
         .group_by("user_id")
         .agg(alarms=pl.len(), alarms_since_start=(week.dt.offset_by("7d") > start).sum())
     )
-    last = monday_of(pl.col("last_week")).to_physical()
+    last = mondays_of(pl.col("last_week")).to_physical()
     end = last.quantile(1 - _STILL_RECORDING, "higher")
     return (
         people.join(weeks, on="user_id", how="left", maintain_order="left")

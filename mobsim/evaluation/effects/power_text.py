@@ -18,7 +18,7 @@ def curves_by_group(report: PowerReport) -> dict[str, list[PowerCurve]]:
     return {curve.group: [one for one in report.curves if one.group == curve.group] for curve in report.curves}
 
 
-def scope(report: PowerReport) -> Iterator[str]:
+def scope_sentences(report: PowerReport) -> Iterator[str]:
     yield (
         f"Power is the share of studies whose 95% interval shows the effect on {report.feature}. Each figure is from "
         f"{report.draws} studies, drawn from {report.pool:,} simulated people of whose weeks "
@@ -58,9 +58,13 @@ def power_rows(curves: Sequence[PowerCurve]) -> list[tuple[str, ...]]:
 
 
 def summarise_power(report: PowerReport) -> Group:
-    parts: list[RenderableType] = [*map(Text, scope(report))]
+    parts: list[RenderableType] = [*map(Text, scope_sentences(report))]
     for group, curves in curves_by_group(report).items():
-        parts += [Text(f"\n{wording.printable(group)}", "bold"), Text("\n".join(_drawn(curves)), no_wrap=True), Text()]
+        parts += [
+            Text(f"\n{wording.printable(group)}", "bold"),
+            Text("\n".join(_curve_lines(curves)), no_wrap=True),
+            Text(),
+        ]
         parts += [plain_table(*power_rows(curves)), Text(), plain_table(*needed_rows(report, curves)), Text()]
         parts.append(Text(answer(report, curves), "bold"))
     return Group(*parts)
@@ -77,7 +81,7 @@ def _needed(curve: PowerCurve) -> str:
     return f"{words(curve.people_needed)} ({words(curve.needed_low)} to {words(curve.needed_high)})"
 
 
-def _drawn(curves: Sequence[PowerCurve]) -> Iterator[str]:
+def _curve_lines(curves: Sequence[PowerCurve]) -> Iterator[str]:
     """Power over a logarithmic axis of people, with a letter for each length."""
     sizes = [point.people for point in curves[0].points]
     columns = np.interp(np.log(sizes), np.log([sizes[0], sizes[-1]]), [1, _COLUMNS - 1]).round().astype(int)

@@ -25,7 +25,7 @@ _MOST_WEEKS = 13  # on each side of the start
 
 
 def summarise_effects(effects: Tables, unlisted: int, feature: str) -> Group:
-    """`feature` is also shown week by week. Everything is `Text`, so a name is never read as markup."""
+    """The summary that `mobsim effect` prints, with `feature` week by week. `unlisted` people are in no group."""
     parts: list[RenderableType] = [Text(method(effects)), Text(), plain_table(*group_rows(effects))]
     parts += (
         Text(wording.printable(line)) for line in (*dropped_out(effects, _MOST_NAMES), *cautions(effects, unlisted))

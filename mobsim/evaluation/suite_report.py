@@ -60,7 +60,7 @@ class CaseReport(BaseModel):
     seeds: list[SeedReport]
 
 
-class Report(BaseModel):
+class SuiteReport(BaseModel):
     format: Literal[1] = 1
     version: str
     options: list[str]
@@ -69,12 +69,13 @@ class Report(BaseModel):
     moved: list[str] | None = None  # since the baseline, if one was given
 
 
-def report_of(cases: Sequence[CaseReport], options: Sequence[str]) -> Report:
+def suite_report(cases: Sequence[CaseReport], options: Sequence[str]) -> SuiteReport:
     passed = all(case.good for case in cases)
-    return Report(version=__version__, options=list(options), passed=passed, cases=list(cases))
+    return SuiteReport(version=__version__, options=list(options), passed=passed, cases=list(cases))
 
 
 def case_report(result: CaseResult, options: Sequence[str]) -> CaseReport:
+    """One scenario's result as plain data. `options` are the engine's, as typed, for replay commands."""
     case, scenario = result.case, result.case.scenario
 
     def located(evidence: Occurrence) -> EvidenceReport:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from rich.text import Text
 
-from mobsim.evaluation.report import CaseReport, CheckReport, Report
+from mobsim.evaluation.suite_report import CaseReport, CheckReport, SuiteReport
 
 _MOST_EVIDENCE = 5
 _MARKS = {
@@ -38,7 +38,7 @@ def explanation(case: CaseReport) -> Iterator[str]:
         yield from (case.crashes[0], f"  {case.replay}")
     for check in case.checks:
         if not check.passed:
-            yield verdict(check)
+            yield check_sentence(check)
             for one in check.evidence[:_MOST_EVIDENCE]:
                 yield f"  {one.person}, week {one.week_number} ({one.week}), seed {one.seed}: {one.text}"
                 yield f"    {one.replay}"
@@ -48,7 +48,7 @@ def explanation(case: CaseReport) -> Iterator[str]:
                 yield f"  ... and {len(check.evidence) - _MOST_EVIDENCE:,} more, which --json lists"
 
 
-def verdict(check: CheckReport) -> str:
+def check_sentence(check: CheckReport) -> str:
     bound = {"min": "at least", "max": "at most"}.get(check.key[:3], "exactly")
     expected = f"{check.expected:g}" if isinstance(check.expected, float) else check.expected
     return (
@@ -56,7 +56,7 @@ def verdict(check: CheckReport) -> str:
     )
 
 
-def closing(report: Report) -> Iterator[Text]:
+def closing(report: SuiteReport) -> Iterator[Text]:
     for case in report.cases:
         if not case.good:
             yield Text(f"\n{case.path}: {case.title}".removesuffix(": "), "bold red")
