@@ -6,12 +6,13 @@ from unittest.mock import patch
 
 import numpy as np
 
+from mobsim import engine
 from mobsim.engine.routines import find_routines
 from mobsim.model.frames.routines import Routines
 from mobsim.settings import Settings
 from mobsim.study import study_of
 from mobsim.study.run import run_study
-from mobsim.support import boosting, engine
+from mobsim.support import boosting
 from mobsim.training.timeslots import PAPER_SIZE, SIZES, ModelSize, fit, regularity_examples
 from mobsim.training.timeslots_lives import simulate_life
 from tests.routines.scoring import population
@@ -37,7 +38,7 @@ def cpu_s(work, *arguments):
 
 def by_history():
     study = study_of(population(3, count=1, logger="sparse", weeks=520), Settings())
-    weeks = [frame.week for frame in engine.advance({}, study.source.batches[0].load().fixes, study.settings).frames]
+    weeks = [frame.week for frame in engine.advance(None, study.source.batches[0].load().fixes, study.settings).frames]
     for years in (1, 2, 5, 10):
         _, spent_s = cpu_s(find_routines, [weeks[: 52 * years]], study.settings.routines)
         print(f"{years:2} years: {1000 * spent_s / 52 / years:.2f} ms per week")
@@ -54,7 +55,7 @@ def share_of_a_run():
         with_s, without_s = [], []
         for _ in range(3):
             with_s.append(cpu_s(run_study, study, 1)[1])
-            with patch.object(engine, "follow", skip):
+            with patch.object(engine, "find_routines", skip):
                 without_s.append(cpu_s(run_study, study, 1)[1])
         added = min(with_s) / min(without_s) - 1
         print(f"{logger:9} {min(without_s):.2f} s without, {min(with_s):.2f} s with: {added:+.0%}")
