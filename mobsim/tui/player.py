@@ -27,7 +27,7 @@ class Player:
 
     def seek(self, week: int, **changes: Any) -> None:
         """Pause at a week, with its note if it has one. The view stays as it is."""
-        if self.scene.week_count:
+        if self.scene.outline:
             self.change(week=week, playing=False, **changes)
             self._show_notes(guided=False)
 
@@ -45,7 +45,7 @@ class Player:
 
     def step(self) -> None:
         """On to the next week, where a note may also choose the view."""
-        if self.scene.week + 1 < self.scene.week_count:
+        if (outline := self.scene.outline) and self.scene.week + 1 < len(outline.accepted):
             self.change(week=self.scene.week + 1)
             self.arrive()
         elif self.scene.week_count:
@@ -72,10 +72,10 @@ class Player:
 
     def choose_person(self, user_id: str) -> None:
         """Stay in the same calendar week if the other person has it."""
-        scene, week = self.scene, None
-        if scene.week_count and (other := scene.replay.people.get(user_id)):
-            week = other.week_of(scene.frame.week.label)
-        self.change(user_id=user_id, week=scene.week if week is None else week)
+        scene, week = self.scene, self.scene.week
+        if scene.outline and (other := scene.replay.outlines.get(user_id)):
+            week = same if 0 <= (same := other.week_from(scene.monday)) < len(other.accepted) else week
+        self.change(user_id=user_id, week=week)
         self._show_notes(guided=False)
 
     def set_quiz(self, quiz: bool) -> None:

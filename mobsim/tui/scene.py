@@ -2,7 +2,7 @@
 
 import datetime
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -13,6 +13,7 @@ from mobsim.charts.features import Point, headline_first, point_of
 from mobsim.model.frames import WeekFrame
 from mobsim.model.frames.spans import Place
 from mobsim.model.frames.verdict import Verdict
+from mobsim.model.weeks import week_label
 from mobsim.settings import Settings
 from mobsim.settings.engine import Detector
 from mobsim.tui.drawing.axis import WeekAxis
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from mobsim.simulate.scenario import Note
 
 _DAYS_VISITED = [Point(days or None) for days in range(8)]
+_NO_ALARM = Verdict()
 
 
 class Injection(NamedTuple):
@@ -62,6 +64,7 @@ class MarkedChange(NamedTuple):
     kind: str
     deadline: int  # the last week in which an alarm finds it
     found: int | None  # the week of the alarm that did
+    is_after_last_fix: bool = False  # then it stands in the last week, and counts as missed, as in `mobsim test`
 
 
 @dataclass(frozen=True)
@@ -87,6 +90,9 @@ class Judgement:
                 points[week] = Point(value, (-math.inf, threshold), "↑" * (value > threshold))
         return series
 
+    def blind(self, weeks: int) -> "Judgement":
+        return Judgement(self.detector, self.verdicts[:weeks])
+
     def found_by(self, week: int) -> MarkedChange | None:
         return next((change for change in self.truth or () if change.found == week), None)
 
@@ -101,6 +107,30 @@ class Judgement:
         return found, missed, sum(alarm <= week and alarm not in self.unjudged for alarm in self.alarms) - found
 
 
+@dataclass(frozen=True, slots=True)
+class PersonOutline:
+    """What a list of people shows of someone. It is kept for everyone, and frames for only some."""
+
+    monday: datetime.date  # the first day of the first week
+    accepted: Sequence[bool]  # empty if no fix was usable
+    judgement: Judgement  # of its verdicts, only the alarms
+
+    @property
+    def labels(self) -> list[str]:
+        return [week_label(self.monday_of(week)) for week in range(len(self.accepted))]
+
+    def monday_of(self, week: int) -> datetime.date:
+        return self.monday + datetime.timedelta(weeks=week)
+
+    def week_from(self, day: datetime.date) -> int:
+        """The index of the week with that day. The person need not have it."""
+        return (day - self.monday).days // 7
+
+    def blind(self, weeks: int) -> "PersonOutline":
+        """The first weeks only, and nothing of the truth."""
+        return PersonOutline(self.monday, self.accepted[:weeks], self.judgement.blind(weeks))
+
+
 @dataclass(frozen=True)
 class ShownPerson:
     frames: tuple[WeekFrame, ...]  # empty if no fix was usable
@@ -113,9 +143,11 @@ class ShownPerson:
         return [frame.week.accepted for frame in self.frames]
 
     @cached_property
-    def monday(self) -> datetime.date:
-        """The first day of the first week."""
-        return self.frames[0].week.days[0].date
+    def outline(self) -> PersonOutline:
+        judgement = self.judgements[0]
+        alarms = (Verdict(each.change, review=each.review) if each.change else _NO_ALARM for each in judgement.verdicts)
+        monday = self.frames[0].week.days[0].date if self.frames else datetime.date.min
+        return PersonOutline(monday, self.accepted, replace(judgement, verdicts=tuple(alarms)))
 
     @cached_property
     def feature_names(self) -> Sequence[str]:
@@ -138,12 +170,11 @@ class ShownPerson:
             for frame in self.frames
         ]
 
-    def prepare(self, is_on_screen: bool) -> None:
-        """Work out ahead, off the UI thread, what the cohort needs and, for someone on screen, what all views need."""
-        if self.accepted and self.monday and is_on_screen:
-            for name in ("place_anomalies", *self.feature_names):
-                self.series(name)
-            _ = self.place_days, [judgement.scores for judgement in self.judgements]
+    def prepare(self) -> None:
+        """Work out ahead, off the UI thread, what all views need."""
+        for name in ("place_anomalies", *self.feature_names):
+            self.series(name)
+        _ = self.outline, self.place_days, [judgement.scores for judgement in self.judgements]
 
     def visits(self, place_id: int | None) -> Sequence[Point]:
         """The days with a visit, week by week."""
@@ -157,8 +188,7 @@ class ShownPerson:
 
     def blind(self, weeks: int) -> "ShownPerson":
         """The first weeks only, and nothing of the truth."""
-        judgements = tuple(Judgement(each.detector, each.verdicts[:weeks]) for each in self.judgements)
-        return ShownPerson(self.frames[:weeks], judgements)
+        return ShownPerson(self.frames[:weeks], tuple(each.blind(weeks) for each in self.judgements))
 
     def week_of(self, label: str) -> int | None:
         return next((index for index, frame in enumerate(self.frames) if frame.week.label == label), None)
@@ -179,19 +209,32 @@ class Replay:
     title: str = ""
     settings: Settings = field(default_factory=Settings)  # all that are in force
     user_ids: tuple[str, ...] = ()
-    people: Mapping[str, ShownPerson] = field(default_factory=dict)  # those who are ready
+    outlines: Mapping[str, PersonOutline] = field(default_factory=dict)  # of those who are ready
+    people: Mapping[str, ShownPerson] = field(default_factory=dict)  # those of them whose frames are at hand
     detector_settings: "tuple[tuple[DetectorSetting, ...], ...]" = ()  # the detector's, then the rival's
     scenario: "Scenario | None" = None
     network: "Network | None" = None
     about: str = ""  # what a scenario teaches, or what was read and what was skipped
     load_week: Callable[[WeekFrame], Any] | None = None  # reads a week's fixes; slow, so not for the UI thread
+    load_everyone: Callable[[], Iterator[Sequence[WeekFrame]]] | None = None  # computes all frames again, in batches
     is_preview: bool = False  # the first person of a recording that is still being read
     groups: Groups | None = None
     effects: Mapping[str, Sequence[tuple[str, EffectRow]]] = field(default_factory=dict)  # up to each week, by label
 
     @property
     def is_complete(self) -> bool:
-        return len(self.people) == len(self.user_ids) and not self.is_preview
+        return len(self.outlines) == len(self.user_ids) and not self.is_preview
+
+    @property
+    def has_all_frames(self) -> bool:
+        return self.is_complete and len(self.people) == len(self.user_ids)
+
+    def frames_in_batches(self) -> Iterator[Sequence[WeekFrame]]:
+        """Everyone's. Those of a large study are computed again, so this is not for the UI thread."""
+        if self.load_everyone and not self.has_all_frames:
+            yield from self.load_everyone()
+        else:
+            yield [frame for user_id in self.user_ids for frame in self.people[user_id].frames]
 
     @cached_property
     def longest_name(self) -> int:
@@ -248,7 +291,19 @@ class Scene:
             before = (*self.views_before[-20:], self.view)
             changes = {"filler": "", "views_before": before, "cursor": Cursor(self.cursor.week_s), **changes}
         scene = replace(self, **changes)
-        return replace(scene, week=max(0, min(scene.week, scene.week_count - 1))) if scene.week_count else scene
+        return replace(scene, week=max(0, min(scene.week, len(scene.outline.accepted) - 1))) if scene.outline else scene
+
+    @property
+    def outline(self) -> PersonOutline | None:
+        """That of the person on screen, if they have weeks. It may be there before their frames are."""
+        outline = self.replay.outlines.get(self.user_id)
+        return outline if outline and outline.accepted else None
+
+    @property
+    def monday(self) -> datetime.date:
+        """The first day of the current week."""
+        assert self.outline
+        return self.outline.monday_of(self.week)
 
     @property
     def week_count(self) -> int:
@@ -258,7 +313,8 @@ class Scene:
 
     @cached_property
     def person(self) -> ShownPerson:
-        return self.visible(self.replay.people[self.user_id])
+        person = self.replay.people[self.user_id]
+        return person.blind(self.week + 1) if self.quiz else person
 
     @cached_property
     def names(self) -> Mapping[str, str]:
@@ -270,12 +326,9 @@ class Scene:
         """Who was offered what would give a quiz away."""
         return None if self.quiz else self.replay.groups
 
-    def visible(self, person: ShownPerson) -> ShownPerson:
+    def visible(self, outline: PersonOutline) -> PersonOutline:
         """What a quiz leaves of someone: the calendar weeks up to the current one."""
-        if not self.quiz:
-            return person
-        label = self.replay.people[self.user_id].frames[self.week].week.label
-        return person.blind(sum(frame.week.label <= label for frame in person.frames))
+        return outline.blind(max(0, outline.week_from(self.monday) + 1)) if self.quiz else outline
 
     def week_axis(self, width: int) -> WeekAxis:
         """The person's weeks. Pictures of one width share it, so a week is one column of the screen."""

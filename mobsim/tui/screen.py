@@ -115,6 +115,7 @@ class ReplayScreen(Host):
         is_crowded = bool(scene.filler or scene.note or scene.error or scene.replay.request.rival)
         self._timeline.is_brief = self.app.size.height < tall and (is_crowded or not view.needs_timeline)
         self._timeline.display = view.name != "inspector" or self.app.size.height >= _TALL  # it names its own week
+        self.session.follow()
         self._fix_loader.follow(scene)
         if wanted := [panel for panel in layout.panels if type(panel).__name__ == self._wanted_panel]:
             self._wanted_panel = ""

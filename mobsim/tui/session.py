@@ -43,7 +43,7 @@ class Session:
         self._spot: Spot | None = spot
         self._player, self._pump = player, pump
         self._loader = Loader(lambda *answer: pump.call_later(self._receive, *answer))
-        self._loader.wanted = spot.person or ""
+        self._loader.want(spot.person or "")
         self._fallback: tuple[Replay, str, int] | None = None  # what to go back to if the request fails
         self._has_failed = False
         self._revisions = count(1)
@@ -74,10 +74,13 @@ class Session:
     def stop(self) -> None:
         self._loader.stop()
 
-    def attend(self) -> None:
-        """The user is busy with the person on screen."""
+    def follow(self) -> None:
+        """Have the frames of the person on screen loaded."""
         if self._player.scene.replay.request.origin == self.request.origin and not self._spot:
-            self._loader.wanted = self._player.scene.user_id
+            self._loader.want(self._player.scene.user_id)
+
+    def attend(self) -> None:
+        """The user is busy with the screen."""
         self._loader.give_way()
 
     def ask(self, **changes: Any) -> None:
@@ -149,9 +152,9 @@ class Session:
         if not self._has_failed and replay.request is not scene.replay.request:
             player.change(error="")
         if replay.is_preview:
-            self._loader.wanted = user_id
+            self._loader.want(user_id)
         else:
-            player.change(busy="" if replay.is_complete else f"{len(replay.people)} of {len(replay.user_ids)} people")
+            player.change(busy="" if replay.is_complete else f"{len(replay.outlines)} of {len(replay.user_ids)} people")
         player.load(replay, user_id, week)
         if is_new:
             player.change(search="", place_id=0, feature=Scene.feature, cursors={}, filler="", is_whole_span=False)
@@ -161,6 +164,7 @@ class Session:
         if spot:
             self._land(spot)
         self._spot = None
+        self.follow()
         if replay.is_complete:
             self._fallback = replay, user_id, week
 
@@ -192,7 +196,7 @@ class Session:
         else:
             self._player.change(error=text)
         self.request, self._has_failed = replay.request if self._fallback else self.launched_with, True
-        if asked is not self.request and (self.request.store or not (self._fallback and replay.is_complete)):
+        if asked is not self.request and (self.request.store or not (self._fallback and replay.has_all_frames)):
             self._submit("Computing")
         elif self.request.store:  # the database may come back
             self._pump.set_timer(_RETRY_AFTER_S, self.ask)
@@ -230,7 +234,7 @@ def check(request: Request, spot: Spot) -> None:
     """Raise the `InputError` that opening the app would end in. Only the person to open at is computed."""
     from mobsim.tui.loading.replays import ReplayBuilder
 
-    replay = next(filter(None, ReplayBuilder().replays(request, lambda: spot.person or "")))
+    replay = next(ReplayBuilder().replays(request, lambda: spot.person or ""))
     user_id = next(iter(replay.people), "") if spot.person is None else find_person(replay, spot.person)
     if spot.week is not None:
         _week_at_launch(replay, user_id, spot.week)

@@ -1,6 +1,6 @@
 """How soon the app shows something, and how fast it answers a key, seen from a pseudo-terminal on Linux.
 
-    python -m tests.benchmarks.app [launch] [demo] [decade] [crowd] [SOURCE...]
+    python -m tests.benchmarks.app [launch] [demo] [decade] [crowd] [crowd=PEOPLE] [SOURCE...]
 
 `launch` is the demo with nothing compiled. `decade` is ten years of one person, and `crowd` is 5,000 people over
 13 weeks, in two groups. With no argument, all four are measured.
@@ -9,6 +9,7 @@
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 from random import Random
 
@@ -17,8 +18,10 @@ import numpy as np
 from tests.tui.terminal import Terminal
 
 RIGHT, LEFT, UP, DOWN, TAB, END = "\x1b[C", "\x1b[D", "\x1b[A", "\x1b[B", "\t", "\x1b[F"
+BACKSPACE, ESCAPE = "\x7f", "\x1b"
 KEYS = [RIGHT, LEFT] * 3 + [UP, DOWN, DOWN, TAB, "[", "]", "z"]
-VIEWS = "23456781"
+VIEWS = "23456781Iwp"  # the last three are the inspector, the Why view and the person picker
+OWN_KEYS = {"I": [RIGHT, RIGHT, LEFT, "\r", "\r", DOWN, TAB], "p": [DOWN, DOWN, UP, "1", "2", BACKSPACE]}
 QUIET_S = 0.08  # after this long without output, the redraw is over
 KEYS_PER_VIEW = 12
 SCENARIOS = {
@@ -47,6 +50,13 @@ def cpu_s(terminal, threads="*"):
     return sum(int(file.read_text().split()[0]) for file in files) / 1e9
 
 
+def memory_mb(terminal):
+    """The peak of the app's own process, and of each that it has started."""
+    own = Path(f"/proc/{terminal.process.pid}")
+    children = [Path("/proc", pid) for file in own.glob("task/*/children") for pid in file.read_text().split()]
+    return [int((each / "status").read_text().split("VmHWM:")[1].split()[0]) // 1024 for each in (own, *children)]
+
+
 def launch(terminal):
     first_frame = f"frame with progress {terminal.wait_for('◌'):.2f} s (CPU {cpu_s(terminal):.2f})"
     return f"{first_frame}, first week {terminal.wait_for('Week 1 of', 600):.2f} s (CPU {cpu_s(terminal):.2f})"
@@ -71,16 +81,17 @@ def is_loading(terminal):
 def tour(terminal, name):
     """Every view: the key that opens it, then a seeded mix of steps, list moves, focus, people and zoom."""
     rng = Random(1)
-    by_view = {
-        view: [*filter(None, (answer_ms(terminal, key) for key in (view, *rng.choices(KEYS, k=KEYS_PER_VIEW))))]
-        for view in VIEWS
-    }
+    by_view = {}
+    for view in VIEWS:
+        keys = view, *rng.choices(OWN_KEYS.get(view, KEYS), k=KEYS_PER_VIEW)
+        by_view[view] = [*filter(None, (answer_ms(terminal, key) for key in keys))]
+    answer_ms(terminal, ESCAPE)
     times = [answer for answers in by_view.values() for answer in answers]
     (median, median_cpu), (high, high_cpu), (most, most_cpu) = np.percentile(times, [50, 95, 100], axis=0)
     print(
         f"  {name}: {len(times)} keys, in ms (CPU): median {median:.0f} ({median_cpu:.0f}), "
-        f"95th percentile {high:.0f} ({high_cpu:.0f}), slowest {most:.0f} ({most_cpu:.0f}); median CPU by view:",
-        *(f"{view}={np.median(answers, axis=0)[1]:.0f}" for view, answers in sorted(by_view.items()) if answers),
+        f"95th percentile {high:.0f} ({high_cpu:.0f}), slowest {most:.0f} ({most_cpu:.0f}); median/slowest CPU by view:",
+        *(f"{view}={np.median(own, 0)[1]:.0f}/{np.max(own, 0)[1]:.0f}" for view, own in sorted(by_view.items()) if own),
     )
 
 
@@ -92,11 +103,15 @@ def measure(source, size):
             terminal.read(0.2)
         if is_loading(terminal):
             tour(terminal, "while loading")
+        workers_mb = 0
         while is_loading(terminal):
+            with suppress(OSError, IndexError):  # a worker has just ended
+                workers_mb = max(workers_mb, sum(memory_mb(terminal)[1:]))
             terminal.read(1)
         print(f"  everyone loaded by {time.perf_counter() - terminal.started_at:.1f} s")
         answer_ms(terminal, END + LEFT * 4)
         tour(terminal, "loaded")
+        print(f"  peak memory: {memory_mb(terminal)[0]} MB, and {workers_mb} MB in workers while loading")
 
 
 if __name__ == "__main__":
@@ -106,7 +121,9 @@ if __name__ == "__main__":
                 with Terminal(env={"NUMBA_CACHE_DIR": folder}) as first:
                     print(f"mobsim, very first launch: {launch(first)}")
                 continue
+            if name.startswith("crowd="):
+                SCENARIOS[name] = SCENARIOS["crowd"].replace("2500", str(int(name.removeprefix("crowd=")) // 2))
             if name in SCENARIOS:
                 Path(folder, f"{name}.toml").write_text(SCENARIOS[name])
-            for size in ((80, 24), (200, 50)):
+            for size in ((200, 50),) if name.startswith("crowd") else ((80, 24), (200, 50)):
                 measure(Path(folder, f"{name}.toml") if name in SCENARIOS else name, size)

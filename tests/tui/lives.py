@@ -126,4 +126,5 @@ def fixed_replay(request):
         "nobody": person_of(()),
     }
     knob = DetectorSetting("threshold_sd", 3.0, 3.0, "Deviations that make an anomaly.", 0, None, (2.0, 3.0, 5.0))
-    return Replay(request, "Ben starts cycling", SETTINGS, tuple(people), people, ((knob,),))
+    outlines = {name: person.outline for name, person in people.items()}
+    return Replay(request, "Ben starts cycling", SETTINGS, tuple(people), outlines, people, ((knob,),))

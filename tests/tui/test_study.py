@@ -27,7 +27,8 @@ profiles = ["car_commuter"]
 
 def answer_with(monkeypatch, **fields):
     def submit(loader, request):
-        loader._report(request, replace(fixed_replay(request), user_ids=tuple(fields["people"]), **fields))
+        outlines = {name: person.outline for name, person in fields["people"].items()}
+        loader._report(request, replace(fixed_replay(request), user_ids=tuple(outlines), outlines=outlines, **fields))
 
     monkeypatch.setattr(Loader, "submit", submit)
 

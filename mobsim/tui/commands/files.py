@@ -3,12 +3,15 @@
 import io
 import os
 import re
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import count, islice
 from pathlib import Path
+
+from textual.worker import get_current_worker
 
 from mobsim.settings import read_toml
 from mobsim.support.bundled import bundled_scenarios
@@ -132,7 +135,7 @@ def screenshot(host: Host) -> str:
 
 def export_tables(host: Host, format: str) -> None:
     replay = _whole_replay(host)
-    if not replay.people:
+    if not replay.outlines:
         raise InputError("There are no tables yet.")
 
     def export(folder: Path | None) -> None:
@@ -147,7 +150,7 @@ def export_tables(host: Host, format: str) -> None:
             host.tell(str(error), is_error=True)
 
     def start(folder: Path | None) -> None:
-        host.tell("Writing the tables…")
+        host.tell("Writing the tables…" if replay.has_all_frames else "Computing everyone again, for the tables…")
         host.run_worker(partial(export, folder), thread=True)
 
     if host.app.is_web:
@@ -159,8 +162,17 @@ def export_tables(host: Host, format: str) -> None:
 def _write_tables(replay: Replay, folder: Path, format: str) -> None:
     from mobsim.model.frames.tabulate import tabulate
     from mobsim.output import write_tables
+    from mobsim.study.run import Results
+    from mobsim.study.spool import spooled
 
-    write_tables(tabulate(frame for name in replay.user_ids for frame in replay.people[name].frames), folder, format)
+    def batches() -> Iterator[Results]:
+        for frames in replay.frames_in_batches():
+            if get_current_worker().is_cancelled:
+                raise InputError("The app was closed before the tables were written.")
+            yield Results(tabulate(frames), Counter())
+
+    with spooled(batches()) as results:
+        write_tables(results.tables, folder, format)
 
 
 def _zipped_tables(replay: Replay, format: str) -> io.BytesIO:

@@ -69,7 +69,7 @@ def choose_person(host: Host) -> None:
             host.session.attend()
 
     def detail(user_id: str) -> str:
-        return counted(len(person.frames), "week") if (person := replay.people.get(user_id)) else "loading…"
+        return counted(len(person.accepted), "week") if (person := replay.outlines.get(user_id)) else "loading…"
 
     choices = [Choice(name, detail(user_id), partial(take, user_id)) for user_id, name in names.items()]
     host.app.push_screen(Picker("Person", "Type to filter", partial(matching, choices)))

@@ -2,12 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
 
+import polars as pl
+
 from mobsim.model.frames import WeekFrame
-from mobsim.model.sources import Batch
+from mobsim.model.sources import Batch, Loaded
 from mobsim.model.weeks import week_at
 from mobsim.settings import Settings
 from mobsim.simulate import Scenario, parse_scenario, scenario_values, truth_of
@@ -109,21 +111,27 @@ def _with_injections(scenario: Scenario, injections: Sequence[Injection]) -> Sce
     return parse_scenario(values, "With the injection")
 
 
+@dataclass(frozen=True)
+class _PartOfBatch:
+    batch: Batch
+    user_ids: Sequence[str]
+
+    def load(self) -> Loaded:
+        loaded = self.batch.load()
+        return replace(loaded, fixes=loaded.fixes.filter(pl.col("user_id").is_in(self.user_ids)))
+
+
 def _tasks(study: Study, names: Sequence[str]) -> list[LoadTask]:
-    wanted = set(names)
-    batches = (batch for batch in study.source.batches if wanted.intersection(batch.user_ids))
+    wanted, batches = set(names), list[Batch]()
+    for batch in study.source.batches:
+        if own := [user_id for user_id in batch.user_ids if user_id in wanted]:
+            batches.append(batch if len(own) == len(batch.user_ids) else _PartOfBatch(batch, own))
     return [LoadTask(batch.user_ids, partial(_run_engine, batch, study.settings, study.scenario)) for batch in batches]
 
 
 def _scenario_tasks(scenario: Scenario, settings: Settings, names: Sequence[str]) -> list[LoadTask]:
-    """Only those people are simulated, and the first of them alone, so that they are soon on screen."""
-    tasks, batches = [], batches_of(scenario)
-    for wanted in ({names[0]}, set(names[1:])):
-        for whole in batches:
-            if people := tuple(who for who in whole.participants if who.name in wanted):
-                batch = replace(whole, participants=people)
-                tasks.append(LoadTask(batch.user_ids, partial(_run_engine, batch, settings, scenario)))
-    return tasks
+    batches = batches_of(scenario, names)
+    return [LoadTask(batch.user_ids, partial(_run_engine, batch, settings, scenario)) for batch in batches]
 
 
 def _run_engine(batch: Batch, settings: Settings, scenario: Scenario | None) -> dict[str, PersonWeeks]:

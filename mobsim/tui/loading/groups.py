@@ -1,14 +1,16 @@
 """A study's groups, and what its intervention has done by each week."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
+import numpy as np
 import polars as pl
 
 from mobsim.charts.effects import EffectRow, effect_row, group_title
 from mobsim.charts.features import HEADLINE_FEATURES
 from mobsim.evaluation.effects import estimate_effects
 from mobsim.model.frames.routines import week_index
-from mobsim.tui.scene import Groups, Replay
+from mobsim.tui.loading.people import PersonRecord
+from mobsim.tui.scene import Groups
 
 
 def groups_in(people: pl.DataFrame) -> Groups:
@@ -19,17 +21,16 @@ def groups_in(people: pl.DataFrame) -> Groups:
     return Groups(titles, starts)
 
 
-def effects_so_far(replay: Replay, people: pl.DataFrame) -> Iterator[tuple[str, Sequence[tuple[str, EffectRow]]]]:
+def effects_so_far(
+    records: Mapping[str, PersonRecord], people: pl.DataFrame
+) -> Iterator[tuple[str, Sequence[tuple[str, EffectRow]]]]:
     """For each week's label, each group's effects as they could be estimated at the end of that week."""
-    frames = [frame for person in replay.people.values() for frame in person.frames if frame.week.accepted]
-    columns = {
-        name: pl.Series([each.week.features.get(name) for each in frames], dtype=pl.Float64)
-        for name in HEADLINE_FEATURES
-    }
-    keys = {"user_id": [each.user_id for each in frames], "week": [each.week.label for each in frames]}
-    wide = pl.DataFrame(keys, schema=dict.fromkeys(keys, pl.String)).with_columns(**columns)
-    features = wide.unpivot(index=list(keys), variable_name="feature").drop_nulls()
-    for label in sorted({frame.week.label for person in replay.people.values() for frame in person.frames}):
+    if not (keys := [(user_id, label) for user_id, record in records.items() for label in record.outline.labels]):
+        return
+    values = pl.DataFrame(np.concatenate([each.features for each in records.values()]), HEADLINE_FEATURES, orient="row")
+    wide = pl.DataFrame(keys, ["user_id", "week"], orient="row").hstack(values)
+    features = wide.unpivot(index=["user_id", "week"], variable_name="feature").drop_nans()
+    for label in wide["week"].unique().sort():
         rows = estimate_effects(features, people, until=label).iter_rows(named=True)
         moving = sorted(
             (row for row in rows if row["estimate"] or row["low"]),

@@ -1,6 +1,7 @@
 """A person's frames under the chosen detectors, marked against the truth."""
 
 from collections.abc import Sequence
+from copy import copy
 from typing import NamedTuple
 
 from mobsim.engine import rejudge
@@ -30,8 +31,14 @@ class Judge:
         self._judging, self._rival_version = _judging(feed.settings), rival and _version(rival)
         self.as_fed = _judging(feed.judged_with) if feed.judged_with else self._judging
 
+    def about(self, user_ids: Sequence[str]) -> "Judge":
+        """A judge of these people only, which is light enough to send to another process."""
+        judge = copy(self)
+        judge._truth = {user_id: self._truth[user_id] for user_id in user_ids if user_id in self._truth}
+        return judge
+
     def still_valid(self, user_id: str, known: CachedPerson) -> ShownPerson | None:
-        return known.person if known.marking == self._marking(user_id) else None
+        return known.person if known.marking == self.marking(user_id) else None
 
     def person(self, user_id: str, known: CachedPerson) -> tuple[CachedPerson, ShownPerson]:
         settings, frames = self._settings, known.weeks.frames
@@ -44,9 +51,10 @@ class Judge:
         causes = (known.weeks.true_gaps.get(frame.week.label) for frame in frames)
         person = ShownPerson(tuple(frames), judgements, {week: cause for week, cause in enumerate(causes) if cause})
         weeks = known.weeks._replace(frames=frames)
-        return CachedPerson(known.basis, weeks, self._judging, self._marking(user_id), person), person
+        return CachedPerson(known.basis, weeks, self._judging, self.marking(user_id), person), person
 
-    def _marking(self, user_id: str) -> object:
+    def marking(self, user_id: str) -> object:
+        """Something that differs whenever the same fixes would be judged or scored differently."""
         return self._judging, self._rival_version, self._truth.get(user_id)
 
 
@@ -75,8 +83,13 @@ def _judgement(
         return max(0, min(week - first, last))
 
     marked = (
-        MarkedChange(index(change.week), change.kind, index(change.last_week), index(alarm.week) if alarm else None)
+        MarkedChange(
+            index(change.week),
+            change.kind,
+            index(change.last_week),
+            index(alarm.week) if alarm else None,
+            is_after_last_fix=change.week - first > last,
+        )
         for change, alarm in score.findings
-        if change.week - first <= last  # someone who has left has no week to show it in
     )
     return Judgement(detector, verdicts, tuple(marked), frozenset(index(alarm.week) for alarm in score.unjudged))

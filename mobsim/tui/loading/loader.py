@@ -1,11 +1,12 @@
 """The thread that answers requests. A newer request replaces the one in hand."""
 
+import math
 import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from queue import Empty, SimpleQueue
+from queue import SimpleQueue
 from typing import TYPE_CHECKING
 
 from mobsim.tui.drawing.viewport import projection
@@ -29,18 +30,26 @@ class Loader:
     """A daemon thread, where Textual's own workers would hold up quitting until the engine returns."""
 
     def __init__(self, report: Report) -> None:
-        self.wanted = ""  # the person on screen, who is computed first
+        self._wanted = ""
+        self._is_called = threading.Event()
         self._report = report
         self._requests: SimpleQueue[Request | None] = SimpleQueue()
         self._thread = threading.Thread(target=self._serve, name="loader", daemon=True)
         self._builder: ReplayBuilder | None = None
-        self._last_shown: Request | None = None
+        self._shown = Replay()
         self._quiet_until = 0.0
 
     def submit(self, request: Request) -> None:
         self._requests.put(request)
+        self._is_called.set()
         if self._thread.ident is None:
             self._thread.start()
+
+    def want(self, user_id: str) -> None:
+        """The person on screen is computed first, and again if their frames were not kept."""
+        if user_id != self._wanted:
+            self._wanted = user_id
+            self._is_called.set()
 
     def give_way(self) -> None:
         """A key was pressed: leave the interpreter to the screen for a moment."""
@@ -48,6 +57,7 @@ class Loader:
 
     def stop(self) -> None:
         self._requests.put(None)
+        self._is_called.set()
         if self._builder:
             self._builder.close()
 
@@ -73,36 +83,38 @@ class Loader:
 
     def _next_after(self, builder: "ReplayBuilder", request: Request) -> Request | None:
         """A new request, or the same one once its store has new weeks."""
-        while True:
-            try:
-                return self._requests.get(timeout=_LOOK_FOR_NEWS_S)
-            except Empty:
-                if builder.feed and builder.feed.has_news():
-                    return request
+        while self._requests.empty():
+            self._show(builder.replay_with(self._wanted))
+            is_called = self._is_called.wait(_LOOK_FOR_NEWS_S)
+            self._is_called.clear()
+            if not is_called and builder.feed and builder.feed.has_news():
+                return request
+        return self._requests.get()
 
     def _answer(self, builder: "ReplayBuilder", request: Request) -> None:
-        reported_at, shown = -_REPORT_EVERY_S, set[str]()
-        for replay in builder.replays(request, lambda: self.wanted):
-            if replay:
-                is_awaited = self.wanted in replay.people and self.wanted not in shown
-                if is_awaited or replay.is_complete or time.monotonic() > reported_at + _REPORT_EVERY_S:
-                    reported_at, shown = time.monotonic(), set(replay.people)
-                    self._last_shown = request
-                    self._report(request, replay)
-                    if is_awaited:
-                        self.give_way()
-                if replay.is_complete:
-                    continue
-            if shown:
+        reported_at = -math.inf
+        for replay in builder.replays(request, lambda: self._wanted):
+            is_awaited = self._wanted in replay.people and self._wanted not in self._shown.people
+            if is_awaited or replay.is_complete or time.monotonic() > reported_at + _REPORT_EVERY_S:
+                self._show(replay)
+                if is_awaited or reported_at == -math.inf:
+                    self.give_way()
+                reported_at = time.monotonic()
+            if not replay.is_complete or replay.groups:
                 time.sleep(max(0.0, self._quiet_until - time.monotonic()))
             self._stop_if_superseded()
+
+    def _show(self, replay: Replay) -> None:
+        if replay is not self._shown:
+            self._shown = replay
+            self._report(replay.request, replay)
 
     def _pass_on(self, request: Request, news: Replay | str) -> None:
         self._stop_if_superseded()
         self._report(request, news)
 
     def _tell_if_waiting(self, request: Request, doing: str) -> None:
-        if self._last_shown is not request:
+        if self._shown.request is not request:
             self._report(request, doing)
 
     def _stop_if_superseded(self) -> None:

@@ -16,9 +16,9 @@ from mobsim.evaluation.effects import people_of
 from mobsim.readers.recording import ReadProgress
 from mobsim.study import Study, open_study
 from mobsim.support.plugins import installed
-from mobsim.tui.loading.feeds import JUDGING, Feed, LoadTask, PersonWeeks, from_store, from_study
+from mobsim.tui.loading.feeds import Feed, from_store, from_study
 from mobsim.tui.loading.groups import effects_so_far, groups_in
-from mobsim.tui.loading.judging import CachedPerson, Judge
+from mobsim.tui.loading.people import Arrival, Computation, PeopleCache
 from mobsim.tui.scene import Replay, Request
 
 _POLL_S = 0.05
@@ -32,55 +32,47 @@ class ReplayBuilder:
         self._on_progress = on_progress
         self.feed: Feed | None = None
         self._studies: dict[tuple[object, int], Study] = {}
-        self._known: dict[str, CachedPerson] = {}
+        self._cache = PeopleCache()
+        self._computation: Computation | None = None
+        self._frozen: Replay | None = None
         self._pool: Any = None
 
-    def replays(self, request: Request, wanted: Callable[[], str]) -> Iterator[Replay | None]:
-        """The replay each time it grows, from when it has the person who is `wanted`. None means: still at work."""
+    def replays(self, request: Request, wanted: Callable[[], str]) -> Iterator[Replay]:
+        """The replay after each step of the work, always with the frames of the person who is `wanted`."""
         feed = self._open(request)
-        replay, judge = _empty_replay(request, feed), Judge(feed, request.rival)
+        replay = _empty_replay(request, feed)
         is_whole_study = not (request.recorded and request.injections)  # or else it is one recorded person
         study_table = people_of(request.people, replay.user_ids, feed.scenario) if is_whole_study else None
         replay = replace(replay, groups=None if study_table is None else groups_in(study_table))
-        engine, corrections = (
-            feed.settings.model_dump(exclude=JUDGING | {"corrections": True}),
-            feed.settings.corrections,
-        )
-        corrected = {user_id: corrections.of(user_id) for user_id in corrections.people}
-        bases = {user_id: (version, engine, corrected.get(user_id)) for user_id, version in feed.versions.items()}
-        lead = wanted() if wanted() in bases else next(iter(bases), "")
-
-        weeks = {name: known for name, known in self._known.items() if known.basis == bases.get(name)}
-        people = {name: person for name, known in weeks.items() if (person := judge.still_valid(name, known))}
-        waiting = [user_id for user_id in weeks if user_id not in people]
-        missing = sorted((name for name in bases if name not in weeks), key=lambda name: name != lead)
-        if lead in missing:
+        self._computation = computation = Computation(replay, feed, self._cache)
+        lead = wanted() if wanted() in feed.versions else next(iter(feed.versions), "")
+        if lead not in self._cache.whole:
             self._on_progress(request, "Computing the weeks")
-        arrivals = self._run(feed.tasks(missing) if missing else [], feed.jobs, wanted)
-        if lead in people or not bases:
-            yield replace(replay, people=dict(people))
-        while len(people) < len(bases):
-            if waiting and (lead in people or lead in waiting):
-                user_id = next((name for name in (lead, wanted()) if name in waiting), waiting[0])
-                waiting.remove(user_id)
-                self._known[user_id], people[user_id] = judge.person(user_id, self._known[user_id])
-                people[user_id].prepare(is_on_screen=user_id in (lead, wanted()))
-                yield replace(replay, people=dict(people))
-                continue
-            for user_id, life in next(arrivals).items():
-                if user_id not in people and user_id not in waiting:
-                    self._known[user_id] = CachedPerson(bases[user_id], life, judge.as_fed)
-                    waiting.append(user_id)
-                gc.freeze()  # or each full collection would walk every frame, and stall the keys
-            yield None
-        self.feed, self._known = feed, {user_id: self._known[user_id] for user_id in bases}
+        yield self.replay_with(lead)
+        for user_id in computation.to_judge_again():
+            computation.bring(user_id, is_seen=False)
+            yield self.replay_with(wanted())
+        for arrival in self._run(computation, feed.jobs):
+            computation.take(arrival)
+            yield self.replay_with(wanted())
+        self.feed = feed
         self.close()
         if study_table is not None:
-            replay, effects = replace(replay, people=people), {}
-            for label, rows in effects_so_far(replay, study_table):
+            effects = {}
+            for label, rows in effects_so_far(computation.records, study_table):
                 effects[label] = rows
-                yield None
-            yield replace(replay, effects=effects)
+                yield self.replay_with(wanted())
+            computation.replay = replace(computation.replay, effects=effects)
+            yield computation.replay
+
+    def replay_with(self, user_id: str) -> Replay:
+        """The latest replay, with this person's frames. It is the same object for as long as nothing changes."""
+        assert self._computation
+        self._computation.bring(user_id)
+        if self._computation.replay is not self._frozen:
+            self._frozen = self._computation.replay
+            gc.freeze()  # or each full collection would walk every frame, and stall the keys
+        return self._computation.replay
 
     def close(self) -> None:
         pool, self._pool = self._pool, None
@@ -108,40 +100,31 @@ class ReplayBuilder:
             self._on_progress(request, f"Reading, {progress.share:.0%}")
             if time.monotonic() > preview_at and (source := progress.first_person()):
                 feed, preview_at = from_study(Study(source, request.settings), request), math.inf
-                judge, (task, *_) = Judge(feed, request.rival), feed.tasks(list(feed.versions))
-                people = {
-                    name: judge.person(name, CachedPerson(None, weeks, judge.as_fed))[1]
-                    for name, weeks in task.run().items()
-                }
-                self._on_progress(request, replace(_empty_replay(request, feed), people=people, is_preview=True))
+                preview = Computation(replace(_empty_replay(request, feed), is_preview=True), feed, PeopleCache())
+                preview.bring(next(iter(feed.versions)))
+                self._on_progress(request, preview.replay)
 
         return watch
 
-    def _run(
-        self, tasks: list[LoadTask], jobs: int | None, wanted: Callable[[], str]
-    ) -> Iterator[dict[str, PersonWeeks]]:
-        """The first task runs here, as that is soonest. In a large study, processes keep the rest from the keys."""
-
-        def take() -> LoadTask:
-            return tasks.pop(next((i for i, task in enumerate(tasks) if wanted() in task.user_ids), 0))
-
-        yield take().run()
+    def _run(self, computation: Computation, jobs: int | None) -> Iterator[Arrival]:
+        """In a large study, other processes keep the work from the keys."""
+        tasks = computation.tasks()
         while tasks and jobs == 1:
-            yield take().run()
+            yield computation.work_for(tasks.pop(0))()
         workers = min(len(tasks), jobs or max(1, (os.cpu_count() or 1) - 1))
-        running: set[Future[dict[str, PersonWeeks]]] = set()
+        running: set[Future[Arrival]] = set()
         while tasks or running:
             while tasks and len(running) <= workers:
-                running.add(self._submit(take(), workers))
+                running.add(self._submit(computation.work_for(tasks.pop(0)), workers))
             done, running = wait(running, _POLL_S, FIRST_COMPLETED)
-            yield {user_id: weeks for future in done for user_id, weeks in future.result().items()}
+            yield {user_id: person for future in done for user_id, person in future.result().items()}
 
-    def _submit(self, task: LoadTask, workers: int) -> "Future[dict[str, PersonWeeks]]":
+    def _submit(self, work: Callable[[], Arrival], workers: int) -> "Future[Arrival]":
         from joblib.externals.loky import ProcessPoolExecutor
 
         with redirect_stderr(sys.__stderr__):  # a new process needs a real file, and Textual's stand-in is none
             self._pool = self._pool or ProcessPoolExecutor(workers, initializer=_give_way, timeout=_IDLE_WORKER_S)
-            future: Future[dict[str, PersonWeeks]] = self._pool.submit(task.run)
+            future: Future[Arrival] = self._pool.submit(work)
         return future
 
 
@@ -157,9 +140,16 @@ def _empty_replay(request: Request, feed: Feed) -> Replay:
 
         network = load_network(settings.roads.network)
     knobs = (_settings_of(feed), *([tuple(list_settings(request.rival))] if request.rival else []))
-    user_ids = tuple(feed.versions)
     return Replay(
-        request, feed.title, settings, user_ids, {}, knobs, feed.scenario, network, feed.about, feed.load_week
+        request,
+        feed.title,
+        settings,
+        tuple(feed.versions),
+        detector_settings=knobs,
+        scenario=feed.scenario,
+        network=network,
+        about=feed.about,
+        load_week=feed.load_week,
     )
 
 

@@ -135,5 +135,5 @@ class Panel(Picture, can_focus=True):
         if self.can_draw(scene):
             self.draw(inside, scene)
         else:
-            waiting = "Loading…" if scene.busy else "No week yet"
+            waiting = "Loading…" if scene.busy or scene.outline else "No week yet"
             inside.notice("No usable fix" if scene.user_id in scene.replay.people else waiting)

@@ -56,7 +56,7 @@ class Cohort(ListPanel[str | GroupHeading]):
         self._roster = Roster()
 
     def can_draw(self, scene: Scene) -> bool:
-        return scene.week_count > 0 or (bool(scene.replay.user_ids) and not scene.quiz)
+        return scene.outline is not None or (bool(scene.replay.user_ids) and not scene.quiz)
 
     def title(self, scene: Scene) -> str:
         search = f" with “{scene.search}”" if scene.search else ""
@@ -77,7 +77,16 @@ class Cohort(ListPanel[str | GroupHeading]):
         ]
 
     def roster(self, scene: Scene) -> Roster:
-        basis = scene.replay, scene.order, scene.search, _is_aligned(scene), scene.quiz and (scene.user_id, scene.week)
+        replay, quiz_at = scene.replay, scene.quiz and (scene.user_id, scene.week)
+        basis = (
+            id(replay.outlines),
+            replay.outlines,
+            replay.groups,
+            scene.order,
+            scene.search,
+            scene.is_aligned,
+            quiz_at,
+        )
         if basis != self._roster.basis:
             self._roster = _roster(basis, scene)
         return self._roster
@@ -129,7 +138,7 @@ class Cohort(ListPanel[str | GroupHeading]):
             row.put(0, 0, "─" * row.width, "faint")
             row.line(0, 0, Span(item.title, "bold"), Span(f" · {counted(item.people, 'person', 'people')} ", "dim"))
             return
-        axis, person, roster = self._axis(row.width, scene), scene.replay.people.get(item), self.roster(scene)
+        axis, person, roster = self._axis(row.width, scene), scene.replay.outlines.get(item), self.roster(scene)
         x = axis.left - _NUMBERS_WIDTH
         row.put(0, 0, fit(scene.names.get(item, ""), x - 1))
         if not (person and person.accepted):
@@ -165,7 +174,7 @@ class Cohort(ListPanel[str | GroupHeading]):
 
 
 def _roster(basis: object, scene: Scene) -> Roster:
-    search, groups, people = scene.search.casefold(), scene.groups, scene.replay.people
+    search, groups, people = scene.search.casefold(), scene.groups, scene.replay.outlines
     rows: list[str | GroupHeading] = []
     listed = sorted(
         (each for each, name in scene.names.items() if search in name.casefold()), key=partial(_rank, scene)
@@ -199,7 +208,7 @@ def _rank(scene: Scene, user_id: str) -> tuple[float, str]:
 
 def _numbers(scene: Scene, user_id: str) -> tuple[int, float]:
     """The person's alarms, and their share of accepted weeks."""
-    if not (person := scene.replay.people.get(user_id)):
+    if not (person := scene.replay.outlines.get(user_id)):
         return 0, 1.0
     person = scene.visible(person)
-    return len(person.judgements[0].alarms), sum(person.accepted) / max(1, len(person.accepted))
+    return len(person.judgement.alarms), sum(person.accepted) / max(1, len(person.accepted))

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from mobsim.charts.effects import EffectRow
+from mobsim.model.weeks import week_label
 from mobsim.tui.drawing.canvas import Canvas, Span
 from mobsim.tui.panels.lists import Cell, Column, TablePanel
 from mobsim.tui.scene import Scene
@@ -25,14 +26,17 @@ class Effects(TablePanel[tuple[str, EffectRow]]):
         Column("people", is_number=True, is_optional=True),
     )
 
+    def can_draw(self, scene: Scene) -> bool:
+        return scene.outline is not None
+
     def title(self, scene: Scene) -> str:
         groups = scene.groups
         has_controls = groups is None or len(groups.starts) < len(groups.titles)
         against = "against the controls" if has_controls else "before against after"
-        return f"Effect up to {scene.frame.week.label}, {against}"
+        return f"Effect up to {week_label(scene.monday)}, {against}"
 
     def items(self, scene: Scene) -> Sequence[tuple[str, EffectRow]]:
-        return scene.replay.effects.get(scene.frame.week.label, ())
+        return scene.replay.effects.get(week_label(scene.monday), ())
 
     def is_chosen(self, item: tuple[str, EffectRow], scene: Scene) -> bool:
         return self.screen.focused is self

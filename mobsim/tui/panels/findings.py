@@ -71,6 +71,7 @@ class Findings(ListPanel[FindingRow]):
             spans = [title, grade(scene.judgement, week), Span(f"  {what.explanation}" * (row.width > 45), "dim")]
         else:
             spans = [Span(f"◇ Missed: {kind_title(what.kind).lower()}", "bad bold")]
+            spans.append(Span(", after the last fix" * what.is_after_last_fix, "dim"))
         row.line(0, 0, number, *spans)
         if week > scene.week:
             row.tint(0, 0, row.width, 1, "ahead")

@@ -58,12 +58,13 @@ def draw_verdict(canvas: Canvas, scene: Scene, judgement: Judgement) -> int:
         canvas.line(0, 0, Span("No alarm", "good"), Span(stood_out, "dim"))
         y = 1
     for true in judgement.truth or ():
-        if true.week == scene.week:
+        when = "after the last fix" if true.is_after_last_fix else f"in week {true.week + 1}"
+        if true.week == scene.week and not true.is_after_last_fix:
             y = canvas.paragraph(y, f"◆ Truth: {kind_title(true.kind).lower()} begins.", "violet")
         elif true.found == scene.week and change and change.kind != true.kind:
-            y = canvas.paragraph(y, f"◆ Truth: {kind_title(true.kind).lower()} in week {true.week + 1}.", "violet")
+            y = canvas.paragraph(y, f"◆ Truth: {kind_title(true.kind).lower()} {when}.", "violet")
         if true.found is None and true.deadline == scene.week:
-            y = canvas.paragraph(y, f"◇ Missed: {kind_title(true.kind).lower()} in week {true.week + 1}.", "bad")
+            y = canvas.paragraph(y, f"◇ Missed: {kind_title(true.kind).lower()} {when}.", "bad")
     if cause := scene.person.true_gaps.get(scene.week):
         y = canvas.paragraph(y, f"░ Truth: {cause.replace('_', ' ')}.", "violet")
     return y

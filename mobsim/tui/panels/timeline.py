@@ -5,12 +5,13 @@ from datetime import timedelta
 from typing import NamedTuple
 
 from mobsim.charts import wording
+from mobsim.model.weeks import week_label
 from mobsim.support.phrases import counted
 from mobsim.tui.drawing.axis import WeekAxis
 from mobsim.tui.drawing.canvas import Canvas, Span, fit, width_of
 from mobsim.tui.looks import Look
 from mobsim.tui.panels.base import Picture
-from mobsim.tui.scene import Judgement, Scene, ShownPerson
+from mobsim.tui.scene import Judgement, PersonOutline, Scene, ShownPerson
 
 LEGEND = (
     "✓ accepted, ✗ rejected, ▲ alarm, △ false alarm, ◆ true change, ◇ missed change, ░ injected gap. Numbers count "
@@ -39,16 +40,17 @@ class WeekTimeline(Picture):
         elif scene.week_count:
             is_paged = len(scene.week_axis(self.app.size.width - 4).weeks) < scene.week_count
             self.styles.height = 2 + len(_rows(scene.person, self.is_brief)) + is_paged
-        else:
+        elif not scene.outline:  # or else the frames come in a moment, and the view need not jump
             self.styles.height = 3 if self.is_brief else 6
         super().redraw()
 
     def paint(self, canvas: Canvas, scene: Scene) -> None:
+        if scene.outline:
+            self._heading(canvas, scene, scene.outline)
+        elif scene.busy and not scene.replay.outlines:
+            canvas.notice(f"{scene.busy}…")
         if not scene.week_count:
-            is_starting = scene.busy and not scene.replay.people
-            canvas.notice(f"{scene.busy}…" if is_starting else "")
             return
-        self._heading(canvas, scene)
         person, plot = scene.person, canvas.part(2, 1, canvas.width - 4)
         axis = scene.week_axis(plot.width)
         if len(axis.weeks) < scene.week_count:
@@ -66,30 +68,33 @@ class WeekTimeline(Picture):
             zoom = f"{self.host.key_for('whole_span')} zoom {'in' if scene.is_whole_span else 'out'}"
             plot.line(plot.width - len(zoom), 0, Span(zoom, "accent", self.host.runner("whole_span")))
 
-    def _heading(self, canvas: Canvas, scene: Scene) -> None:
-        frame = scene.frame
+    def _heading(self, canvas: Canvas, scene: Scene, outline: PersonOutline) -> None:
         canvas.put(0, 0, "─" * canvas.width, "faint")
-        zone = f"· {frame.zone} " if frame.zone != scene.person.frames[0].zone else ""
+        is_abroad = scene.week_count and scene.frame.zone != scene.person.frames[0].zone
+        zone, monday = f"· {scene.frame.zone} " if is_abroad else "", scene.monday
         x = canvas.line(
             0,
             0,
-            Span(f" Week {scene.week + 1} of {scene.week_count}", "bold", self.host.runner("go_to_week")),
-            Span(f" · {frame.week.label} · {wording.dates(frame.week.days[0].date, frame.week.days[-1].date)} ", "dim"),
+            Span(f" Week {scene.week + 1} of {len(outline.accepted)}", "bold", self.host.runner("go_to_week")),
+            Span(f" · {week_label(monday)} · {wording.dates(monday, monday + timedelta(days=6))} ", "dim"),
             Span(zone, "warn"),
         )
-        score = [Span(" "), *running_score(scene.judgement, scene.week), Span(" ")]
+        score = [Span(" "), *running_score(scene.visible(outline).judgement, scene.week), Span(" ")]
         if x + width_of(score) < canvas.width:
             canvas.line(canvas.width - width_of(score), 0, *score)
 
     def _whole_span(self, canvas: Canvas, scene: Scene, page: WeekAxis) -> None:
         """Every week on one row, with the page that the rows below show shaded."""
-        axis, person = WeekAxis(page.left, page.width, scene.week_count, scene.week, is_whole=True), scene.person
+        axis, person = (
+            WeekAxis(page.left, page.width, scene.week_count, scene.week, is_whole=True),
+            scene.person.outline,
+        )
 
         def mark(weeks: range) -> Look:
             look = week_mark(person, weeks)
             return Look("━", "dim") if look == _ACCEPTED else look
 
-        last = person.monday + timedelta(weeks=scene.week_count - 1)
+        last = person.monday_of(scene.week_count - 1)
         canvas.put(0, 0, f"All, {person.monday.year}–{last.year}", "dim")
         draw_marks(canvas, axis, mark, len(person.accepted))
         for slot in axis.slots:
@@ -125,9 +130,9 @@ def running_score(judgement: Judgement, week: int) -> list[Span]:
     ]
 
 
-def week_mark(person: ShownPerson, weeks: range) -> Look:
+def week_mark(person: PersonOutline, weeks: range) -> Look:
     """The one thing that matters most about these weeks."""
-    if (mark := _alarm_mark(person.judgements[0], weeks)) is _NOTHING:
+    if (mark := _alarm_mark(person.judgement, weeks)) is _NOTHING:
         mark = _change_mark(person, weeks)
     return _gate_mark(person, weeks) if mark is _NOTHING else mark
 
@@ -140,14 +145,14 @@ def _rows(person: ShownPerson, is_brief: bool) -> Sequence[TimelineRow]:
         return TimelineRow(f"Alarms: {judgement.detector.name}", lambda weeks: _alarm_mark(judgement, weeks), legend)
 
     def counts(label: str, count: Callable[[int], float]) -> TimelineRow:
-        return TimelineRow(label, lambda weeks: _count_mark(person, weeks, max(map(count, weeks))))
+        return TimelineRow(label, lambda weeks: _count_mark(person.outline, weeks, max(map(count, weeks))))
 
     if is_brief:
         label = alarms(first).label if rivals else "Status"
-        return [TimelineRow(label, lambda weeks: week_mark(person, weeks), legend), *map(alarms, rivals)]
+        return [TimelineRow(label, lambda weeks: week_mark(person.outline, weeks), legend), *map(alarms, rivals)]
     truth = TimelineRow("Truth", lambda weeks: _truth_mark(person, weeks), "◆ found  ◇ missed  ░ gap")
     return [
-        TimelineRow("Accepted", lambda weeks: _gate_mark(person, weeks), "✗ too much missing"),
+        TimelineRow("Accepted", lambda weeks: _gate_mark(person.outline, weeks), "✗ too much missing"),
         counts("Unusual features", lambda week: len(first.verdicts[week].anomalies)),
         counts("Unusual places", lambda week: person.series("place_anomalies")[week].value or 0),
         *map(alarms, person.judgements),
@@ -161,23 +166,23 @@ def _alarm_mark(judgement: Judgement, weeks: range) -> Look:
     return Look("△", "bad bold") if all(map(judgement.is_false, alarms)) else Look("▲", "warn bold")
 
 
-def _gate_mark(person: ShownPerson, weeks: range) -> Look:
+def _gate_mark(person: PersonOutline, weeks: range) -> Look:
     return _ACCEPTED if 2 * sum(person.accepted[weeks.start : weeks.stop]) > len(weeks) else _REJECTED
 
 
-def _count_mark(person: ShownPerson, weeks: range, count: float) -> Look:
+def _count_mark(person: PersonOutline, weeks: range, count: float) -> Look:
     if count:
         return Look(f"{min(count, 99):.0f}", "warn")
     return _NOTHING if _gate_mark(person, weeks) is _ACCEPTED else Look(" ", "")
 
 
-def _change_mark(person: ShownPerson, weeks: range) -> Look:
-    changes = [change for change in person.judgements[0].truth or () if change.week in weeks]
+def _change_mark(person: PersonOutline, weeks: range) -> Look:
+    changes = [change for change in person.judgement.truth or () if change.week in weeks]
     if any(change.found is None for change in changes):
         return Look("◇", "bad bold")
     return Look("◆", "violet") if changes else _NOTHING
 
 
 def _truth_mark(person: ShownPerson, weeks: range) -> Look:
-    mark = _change_mark(person, weeks)
+    mark = _change_mark(person.outline, weeks)
     return Look("░", "violet") if mark is _NOTHING and any(week in person.true_gaps for week in weeks) else mark

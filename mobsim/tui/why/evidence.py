@@ -105,7 +105,7 @@ class EvidenceChart(Panel):
         plot.put(x + 1, y, f" {score} ", ink)
         canvas.put_right(_LEFT - 1, rows, "day", "dim")
         for index, (date, added) in enumerate(zip(trace.dates, trace.contributions, strict=False)):
-            x, week = round(index * day_width), (date - scene.person.monday).days // 7
+            x, week = round(index * day_width), scene.person.outline.week_from(date)
             glyph, ink = ("·", "faint") if abs(added) < _SILENT else ("+", "warn") if added > 0 else ("−", "good")
             text = f"{glyph}{abs(added):.1f}" if day_width >= 5 and glyph != "·" else glyph
             plot.put(x + int(day_width - len(text)) // 2, rows, text, ink)

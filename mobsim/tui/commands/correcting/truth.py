@@ -22,7 +22,7 @@ def save_known_truth(host: Host) -> None:
         raise InputError(f"No alarm of {scene.user_id} is confirmed or dismissed yet.")
 
     def week_of(date: datetime.date) -> int:
-        return max(1, min(scene.week_count, (date - scene.person.monday).days // 7 + 1))
+        return max(1, min(scene.week_count, scene.person.outline.week_from(date) + 1))
 
     known, quiet, delays = [], [], []
     for review in {(each.raised_on, each.kind): each for each in corrections.alarms}.values():
