@@ -33,6 +33,7 @@ from mobsim.tui.why.before_after import BeforeAfterMap, TypicalWeek
 from mobsim.tui.why.evidence import EvidenceChart, EvidenceGauges, Explanation
 
 _VERY_WIDE = 170  # columns
+_FEW_PEOPLE = 7  # their rows leave room for a week in the smallest terminal
 
 
 class View(NamedTuple):
@@ -95,10 +96,13 @@ def _week(scene: Scene, large: bool) -> Node:
 
 
 def _cohort(scene: Scene, large: bool) -> Node:
-    """A large terminal also previews the week of the person with the cursor."""
+    """The week of the person with the cursor is shown too, if the terminal is large or the people are few."""
     if scene.groups:
         return down((Cohort, 1.0), (across((Effects, 82), (Summary, 1.0)), 12) if large else (Effects, 8))
-    return down((Cohort, 1.0), (across((Summary, 0.4), (DayStrip, 0.6)), 10)) if large else Cohort
+    if (people := len(scene.replay.user_ids)) > _FEW_PEOPLE:
+        return down((Cohort, 1.0), (across((Summary, 0.4), (DayStrip, 0.6)), 10)) if large else Cohort
+    week = across((down((DayStrip, 10), (Diary, 1.0)), 0.6), (down((Summary, 10), (Map, 1.0)), 0.4))
+    return down((Cohort, max(people, 3) + 3), (week if large else across((Summary, 0.4), (DayStrip, 0.6)), 1.0))
 
 
 def _inspector(scene: Scene, large: bool) -> Node:
@@ -114,7 +118,7 @@ def _inspector(scene: Scene, large: bool) -> Node:
 
 def _why(scene: Scene, large: bool) -> Node:
     if not large:
-        evidence = across((Explanation, 0.46), (EvidenceChart, 0.54))
+        evidence = across((Explanation, 0.56), (EvidenceChart, 0.44))
         return down((evidence, 1.0), (across((TypicalWeek, 55), (BeforeAfterMap, 1.0)), 0 if scene.note else 10))
     evidence = across((down((Explanation, 1.0), (EvidenceGauges, 9)), 0.4), (EvidenceChart, 0.6))
     lives = across((TypicalWeek, 0.62), (BeforeAfterMap, 0.38))

@@ -90,7 +90,7 @@ def tour(terminal, name):
     (median, median_cpu), (high, high_cpu), (most, most_cpu) = np.percentile(times, [50, 95, 100], axis=0)
     print(
         f"  {name}: {len(times)} keys, in ms (CPU): median {median:.0f} ({median_cpu:.0f}), "
-        f"95th percentile {high:.0f} ({high_cpu:.0f}), slowest {most:.0f} ({most_cpu:.0f}); median/slowest CPU by view:",
+        f"95th percentile {high:.0f} ({high_cpu:.0f}), slowest {most:.0f} ({most_cpu:.0f}); median/most CPU by view:",
         *(f"{view}={np.median(own, 0)[1]:.0f}/{np.max(own, 0)[1]:.0f}" for view, own in sorted(by_view.items()) if own),
     )
 

@@ -4,7 +4,7 @@ from functools import partial
 
 from mobsim.support.errors import InputError
 from mobsim.support.phrases import counted
-from mobsim.tui.dialogs.picker import Choice, Picker, matching
+from mobsim.tui.dialogs.picker import MOST_ROWS, Choice, Picker, matching
 from mobsim.tui.dialogs.prompt import Prompt
 from mobsim.tui.host import Host
 from mobsim.tui.player import find_week
@@ -71,8 +71,14 @@ def choose_person(host: Host) -> None:
     def detail(user_id: str) -> str:
         return counted(len(person.accepted), "week") if (person := replay.outlines.get(user_id)) else "loading…"
 
-    choices = [Choice(name, detail(user_id), partial(take, user_id)) for user_id, name in names.items()]
-    host.app.push_screen(Picker("Person", "Type to filter", partial(matching, choices)))
+    everyone = [Choice(name, "", user_id) for user_id, name in names.items()]
+
+    def choices(text: str) -> list[Choice]:
+        found = [(name, str(user_id)) for name, _, user_id in matching(everyone, text)[:MOST_ROWS]]
+        return [Choice(name, detail(user_id), partial(take, user_id)) for name, user_id in found]
+
+    title = "Person" if len(names) <= MOST_ROWS else f"One of {len(names):,} people; the first {MOST_ROWS} are listed"
+    host.app.push_screen(Picker(title, "Type to filter", choices))
 
 
 def search(host: Host) -> None:

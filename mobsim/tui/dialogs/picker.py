@@ -11,7 +11,7 @@ from textual.widgets import Input, OptionList
 
 from mobsim.tui.dialogs.base import Dialog, plain
 
-_MOST_ROWS = 100  # more are reached by typing
+MOST_ROWS = 50  # more are reached by typing
 
 
 class Choice(NamedTuple):
@@ -23,6 +23,8 @@ class Choice(NamedTuple):
 def matching(choices: Sequence[Choice], text: str) -> list[Choice]:
     """Those that hold every word typed, with matches in the label first."""
     words, typed = text.casefold().split(), text.strip().casefold()
+    if not words:
+        return list(choices)
     found = (each for each in choices if all(word in f"{each.label} {each.detail}".casefold() for word in words))
     return sorted(found, key=lambda each: (each.label.casefold() != typed, typed not in each.label.casefold()))
 
@@ -66,7 +68,7 @@ class Picker(Dialog):
         await self._list.run_action(action)
 
     def _offer(self, text: str) -> None:
-        self._choices = self._choices_for(text)[:_MOST_ROWS]
+        self._choices = self._choices_for(text)[:MOST_ROWS]
         width = max((len(choice.label) for choice in self._choices), default=0)
         self._list.set_options(
             Content.assemble(plain(f" {label:<{min(width, 34)}}  "), plain(detail, "dim"))

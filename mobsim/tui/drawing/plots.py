@@ -67,6 +67,9 @@ def chart(
 
     if rows < _FINE_ROWS:
         ticks = {row: label(top - (top - bottom) * row / max(1, rows - 1)) for row in {0, (rows - 1) // 2, rows - 1}}
+        edges = {edge for point in shown.values() for edge in point.band or () if bottom < edge < top}
+        if len(edges) == 1 and 0 < round(row_of(threshold := edges.pop())) < rows - 1:
+            ticks = {0: ticks[0], round(row_of(threshold)): label(threshold), rows - 1: ticks[rows - 1]}
     else:
         ticks = {round(row_of(value)): label(value) for value in _round_values(bottom, top, rows // 3, unit)}
     if any(point.value is not None and point.value > top for point in shown.values()):

@@ -14,7 +14,7 @@ from mobsim.tui.loading.feeds import JUDGING, Feed, LoadTask
 from mobsim.tui.loading.judging import CachedPerson, Judge
 from mobsim.tui.scene import PersonOutline, Replay
 
-MOST_KEPT_WEEKS = 2500  # of all people together; a week's frame takes about 70 kB
+MOST_KEPT_WEEKS = 2000  # of all people together; a week's frame takes about 70 kB
 
 
 class PersonRecord(NamedTuple):

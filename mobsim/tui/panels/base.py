@@ -6,7 +6,7 @@ from typing import ClassVar, cast
 from textual import events
 from textual.binding import Binding
 from textual.content import Content
-from textual.geometry import Size
+from textual.geometry import Region, Size
 from textual.strip import Strip
 from textual.style import Style
 from textual.widget import Widget
@@ -54,8 +54,13 @@ class Picture(SceneWidget):
         self._canvas = None
         self.refresh()
 
+    def render_lines(self, crop: Region) -> list[Strip]:
+        if self._canvas and (self._canvas.width, self._canvas.height) != self.size:
+            self._canvas = None
+        return super().render_lines(crop)
+
     def render_line(self, y: int) -> Strip:
-        if not self._canvas or (self._canvas.width, self._canvas.height) != self.size:
+        if not self._canvas:
             self._canvas = Canvas(*self.size)
             self.paint(self._canvas, self.player.scene)
         if not 0 <= y < self._canvas.height:  # Textual also asks for the line under a click on the frame

@@ -194,6 +194,11 @@ class TablePanel(RowsPanel[Item]):
         super().__init__()
         self.body = CellTable(cell_padding=0, cursor_type="row", cursor_foreground_priority="renderable")
         self._rows: list[list[Cell]] = []  # as shown, with the titles first
+        self._filled_at = 0  # the width at which this scene's rows were laid out
+
+    def redraw(self) -> None:
+        self._filled_at = 0
+        super().redraw()
 
     def cells(self, item: Item, scene: Scene) -> Sequence[Cell]:
         """One for each column. A column without any text is left out."""
@@ -204,6 +209,13 @@ class TablePanel(RowsPanel[Item]):
         scene = self._shown_in
         if not (self.shown and self.room.width and self.can_draw(scene)):
             return
+        if self._filled_at != self.room.width:
+            self._filled_at = self.room.width
+            self._fill(self._lay_out(scene))
+        self.body.show_cursor = self.marked >= 0
+        self.body.move_cursor(row=max(0, self.cursor_row))
+
+    def _lay_out(self, scene: Scene) -> list[list[Cell]]:
         rows = [[[Span(column.title, "dim")] for column in self.columns], *(self.cells(e, scene) for e in self.shown)]
         widths = _column_widths(self.columns, rows, self.room.width - 1)
         gap = min(3, max(0, self.room.width - 1 - sum(widths.values())) // len(widths))
@@ -212,27 +224,26 @@ class TablePanel(RowsPanel[Item]):
         ]
         if self.marked >= 0:
             padded[self.marked + 1][0] = [Span("▸", "accent bold"), *padded[self.marked + 1][0][1:]]
-        self._fill(padded)
-        self.body.show_cursor = self.marked >= 0
-        self.body.move_cursor(row=max(0, self.cursor_row))
+        return padded
 
     def _fill(self, rows: list[list[Cell]]) -> None:
-        """A table of the same shape is changed in place, which keeps it scrolled to where it was."""
+        """Each row is one cell to the table, which takes as long to draw a cell as a line.
+
+        A table of the same shape is changed in place, which keeps it scrolled to where it was.
+        """
         style, table, before, self._rows = self.host.palette.style, self.body, self._rows, rows
-        titles, *texts = (
-            [Text.assemble(*((text, style(ink, False)) for text, ink, _ in cell), no_wrap=True) for cell in row]
+        titles, *lines = (
+            Text.assemble(*((text, style(ink, False)) for cell in row for text, ink, _ in cell if text), no_wrap=True)
             for row in rows
         )
-        if len(rows) != len(before) or titles != [column.label for column in table.ordered_columns]:
+        if len(rows) != len(before) or [titles] != [column.label for column in table.ordered_columns]:
             table.clear(columns=True)
-            for title in titles:
-                table.add_column(title, width=title.cell_len)
-            table.add_rows(texts)
+            table.add_column(titles, width=titles.cell_len)
+            table.add_rows([line] for line in lines)
             return
-        for y, row in enumerate(texts):
-            for x, text in enumerate(row):
-                if table.get_cell_at(Coordinate(y, x)) != text:
-                    table.update_cell_at(Coordinate(y, x), text)
+        for y, line in enumerate(lines):
+            if table.get_cell_at(Coordinate(y, 0)) != line:
+                table.update_cell_at(Coordinate(y, 0), line)
 
     def on_mouse_up(self, event: events.MouseUp) -> None:
         """The table keeps clicks to itself, and tells only of whole rows."""
