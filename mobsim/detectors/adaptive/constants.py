@@ -45,15 +45,15 @@ STREAMS = tuple(dict.fromkeys(question.stream for question in QUESTIONS.values()
 # more than `share * exp(-s)` of their weeks. A question that is not fitted has slope 1 and offset log(share).
 
 FITTED = {
-    "fewer_workdays": (1.18, -0.18),
-    "other_places": (1.13, 0.15),
-    "begun": (1.39, -0.77),
-    "dropped": (1.07, -1.01),
-    "mode": (1.5, -1.41),
-    "amount": (1.34, -2.24),
+    "fewer_workdays": (1.14, 0.4),
+    "other_places": (1.15, 0.05),
+    "begun": (1.29, -0.08),
+    "dropped": (1.08, -0.7),
+    "mode": (1.5, -1.08),
+    "amount": (1.26, -1.36),
 }
 CALIBRATION = {name: FITTED.get(name, (1.0, math.log(one.share))) for name, one in QUESTIONS.items()}
-SPENT_SHARE = 0.33  # of the setting that the fit spends, which leaves room for lives more erratic than its own
+SPENT_SHARE = 0.5  # of the setting that the fit spends, which leaves room for lives more erratic than its own
 MOST_CREDIT = 4.0  # the most that the fit may add to a score at the default threshold: real lives are less tidy
 
 # Which other streams a kind of change may move, and the chance of each. This names the kind, and says what restarts.
