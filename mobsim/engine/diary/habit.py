@@ -87,7 +87,7 @@ def rhythm_of(habit: Habit) -> Rhythm:
     # Tunnels and short stays pass for long steps on the move, so there the short ones are favoured.
     moving_s = min(still_s, _interval_s(moving, 0.75, _HEAVIEST_STEP_S, 0) or still_s)
     # But pauses that are all alike, and common on the move too, are a duty cycle.
-    may_cycle = 4 * moving_s < still_s < _LONGEST_CYCLE_S
+    may_cycle = max(4 * moving_s, SPARSE_S) < still_s < _LONGEST_CYCLE_S
     is_cycle = may_cycle and _share_near(every, still_s) > 0.6 and _share_near(moving, still_s) > 0.25
     return Rhythm(still_s, still_s if is_cycle else moving_s)
 
