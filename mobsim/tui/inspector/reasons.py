@@ -136,7 +136,8 @@ def _span(position: CursorPosition, scene: Scene, is_roomy: bool) -> Iterator[Pa
         yield f"{head}, {wording.duration(span.finished_at - span.started_at)}", ink
         unseen = wording.duration(span.inferred_s) if span.inferred_s >= 60 else ""
     middle = (max(span.started_at, position.week.start) + span.finished_at) / 2
-    if cut := position.cut_at(middle, "leg" if isinstance(span, Leg) else "stay"):
+    is_unseen_leg = isinstance(span, Leg) and span.inferred_m > 0.99 * span.distance_m  # no fix of it moves on
+    if not is_unseen_leg and (cut := position.cut_at(middle, "leg" if isinstance(span, Leg) else "stay")):
         yield f"Cut here, as {cut.reason}.", ""
     if isinstance(span, Stay) and not span.is_activity:
         shortest = wording.duration(scene.replay.settings.stays.min_activity_s)

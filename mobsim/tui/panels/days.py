@@ -129,7 +129,7 @@ class Diary(TablePanel[Trip | Gap]):
         lasted = wording.duration(item.finished_at - item.started_at)
         length = [Span("" if item.distance_m is None else wording.distance(item.distance_m))]
         if isinstance(item, Gap):
-            return when, [], [Span("╳ gap", "bad")], [Span(lasted, "bad")], length, []
+            return when, [], [Span(f"╳ gap, {lasted}", "bad")], [], length, []
         legs = [leg for leg in scene.frame.diary.legs if leg.trip_id == item.id]
         modes, length = [leg.mode for leg in legs], [Span("≈" * _is_mostly_inferred(legs), "dim"), *length]
         if self.room.width < 70 or len(modes) > 3:  # walks to and from a ride go without saying

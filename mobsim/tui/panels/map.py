@@ -105,7 +105,7 @@ class Map(MapPanel):
             glyph, ink = "◉" if place is chosen else "●", purpose_ink(place.purpose)
             open_place = partial(self.player.change, view="places", place_id=place.id)
             markers.append(Marker((place.latitude, place.longitude), glyph, place.title, ink, open_place))
-        taken = put_markers(plot, self.dots, markers)
+        taken = put_markers(plot, self.dots, markers, gap_ends)
         for end in gap_ends:
             if not (chosen and end == taken[0]):
                 plot.put(end.x, end.y, "╳", "bad bold")

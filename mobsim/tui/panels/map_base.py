@@ -129,10 +129,12 @@ def leg_lines(legs: Sequence[Leg], dots: ToDots, ink: str) -> list[tuple[Floats,
     return [(steps[is_unseen], ink, 3), (steps[is_step & ~is_unseen], ink, 1)]
 
 
-def put_markers(plot: Canvas, dots: ToDots, markers: Sequence[Marker]) -> list[Region]:
+def put_markers(
+    plot: Canvas, dots: ToDots, markers: Sequence[Marker], kept_free: Sequence[Region] = ()
+) -> list[Region]:
     """Names go to the first markers first, wherever they cover nothing else. Returns the cells that are taken."""
     cells = [cell_of(*xy) for xy in dots(np.reshape([marker.position for marker in markers], (-1, 2))).tolist()]
-    taken = cells[:2]
+    taken = [*cells[:2], *kept_free]
     for marker, cell in reversed(list(zip(markers, cells, strict=True))):
         plot.put(cell.x, cell.y, marker.glyph, marker.ink)
     for marker, cell in zip(markers, cells, strict=True):

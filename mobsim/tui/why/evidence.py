@@ -95,12 +95,15 @@ class EvidenceChart(Panel):
             canvas.put(_LEFT - 1, row, "┤" if row in ticks else "│", "faint")
         limit, is_over = round(row_of(threshold)), levels[-1] > threshold
         plot.put(0, limit, "╌" * plot.width, "bad")
-        plot.put(0, limit, "threshold ", "bad")
         points = np.column_stack((2 * day_width * np.arange(len(levels)), [dot_of(level) for level in levels]))
         draw_lines(plot.part(height=rows), [(joined(points), "warn" if is_over else "accent", 1)])
         x, y = round(points[-1, 0]) // 2, round(points[-1, 1]) // 4
         mark, score = "▲" if is_over and scene.frame.verdict.change else "●", score_words(levels[-1])
         ink = "warn bold" if is_over else "text bold"
+        if x < plot.width - 18:  # on the side where the line is not
+            plot.put_right(plot.width, limit, " threshold", "bad")
+        elif max(levels[: math.ceil(11 / day_width)]) < 0.7 * threshold:
+            plot.put(0, limit, "threshold ", "bad")
         plot.put(x, y, mark, ink)
         plot.put(x + 1, y, f" {score} ", ink)
         canvas.put_right(_LEFT - 1, rows, "day", "dim")
