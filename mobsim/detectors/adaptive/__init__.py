@@ -9,7 +9,7 @@ from pydantic import Field
 from mobsim.detectors import History, Score, Section, Trace, Verdict
 from mobsim.detectors.adaptive import constants as c
 from mobsim.detectors.adaptive.alarms import Scoring, lasting_change, suspects, suspicion_of
-from mobsim.detectors.adaptive.away import AWAY, holiday, trace_of_spell
+from mobsim.detectors.adaptive.away import AWAY, Spell, holiday, trace_of_spell
 from mobsim.detectors.adaptive.bands import compare_features
 from mobsim.detectors.adaptive.streams import survey_of
 
@@ -33,32 +33,34 @@ class Adaptive:
 
     def judge(self, history: History) -> Verdict:
         week, settings, threshold = history.current, self.settings, self.scoring.threshold
-        change, scores, away = None, dict[str, Score](), set[str]()
+        change, spell, scores, away = None, None, dict[str, Score](), set[str]()
         if survey := survey_of(history, settings.away_km):
             record, home, spells, indications = survey
             scored = suspects(record, indications, history.alarms, self.scoring)
             scores = dict.fromkeys(c.STREAMS, Score(0.0, threshold))
             scores |= {one.stream: Score(one.score, threshold) for one in scored if one.score > 0}
-            scores[AWAY] = Score(survey.spell_now.days if survey.spell_now else 0.0, settings.holiday_days)
-            if holidays := [spell for spell in spells if spell.days >= settings.holiday_days]:
-                away = {record.labels[day // 7] for spell in holidays for day in range(spell.first, spell.last + 1)}
+            spell = survey.spell_now
+            if holidays := [one for one in spells if one.days >= settings.holiday_days]:
+                away = {record.labels[day // 7] for one in holidays for day in range(one.first, one.last + 1)}
                 limits = settings.holiday_days, settings.max_holiday_weeks
                 change = holiday(record, home, holidays[-1], history.alarms, *limits)
+                spell = holidays[-1] if change else spell  # it may have ended in a week that was rejected
+            scores[AWAY] = Score(spell.days if spell else 0.0, settings.holiday_days)
             change = change or lasting_change(record, scored, threshold)
         start = max((alarm.onset_week for alarm in history.alarms if alarm.kind != "holiday"), default="")
         end = change.onset_week if change else week.label
         baseline = [one for one in history.weeks if start <= one.label < end and one.label not in away]
         baseline = [one for one in baseline if one.accepted][-max(c.BAND_WEEKS) :]
         anomalies, bands = compare_features(week, baseline)
-        traces = _Traces(self, history) if survey else dict[str, Trace]()
+        traces = _Traces(self, history, spell) if survey else dict[str, Trace]()
         return Verdict(change, anomalies, scores, bands, traces, baseline=tuple([one.label for one in baseline]))
 
 
 class _Traces(Mapping[str, Trace]):
     """A week's traces, worked out when they are first read: those of most weeks never are."""
 
-    def __init__(self, detector: Adaptive, history: History) -> None:
-        self._detector, self._history = detector, History(history.weeks, history.alarms)
+    def __init__(self, detector: Adaptive, history: History, spell: Spell | None) -> None:
+        self._detector, self._history, self._spell = detector, History(history.weeks, history.alarms), spell
 
     @cached_property
     def _traces(self) -> dict[str, Trace]:
@@ -69,8 +71,8 @@ class _Traces(Mapping[str, Trace]):
         traces = {
             name: suspicion_of(survey.record, best[name], scoring.threshold).trace for name in c.STREAMS if name in best
         }
-        if survey.spell_now:
-            traces[AWAY] = trace_of_spell(survey.record, survey.home, survey.spell_now, settings.holiday_days)
+        if self._spell:
+            traces[AWAY] = trace_of_spell(survey.record, survey.home, self._spell, settings.holiday_days)
         return traces
 
     def __getitem__(self, name: str) -> Trace:
