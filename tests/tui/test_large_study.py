@@ -1,12 +1,15 @@
 """A study whose frames are not all kept. Here there is room for those of one person only."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
 import pytest
 
+from mobsim.model.vocabulary import VIEW_NAMES
+from mobsim.tui.commands.table import BY_ID
 from mobsim.tui.loading import people
-from tests.tui.driver import launched, piloted
+from tests.tui.driver import LARGE, launched, piloted
 from tests.tui.test_inspector import write_commutes
 
 STUDY = """
@@ -73,6 +76,23 @@ async def test_a_recorded_person_is_read_again_without_the_others_of_their_batch
         assert list(user.scene.replay.people) == ["cem"]
         await export(user, "app")
     assert pl.read_parquet("app/weeks.parquet")["user_id"].to_list() == ["ann", "ann", "bob", "bob", "cem", "cem"]
+
+
+@piloted
+async def test_every_command_can_be_given_while_the_frames_are_on_their_way(fixed):
+    async with launched(size=LARGE, week="8") as user:
+        main = user.app.main
+        waiting = user.scene.replace(replay=replace(user.scene.replay, people={}))
+        for view in VIEW_NAMES:
+            for name in sorted(BY_ID.keys() - {"quit", "palette"}) if view in ("cohort", "inspector") else ():
+                main.player.scene = waiting.replace(view=view)
+                main.runner(name)()
+                if user.app.screen is not main:
+                    await user.pilot.press("escape")
+            main.player.change(**{**vars(replace(waiting)), "view": view, "week": 7})
+            await user.press("down", "right")
+            assert user.app.is_running
+            assert "Loading…" in user.text, view
 
 
 @piloted

@@ -11,7 +11,7 @@ from textual.widgets import Input, OptionList
 
 from mobsim.tui.dialogs.base import Dialog, plain
 
-MOST_ROWS = 50  # more are reached by typing
+MOST_ROWS = 100  # more are reached by typing
 
 
 class Choice(NamedTuple):

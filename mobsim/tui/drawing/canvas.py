@@ -1,5 +1,6 @@
 """A grid of cells to draw on. Text is never parsed as markup, and whatever falls outside is clipped."""
 
+import re
 from collections.abc import Callable, Iterable
 from copy import copy
 from functools import cache
@@ -14,6 +15,7 @@ from textual.geometry import Region
 from mobsim.charts.wording import printable
 
 Action = Callable[[], object]
+_BREAK = re.compile(r"(?<!\d) | (?!(?:k?m|min|h|s|kg)\b)")  # a space, unless it is between a number and its unit
 
 
 class Span(NamedTuple):
@@ -33,7 +35,7 @@ def wrap(text: str, width: int) -> list[str]:
     lines: list[str] = []
     for paragraph in text.splitlines():
         line = None
-        for word in printable(paragraph).split(" "):
+        for word in _BREAK.split(printable(paragraph)):
             if line is not None and cell_len(line) + 1 + cell_len(word) <= width:
                 line += f" {word}"
                 continue

@@ -47,7 +47,8 @@ def go_down(host: Host) -> None:
     elif position.level == "trip":
         if not (position.fixes and len(position.fixes.time_s)):
             raise InputError(position.problem or "This week has no fix.")
-        move_to(player, position.at, level="fix")
+        own_s = position.fixes.time_s[position.rows_in(position.episode)]  # the nearest could lie in the stay before
+        move_to(player, float(np.clip(position.at, own_s[0], own_s[-1])) if len(own_s) else position.at, level="fix")
 
 
 def go_up(player: Player) -> bool:

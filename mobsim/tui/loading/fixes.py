@@ -62,7 +62,7 @@ def week_of_study(study: Study, frame: WeekFrame) -> LoadedWeek:
 
 def week_of_store(store: "Store", frame: WeekFrame) -> LoadedWeek:
     if (fixes := store.fixes(frame.user_id, frame.diary.started_at, frame.diary.finished_at)) is None:
-        raise InputError("The store has deleted this week's fixes. It keeps them only with store.keep_fixes.")
+        raise InputError("The store has deleted this week's fixes; see store.keep_fixes.")
     diary, habits, _ = store.recorded(frame.user_id)
     return LoadedWeek(frame.week.label, fixes, Recorded(diary.filter(pl.col("week") < frame.week.label), habits))
 
