@@ -89,7 +89,7 @@ HIDING_GAP_H = 6  # a day that lacks this much, against the person's well-record
 WELL_RECORDED = 0.9  # the quantile of the person's days that counts as well recorded
 PHONE_STEP = 0.55  # in the share of time or of legs that is inferred: the phone has changed, or its ways have
 # A logger that is known to miss trips also misses round trips, which its inferred stays hide, and does so in runs.
-FORGETFUL = 0.09  # the share of time inferred, times the share of days with a missed trip, that halves all evidence
+FORGETFUL = 0.09  # the share of days with a missed trip that halves all evidence, if all time is inferred
 # Such a logger is also switched off some way from the door, so the same doubt stretches the next two distances.
 SAME_PLACE_KM = 0.1  # places this close are one
 SHORTEST_MOVE_KM = 0.2  # nearer places are the old home or workplace

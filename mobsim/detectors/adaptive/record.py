@@ -74,9 +74,8 @@ def read_weeks(weeks: Sequence[Week]) -> Record:
     sums = np.array([digest.sums for digest in digests])
     observed_h, inferred_h, missed_km, km, speed_mps = sums.transpose(2, 0, 1)[:_FIRST_MODE]
     unseen_h = np.maximum(min(24, quantile(observed_h, c.WELL_RECORDED)) - observed_h, 0)
-    doubt = float(
-        1 + inferred_h.sum() / (observed_h.sum() + TINY) * np.count_nonzero(missed_km) / km.size / c.FORGETFUL
-    )
+    sleeps = max(0.0, 2 * inferred_h.sum() / (observed_h.sum() + TINY) - 1)  # 0 unless most time is inferred
+    doubt = float(1 + sleeps * np.count_nonzero(missed_km) / km.size / c.FORGETFUL)
 
     weekday, place_id, hours, arrival_h, *xyz_km = np.concatenate([digest.visits for digest in digests]).T
     day = weekday.astype(int) + np.repeat(np.arange(0, 7 * len(weeks), 7), [len(one.visits) for one in digests])
