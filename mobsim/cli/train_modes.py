@@ -11,7 +11,7 @@ from mobsim.cli.progress import progress_bar
 from mobsim.support.errors import InputError
 
 
-class Split(StrEnum):
+class HeldOut(StrEnum):
     person = "person"
     day = "day"
 
@@ -29,7 +29,9 @@ def modes(
     recorded_share: Annotated[
         float, Option(metavar="SHARE", min=0.01, max=0.99, help="Weight of the recordings beside the generated trips.")
     ] = 0.5,
-    split: Annotated[Split, Option(case_sensitive=False, help="What is left out to measure accuracy.")] = Split.person,
+    split: Annotated[
+        HeldOut, Option(case_sensitive=False, help="What is left out to measure accuracy.")
+    ] = HeldOut.person,
     folds: Annotated[int, Option(metavar="N", min=0, max=100, help="Groups left out in turn; 0 skips the test.")] = 4,
     force: options.Force = False,
 ) -> None:
@@ -38,7 +40,7 @@ def modes(
     from mobsim.output import check_replaceable, ownership, write_text
     from mobsim.study import open_study
     from mobsim.training.modes import Recipe, train_modes
-    from mobsim.training.modes_report import report
+    from mobsim.training.modes_report import training_summary
 
     settings = engine.settings()
     if engine.corrections and not sources:
@@ -50,5 +52,5 @@ def modes(
         trained = train_modes(source, recipe, settings, step)
     write_text(trained.model.decode(), out)
     console = ResultConsole()
-    console.print(report(trained, recipe))
+    console.print(training_summary(trained, recipe))
     console.out(f"Wrote {out}. Select it with --set modes.model={out}", highlight=False)

@@ -33,18 +33,15 @@ class Progress(NamedTuple):
     without_position: int  # fixes at (0, 0), which belong to no week
 
 
-def advance(
-    states: EngineState | None, fixes: pl.DataFrame, settings: Settings, until: Mapping[str, float] | None = None
-) -> Progress:
+def advance(states: EngineState | None, fixes: pl.DataFrame, settings: Settings) -> Progress:
     """Process and close each person's weeks, from the first that is not yet processed to that of their last fix.
 
     Args:
         states: What an earlier call returned, or None to begin.
         fixes: Laid out as in `sources.Loaded`.
         settings: The engine's settings.
-        until: For people in `states`, an instant by which their weeks are closed even if they have no fix.
     """
-    new = recorded = record_diary(fixes, settings, states.recorded if states else None, until)
+    new = recorded = record_diary(fixes, settings, states.recorded if states else None)
     before = states.judged if states else {}
     if states:
         unchanged = states.recorded.habits.join(new.habits, "user_id", "anti", maintain_order="left")

@@ -106,9 +106,9 @@ def truths_of(
     }
 
 
-def true_changes(scenario: Scenario, names: Sequence[str] | None = None) -> dict[str, list[TrueChange]]:
-    """The changes alone of `truths_of`."""
-    return {name: truth.changes for name, truth in truths_of(scenario, names).items()}
+def true_changes(scenario: Scenario) -> dict[str, list[TrueChange]]:
+    """Each person's true changes, as in `truths_of`."""
+    return {name: truth.changes for name, truth in truths_of(scenario).items()}
 
 
 def week_number(label: str, first_monday: date) -> int:

@@ -69,9 +69,15 @@ def arc_m(chord_m: float) -> float:
     return chord_m if chord_m < _ARC_M else 2 * MEAN_RADIUS_M * math.asin(min(1.0, chord_m / (2 * MEAN_RADIUS_M)))
 
 
+def chords_m(a: Floats, b: Floats) -> Floats:
+    """Straight-line distances between the rows of two (n, 3) arrays of positions."""
+    metres: Floats = np.linalg.norm(a - b, axis=1)
+    return metres
+
+
 def geodesic_m(a: Floats, b: Floats) -> Floats:
     """Distances over the ellipsoid between the rows of two (n, 3) arrays of positions."""
-    chord_m = np.linalg.norm(a - b, axis=1)
+    chord_m = chords_m(a, b)
     metres: Floats = 2 * MEAN_RADIUS_M * np.arcsin(np.minimum(1.0, chord_m / (2 * MEAN_RADIUS_M)))
     if (is_long := chord_m > _GEODESIC_M).any():
         from pyproj import Geod  # slow to import, and most batches have no such distance

@@ -23,7 +23,7 @@ from mobsim.training.modes_examples import (
     CLASS_OF,
     Examples,
     LabelledFixes,
-    Timeline,
+    ModeTimeline,
     examples_in,
     joined,
     timeline_of_fixes,
@@ -158,7 +158,7 @@ def _one_after_another(people: Sequence[LabelledFixes]) -> LabelledFixes:
         fixes.append(person.fixes.with_columns(pl.col("tracked_at") + later, user_id=pl.lit(f"{number:05}")))
         times_s.append(person.timeline.time_s + later.total_seconds())
     labels = [person.timeline.label for person in people]
-    return LabelledFixes(pl.concat(fixes), Timeline(np.concatenate(times_s), np.concatenate(labels)))
+    return LabelledFixes(pl.concat(fixes), ModeTimeline(np.concatenate(times_s), np.concatenate(labels)))
 
 
 def _fit(generated: Examples, recorded: Sequence[Examples], recipe: Recipe) -> bytes:

@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 
 from mobsim.engine.diary import find_paths
-from mobsim.engine.diary.modes.features import FEATURES, as_matrix, describe
-from mobsim.engine.diary.modes.knots import Knots, thin
+from mobsim.engine.diary.modes.features import FEATURES, as_matrix, features_of
+from mobsim.engine.diary.modes.knots import Knots, knots_of
 from mobsim.engine.diary.modes.pieces import KnotSpans, cut_pieces, sparse_paths
 from mobsim.engine.diary.modes.sequence import WALK
 from mobsim.model.tables import LABEL_COLUMNS
@@ -23,7 +23,7 @@ _LONGEST_WEIGHT_S = 3000.0
 _UNSEEN_WALK_WEIGHT = 0.2  # in a silence, a ride covers the distance even if walking and waiting take more time
 
 
-class Timeline(NamedTuple):
+class ModeTimeline(NamedTuple):
     """From each instant until the next, the person travelled by that one of `TOLD_MODES`; -1 for none."""
 
     time_s: Floats
@@ -34,7 +34,7 @@ class LabelledFixes(NamedTuple):
     """Fixes, and the modes that were truly used. If they are several people's, no two overlap in time."""
 
     fixes: pl.DataFrame
-    timeline: Timeline
+    timeline: ModeTimeline
 
 
 class Examples(NamedTuple):
@@ -50,18 +50,18 @@ def class_of(mode: str | None) -> int:
     return _CLASSES.get(mode or "", -1)
 
 
-def timeline_of_fixes(fixes: pl.DataFrame) -> Timeline:
+def timeline_of_fixes(fixes: pl.DataFrame) -> ModeTimeline:
     """From one person's `mode` column."""
     changes = fixes.select("tracked_at", label=CLASS_OF).filter(
         (pl.col("label").diff() != 0).fill_null(True) | (pl.int_range(pl.len()) == pl.len() - 1)
     )
-    return Timeline(changes["tracked_at"].dt.epoch("ms").to_numpy() / 1000, changes["label"].to_numpy())
+    return ModeTimeline(changes["tracked_at"].dt.epoch("ms").to_numpy() / 1000, changes["label"].to_numpy())
 
 
-def timeline_of_legs(legs: pl.DataFrame) -> Timeline:
+def timeline_of_legs(legs: pl.DataFrame) -> ModeTimeline:
     """From one person's legs, in order."""
     time_s = legs.select(pl.col("started_at", "finished_at").dt.epoch("ms") / 1000).to_numpy().ravel()
-    return Timeline(time_s, legs.select(CLASS_OF, none=-1).to_numpy().ravel())
+    return ModeTimeline(time_s, legs.select(CLASS_OF, none=-1).to_numpy().ravel())
 
 
 def examples_in(recording: LabelledFixes, settings: Settings) -> Examples:
@@ -69,7 +69,7 @@ def examples_in(recording: LabelledFixes, settings: Settings) -> Examples:
     paths, _, week = find_paths(recording.fixes.drop(LABEL_COLUMNS, strict=False), settings)
     if not len(week):
         return Examples(np.empty((0, len(FEATURES))), np.empty(0, np.int64), np.empty(0))
-    knots = thin(paths)
+    knots = knots_of(paths)
     pieces = cut_pieces(knots, week, sparse_paths(paths, settings.modes.max_interval_s))
     of_pieces = _examples(knots, pieces, recording.timeline)
     legs, heads = pieces.merged(of_pieces.label)
@@ -79,9 +79,9 @@ def examples_in(recording: LabelledFixes, settings: Settings) -> Examples:
     return Examples(*(column[both.label >= 0] for column in both))  # type: ignore[arg-type]
 
 
-def _examples(knots: Knots, spans: KnotSpans, timeline: Timeline) -> Examples:
+def _examples(knots: Knots, spans: KnotSpans, timeline: ModeTimeline) -> Examples:
     """A span takes the label that holds for most of its time, and weighs more the longer it is."""
-    features = describe(knots, spans)
+    features = features_of(knots, spans)
     by_mode = (timeline.label[:-1] == np.arange(len(TOLD_MODES))[:, None]) * np.diff(timeline.time_s)
     ends_s = knots.time_s[[spans.first, spans.last]]
     seconds = np.vstack([np.diff(np.interp(ends_s, timeline.time_s, [0, *row]), axis=0) for row in by_mode.cumsum(1)])

@@ -1,4 +1,4 @@
-"""What phones and loggers make of a made-up track, and of a real one if they are worse than the one that took it."""
+"""The errors and silences of phones, added to made-up tracks and to real recordings."""
 
 from typing import NamedTuple
 
@@ -34,7 +34,7 @@ def record_plainly(rng: Generator, track: Track) -> tuple[Ints, Positions]:
     return rows, track.positions[rows] + _error(rng, rows, draw(rng, (2, 22)), draw(rng, (0.1, 12)))
 
 
-def record(rng: Generator, track: Track) -> tuple[Ints, Positions]:
+def record_realistically(rng: Generator, track: Track) -> tuple[Ints, Positions]:
     """The rows of a track that a real phone or logger reports, and the positions that it gives."""
     rows = _ticks(rng, track.time_s)
     along, count = rows.astype(float), len(rows)

@@ -1,5 +1,7 @@
 """What `mobsim train modes` prints."""
 
+from collections.abc import Sequence
+
 import polars as pl
 from rich.console import Group
 from rich.table import Table
@@ -9,7 +11,8 @@ from mobsim.training.modes import Recipe, Trained
 from mobsim.training.modes_score import scores
 
 
-def report(trained: Trained, recipe: Recipe) -> Group:
+def training_summary(trained: Trained, recipe: Recipe) -> Group:
+    """What the model was fitted on, and its accuracy on held-out people or days beside the current model's."""
     fitted = f"Fitted on {recipe.trips:,} generated trips (seed {recipe.seed})"
     if not trained.groups:
         return Group(Text(f"{fitted} and no recording. The shipped model learns from MobilityNet as well."))
@@ -28,11 +31,11 @@ def _table(title: str, by: str, held_out: pl.DataFrame, before: pl.DataFrame) ->
     table = Table(title)
     for heading in ("Labelled fixes", "In a leg", "Accuracy", "Current model"):
         table.add_column(heading, justify="right")
-    for new, old in zip(scores(held_out, by).rows(), scores(before, by).rows(), strict=True):
-        table.add_row(Text(new[0]), *_cells(new[1:], old[1:]))
+    for (name, *new), old in zip(scores(held_out, by).rows(), scores(before, by).rows(), strict=True):
+        table.add_row(Text(name), *_cells(new, old))
     return table
 
 
-def _cells(new: tuple[float | None, ...], old: tuple[float | None, ...]) -> list[str]:
+def _cells(new: Sequence[float | None], old: Sequence[float | None]) -> list[str]:
     fixes, *shares = (*new, old[-1])
     return [f"{fixes:,}", *("-" if share is None else f"{share:.1%}" for share in shares)]

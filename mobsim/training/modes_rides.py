@@ -41,7 +41,6 @@ class Style(NamedTuple):
 
 
 _STREET = ((400, 7000), (300, 50000))
-_BUS_STREET = ((400, 7000), (300, 50000))
 _BREATHERS = ((2500, 20000), (40, 200))
 _CAR = (0.6, 2.2)
 # fmt: off
@@ -75,15 +74,15 @@ REAL = {
     "side street": (Style(1, (80, 900), (3, 8), (.8, 2), (.15, .35), (60, 300), (80, 1000), (400, 3000)),),
     "yard": (Style(1, (60, 500), (1.7, 2.8), (.3, .9), (.15, .35), (60, 400), (80, 2000), (300, 3000)),),
     "bus": (
-        Style(.30, (900, 14000), (8.5, 14), (.4, 1.2), (.12, .35), *_BUS_STREET, (500, 3000), (300, 900), (8, 35),
+        Style(.30, (900, 14000), (8.5, 14), (.4, 1.2), (.12, .35), *_STREET, (500, 3000), (300, 900), (8, 35),
               .6, jams=.7),
-        Style(.30, (1500, 18000), (8.5, 14), (.4, 1.), (.15, .35), *_BUS_STREET, (600, 3000), (600, 1400),
+        Style(.30, (1500, 18000), (8.5, 14), (.4, 1.), (.15, .35), *_STREET, (600, 3000), (600, 1400),
               (15, 50), .5, jams=.9),
         Style(.23, (2000, 20000), (10, 18), (.6, 1.4), (.08, .25), (200, 4000), (200, 20000), (800, 4000),
               (450, 1300), (10, 35), .65, jams=.2),  # in the suburbs, stopping on request
-        Style(.12, (6000, 30000), (9, 14), (.5, 1.1), (.1, .25), *_BUS_STREET, (600, 3000), (400, 1200),
+        Style(.12, (6000, 30000), (9, 14), (.5, 1.1), (.1, .25), *_STREET, (600, 3000), (400, 1200),
               open_mps=(14, 24), jams=.6, governed=True),  # an express
-        Style(.05, (20000, 150000), (9, 15), (.4, .9), (.03, .1), *_BUS_STREET, (600, 3000), (1500, 8000), (30, 150),
+        Style(.05, (20000, 150000), (9, 15), (.4, .9), (.03, .1), *_STREET, (600, 3000), (1500, 8000), (30, 150),
               open_mps=(20, 28.5), jams=.3, governed=True),  # a coach
     ),
     "tram": (
@@ -142,7 +141,8 @@ def pick(rng: Generator, shares: dict[_Choice, float]) -> _Choice:
 
 def draw(rng: Generator, limits: Range) -> float:
     """A value between the limits, evenly in its logarithm."""
-    return float(limits[0] * (limits[1] / limits[0]) ** rng.random())
+    low, high = limits
+    return float(low * (high / low) ** rng.random())
 
 
 def wander(rng: Generator, along: Floats, memory: float) -> Floats:

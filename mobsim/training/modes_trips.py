@@ -12,8 +12,8 @@ from mobsim.simulate import PRESETS, parse_scenario, simulate_person
 from mobsim.simulate.fixes import Fixes
 from mobsim.simulate.geography import on_earth
 from mobsim.simulate.person import fixes_table
-from mobsim.training.modes_examples import LabelledFixes, Timeline, class_of, timeline_of_legs
-from mobsim.training.modes_phones import INTERVALS_S, Track, drift, record, record_plainly
+from mobsim.training.modes_examples import LabelledFixes, ModeTimeline, class_of, timeline_of_legs
+from mobsim.training.modes_phones import INTERVALS_S, Track, drift, record_plainly, record_realistically
 from mobsim.training.modes_rides import PLAIN, REAL, Positions, draw, pick, ride
 
 TRIPS_PER_MADE_UP_PERSON, TRIPS_PER_SIMULATED_PERSON = 8, 22
@@ -77,10 +77,10 @@ def made_up_person(rng: Generator) -> LabelledFixes:
         np.repeat([stage.mode in ("walk", None) for stage in stages], sizes),
         np.repeat([stage.underground for stage in stages], sizes),
     )
-    rows, seen = (record_plainly if is_plain else record)(rng, track)
+    rows, seen = (record_plainly if is_plain else record_realistically)(rng, track)
     degrees = on_earth(_WITH_TRAMS if has_trams else _WITHOUT_TRAMS, seen.real, seen.imag)
     fixes = Fixes(track.time_s[rows], degrees[:, 0], degrees[:, 1], np.full(len(rows), 10.0))
-    return LabelledFixes(fixes_table("made-up", fixes), Timeline(track.time_s[np.cumsum([0, *sizes[:-1]])], label))
+    return LabelledFixes(fixes_table("made-up", fixes), ModeTimeline(track.time_s[np.cumsum([0, *sizes[:-1]])], label))
 
 
 def _stay(where: complex, duration_s: float) -> _Stage:

@@ -24,7 +24,7 @@ def poi_f1(scenario, people, **places):
     for fixes, truth in people:
         times = pl.col("started_at", "finished_at").dt.convert_time_zone(scenario.timezone).dt.date()
         stays = truth["staypoints"].with_columns(times)
-        for frame in advance({}, fixes, settings).frames:
+        for frame in advance(None, fixes, settings).frames:
             for day in frame.week.days:
                 today = stays.filter(pl.col("started_at") <= day.date, pl.col("finished_at") >= day.date)
                 true = truth["places"].join(today, left_on="id", right_on="place_id", how="semi")

@@ -23,9 +23,9 @@ def main():
         fixes, truth = simulate_person(scenario, user_id)
         for name, settings in chains.items():
             if user_id == scenario.names[0]:
-                advance({}, fixes, settings)  # loads kernels and models
+                advance(None, fixes, settings)  # loads kernels and models
             start = time.process_time()
-            frames = advance({}, fixes, settings).frames
+            frames = advance(None, fixes, settings).frames
             engine_s[name] += time.process_time() - start
             routines_s[name] += routines_cpu_s(frames, settings)
             score_person(tallies[name], frames, truth, scenario.timezone)

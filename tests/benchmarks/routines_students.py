@@ -21,9 +21,9 @@ def main():
     people = [fixes for batch in source.batches for fixes in batch.load().fixes.partition_by("user_id")]
     for chain in options.chains:
         settings = Settings().updated(CHAINS[chain])
-        advance({}, people[0], settings)  # loads kernels and models
+        advance(None, people[0], settings)  # loads kernels and models
         start = time.process_time()
-        replayed = [advance({}, fixes, settings).frames for fixes in people]
+        replayed = [advance(None, fixes, settings).frames for fixes in people]
         engine_s = time.process_time() - start
         routines_s = sum(routines_cpu_s(frames, settings) for frames in replayed)
         print(f"\n{chain}: engine {engine_s:.2f} s of CPU, of which routines {routines_s:.2f} s")

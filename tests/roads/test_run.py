@@ -63,7 +63,7 @@ def test_a_bad_network_is_refused_even_if_nobody_moves(cli, tmp_path):
 def test_without_a_network_none_of_this_is_imported():
     script = (
         "import sys; from tests.engine.tracks import *; import mobsim.study.run;"
-        "assert advance({}, commuter().record(), Settings()).frames[0].diary.legs;"
+        "assert advance(None, commuter().record(), Settings()).frames[0].diary.legs;"
         "assert not {'mobsim.roads', 'osmium'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)

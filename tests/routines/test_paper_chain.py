@@ -72,7 +72,7 @@ def test_the_forest_drops_spikes_and_keeps_the_travel():
 def test_the_chain_does_not_look_ahead():
     fixes, settings = commuter(2).record(60, 600, noise_m=10), settings_of(**PAPER_CHAIN)
     is_first = pl.col("tracked_at").dt.epoch("s") < MONDAY + WEEK
-    first = advance({}, fixes.filter(is_first), settings)
+    first = advance(None, fixes.filter(is_first), settings)
     apart = first.frames + advance(first.states, fixes.filter(~is_first), settings).frames
-    together = advance({}, fixes, settings).frames
+    together = advance(None, fixes, settings).frames
     assert [(f.diary.stays, f.routines) for f in apart] == [(f.diary.stays, f.routines) for f in together]

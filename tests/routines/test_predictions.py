@@ -79,7 +79,7 @@ def test_accuracy_on_simulated_fixes():
     scenario, tally = population(seed=5, count=8), Counter()
     for user_id in scenario.names:
         fixes, truth = simulate_person(scenario, user_id)
-        score_person(tally, advance({}, fixes, scenario.engine_settings()).frames, truth, scenario.timezone)
+        score_person(tally, advance(None, fixes, scenario.engine_settings()).frames, truth, scenario.timezone)
     scores = scores_of(tally)
     assert scores["Weekdays and period exactly right"] >= 0.92
     assert scores["Next week, F1"] >= 0.93

@@ -100,7 +100,7 @@ def _is_same_ride(leg: pl.DataFrame, later: pl.DataFrame) -> Flags:
     """Which later legs take the same route, either way, and were not plainly travelled by other means."""
     legs = pl.concat([leg, later])
     ends = np.array([from_wkb(line)[[0, -1]] for line in legs["geometry"]]).reshape(-1, 2)
-    xyz = to_xyz(ends[:, 0], ends[:, 1]).reshape(-1, 2, 3)
+    xyz = to_xyz(*ends.T).reshape(-1, 2, 3)
     apart_m = np.minimum(*(np.linalg.norm(xyz - way, axis=2).max(axis=1) for way in (xyz[0], xyz[0, ::-1])))
 
     def is_alike(value: pl.Expr, ratio: float) -> pl.Expr:

@@ -35,11 +35,11 @@ def estimate_effects(
     return _table("effects", rows, people)
 
 
-def effects_by_week(features: pl.DataFrame, people: pl.DataFrame, names: Sequence[str] | None = None) -> pl.DataFrame:
+def effects_by_week(features: pl.DataFrame, people: pl.DataFrame) -> pl.DataFrame:
     """The effect in each week since the start, counted from 0. In the weeks before, there should be none."""
     rows = [
         (group, name, week, *_cells(result, i))
-        for group, own_names, treated in _comparisons(features, people, names)
+        for group, own_names, treated in _comparisons(features, people, None)
         for week, result in treated.by_week()
         for i, name in enumerate(own_names)
     ]

@@ -78,14 +78,13 @@ def mode_columns(
     settled_by = np.where(is_too_fast, _BY_SPEED_LIMIT, guesses.settled_by[guess])
     facts = speed_mps, guesses.top_speed_mps[guess], guesses.halts[guess], guesses.unseen_share[guess]
     reasons = map(_reason, *(column.tolist() for column in (modes, is_sparse, settled_by, *facts)))
-    labelled = pl.lit(pl.Series(is_labelled))
     return pl.select(
         mode=pl.Series(words, dtype=pl.String).gather(np.where(is_labelled, legs.mode, modes)),
         mode_probability=pl.Series(np.where(is_labelled, 1, probability.round(4)), nan_to_null=True),
         mode_probabilities=pl.when(pl.Series(~is_labelled & (modes != _UNKNOWN))).then(
             pl.Series(probabilities.round(4).astype(np.float32)).arr.to_list()
         ),
-        mode_reason=pl.when(labelled)
+        mode_reason=pl.when(pl.Series(is_labelled))
         .then(pl.lit("The source says so."))
         .otherwise(pl.Series(reasons, dtype=pl.String)),
     )

@@ -46,7 +46,7 @@ def as_matrix(features: Features) -> Floats:
     return features.view(float).reshape(-1, len(FEATURES))
 
 
-def describe(knots: Knots, spans: KnotSpans) -> Features:
+def features_of(knots: Knots, spans: KnotSpans) -> Features:
     """The features of each span. What a span is too short to show is NaN."""
     span: Features = np.full(len(spans.first) * len(FEATURES), np.nan).view(_RECORD)
     time_s, xyz, first, last = knots.time_s, knots.xyz, spans.first, spans.last

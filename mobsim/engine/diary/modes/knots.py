@@ -1,4 +1,4 @@
-"""Thinning paths to knots, so that every logger looks much the same from here on."""
+"""Thinning paths to knots, mean positions a few seconds apart, so that the rate of a logger matters little."""
 
 import math
 from typing import NamedTuple
@@ -23,7 +23,7 @@ class Knots(NamedTuple):
     offsets: Ints  # as in `Paths`
 
 
-def thin(paths: Paths) -> Knots:
+def knots_of(paths: Paths) -> Knots:
     """The knots of all paths."""
     room, offsets = len(paths.time_s), paths.offsets.copy()
     time_s, xyz, row = np.empty(room), np.empty((room, 3)), np.empty(room, np.int64)

@@ -1,4 +1,4 @@
-"""What a person's earlier rides say about this one: their taste, their routes, and where they left the car.
+"""Weighing a ride's mode by the person's earlier rides: all of them, those on its route, and where they parked.
 
 Without it, a commute that looks a little like a car and a little like a bus changes mode with the traffic.
 """
@@ -45,7 +45,7 @@ def with_memory(
         own = slice(done, done + 1 + len(same))
         history = np.vstack([np.reshape(memory.get(_LATEST, ()), (-1, _ENDS + len(TOLD_MODES))), rides[own]])
         spots, modes = history[:, :_ENDS].reshape(-1, 3).copy(), history[:, _ENDS:].copy()
-        _weigh(spots, modes, float(strength), _IS_PARKED, weighed[own])
+        _add_past_odds(spots, modes, float(strength), _IS_PARKED, weighed[own])
         history[:, _ENDS:] = modes
         memory.clear()
         memory[_LATEST], done = tuple(history[-_KEPT_RIDES:].ravel().tolist()), own.stop
@@ -56,7 +56,7 @@ def with_memory(
 
 
 @kernel
-def _weigh(spots: Floats, rides: Floats, strength: float, is_parked: Floats, weighed: Floats) -> None:
+def _add_past_odds(spots: Floats, rides: Floats, strength: float, is_parked: Floats, weighed: Floats) -> None:
     """Adds the past to `weighed`, the odds of the last of `rides`. `spots` has the start and end of each."""
     for new in range(len(weighed)):
         now = len(rides) - len(weighed) + new

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mobsim.engine.diary.modes.features import FEATURES, Features, as_matrix, describe
-from mobsim.engine.diary.modes.knots import Knots, thin
+from mobsim.engine.diary.modes.features import FEATURES, Features, as_matrix, features_of
+from mobsim.engine.diary.modes.knots import Knots, knots_of
 from mobsim.engine.diary.modes.memory import RideMemory, with_memory
 from mobsim.engine.diary.modes.pieces import KnotSpans, cut_pieces, sparse_paths
 from mobsim.engine.diary.modes.sequence import WALK, decide_together
@@ -49,7 +49,7 @@ class Guesses(NamedTuple):
     unseen_share: Floats  # of the distance
 
 
-class _Judged(NamedTuple):
+class _Classified(NamedTuple):
     features: Features
     by_movement: Ints  # the likeliest mode, before the map is asked
     probabilities: Floats
@@ -69,15 +69,16 @@ def split_by_mode(paths: Paths, week: Ints, memories: Sequence[RideMemory], sett
         memories: For each person-week, that person's memory, which is brought up to date.
         settings: The engine's settings.
     """
-    knots, sparse = thin(paths), sparse_paths(paths, settings.modes.max_interval_s)
+    knots, sparse = knots_of(paths), sparse_paths(paths, settings.modes.max_interval_s)
     pieces = cut_pieces(knots, week, sparse)
-    judged = _judge(paths, knots, pieces, settings)
-    legs, heads = pieces.merged(decide_together(judged.probabilities, judged.features["distance_m"], pieces)[0])
+    judged = _classify(paths, knots, pieces, settings)
+    modes, _ = decide_together(judged.probabilities, judged.features["distance_m"], pieces)
+    legs, heads = pieces.merged(modes)
 
     # A whole ride shows more than its pieces did, so journeys in which pieces were joined are judged again.
-    leg, by_movement, alone = judged = _Judged(*(column[heads] for column in judged))  # type: ignore[arg-type]
+    leg, by_movement, alone = judged = _Classified(*(column[heads] for column in judged))  # type: ignore[arg-type]
     if (again := legs.changed_from(pieces, heads)).any():
-        leg[again], by_movement[again], alone[again] = _judge(paths, knots, legs.take(again), settings)
+        leg[again], by_movement[again], alone[again] = _classify(paths, knots, legs.take(again), settings)
 
     remembered = alone.copy()
     rides = np.flatnonzero((alone[:, WALK] < 0.5) & (leg["distance_m"] >= _SHORTEST_REMEMBERED_M))
@@ -89,7 +90,8 @@ def split_by_mode(paths: Paths, week: Ints, memories: Sequence[RideMemory], sett
     modes, together = decide_together(remembered, leg["distance_m"], legs)
     steps = [modes == by_movement, modes == alone.argmax(axis=1), modes == remembered.argmax(axis=1)]
     settled_by = np.select(steps, [BY_MOVEMENT, BY_MAP, BY_MEMORY], BY_JOURNEY)
-    modes = np.where(sparse[legs.path], coarse_modes(together)[0], modes)
+    coarse, _ = coarse_modes(together)
+    modes = np.where(sparse[legs.path], coarse, modes)
     legs, heads = legs.merged(modes)
 
     def mean_by_distance(values: Floats) -> Floats:
@@ -115,8 +117,8 @@ def coarse_modes(probabilities: Floats) -> tuple[Ints, Floats]:
     return np.where(best >= _LEAST_TOLD, COARSE[coarse.argmax(axis=1)], MODES.index("unknown")), best
 
 
-def _judge(paths: Paths, knots: Knots, spans: KnotSpans, settings: Settings) -> _Judged:
-    features = describe(knots, spans)
+def _classify(paths: Paths, knots: Knots, spans: KnotSpans, settings: Settings) -> _Classified:
+    features = features_of(knots, spans)
     odds = selected_model(settings).probabilities(as_matrix(features)) * _PRIOR_ODDS + _LEAST_ODDS
     is_seen_slower = (features["flown_m"] == 0) & (features["silent_distance"] < 0.5)
     odds[is_seen_slower | (features["distance_m"] < settings.modes.min_flight_m), PLANE] = 0
@@ -129,4 +131,4 @@ def _judge(paths: Paths, knots: Knots, spans: KnotSpans, settings: Settings) -> 
         from mobsim.engine.diary.modes.on_map import with_map  # loads osmium
 
         odds = with_map(odds, paths.xyz, knots.row[spans.first], knots.row[spans.last], settings.roads)
-    return _Judged(features, by_movement, odds / odds.sum(axis=1, keepdims=True))
+    return _Classified(features, by_movement, odds / odds.sum(axis=1, keepdims=True))

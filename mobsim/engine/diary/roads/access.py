@@ -96,14 +96,14 @@ class WayAccess(NamedTuple):
     rank: int  # 0 for the ways that a map shows first
 
 
-def use_of(tags: Mapping[str, str], on_route_of: str | None) -> WayAccess | None:
+def access_of(tags: Mapping[str, str], on_route_of: str | None) -> WayAccess | None:
     """Who may travel a way, or None if it is no road, railway or ferry route in service.
 
     Args:
         tags: The way's tags.
         on_route_of: `bus` or `ferry`, if a route of that kind runs along the way.
     """
-    return _use_of(tuple(tag for tag in tags.items() if tag[0] in _KEYS), on_route_of)
+    return _access_of(tuple((key, value) for key, value in tags.items() if key in _KEYS), on_route_of)
 
 
 def turn_rules(tags: Mapping[str, str]) -> Iterator[tuple[int, bool]]:
@@ -117,11 +117,11 @@ def turn_rules(tags: Mapping[str, str]) -> Iterator[tuple[int, bool]]:
 
 
 @lru_cache(maxsize=4096)
-def _use_of(relevant: tuple[tuple[str, str], ...], on_route_of: str | None) -> WayAccess | None:
+def _access_of(relevant: tuple[tuple[str, str], ...], on_route_of: str | None) -> WayAccess | None:
     tags = {key: value.strip().lower() for key, value in relevant}
     highway = tags.get("highway", "").removesuffix("_link")
     if highway not in _HIGHWAYS and tags.get("railway") not in _RAILWAYS:
-        return _ferry_use(tags) if "ferry" in (tags.get("route"), on_route_of) else None
+        return _ferry_access(tags) if "ferry" in (tags.get("route"), on_route_of) else None
     road_rank, usual = _HIGHWAYS.get(highway, (9, (0, 0, 0, 0)))
     rail_rank, (tram, train) = _RAILWAYS.get(tags.get("railway", ""), (9, (0, 0)))
     if tags.get("motorroad") == "yes":
@@ -142,7 +142,7 @@ def _use_of(relevant: tuple[tuple[str, str], ...], on_route_of: str | None) -> W
     return WayAccess(heading(1), heading(-1), transit, min(road_rank, rail_rank))
 
 
-def _ferry_use(tags: Mapping[str, str]) -> WayAccess:
+def _ferry_access(tags: Mapping[str, str]) -> WayAccess:
     """A short crossing may lie within a leg of another mode, so whoever the ferry carries may take it."""
     walk, bike, car, bus = (_effort(tags, mode, 1, _CARRIED_EFFORT) for mode in _ACCESS_KEYS)
     efforts = (walk, bike, car, bus, 0, 0, USUAL, _CARRIED_EFFORT)

@@ -23,6 +23,7 @@ class Grid(NamedTuple):
 
 
 def build_grid(starts: Floats, ends: Floats, length_m: Floats) -> Grid:
+    """Index the segments from `starts` to `ends` by the cells that they pass through."""
     axes = np.linalg.svd(starts.mean(axis=0, keepdims=True))[2][1:].copy()
     samples = np.ceil(length_m / _SAMPLE_M).astype(np.int64).clip(1)
     segment = np.repeat(np.arange(len(samples)), samples)

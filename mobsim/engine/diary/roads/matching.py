@@ -9,9 +9,9 @@ from mobsim.engine.diary.paths import LegSpans, Paths
 from mobsim.engine.diary.roads.access import PROFILES, TRANSIT
 from mobsim.engine.diary.roads.network import Network
 from mobsim.engine.diary.roads.routes import Route, cut_routes
-from mobsim.engine.diary.roads.thinning import thin
+from mobsim.engine.diary.roads.thinning import observations_of
 from mobsim.engine.diary.roads.transit import transit_shares
-from mobsim.engine.diary.roads.viterbi import Costs, FixEvidence, follow, workspace
+from mobsim.engine.diary.roads.viterbi import Costs, FixEvidence, best_route, workspace
 from mobsim.model.vocabulary import MODES, TRAVELS_LIKE
 from mobsim.settings.travel import Roads
 from mobsim.support.compiled import Floats, Ints
@@ -32,12 +32,12 @@ def match_legs(
     if not len(legs.first):
         return []
     profiles, min_share = _choose_profiles(network, paths, legs, settings, modes)
-    points, rows, sparsity = thin(paths, legs, settings.spacing_m)
+    points, rows, sparsity = observations_of(paths, legs, settings.spacing_m)
     leg_of = np.searchsorted(legs.last, rows)
     costs = Costs(*(float(getattr(settings, name)) for name in Costs._fields))
     evidence, work = FixEvidence(points, sparsity, profiles[leg_of]), workspace(network.graph)
     chains = [
-        follow(network.graph, network.grid, evidence, range(*span), costs, work)
+        best_route(network.graph, network.grid, evidence, range(*span), costs, work)
         for span in pairwise(np.searchsorted(rows, paths.offsets).tolist())
     ]
     return cut_routes(network, np.concatenate(chains), points, leg_of, min_share, settings.radius_m)

@@ -53,8 +53,8 @@ class Network(NamedTuple):
 
 
 def build_network(ways: Ways) -> Network | None:
-    """None if no two consecutive nodes of any way have a position."""
-    xyz = to_xyz(ways.degrees[:, 0], ways.degrees[:, 1])
+    """The graph of these ways. None if no two consecutive nodes of any way have a position."""
+    xyz = to_xyz(*ways.degrees.T)
     node = np.searchsorted(ways.node_ids, ways.refs)
     ends = np.column_stack((node[:-1], node[1:]))
     length_m = np.linalg.norm(xyz[ends[:, 0]] - xyz[ends[:, 1]], axis=1)
@@ -70,7 +70,8 @@ def build_network(ways: Ways) -> Network | None:
     first_exit = np.concatenate(([0], np.cumsum(np.bincount(tail, minlength=len(xyz)))))
     exits = np.argsort(tail, kind="stable")
     turns = _banned_turns(ways, np.repeat(ways.way_ids[ways.way[real[by_rank]]], 2), exits, first_exit)
-    stops = to_xyz(ways.stops[:, 0].copy(), ways.stops[:, 1].copy())
+    stop_latitude, stop_longitude, stop_kind = ways.stops.T.copy()
+    stops = to_xyz(stop_latitude, stop_longitude)
     by_x = np.argsort(stops[:, 0])
     # Two nodes can share a position, and lengths are divided by.
     graph = Graph(xyz, tail, np.maximum(length_m, 1e-3), effort.T.copy(), exits, first_exit, *turns)
@@ -82,7 +83,7 @@ def build_network(ways: Ways) -> Network | None:
         ways.degrees,
         np.array([each.transit for each in ways.uses])[use],
         stops[by_x],
-        ways.stops[by_x, 2].astype(np.int64),
+        stop_kind[by_x].astype(np.int64),
         np.hstack((corners.min(axis=1), corners.max(axis=1))).T.copy(),
     )
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import osmium
 
-from mobsim.engine.diary.roads.access import STOP_TAGS, TRANSIT, WayAccess, turn_rules, use_of
+from mobsim.engine.diary.roads.access import STOP_TAGS, TRANSIT, WayAccess, access_of, turn_rules
 from mobsim.support.compiled import Floats, Ints
 from mobsim.support.errors import InputError
 
@@ -44,7 +44,7 @@ class Ways(NamedTuple):
 
 
 def read_ways(path: Path) -> Ways:
-    """Each kind of object gets its own pass, so their order in the file does not matter."""
+    """Read an OSM file, in a pass for each kind of object, so that their order in it does not matter."""
     suffix = path.suffix.lower()
     file_format = {".pbf": "pbf", ".gz": "osm.gz", ".bz2": "osm.bz2"}.get(suffix, "osm")
     # An absolute path, since osmium would download a name that looks like a URL.
@@ -73,7 +73,7 @@ def _read_relations(file: osmium.io.File) -> tuple[dict[int, str], list[Restrict
         elif (relation.tags.get("type") or "").startswith("restriction"):
             members = [(each.role, each.type, each.ref) for each in relation.members]
             roles = (("from", "w"), ("via", "n"), ("to", "w"))
-            turns = product(*([each[2] for each in members if each[:2] == role] for role in roles))
+            turns = product(*([ref for *kind, ref in members if tuple(kind) == role] for role in roles))
             rules = list(turn_rules(dict(iter(relation.tags))))
             restrictions += [Restriction(start, via, end, *rule) for start, via, end in turns for rule in rules]
     return on_route_of, restrictions
@@ -85,7 +85,7 @@ def _read_ways(file: osmium.io.File, path: Path, on_route_of: Mapping[int, str])
     wanted = osmium.filter.KeyFilter("highway", "railway", "route", "ferry")
     for way in osmium.FileProcessor(file, osmium.osm.WAY).with_filter(wanted):
         assert isinstance(way, osmium.osm.Way)
-        if way.visible and (found := use_of(dict(iter(way.tags)), on_route_of.get(way.id))):
+        if way.visible and (found := access_of(dict(iter(way.tags)), on_route_of.get(way.id))):
             refs.extend([node.ref for node in way.nodes])
             sizes.append(len(way.nodes))
             way_ids.append(way.id)

@@ -6,7 +6,7 @@ import numpy as np
 
 from mobsim.engine.diary.roads.network import Network
 from mobsim.engine.diary.roads.pieces import OFF_NETWORK, Records
-from mobsim.model.geodesy import to_degrees
+from mobsim.model.geodesy import chords_m, to_degrees
 from mobsim.support.compiled import Flags, Floats, Ints
 
 _BRUSH_M = 1.0  # travelling less of a longer edge is only touching its node
@@ -21,7 +21,16 @@ class Route(NamedTuple):
 def cut_routes(
     network: Network, pieces: Records, points: Floats, leg_of: Ints, min_share: Floats, radius_m: float
 ) -> list[Route | None]:
-    """`pieces` are those of many paths, in order. `leg_of` gives the leg of each of the `points`."""
+    """The route of each leg, or None where too little of it is on the network.
+
+    Args:
+        network: What the pieces lie on.
+        pieces: Those of many paths, in order.
+        points: The positions that were matched.
+        leg_of: The leg of each point.
+        min_share: For each leg, how much of its length and its points must be matched.
+        radius_m: A point farther from its route is not matched.
+    """
     graph, edge, fix, legs = network.graph, pieces["edge"], pieces["fix"], len(min_share)
     leg, on, point = leg_of[fix], edge != OFF_NETWORK, points[fix]
     opens_path, opens_leg = pieces["parent"] < 0, _differs(leg)
@@ -35,13 +44,13 @@ def cut_routes(
         np.where(on[:, None], tail + (head - tail) * (along_m / edge_m)[:, None], point)
         for along_m in (pieces["from_m"], to_m)
     )
-    strays = _between_m(stop, point) > radius_m
+    strays = chords_m(stop, point) > radius_m
     origin = np.where(opens_path[:, None], np.where(strays[:, None], point, start), stop[np.arange(len(stop)) - 1])
     end = np.where((closes_path & strays)[:, None], point, stop)
-    before_m, on_m, after_m = _between_m(origin, start), to_m - pieces["from_m"], _between_m(stop, end)
+    before_m, on_m, after_m = chords_m(origin, start), to_m - pieces["from_m"], chords_m(stop, end)
 
     distance_m = np.bincount(leg, before_m + on_m + after_m)
-    straight_m = _between_m(point[closes_leg], np.where(opens_path[:, None], point, origin)[opens_leg])
+    straight_m = chords_m(point[closes_leg], np.where(opens_path[:, None], point, origin)[opens_leg])
     length_share = np.bincount(leg, on_m) / np.maximum(np.maximum(distance_m, straight_m), _BRUSH_M)
     fix_share = np.bincount(leg, holds_fix & on & ~strays) / np.bincount(leg, holds_fix)
     matched = np.minimum(length_share, fix_share) >= min_share
@@ -77,8 +86,3 @@ def _differs(values: Ints) -> Flags:
 def _next(flags: Flags) -> Flags:
     """Each flag's successor; the last has True."""
     return np.concatenate((flags[1:], [True]))
-
-
-def _between_m(a: Floats, b: Floats) -> Floats:
-    metres: Floats = np.linalg.norm(a - b, axis=1)
-    return metres

@@ -25,7 +25,8 @@ class Observations(NamedTuple):
     sparsity: Floats  # the time since the fix before; from 1 on, their errors are independent
 
 
-def thin(paths: Paths, legs: LegSpans, spacing_m: float) -> Observations:
+def observations_of(paths: Paths, legs: LegSpans, spacing_m: float) -> Observations:
+    """Thin each leg's fixes to about `spacing_m` apart, averaging scattered ones and dropping outliers."""
     size = len(paths.time_s)
     xyz, row = np.empty((size, 3)), np.empty(size, np.int64)
     count = _thin(paths.time_s, paths.xyz, legs.first, legs.last, float(spacing_m), xyz, row)

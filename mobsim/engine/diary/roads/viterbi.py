@@ -63,7 +63,7 @@ def workspace(graph: Graph) -> Workspace:
     )
 
 
-def follow(
+def best_route(
     graph: Graph,
     grid: Grid,
     evidence: FixEvidence,
