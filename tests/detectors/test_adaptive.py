@@ -97,7 +97,8 @@ def test_a_holiday_that_is_told_a_week_late_still_shows_its_days():
     weeks = [USUAL] * 4 + [[AWAY] * 7] + [USUAL]  # the detector is silent in the first five
     (verdict,) = (verdict for verdict in verdicts(weeks) if verdict.change)
     assert (verdict.change.week, verdict.change.onset_week) == ("2024-W06", "2024-W05")
-    assert verdict.scores["days away"].value == sum(verdict.traces["days away"].contributions) == 7
+    assert verdict.scores["days away"].value == pytest.approx(7)
+    assert verdict.traces["days away"].contributions == pytest.approx([1] * 7)
 
 
 def test_coming_home_is_not_news_even_if_the_holiday_was_too_early_to_tell():
