@@ -28,7 +28,7 @@ class Player:
     def seek(self, week: int, **changes: Any) -> None:
         """Pause at a week, with its note if it has one. The view stays as it is."""
         if self.scene.outline:
-            self.change(week=week, playing=False, **changes)
+            self.change(week=week, held_monday=None, playing=False, **changes)
             self._show_notes(guided=False)
 
     def choose_flagged_feature(self) -> None:
@@ -71,11 +71,13 @@ class Player:
         self.change(weeks_per_s=SPEEDS[max(0, min(position, len(SPEEDS) - 1))])
 
     def choose_person(self, user_id: str) -> None:
-        """Stay in the same calendar week if the other person has it."""
+        """Stay in the same calendar week. If this person lacks it, it is kept for the next who has it."""
         scene, week = self.scene, self.scene.week
-        if scene.outline and (other := scene.replay.outlines.get(user_id)):
-            week = same if 0 <= (same := other.week_from(scene.monday)) < len(other.accepted) else week
-        self.change(user_id=user_id, week=week)
+        monday = scene.held_monday or (scene.monday if scene.outline else None)
+        other = scene.replay.outlines.get(user_id)
+        if monday and other and 0 <= other.week_from(monday) < len(other.accepted):
+            week, monday = other.week_from(monday), None
+        self.change(user_id=user_id, week=week, held_monday=monday)
         self._show_notes(guided=False)
 
     def set_quiz(self, quiz: bool) -> None:

@@ -264,6 +264,7 @@ class Scene:
     replay: Replay = field(default_factory=Replay)
     user_id: str = ""
     week: int = 0
+    held_monday: datetime.date | None = None  # of the week that was on screen before a person who lacks it
     view: str = "overview"
     feature: str = "distance_m"
     place_id: int | None = 0  # None stands for all rarely visited places
@@ -290,6 +291,8 @@ class Scene:
         if changes.get("view", self.view) != self.view:
             before = (*self.views_before[-20:], self.view)
             changes = {"filler": "", "views_before": before, "cursor": Cursor(self.cursor.week_s), **changes}
+        if changes.get("week", self.week) != self.week:
+            changes = {"held_monday": None, **changes}
         scene = replace(self, **changes)
         return replace(scene, week=max(0, min(scene.week, len(scene.outline.accepted) - 1))) if scene.outline else scene
 

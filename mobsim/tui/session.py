@@ -158,7 +158,7 @@ class Session:
         player.load(replay, user_id, week)
         if is_new:
             player.change(search="", place_id=0, feature=Scene.feature, cursors={}, filler="", is_whole_span=False)
-            player.change(cursor=Cursor(), inspected=None, test="")
+            player.change(cursor=Cursor(), inspected=None, test="", held_monday=None)
             player.change(playing=scene.playing and bool(self._spot))
             player.arrive()
         if spot:

@@ -60,6 +60,16 @@ async def test_the_cohort_is_by_group_and_can_be_aligned_on_the_start(monkeypatc
 
 
 @piloted
+async def test_the_week_is_kept_past_someone_who_has_left(monkeypatch):
+    people = {name: person_of(frames_of(name, weeks)) for name, weeks in (("a", 12), ("left", 3), ("b", 12))}
+    answer_with(monkeypatch, people=people)
+    async with launched(view="cohort", week="10") as user:
+        for keys, expected in (("down", "3 of 3"), ("down", "10 of 12"), ("up left down", "2 of 12")):
+            await user.press(*keys.split())
+            assert f"Week {expected}" in user.text
+
+
+@piloted
 async def test_the_effect_so_far_is_that_of_the_command_and_knows_no_later_week(cli):
     Path("study.toml").write_text(STUDY)
     rows = [f"p-{n:03},app,2024-01-22" if n <= 3 else f"p-{n:03},none," for n in range(1, 7)]

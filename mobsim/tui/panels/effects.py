@@ -33,10 +33,10 @@ class Effects(TablePanel[tuple[str, EffectRow]]):
         groups = scene.groups
         has_controls = groups is None or len(groups.starts) < len(groups.titles)
         against = "against the controls" if has_controls else "before against after"
-        return f"Effect up to {week_label(scene.monday)}, {against}"
+        return f"Effect up to {_week_of(scene)}, {against}"
 
     def items(self, scene: Scene) -> Sequence[tuple[str, EffectRow]]:
-        return scene.replay.effects.get(week_label(scene.monday), ())
+        return scene.replay.effects.get(_week_of(scene), ())
 
     def is_chosen(self, item: tuple[str, EffectRow], scene: Scene) -> bool:
         return self.screen.focused is self
@@ -52,3 +52,8 @@ class Effects(TablePanel[tuple[str, EffectRow]]):
         ink = "warn bold" if row.stands_out else ""
         spans = Span(row.title), Span(group), Span(row.change, ink), Span(row.interval, "dim"), Span(row.percent, ink)
         return [[span] for span in (*spans, Span(f"{row.people:,}", "dim"))]
+
+
+def _week_of(scene: Scene) -> str:
+    """The effect stays as it is while the cursor passes someone who has left the study."""
+    return week_label(scene.held_monday or scene.monday)

@@ -20,7 +20,8 @@ class Summary(Panel):
     def draw(self, canvas: Canvas, scene: Scene) -> None:
         verdict = scene.frame.verdict
         if outcome := outcome_summary(scene.frame.routines):
-            canvas.line(0, canvas.height - 1, Span("Predicted visits: ", "dim"), *outcome)
+            label = "Predicted visits: " if canvas.width >= 18 + width_of(outcome) else "Predicted: "
+            canvas.line(0, canvas.height - 1, Span(label, "dim"), *outcome)
             canvas = canvas.part(height=canvas.height - 1)
         y = draw_verdict(canvas, scene, scene.judgement)
         earlier = [week for week in scene.judgement.alarms if week < scene.week]
@@ -30,11 +31,12 @@ class Summary(Panel):
         lines = [anomaly_spans(anomaly, canvas.width) for anomaly in verdict.anomalies]
         if len(lines) > (rows := canvas.height - y) > 1:
             lines[rows - 1 :] = [[Span(f"and {len(lines) - rows + 1} more in Changes", "dim")]]
-        if verdict.scores and not verdict.change:
+        if any(score.value for score in verdict.scores.values()) and not verdict.change:
             name, score = max(verdict.scores.items(), key=lambda item: closeness(item[1]))
             lines.append([Span("Highest score: ", "dim"), Span(f"{name} {wording.against(*score)}")])
         if scene.frame.week.accepted:
-            lines.append([Span("Travel: ", "dim"), Span(_travel(scene.frame.week.features))])
+            travel = _travel(scene.frame.week.features)
+            lines.append([Span("Travel: " * (canvas.width >= 8 + len(travel)), "dim"), Span(travel)])
         for row, spans in enumerate(lines, y + (canvas.height - y > len(lines))):
             canvas.line(0, row, *spans)
 
