@@ -69,7 +69,7 @@ DIARY = {
 }
 
 # What has been learnt of each person's phone and rides, as of their last week. A name that is absent is learnt anew.
-HABITS = pl.Schema({"user_id": pl.String, "name": pl.String, "values": pl.List(pl.Float64)})
+HABITS = pl.Schema({"user_id": pl.String(), "name": pl.String(), "values": pl.List(pl.Float64)})
 
 
 @dataclass(frozen=True)
