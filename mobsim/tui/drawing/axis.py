@@ -1,9 +1,10 @@
 """Weeks along the x axis."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
-from itertools import pairwise
+from itertools import groupby, pairwise
+from operator import itemgetter
 from typing import NamedTuple
 
 from mobsim.tui.drawing.canvas import Canvas
@@ -52,6 +53,12 @@ class WeekAxis:
 
     def put(self, canvas: Canvas, slot: Slot, y: int, text: str, ink: str) -> None:
         canvas.put(min(slot.middle - (len(text) - 1) // 2, self.right - len(text)), y, text, self.faded(slot, ink))
+
+    def put_row(self, canvas: Canvas, pieces: Iterable[tuple[str, str]]) -> None:
+        """The ink and the glyphs of each slot in turn, on the first row. Neighbours of one ink are put as one."""
+        x = self.left
+        for ink, run in groupby(pieces, key=itemgetter(0)):
+            x = canvas.put(x, 0, "".join([glyphs for _, glyphs in run]), ink)
 
     def ruler(self, canvas: Canvas, y: int, number: Callable[[int], int] = lambda week: week + 1) -> None:
         """Round week numbers, as many as can be told apart, and always the current one."""

@@ -2,8 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from itertools import groupby, pairwise
-from operator import itemgetter
+from itertools import pairwise
 
 import numpy as np
 
@@ -31,9 +30,7 @@ def sparkline(canvas: Canvas, axis: WeekAxis, points: Sequence[Point], least_top
         if mark := flag or ("" if value is not None else "×" if is_rejected else "·"):
             glyphs = glyphs[: slot.middle - slot.x] + mark + glyphs[slot.middle - slot.x + 1 :]
         pieces.append((axis.faded(slot, "warn" if flag else "text" if axis.current in slot.weeks else ink), glyphs))
-    x = axis.left
-    for ink, run in groupby(pieces, key=itemgetter(0)):
-        x = canvas.put(x, 0, "".join([glyphs for _, glyphs in run]), ink)
+    axis.put_row(canvas, pieces)
 
 
 def gauge(canvas: Canvas, seen: float, inferred: float, needed: float, ink: str) -> None:
