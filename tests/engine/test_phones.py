@@ -241,3 +241,55 @@ def test_one_position_that_a_sparse_phone_jumps_to_again_and_again_is_a_mast():
         fixes.with_columns(pl.when(on_mast).then(at).otherwise(name).alias(name) for name, at in spot.items())
     )
     assert (diary.stays.height, diary.legs.height, diary.dropped["reason", "fixes"].rows()) == (1, 0, [("mast", 3)])
+
+
+def test_a_dozing_phone_that_reports_every_minute_does_not_visit_its_masts():
+    life = commuter(2)
+    phone = replace(PHONES["dozes with masts"], moving_s=62, mast_noise_m=10)
+    assert activity_f1(life, tables_of(phone.record(life))["staypoints"], 2 * WEEK) >= 0.95
+
+
+def test_a_mast_is_dropped_although_its_fixes_scatter():
+    fixes = replace(PHONES["masts"], masts_per_day=20, mast_noise_m=40).record(Life().stay(3 * DAY))
+    diary = diary_of(fixes)
+    assert (diary.stays.height, diary.legs.height) == (1, 0)
+
+
+def test_minutes_far_off_are_false_if_the_way_back_does_not_wake_a_dozing_phone():
+    life = commuter()
+    false_s = 5 * DAY + 12 * HOUR + np.arange(0, 600, 60.0)
+    mast = fixes_at(MONDAY + false_s, *life.degrees(3000 + 7 * np.sin(false_s), 7 * np.cos(false_s)))
+    fixes = pl.concat([without(PHONES["dozes"].record(life), false_s[0] - HOUR, false_s[-1] + HOUR), mast])
+    assert diary_of(fixes.sort("tracked_at")).dropped["reason", "fixes"].rows() == [("jump with no way there", 10)]
+
+
+def test_a_working_day_between_two_frozen_rides_is_no_false_jump():
+    life = Life().until(8 * HOUR).go((9000, 0)).until(17 * HOUR).go((0, 0)).until(DAY)
+    time_s = np.arange(0, DAY, 15.0)
+    east_m = np.interp(time_s, *np.array(life.knots).T[:2])
+    for start, end, *_ in life.legs:
+        frozen = (time_s > start + 60) & (time_s < end - 60)
+        east_m[frozen] = east_m[frozen][0]
+    noise_m = np.random.default_rng(0).normal(0, 3, (2, len(time_s)))  # so the frozen fixes are no exact copies
+    tables = tables_of(fixes_at(MONDAY + time_s, *life.degrees(east_m + noise_m[0], noise_m[1])))
+    assert activity_f1(life, tables["staypoints"], DAY) == 1
+    assert tables["triplegs"]["distance_m"].sum() == approx(18_000, rel=0.1)
+
+
+def test_a_recording_that_resumes_on_the_way_keeps_its_fixes():
+    fixes = without(commuter().record(60, 600, noise_m=5), DAY + 8 * HOUR + 200, 2 * DAY + 17 * HOUR + 200)
+    assert diary_of(fixes).dropped.is_empty()
+
+
+def test_a_slow_ride_from_a_phone_that_is_silent_indoors_is_no_visit_to_the_stop():
+    life = wanderer(1, 104).stay(HOUR).go((0, 0)).stay(2 * HOUR).go((0, -400), mode="walk")
+    life.go((0, -8400), mode="bike").go((0, -8800), mode="walk").stay(2 * HOUR)
+    ride = life.legs[-2][:2]
+    diary = diary_of(without(PHONES["silent indoors"].record(life), *ride))
+    assert not [start for start, _ in spans(diary.stays) if ride[0] - HOUR < start < ride[1]]
+
+
+def test_a_short_silence_in_a_drive_is_no_stay_at_the_next_red_light():
+    life = Life().stay(HOUR).go((3000, 0), (3000, 2000), (4000, 2000), (4000, 0)).stay(50).go((7000, 0)).stay(HOUR)
+    diary = diary_of(life.record(30, 30, off=[(HOUR + 230, life.legs[0][1])]))
+    assert diary.stays.height == 2

@@ -1,4 +1,4 @@
-"""Step 1: from fixes to the diary of stays, legs and gaps. Nothing after this step reads a fix."""
+"""From fixes to the diary of stays, legs and gaps. Nothing after this step reads a fix."""
 
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple

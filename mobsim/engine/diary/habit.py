@@ -10,10 +10,10 @@ import numpy as np
 from mobsim.engine.diary.noise import INTERVAL_BINS
 from mobsim.engine.diary.stays import STAY
 from mobsim.engine.diary.track import FIX, Records, joined_records
+from mobsim.model.weeks import HOUR_S
 from mobsim.settings.engine import Gaps
 from mobsim.support.compiled import Flags, Floats, Ints
 
-HOUR_S = 3600.0
 SPARSE_S = 200.0
 
 _FEWEST_INTERVALS = 5  # fewer are no rhythm

@@ -46,9 +46,11 @@ _RECENT_S, _RECENT_STEPS = 300.0, 10  # how far back to look for the speed of st
 _LONGEST_SPIKE = 3  # fixes, or spots of a longer excursion
 _FAR_M = 400.0  # masts are farther than this, and indoor scatter is not
 _LONGEST_FALSE_S = 3600.0  # a position that is held for longer is believed, unless it is out of all reach
+_SHORTEST_MAST_S = 120.0  # a phone that is on only for trips reports for about this long on arrival
+_ASLEEP_S = 600.0
 _LONGEST_COPY_S = 1200.0  # a position that comes again after a longer silence was not held through it
 _VAGUE_M = 50.0  # a better accuracy is that of a wifi position, which repeats too but is true
-_DENSE_S = 60.0
+_DENSE_S = 75.0  # a fix a minute, give or take
 _GROUND_MPS, _FLIGHT_M = 100.0, 50_000.0  # nothing is faster over a shorter way
 _CATCHING_UP_MPS, _LONGEST_STALE_S = 40.0, 600.0
 
@@ -206,7 +208,8 @@ def _false_run(track: Records, last: int, first: int, masts: Records, limits: _L
         return first + 1, _MAST
 
     spot, spots, back = fix, 0, first
-    spot_m = fix.step_m / 10 if fix.step_m > _GROUND_MPS * out_s else min(fix.step_m / 10, _FAR_M / 2)
+    is_remote = fix.step_m > max(_GROUND_MPS * out_s, _FLIGHT_M)
+    spot_m = fix.step_m / 10 if is_remote else min(fix.step_m / 5, _FAR_M / 2)
     spot_m = max(spot_m, limits.spike_min_m) if last >= 0 else _FAR_M / 2
     while back < size and spots < _LONGEST_SPIKE:
         back += 1
@@ -220,6 +223,8 @@ def _false_run(track: Records, last: int, first: int, masts: Records, limits: _L
             back_m, back_s = home.step_m, home.time_s - end.time_s
             if apart_m(spot, home) < spot_m:
                 continue
+            if back_m < _FAR_M and back + 1 < size and apart_m(spot, track[back + 1]) < spot_m:
+                continue  # one fix strays
             if back_m < limits.spike_min_m:
                 break  # the person is seen to move on from there
         is_edge = last < 0 or back == size
@@ -235,7 +240,7 @@ def _false_run(track: Records, last: int, first: int, masts: Records, limits: _L
         after_mps = _speed(home, track[back + 1]) if back + 1 < size else recent_mps
         missed_m, near_m = apart_m(anchor, home), min(out_m, back_m)
         slower_mps, faster_mps = min(out_m / out_s, back_m / back_s), max(out_m / out_s, back_m / back_s)
-        returns, total_s = missed_m < near_m / 2, out_s + held_s + back_s
+        returns, is_back, total_s = missed_m < near_m / 2, missed_m < _FAR_M / 2, out_s + held_s + back_s
         if count <= _LONGEST_SPIKE and total_s <= limits.spike_max_s:
             turns = returns or (count == 1 and out_m + back_m >= 2 * missed_m + limits.spike_min_m)
             if is_edge and size > 2 and count == 1 and faster_mps > 2 + 5 * max(recent_mps, after_mps):
@@ -244,9 +249,17 @@ def _false_run(track: Records, last: int, first: int, masts: Records, limits: _L
                 return back, _SPIKE
         if near_m < _FAR_M:
             continue
-        if count == 1 and not is_edge and limits.moving_s <= _DENSE_S and out_m + back_m > 1.5 * missed_m:
-            return back, _NO_WAY  # a true visit would have woken this phone
-        if not returns:
+        dozes = last > 0 and anchor.step_m < limits.spike_min_m and anchor.time_s - track[last - 1].time_s > _ASLEEP_S
+        if not is_edge and limits.moving_s <= max(_DENSE_S, dozes * usual_travel_s(near_m) / 2):
+            if back_s < 1.5 * limits.moving_s and back_m / back_s < 1.5 * after_mps:
+                break  # the recording resumes on the way
+            # A true visit would have woken this phone, and so would the way back.
+            if count == 1 and out_m + back_m > 1.5 * missed_m:
+                return back, _NO_WAY
+            sleeps_on = back + 1 < size and track[back + 1].time_s - home.time_s > _ASLEEP_S
+            if sleeps_on and is_back and _SHORTEST_MAST_S < held_s <= _LONGEST_FALSE_S:
+                return back, _NO_WAY
+        if not returns or (held_s > _LONGEST_FALSE_S and not (is_back or is_remote)):
             continue
         if anchor.step_m < _REPEAT_M and limits.repeats < _RARELY:
             break  # the fix before was frozen, and this one is the truth

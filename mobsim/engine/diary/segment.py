@@ -114,17 +114,10 @@ class Segmenter:
         if self._settings.filter.method == "isolation_forest":
             noise.drop_isolated(fixes, rows.start, rows.stop, self._settings.filter)
         if before:
-            self._track[0] = (
-                *position_at(before.latitude, before.longitude),
-                before.time_s,
-                0,
-                -1,
-                before.step_m,
-                0,
-                0,
-                0,
-                0,
-            )
+            self._track[0] = 0
+            fix = self._track[0]
+            fix["x"], fix["y"], fix["z"] = position_at(before.latitude, before.longitude)
+            fix["time_s"], fix["row"], fix["step_m"] = before.time_s, -1, before.step_m
         if rows.stop > rows.start:
             habit.fade()
         size, repeats = noise.read_track(*fixes, rows.start, rows.stop, self._track, int(bool(before)), habit.intervals)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mobsim.engine.diary.habit import HOUR_S, SPARSE_S, Allowance, Habit, Rhythm, allowance_for, tolerated_s
+from mobsim.engine.diary.habit import SPARSE_S, Allowance, Habit, Rhythm, allowance_for, tolerated_s
 from mobsim.engine.diary.noise import OUTSIDE
 from mobsim.engine.diary.stays import APPROACH_S
 from mobsim.engine.diary.track import (
@@ -19,6 +19,7 @@ from mobsim.engine.diary.track import (
     positions,
     usual_travel_s,
 )
+from mobsim.model.weeks import HOUR_S
 from mobsim.settings import Settings
 from mobsim.support.compiled import Flags, Floats, Ints
 
@@ -43,7 +44,7 @@ JUMP, _OVERSLEPT, _OVERDUE, NOT_BEGUN = 0, 5, 10, 12
 
 _WAKE_RADIUS_M, _WAKE_DELAY_S = 500.0, 120.0  # of any phone, before its own lag is known
 _WAKING_STEPS = np.arange(1, 7)  # enough to see past a red light
-_FASTEST_WAKING_MPS = 30.0
+_DRIVING_MPS, _FASTEST_WAKING_MPS = 3.0, 30.0
 _SEEN_AT_REST_S = 1800.0  # longer intervals are inferred time, however regular they are
 _TIMELY_S = 900.0
 _NEIGHBOURS, _LONGEST_REGULAR_S = np.array([-4, -3, -2, -1, 1, 2, 3, 4]), 4 * HOUR_S
@@ -118,12 +119,15 @@ def explain(
         sleeps = rules.logger == "sleeps"
         asleep, allowed_s = np.full(len(rows), sleeps), np.full(len(rows), sleeps * rules.max_sleep_s)
 
+    is_under_way = ~leaves_rest & ~reaches_rest  # then even a slow ride is likelier than an outage that fits so well
+    may_ride = moves & (wait_s <= (SLOW + is_under_way) * usual_s + SLOW_WAIT_S)
     is_timely = rhythm.moving_s <= _TIMELY_S  # else the last fix before a silence may be far short of the stay
     delay_s = _WAKE_DELAY_S if rules.wake_delay_s is None else rules.wake_delay_s
     wakes_nearby = hop_m <= (rules.wake_radius_m or _WAKE_RADIUS_M) + waking_mps * delay_s
     if rules.wake_radius_m is None and rules.wake_delay_s is None:
         wakes_nearby |= is_timely & (allowance.lag_s > 0) & (lag_s <= allowance.lag_s + 2 * rhythm.moving_s)
-        wakes_nearby |= allowance.lacks_signal & (waking_mps > 1)  # no signal in the building, nor on the ride
+        # No signal in the building, nor on the ride, unless the ride alone explains the silence.
+        wakes_nearby |= allowance.lacks_signal & (waking_mps > 1) & ~may_ride
     # A departure is noticed only at the next report, so a sparse rhythm at rest holds for travel too.
     limit_s = tolerated_s(rhythm.moving_s if sleeps else rhythm.still_s, rules)
     moving_limit_s = limit_s if rhythm.still_s > SPARSE_S else tolerated_s(rhythm.moving_s, rules)
@@ -131,9 +135,10 @@ def explain(
     was_heard = (unheard_s < wait_s) & (unheard_s <= limit_s)
     may_rest = at_rest & wakes_nearby & is_open & (is_timely | ~is_last | (track["step_m"][rows] <= rules.same_spot_m))
     is_flight = (hop_m > _FLIGHT_M) & (hop_m > _FLIGHT_MPS * wait_s)
-    is_under_way = ~leaves_rest & ~reaches_rest  # then even a slow ride is likelier than an outage that fits so well
-    may_ride = moves & (wait_s <= (SLOW + is_under_way) * usual_s + SLOW_WAIT_S)
     is_regular = _is_regular(track, rows) & (rules.logger == "auto") & (~moves | (wait_s <= _SEEN_AT_REST_S))
+    is_usual = (wait_s <= np.where(moves, moving_limit_s, limit_s)) | is_regular | (is_last & was_heard)
+    was_driving = (rows > 0) & (track["step_m"][rows] > _DRIVING_MPS * track["wait_s"][rows - 1])
+    is_lost = was_driving & (waking_mps > _DRIVING_MPS) & may_ride & (wait_s > 3 * rhythm.moving_s) & ~is_regular
     applies = [
         track["after"][rows] == GAP,
         (unheard_s > (rules.limit_s or np.inf)) & (rules.logger != "sleeps"),
@@ -141,7 +146,7 @@ def explain(
         may_rest & asleep & (wait_s <= allowed_s),
         may_rest & (unheard_s <= allowed_s) & ~asleep,
         may_rest & asleep,
-        is_open & ((wait_s <= np.where(moves, moving_limit_s, limit_s)) | is_regular | (is_last & was_heard)),
+        is_open & is_usual & ~is_lost,
         # A silence from one stay to the next is a logger that missed the trip, and perhaps more.
         may_ride & ((was_heard & (unheard_s < wait_s / 2)) | is_flight | ~(leaves_rest & reaches_rest)),
         ~is_open,
