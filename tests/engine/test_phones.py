@@ -293,3 +293,9 @@ def test_a_short_silence_in_a_drive_is_no_stay_at_the_next_red_light():
     life = Life().stay(HOUR).go((3000, 0), (3000, 2000), (4000, 2000), (4000, 0)).stay(50).go((7000, 0)).stay(HOUR)
     diary = diary_of(life.record(30, 30, off=[(HOUR + 230, life.legs[0][1])]))
     assert diary.stays.height == 2
+
+
+def test_jumps_to_masts_are_not_taken_for_the_phones_rhythm_on_the_move():
+    life = commuter()
+    fixes = Phone(moving_s=30, still_s=300, masts_per_day=8, mast_noise_m=10).record(life)
+    assert activity_f1(life, tables_of(fixes)["staypoints"], WEEK) >= 0.95

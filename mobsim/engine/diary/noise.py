@@ -120,12 +120,13 @@ def read_track(
             interval_s = fix.time_s - track[size - 1].time_s
             repeated_s += min(interval_s, _LONGEST_COPY_S) * (fix.step_m < _REPEAT_M)
             moves, moved = fix.step_m > _MOVING_MPS * interval_s, moves or track[size - 1].step_m > _FAR_M
+            moved = moved and (size < 2 or apart_m(track[size - 2], fix) > fix.step_m / 2)  # it may be the jump back
             if interval_s <= _LONGEST_INTERVAL_S:
                 octave = 0
                 while interval_s >= 16 << octave:
                     octave += 1
                 for kind in range(1 + moves):
-                    weight = 1.0 if moved or not kind else 0.1  # one step alone may be a jump
+                    weight = 1.0 if moved or not kind else 0.03  # one step alone may be a jump
                     intervals[kind, 0, octave] += weight
                     intervals[kind, 1, octave] += weight * interval_s
         size += 1
@@ -140,7 +141,7 @@ def drop_false(track: Records, masts: Records, dropped: NDArray[np.int8], rules:
     """
     limits: _Limits = rules[0]
     size, kept, i, usual_s, moved = len(track), 0, 0, limits.moving_s, False
-    lately_s = min(usual_s, _LONGEST_STALE_S)
+    lately_s = before_s = min(usual_s, _LONGEST_STALE_S)
     while i < size:
         fix: Fix = track[i]
         fix.after, fix.asleep_s = SEEN, 0.0
@@ -162,10 +163,10 @@ def drop_false(track: Records, masts: Records, dropped: NDArray[np.int8], rules:
         if kept:  # the phone may have changed in mid-week
             interval_s = fix.time_s - track[kept - 1].time_s
             moves = fix.step_m > _MOVING_MPS * interval_s
-            if moves and moved:
-                lately_s += (min(interval_s, _LONGEST_STALE_S) - lately_s) / 3
+            if moves and moved:  # one long step alone is a tunnel, or the arrival
+                lately_s += (min(interval_s, before_s, _LONGEST_STALE_S) - lately_s) / 3
                 limits.moving_s = max(usual_s, lately_s)
-            moved = moves or fix.step_m > _FAR_M
+            moved, before_s = moves or fix.step_m > _FAR_M, interval_s
         if kept < i:
             track[kept] = fix
         kept += 1
