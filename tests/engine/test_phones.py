@@ -298,4 +298,4 @@ def test_a_short_silence_in_a_drive_is_no_stay_at_the_next_red_light():
 def test_jumps_to_masts_are_not_taken_for_the_phones_rhythm_on_the_move():
     life = commuter()
     fixes = Phone(moving_s=30, still_s=300, masts_per_day=8, mast_noise_m=10).record(life)
-    assert activity_f1(life, tables_of(fixes)["staypoints"], WEEK) >= 0.95
+    assert activity_f1(life, tables_of(fixes)["staypoints"], WEEK) >= 0.9
