@@ -47,6 +47,22 @@ async def test_saving_and_exporting_wait_for_the_last_injection_or_undo(scenario
 
 
 @piloted
+async def test_quitting_asks_while_the_tables_are_being_written(fixed, monkeypatch):
+    may_end = threading.Event()
+    monkeypatch.setattr("mobsim.tui.commands.files._write_tables", lambda *args: may_end.wait(60))
+    async with launched() as user:
+        await user.enter("E", "tables")
+        await user.press("q")
+        text = user.text
+        may_end.set()
+        assert "The tables are still being written" in text
+        await user.press("enter")
+        await user.app.workers.wait_for_complete()
+        await user.pilot.press("q")
+        assert user.app.return_code == 0
+
+
+@piloted
 async def test_quitting_and_opening_ask_before_injections_are_lost(scenario):
     async with launched(scenario, week="6") as user:
         await user.inject("phone off")

@@ -3,6 +3,7 @@
 import io
 import os
 import re
+import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -23,13 +24,14 @@ from mobsim.tui.host import Host
 from mobsim.tui.scene import Replay, Request
 
 _MOST_ENTRIES = 5000
+_EXPORT = "export"  # the group of its workers
 
 
 def unless_unsaved(host: Host, verb: str, action: Callable[[], object]) -> None:
     """Do something that ends the replay, after asking if injections would be lost."""
-    if verb == "quit" and host.session.has_unsaved_corrections and not isinstance(host.app.screen, Question):
+    if verb == "quit" and (loss := _lost_by_quitting(host)) and not isinstance(host.app.screen, Question):
         answers = [Choice("Keep working", "", lambda: None), Choice("Discard and quit", "", action)]
-        host.app.push_screen(Question(f"Corrections not downloaded; {host.key_for('correct')} offers that", answers))
+        host.app.push_screen(Question(loss, answers))
     elif not host.session.has_unsaved_injections:
         action()
     elif not isinstance(host.app.screen, Question):
@@ -39,6 +41,12 @@ def unless_unsaved(host: Host, verb: str, action: Callable[[], object]) -> None:
             Choice(f"Discard and {verb}", "", action),
         ]
         host.app.push_screen(Question(f"{counted(len(host.session.request.injections), 'unsaved injection')}", answers))
+
+
+def _lost_by_quitting(host: Host) -> str:
+    if any(worker.group == _EXPORT and not worker.is_finished for worker in host.app.workers):
+        return "The tables are still being written"
+    return f"Corrections not downloaded; {host.key_for('correct')} offers that" * host.session.has_unsaved_corrections
 
 
 def open_source(host: Host) -> None:
@@ -141,17 +149,17 @@ def export_tables(host: Host, format: str) -> None:
     def export(folder: Path | None) -> None:
         try:
             if folder:
-                _write_tables(replay, folder, format)
+                _write_tables(host, replay, folder, format)
                 host.tell(f"Wrote the tables to {folder}")
             else:
-                archive = _zipped_tables(replay, format)
+                archive = _zipped_tables(host, replay, format)
                 host.app.call_from_thread(host.app.deliver_binary, archive, save_filename="mobsim-tables.zip")
         except InputError as error:
             host.tell(str(error), is_error=True)
 
     def start(folder: Path | None) -> None:
         host.tell("Writing the tables…" if replay.has_all_frames else "Computing everyone again, for the tables…")
-        host.run_worker(partial(export, folder), thread=True)
+        host.run_worker(partial(export, folder), group=_EXPORT, thread=True)
 
     if host.app.is_web:
         start(None)
@@ -159,29 +167,34 @@ def export_tables(host: Host, format: str) -> None:
         _ask_for_path(host, f"Export the tables as {format}", "mobsim-tables", start)
 
 
-def _write_tables(replay: Replay, folder: Path, format: str) -> None:
+def _write_tables(host: Host, replay: Replay, folder: Path, format: str) -> None:
     from mobsim.model.frames.tabulate import tabulate
     from mobsim.output import write_tables
     from mobsim.study.run import Results
     from mobsim.study.spool import spooled
 
     def batches() -> Iterator[Results]:
+        done, told_at = 0, time.monotonic()
         for frames in replay.frames_in_batches():
             if get_current_worker().is_cancelled:
                 raise InputError("The app was closed before the tables were written.")
             yield Results(tabulate(frames), Counter())
+            done += len({frame.user_id for frame in frames})
+            if time.monotonic() > told_at + host.app.NOTIFICATION_TIMEOUT:
+                told_at = time.monotonic()
+                host.tell(f"Writing the tables: {done:,} of {len(replay.user_ids):,} people")
 
     with spooled(batches()) as results:
         write_tables(results.tables, folder, format)
 
 
-def _zipped_tables(replay: Replay, format: str) -> io.BytesIO:
+def _zipped_tables(host: Host, replay: Replay, format: str) -> io.BytesIO:
     import shutil
     import tempfile
 
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch, "tables")
-        _write_tables(replay, folder, format)
+        _write_tables(host, replay, folder, format)
         return io.BytesIO(Path(shutil.make_archive(str(folder), "zip", folder)).read_bytes())
 
 
