@@ -102,7 +102,7 @@ def _cohort(scene: Scene, large: bool) -> Node:
     if (people := len(scene.replay.user_ids)) > _FEW_PEOPLE:
         return down((Cohort, 1.0), (across((Summary, 0.4), (DayStrip, 0.6)), 10)) if large else Cohort
     week = across((down((DayStrip, 10), (Diary, 1.0)), 0.6), (down((Summary, 10), (Map, 1.0)), 0.4))
-    return down((Cohort, max(people, 3) + 3), (week if large else across((Summary, 38), (DayStrip, 1.0)), 1.0))
+    return down((Cohort, max(people, 1) + 3), (week if large else across((Summary, 38), (DayStrip, 1.0)), 1.0))
 
 
 def _inspector(scene: Scene, large: bool) -> Node:

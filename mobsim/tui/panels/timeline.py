@@ -111,14 +111,14 @@ class WeekTimeline(Picture):
 
 def draw_marks(canvas: Canvas, axis: WeekAxis, mark: Callable[[range], Look], known: int) -> None:
     """A mark in each column of the first row. Weeks from `known` on are hidden by a quiz."""
-    narrowest = min((slot.width for slot in axis.slots), default=0)
     pieces = []
     for slot in axis.slots:
         weeks = range(slot.weeks.start, min(known, slot.weeks.stop))
         glyphs, ink = mark(weeks) if weeks else Look("?", "faint")
-        if glyphs.isdigit() and len(glyphs) >= narrowest:  # it would run into the next number
-            glyphs = "+" if narrowest > 1 else _COUNT_BARS[min(int(glyphs), len(_COUNT_BARS)) - 1]
-        pieces.append((axis.faded(slot, ink), glyphs.rjust(slot.middle - slot.x + len(glyphs)).ljust(slot.width)))
+        if glyphs.isdigit() and len(glyphs) >= slot.width:  # it would run into the next number
+            glyphs = "+" if slot.width > 1 else _COUNT_BARS[min(int(glyphs), len(_COUNT_BARS)) - 1]
+        indent = slot.middle - slot.x - (len(glyphs) - 1)
+        pieces.append((axis.faded(slot, ink), (" " * indent + glyphs).ljust(slot.width)))
     axis.put_row(canvas, pieces)
 
 
