@@ -10,6 +10,6 @@ if __name__ == "__main__":
             terminal.wait_for("Serving on")
             terminal.process.terminate()
         else:
-            terminal.wait_for("2024-W")
+            terminal.wait_for("Mon 1 Jan" if "inspector" in sys.argv else "2024-W")
             terminal.press("q")
             sys.exit(terminal.exit_code())

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from mobsim.settings import Settings
+from mobsim.settings.corrections import read_corrections
 from mobsim.simulate import load_scenario, parse_scenario
 from mobsim.tui.keys import read_keys
 from tests.engine.tracks import commuter
@@ -40,7 +41,10 @@ def own_files(tmp_path_factory):
     shutil.make_archive(folder / "takeout", "zip", folder, "Takeout")
     for name in ("anna", "ben"):
         commuter(9).record(60, 600, user_id=name).write_csv(folder / f"{name}.csv")
+    (folder / "recordings").mkdir()
     fixes = commuter().record()
+    fixes.write_csv(folder / "recordings/track.csv")
+    (folder / "corrections.toml").touch()
     fixes.write_csv(folder / "track.csv")
     fixes.rename({"tracked_at": "when", "user_id": "device_id"}).write_csv(folder / "study.csv")
     blocks().save(folder / "roads.osm")
@@ -74,6 +78,8 @@ def check_toml(code, cli):
         load_scenario(path)
     elif "notes" in values:
         parse_scenario({"weeks": 20, "people": [{"name": "a", "profile": "student"}], **values})
+    elif "ignored" in values:
+        read_corrections(path)
     elif "project" in values:
         assert values["project"]["entry-points"].keys() <= {"mobsim.detectors", "mobsim.readers"}
     elif all(isinstance(value, str) for value in values.values()):

@@ -19,6 +19,7 @@ SPARSE_S = 200.0
 _FEWEST_INTERVALS = 5  # fewer are no rhythm
 _EARLIER_INTERVALS = 10  # what earlier weeks count for: they give the rhythm only to a week with few fixes
 _HEAVIEST_STEP_S, _LONGEST_CYCLE_S = 400.0, 1900.0
+_STRAY_SHARE = 0.1
 _KEPT_MASTS = 32
 _KEPT_RESTS = 100  # about five weeks
 _TELLING_S = 1800.0  # a shorter rest does not show whether the phone falls silent
@@ -88,7 +89,10 @@ def rhythm_of(habit: Habit) -> Rhythm:
     moving_s = min(still_s, _interval_s(moving, 0.75, _HEAVIEST_STEP_S, 0) or still_s)
     # But pauses that are all alike, and common on the move too, are a duty cycle.
     may_cycle = max(4 * moving_s, SPARSE_S) < still_s < _LONGEST_CYCLE_S
-    is_cycle = may_cycle and _share_near(every, still_s) > 0.6 and _share_near(moving, still_s) > 0.25
+    # So are they if quick steps are too few to be trips: a sparse phone takes a stray extra fix now and then.
+    is_rarely_quick = sum(n for n, mean_s in every if mean_s < still_s / 4) < _STRAY_SHARE * sum(n for n, _ in every)
+    is_cycle = may_cycle and _share_near(every, still_s) > 0.6
+    is_cycle = is_cycle and (is_rarely_quick or _share_near(moving, still_s) > 0.25)
     return Rhythm(still_s, still_s if is_cycle else moving_s)
 
 
