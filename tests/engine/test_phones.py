@@ -9,6 +9,7 @@ import pytest
 from polars.testing import assert_frame_equal
 from pytest import approx
 
+import mobsim
 from mobsim.engine.diary import Recorded, record_diary, weeks_of
 from mobsim.engine.diary.inspection import inspect_fixes
 from mobsim.model.diary import DiaryTables, from_wkb
@@ -301,11 +302,10 @@ def test_jumps_to_masts_are_not_taken_for_the_phones_rhythm_on_the_move():
     assert activity_f1(life, tables_of(fixes)["staypoints"], WEEK) >= 0.9
 
 
-def test_a_stray_quick_fix_does_not_make_each_fix_of_a_sparse_phone_a_visit():
-    time_s = np.arange(0, WEEK, 20 * MINUTE, dtype=float)
-    north_m = np.where(np.arange(len(time_s)) % 37 == 20, 220.0, 0.0)  # a wrong wifi position now and then
-    extra_s = time_s[50::100] + 30  # and a second fix soon after a few, a little way off
-    order = np.argsort(np.append(time_s, extra_s))
-    north_m = np.append(north_m, np.full(len(extra_s), 45.0))[order]
-    stays = tables_of(fixes_at(MONDAY + np.append(time_s, extra_s)[order], 47 + north_m / 111_200, 8.0))["staypoints"]
-    assert stays["place_id"].drop_nulls().unique().to_list() == [0]
+def test_a_stray_quick_fix_does_not_make_each_fix_of_a_sparse_phone_a_visit(real_data):
+    """This student's phone reports every 20 minutes, often from a wrong wifi position, and now and then twice."""
+    fixes = mobsim.read_fixes(real_data / "studentlife").filter(user_id="gps_u04")
+    activities = tables_of(fixes)["staypoints"].filter("is_activity")
+    times = fixes["tracked_at"]
+    held = times.search_sorted(activities["finished_at"], "right") - times.search_sorted(activities["started_at"])
+    assert (held < 2).mean() < 0.05
