@@ -16,6 +16,7 @@ from mobsim.model.diary import DiaryTables
 from mobsim.model.frames import WeekFrame
 from mobsim.model.frames.summarise import summarise
 from mobsim.settings import Settings
+from mobsim.support.blas import one_blas_thread
 
 __all__ = ["EngineState", "Judged", "Progress", "advance", "interpret", "rejudge"]
 
@@ -55,6 +56,7 @@ def advance(states: EngineState | None, fixes: pl.DataFrame, settings: Settings)
     return Progress(EngineState(recorded, judged), frames, new.without_position)
 
 
+@one_blas_thread()
 def interpret(diary: DiaryTables, settings: Settings, judged: Mapping[str, Judged] | None = None) -> list[WeekFrame]:
     """All that follows from people's whole diaries, as a frame for each person and week. It reads no fix.
 

@@ -12,7 +12,7 @@ import polars as pl
 from mobsim.model.frames.tabulate import tabulate
 from mobsim.study.run import Results
 
-_MOST_ROWS_IN_MEMORY = 1_500_000
+_MOST_ROWS_IN_MEMORY = 300_000
 
 
 class SpooledResults(NamedTuple):
