@@ -12,6 +12,7 @@ WEEKS_A_YEAR = 52
 FIRST_WEEK = 6  # the calendar week from which it speaks
 ONSET_WEEKS = 8  # how many recorded weeks back an onset is looked for
 BASELINE_WEEKS = 3  # the fewest recorded weeks before an onset
+SOUND_WEEKS, IF_EARLY = 5, 0.15  # the prior of an onset after fewer weeks, which hardly show how much a life varies
 RIVAL_ODDS = 0.01  # of the best candidate's odds, for another to be considered as the description
 YOUNG_WEEKS = 2  # see `StreamQuestion.if_young`
 DISPERSION_WEEKS = 4  # how firmly days are assumed independent, before the person's own weeks are known
@@ -24,20 +25,21 @@ class StreamQuestion(NamedTuple):
     share: float  # of the false alarms that the user puts up with
     odd_week: float  # the chance that one week looks like this change with none behind it; it limits a week's evidence
     if_young: float = 1  # the prior of an onset in the last `YOUNG_WEEKS`: rain or flu can last a fortnight
+    if_lax: float = 1  # the same for a person who is surely lax: they stray in other ways too
     is_fitted: bool = False  # simulated lives raise the others too seldom to tell how often real ones would
 
 
 QUESTIONS = {
     "moved": StreamQuestion("nights", 0.05, 0.012),
     "new_workplace": StreamQuestion("workdays", 0.05, 0.012),
-    "fewer_workdays": StreamQuestion("workdays", 0.17, 0.011, if_young=0.2, is_fitted=True),
+    "fewer_workdays": StreamQuestion("workdays", 0.19, 0.011, if_young=0.02, if_lax=0.3, is_fitted=True),
     "other_places": StreamQuestion("places", 0.04, 0.012, is_fitted=True),
-    "begun": StreamQuestion("places", 0.06, 0.015, is_fitted=True),
+    "begun": StreamQuestion("places", 0.05, 0.015, if_lax=0.2, is_fitted=True),
     "dropped": StreamQuestion("places", 0.21, 0.05, if_young=0.2, is_fitted=True),
-    "mode": StreamQuestion("modes", 0.16, 0.07, if_young=0.2, is_fitted=True),
+    "mode": StreamQuestion("modes", 0.19, 0.07, if_young=0.08, if_lax=0.5, is_fitted=True),
     "pace": StreamQuestion("modes", 0.01, 0.03),
     "hours": StreamQuestion("timing", 0.05, 0.03),
-    "amount": StreamQuestion("volume", 0.2, 0.06, if_young=0.2, is_fitted=True),
+    "amount": StreamQuestion("volume", 0.16, 0.06, if_young=0.2, if_lax=0.2, is_fitted=True),
 }
 STREAMS = tuple(dict.fromkeys(question.stream for question in QUESTIONS.values()))
 
@@ -45,15 +47,15 @@ STREAMS = tuple(dict.fromkeys(question.stream for question in QUESTIONS.values()
 # more than `share * exp(-s)` of their weeks. A question that is not fitted has slope 1 and offset log(share).
 
 FITTED = {
-    "fewer_workdays": (1.14, 0.4),
-    "other_places": (1.15, 0.05),
-    "begun": (1.29, -0.08),
-    "dropped": (1.08, -0.7),
-    "mode": (1.5, -1.08),
-    "amount": (1.26, -1.36),
+    "fewer_workdays": (0.87, 2.09),
+    "other_places": (1.21, -0.22),
+    "begun": (1.18, 0.18),
+    "dropped": (1.4, -2.34),
+    "mode": (1.5, -0.98),
+    "amount": (1.2, -0.9),
 }
 CALIBRATION = {name: FITTED.get(name, (1.0, math.log(one.share))) for name, one in QUESTIONS.items()}
-SPENT_SHARE = 0.5  # of the setting that the fit spends, which leaves room for lives more erratic than its own
+SPENT_SHARE = 0.6  # of the setting that the fit spends, which leaves room for lives more erratic than its own
 MOST_CREDIT = 4.0  # the most that the fit may add to a score at the default threshold: real lives are less tidy
 
 # Which other streams a kind of change may move, and the chance of each. This names the kind, and says what restarts.
@@ -77,11 +79,6 @@ SETTLING_WEEKS = 2  # after an onset, these weeks tell whether a series was move
 MOVED_SD = 1.5  # a series whose settling weeks lie this far from its baseline was moved, and restarts
 LEAST_VISIT_SD, LEAST_MODE_SD = 0.02, 0.09  # in that test, of a week's share of days with a visit or a mode
 RAMP_WEEKS = 8  # a further step the same way that begins this soon after an alarm is the same change
-
-# Someone who often misses their routines strays in other ways too, so the fitted questions doubt their evidence.
-
-USUAL_LAPSES, LAPSE_DAYS = 0.1, 10  # the share of routine days missed that earns no doubt, and its weight in days
-DOUBT_PER_LAPSE = 3.5  # missing a further tenth of them divides evidence by 1.35
 
 # What a day can show
 
@@ -116,16 +113,20 @@ UNSEEN_AWAY = 0.5  # gaps in a spell away add to its days, up to this share of t
 FULL_SHIFT_H = (6, 12)  # a day of this length at one place, with the night elsewhere, is a working day
 WORKING_LIFE = (4, 0.4)  # a spell away with this many working days, and this share of its days, is a move
 
-# Visits. Each weekday of a place follows one of these calendars: (prior, chance when due, period in weeks).
+# Visits. Each weekday of a place follows one of these calendars: (chance when due, period in weeks, priors). The
+# priors are for faithful, middling and lax people, and all of a person's places tell which of these they are.
 
+TEMPERAMENTS = (0.5, 0.3, 0.2)
 CALENDARS = (
-    (0.01, 0.35, 1),
-    (0.02, 0.6, 1),
-    (0.09, 0.78, 1),
-    (0.1, 0.89, 1),
-    (0.02, 0.97, 1),
-    (0.06, 0.85, 2),
-    (0.03, 0.85, 3),
+    (0.35, 1, (0.01, 0.01, 0.02)),
+    (0.52, 1, (0.002, 0.015, 0.13)),
+    (0.73, 1, (0.028, 0.145, 0.06)),
+    (0.87, 1, (0.17, 0.06, 0.025)),
+    (0.97, 1, (0.03, 0.01, 0.005)),
+    (0.52, 2, (0.002, 0.02, 0.052)),
+    (0.83, 2, (0.058, 0.04, 0.008)),
+    (0.52, 3, (0.001, 0.01, 0.026)),
+    (0.83, 3, (0.029, 0.02, 0.004)),
 )
 OFF_WEEK_CHANCE = 0.02  # of a visit in a week when none is due. The remaining prior is for visits on any day alike
 OWN_WEEKDAY = 2.0  # the weight of these priors against the calendars of the place's six other weekdays
@@ -136,16 +137,16 @@ NEW_ROUTINE_DAYS = {1: 0.45, 2: 0.25, 3: 0.15, 5: 0.05}  # prior by days a week;
 AT_KNOWN_PLACE = 0.15  # the prior that a new routine is at a place that was visited before
 LEAST_NEW_PLACES = 0.1  # a day: how often anyone goes somewhere for the first time
 DROPPED = 0.04  # what remains of the chance of a visit that was given up
-MOST_RELIABLE = 0.73  # no pastime is expected more surely than this: even a faithful visitor has lapses
+MOST_RELIABLE = 0.85  # no pastime is expected more surely than this: even a faithful visitor has lapses
 USUAL_DAY = 0.6  # a weekday with a higher chance of a visit is a routine's
 SPARE_DAY = 0.3  # one with a lower chance is free for a new routine
 HAUNT_DISPERSION = 2.0  # the least dispersion of visits that keep to no weekday: they come in runs
 DROPPED_HAUNT, DROPPED_WEEKDAY = 0.1, 0.15  # priors, against 1 for all of a routine
-FEWER_WORKDAYS = (0.7, 0.45)  # what remains of days at work, if the days at home are not fixed
-HOME_DAYS = (0.35, 0.15, 0.22, 0.08, 0.02, 0.02, 0.02)  # priors for one to seven fixed weekdays at home
-ALL_HOME_DAYS, LOOSE_HOME_DAYS = 0.08, 0.1  # the same for all working days, and for days that are not fixed
-SHARED_ATTENDANCE = 8  # the weight, in days, of all working weekdays in the forecast for one
-SICK_WEEK = 0.1  # the chance of a week in which any working days may be lost
+FEWER_WORKDAYS = {0.7: 0.01, 0.38: 0.1}  # priors by what remains of days at work, if the days at home are not fixed
+HOME_DAYS = (0.3, 0.25, 0.5, 0.2, 0.05, 0.05, 0.05)  # priors for one to seven fixed weekdays at home
+ALL_HOME_DAYS = 0.3  # the same for all working days. These favour large steps, which must not wait for more weeks
+SHARED_ATTENDANCE = 30  # the weight, in days, of all working weekdays in the forecast for one
+SICK_WEEK = 0.08  # the chance of a week in which any working days may be lost
 OFFICE_DAYS = 2.3  # a week; a place that is visited less is a routine, not a job
 
 # All places at once
@@ -162,7 +163,7 @@ MODE_SHARES = (0.03, 0.25, 0.42, 0.65, 0.9)  # of days, after a shift
 FEWEST_MODE_DAYS = 4  # days with a known mode before an onset
 LEAST_MODE_STEP = 0.18  # in the share of days
 MIXED_DISPERSION = 1.6  # the least dispersion of a mode that is used on half of all days: weather comes in weeks
-ONE_RIDE = 0.1  # the prior of a shift to one kind of public transport, against 1 for all: they are often confused
+ONE_RIDE = 0.08  # the prior of a shift to one kind of public transport, against 1 for all: they are often confused
 ON_WORKING_DAYS = 0.7  # the prior that a shift shows best on working days
 
 

@@ -12,17 +12,17 @@ from mobsim.detectors.adaptive.restarts import Memory
 from mobsim.detectors.adaptive.rule import OnsetWindow, dispersion_of
 from mobsim.support.compiled import Floats, Ints
 
-_CYCLE = math.lcm(*(period for *_, period in c.CALENDARS))
+_CYCLE = math.lcm(*(period for _, period, _ in c.CALENDARS))
 _CHANCES = np.array(  # by calendar, of which a longer period has one for each phase, and week of the cycle
     [
         [chance if week % period == phase else c.OFF_WEEK_CHANCE for week in range(_CYCLE)]
-        for _, chance, period in c.CALENDARS
+        for chance, period, _ in c.CALENDARS
         for phase in range(period)
     ]
 )
 _LOG_CHANCES = np.log([_CHANCES, 1 - _CHANCES])
-_TIMED_PRIOR = [prior / period for prior, _, period in c.CALENDARS for _ in range(period)]
-_PRIOR = np.array([*_TIMED_PRIOR, 1 - sum(_TIMED_PRIOR)])[:, None, None]
+_TIMED_PRIORS = np.array([np.divide(priors, period) for _, period, priors in c.CALENDARS for _ in range(period)]).T
+_PRIORS = np.column_stack([_TIMED_PRIORS, 1 - _TIMED_PRIORS.sum(axis=1)])  # by temperament and calendar
 
 
 class Visits(NamedTuple):
@@ -34,14 +34,7 @@ class Visits(NamedTuple):
     chance: Floats  # the forecast, by week of the window, weekday and series
     usual: Floats  # the share of days with a visit before each onset, in the same shape
     dispersion: Floats  # by onset and series
-
-    @property
-    def lapses(self) -> float:
-        """The share of routine days that the person missed before the window."""
-        usual, days = self.usual[0], self.weight[: -len(self.usual)].sum(axis=0)
-        due = days * (usual >= c.USUAL_DAY)
-        missed = float((due * (1 - usual)).sum())
-        return (missed + c.USUAL_LAPSES * c.LAPSE_DAYS) / (float(due.sum()) + c.LAPSE_DAYS)
+    laxity: Floats  # by onset: the chance that the person is of the lax temperament
 
 
 def read_visits(record: Record, anchors: Anchors, places: Memory, workdays: Memory, window: OnsetWindow) -> Visits:
@@ -57,12 +50,17 @@ def read_visits(record: Record, anchors: Anchors, places: Memory, workdays: Memo
         done = np.concatenate([done, worked], axis=2)
         weight = np.concatenate([weight, workdays.weigh(worked, seen, c.LEAST_VISIT_SD)], axis=2)
     visited = done * weight
-    chance, usual = _forecast(visited, weight, record.numbers, window)
-    return Visits(sites, done, weight, chance, usual, dispersion_of(visited.sum(axis=1), weight.sum(axis=1), window))
+    is_pastime = np.zeros(done.shape[2])
+    is_pastime[: len(sites)] = [site not in anchors.workplaces for site in sites.tolist()]
+    chance, usual, laxity = _forecast(visited, weight, is_pastime, record.numbers, window)
+    dispersion = dispersion_of(visited.sum(axis=1), weight.sum(axis=1), window)
+    return Visits(sites, done, weight, chance, usual, dispersion, laxity)
 
 
-def _forecast(visited: Floats, weight: Floats, numbers: Ints, window: OnsetWindow) -> tuple[Floats, Floats]:
-    """The chance of a visit, averaged over calendars by how well each fits the earlier weeks; and the plain share."""
+def _forecast(
+    visited: Floats, weight: Floats, is_pastime: Floats, numbers: Ints, window: OnsetWindow
+) -> tuple[Floats, Floats, Floats]:
+    """The chance of a visit, averaged over calendars by how well each fits earlier weeks; the plain share; laxity."""
     weeks, _, count = visited.shape
     onsets = len(window.before)
     outcomes = np.array([visited, weight - visited]).reshape(2, weeks, -1)
@@ -74,14 +72,18 @@ def _forecast(visited: Floats, weight: Floats, numbers: Ints, window: OnsetWindo
     any_day = ((yes * is_plain).sum(1, keepdims=True) + c.STRAY_DAYS) / ((days * is_plain).sum(1, keepdims=True) + 1)
     phases = numbers % _CYCLE
     by_outcome = window.before[:, None, None] * _LOG_CHANCES[..., phases].transpose(1, 0, 2)
-    fit = np.empty((onsets, len(_PRIOR), 7, count))
+    fit = np.empty((onsets, len(_CHANCES) + 1, 7, count))
     fit[:, :-1] = (by_outcome.reshape(-1, 2 * weeks) @ outcomes.reshape(2 * weeks, -1)).reshape(fit[:, :-1].shape)
     fit[:, -1] = yes * np.log(any_day) + no * np.log1p(-any_day)
     np.exp(fit, out=fit)
-    belief = fit * _PRIOR
+    by_temperament = np.log(_PRIORS @ fit.reshape(*fit.shape[:2], 7 * count)) @ np.tile(is_pastime, 7)
+    temperament = np.exp(by_temperament - by_temperament.max(axis=1, keepdims=True)) * c.TEMPERAMENTS
+    temperament /= temperament.sum(axis=1, keepdims=True)
+    prior = (temperament @ _PRIORS)[..., None, None]
+    belief = fit * prior
     belief /= belief.sum(axis=1, keepdims=True)
     # A place's weekdays tend to share a calendar, so the others' beliefs join each one's prior.
-    belief = fit * (belief.sum(axis=2, keepdims=True) - belief + c.OWN_WEEKDAY * _PRIOR)
+    belief = fit * (belief.sum(axis=2, keepdims=True) - belief + c.OWN_WEEKDAY * prior)
     timed = _CHANCES.T[phases[window.first :], None] @ belief[:, :-1].reshape(onsets, len(_CHANCES), -1)
     chance = (timed.reshape(yes.shape) + belief[:, -1] * any_day) / belief.sum(axis=1)
-    return chance, usual
+    return chance, usual, temperament[:, -1]

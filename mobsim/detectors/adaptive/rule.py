@@ -23,6 +23,7 @@ class OnsetWindow(NamedTuple):
     first: int  # as an index into the record
     before: Floats  # by onset and week of the record: 1 for the weeks before the onset
     since: Floats  # by onset and week of the window: 1 from the onset on
+    prior: Floats  # by onset
 
 
 class Difference(NamedTuple):
@@ -51,7 +52,7 @@ class CandidateChanges(NamedTuple):
     weekly: Floats  # log likelihood ratios by week of the window and candidate, or by onset, week and candidate
     prior: Floats  # by onset and candidate; 0 rules one out
     account: Callable[[int, int], Account]  # of a candidate, given the onset as a week of the record
-    dispersion: Floats | float = 1.0  # by onset and candidate
+    dispersion: Floats | None = None  # by onset and candidate
     fullness: Floats | float = 1.0  # by week and candidate: the part of a week's limit that applies
 
 
@@ -68,20 +69,24 @@ def window_of(weeks: int) -> OnsetWindow:
     """The window of a record of so many weeks."""
     first = max(c.BASELINE_WEEKS, weeks - c.ONSET_WEEKS)
     before = np.tri(weeks, k=-1)[first:]
-    return OnsetWindow(first, before, 1 - before[:, first:])
+    return OnsetWindow(
+        first, before, 1 - before[:, first:], np.where(before.sum(axis=1) < c.SOUND_WEEKS, c.IF_EARLY, 1)
+    )
 
 
 def likeliest(
-    question: str, candidates: CandidateChanges, window: OnsetWindow, earliest: int, doubt: float
+    question: str, candidates: CandidateChanges, window: OnsetWindow, earliest: int, doubt: float, laxity: Floats
 ) -> Indication | None:
     """The evidence for an onset in week `earliest` of the record or later, if any candidate is possible.
 
-    `doubt` divides what every week says.
+    `doubt` divides what every week says. `laxity` is by onset: the chance that the person was lax before it.
     """
-    weekly = np.minimum(candidates.weekly, -math.log(c.QUESTIONS[question].odd_week) * candidates.fullness) / doubt
-    odds = np.exp(_summed(weekly, window) / candidates.dispersion) * candidates.prior
+    # Dispersion is about ordinary weeks and the limit about odd ones, so a week far beyond both keeps the whole limit.
+    weekly = candidates.weekly if candidates.dispersion is None else candidates.weekly / candidates.dispersion[:, None]
+    weekly = np.minimum(weekly, -math.log(c.QUESTIONS[question].odd_week) * candidates.fullness) / doubt
+    odds = np.exp(_summed(weekly, window)) * candidates.prior
     odds[: max(0, earliest - window.first)] = 0
-    by_onset = odds.sum(axis=1).tolist()
+    by_onset = (odds.sum(axis=1) * window.prior * c.QUESTIONS[question].if_lax ** laxity).tolist()
     if not any(by_onset):
         return None
     total = sum(by_onset[: -c.YOUNG_WEEKS]) + c.QUESTIONS[question].if_young * sum(by_onset[-c.YOUNG_WEEKS :])
@@ -94,8 +99,7 @@ def likeliest(
         from_end, best = divmod(int(fit[::-1].round(6).argmax()), fit.shape[1])
         onset = len(fit) - 1 - from_end
         limited = (weekly if weekly.ndim == 2 else weekly[onset])[onset:, best]
-        dispersion = np.broadcast_to(candidates.dispersion, odds.shape)[onset, best]
-        return window.first + onset, candidates.account(window.first + onset, best), limited / dispersion
+        return window.first + onset, candidates.account(window.first + onset, best), limited
 
     return Indication(question, math.log(total), explain)
 

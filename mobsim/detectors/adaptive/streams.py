@@ -84,10 +84,8 @@ def _ask_all(record: Record, home: int, memory: Mapping[str, Memory]) -> list[In
     }
     earliest = {question: memory[its.stream].earliest_onset for question, its in c.QUESTIONS.items()}
     earliest["other_places"] = all_places.earliest_onset
-    erratic = 1 + c.DOUBT_PER_LAPSE * max(0, visited.lapses - c.USUAL_LAPSES)
-    doubt = {question: record.doubt * (erratic if its.is_fitted else 1) for question, its in c.QUESTIONS.items()}
     return [
         indication
         for question, its in candidates.items()
-        if its and (indication := likeliest(question, its, window, earliest[question], doubt[question]))
+        if its and (indication := likeliest(question, its, window, earliest[question], record.doubt, visited.laxity))
     ]

@@ -116,8 +116,7 @@ def fewer_workdays(record: Record, anchors: Anchors, visits: Visits, window: Ons
 
     workdays = is_workday.sum(axis=1)
     of_fixed = (~is_workday @ _SETS.T == 0) * _HOME_DAYS_PRIOR[workdays]
-    of_loose = (workdays > 0) * c.LOOSE_HOME_DAYS / len(loose)
-    prior = np.column_stack([of_fixed, *[of_loose] * len(loose)])
+    prior = np.column_stack([of_fixed, np.outer(workdays > 0, list(c.FEWER_WORKDAYS.values()))])
 
     def account(onset: int, best: int) -> Account:
         daily = fixed * _SETS[best] if best < len(_SETS) else loose[best - len(_SETS)]
