@@ -32,14 +32,14 @@ class StreamQuestion(NamedTuple):
 QUESTIONS = {
     "moved": StreamQuestion("nights", 0.05, 0.012),
     "new_workplace": StreamQuestion("workdays", 0.05, 0.012),
-    "fewer_workdays": StreamQuestion("workdays", 0.19, 0.011, if_young=0.02, if_lax=0.3, is_fitted=True),
+    "fewer_workdays": StreamQuestion("workdays", 0.19, 0.011, if_young=0.02, if_lax=0.2, is_fitted=True),
     "other_places": StreamQuestion("places", 0.04, 0.012, is_fitted=True),
-    "begun": StreamQuestion("places", 0.05, 0.015, if_lax=0.2, is_fitted=True),
-    "dropped": StreamQuestion("places", 0.21, 0.05, if_young=0.2, is_fitted=True),
-    "mode": StreamQuestion("modes", 0.19, 0.07, if_young=0.08, if_lax=0.5, is_fitted=True),
+    "begun": StreamQuestion("places", 0.04, 0.015, if_lax=0.2, is_fitted=True),
+    "dropped": StreamQuestion("places", 0.28, 0.05, if_young=0.2, is_fitted=True),
+    "mode": StreamQuestion("modes", 0.17, 0.07, if_young=0.08, if_lax=0.15, is_fitted=True),
     "pace": StreamQuestion("modes", 0.01, 0.03),
     "hours": StreamQuestion("timing", 0.05, 0.03),
-    "amount": StreamQuestion("volume", 0.16, 0.06, if_young=0.2, if_lax=0.2, is_fitted=True),
+    "amount": StreamQuestion("volume", 0.12, 0.06, if_young=0.2, if_lax=0.1, is_fitted=True),
 }
 STREAMS = tuple(dict.fromkeys(question.stream for question in QUESTIONS.values()))
 
@@ -47,12 +47,12 @@ STREAMS = tuple(dict.fromkeys(question.stream for question in QUESTIONS.values()
 # more than `share * exp(-s)` of their weeks. A question that is not fitted has slope 1 and offset log(share).
 
 FITTED = {
-    "fewer_workdays": (0.87, 2.09),
+    "fewer_workdays": (0.9, 1.91),
     "other_places": (1.21, -0.22),
-    "begun": (1.18, 0.18),
-    "dropped": (1.4, -2.34),
+    "begun": (1.27, -0.54),
+    "dropped": (1.28, -1.75),
     "mode": (1.5, -0.98),
-    "amount": (1.2, -0.9),
+    "amount": (1.24, -1.54),
 }
 CALIBRATION = {name: FITTED.get(name, (1.0, math.log(one.share))) for name, one in QUESTIONS.items()}
 SPENT_SHARE = 0.6  # of the setting that the fit spends, which leaves room for lives more erratic than its own
@@ -129,6 +129,7 @@ CALENDARS = (
     (0.83, 3, (0.029, 0.02, 0.004)),
 )
 OFF_WEEK_CHANCE = 0.02  # of a visit in a week when none is due. The remaining prior is for visits on any day alike
+HAUNT_CHANCE = 0.1  # a place that is visited this often on days that are not its own is a haunt
 OWN_WEEKDAY = 2.0  # the weight of these priors against the calendars of the place's six other weekdays
 FEWEST_VISITS = 3  # days at a place, for it to be tested
 NEW_ROUTINE = 0.85  # the chance of a visit on a new routine's weekday

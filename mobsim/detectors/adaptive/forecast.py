@@ -76,7 +76,9 @@ def _forecast(
     fit[:, :-1] = (by_outcome.reshape(-1, 2 * weeks) @ outcomes.reshape(2 * weeks, -1)).reshape(fit[:, :-1].shape)
     fit[:, -1] = yes * np.log(any_day) + no * np.log1p(-any_day)
     np.exp(fit, out=fit)
-    by_temperament = np.log(_PRIORS @ fit.reshape(*fit.shape[:2], 7 * count)) @ np.tile(is_pastime, 7)
+    # A haunt's chance visits would pass for a laxly kept calendar, so only places that keep to weekdays tell.
+    tells = np.tile(is_pastime * (any_day < c.HAUNT_CHANCE), 7)
+    by_temperament = (np.log(_PRIORS @ fit.reshape(*fit.shape[:2], 7 * count)) * tells).sum(axis=2)
     temperament = np.exp(by_temperament - by_temperament.max(axis=1, keepdims=True)) * c.TEMPERAMENTS
     temperament /= temperament.sum(axis=1, keepdims=True)
     prior = (temperament @ _PRIORS)[..., None, None]
