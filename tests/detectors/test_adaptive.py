@@ -147,7 +147,7 @@ def test_the_onset_does_not_reach_back_over_a_week_without_evidence(opening):
 
 def test_twice_the_outings_are_found_in_a_life_whose_weeks_differ():
     (change,) = changes(going_out(6, 4, 9, 6, 7, 4, 9, 4, 6, 7, 17, 15, 19, 17, 17))
-    assert change[:3] == ("2024-W13", "2024-W11", "travel_volume")
+    assert change[:3] == ("2024-W14", "2024-W11", "travel_volume")
     assert change.explanation == "Outings rose from 8.2 to 19 visits a week."  # with the two visits to the shop
 
 

@@ -35,11 +35,11 @@ QUESTIONS = {
     "fewer_workdays": StreamQuestion("workdays", 0.19, 0.011, if_young=0.02, if_lax=0.2, is_fitted=True),
     "other_places": StreamQuestion("places", 0.04, 0.012, is_fitted=True),
     "begun": StreamQuestion("places", 0.04, 0.015, if_lax=0.2, is_fitted=True),
-    "dropped": StreamQuestion("places", 0.28, 0.05, if_young=0.2, is_fitted=True),
+    "dropped": StreamQuestion("places", 0.29, 0.08, if_young=0.2, is_fitted=True),
     "mode": StreamQuestion("modes", 0.17, 0.07, if_young=0.08, if_lax=0.15, is_fitted=True),
     "pace": StreamQuestion("modes", 0.01, 0.03),
-    "hours": StreamQuestion("timing", 0.05, 0.03),
-    "amount": StreamQuestion("volume", 0.12, 0.06, if_young=0.2, if_lax=0.1, is_fitted=True),
+    "hours": StreamQuestion("timing", 0.03, 0.03),
+    "amount": StreamQuestion("volume", 0.13, 0.06, if_young=0.2, if_lax=0.1, is_fitted=True),
 }
 STREAMS = tuple(dict.fromkeys(question.stream for question in QUESTIONS.values()))
 
@@ -50,9 +50,9 @@ FITTED = {
     "fewer_workdays": (0.9, 1.91),
     "other_places": (1.21, -0.22),
     "begun": (1.27, -0.54),
-    "dropped": (1.28, -1.75),
+    "dropped": (1.28, -1.68),
     "mode": (1.5, -0.98),
-    "amount": (1.24, -1.54),
+    "amount": (1.23, -1.41),
 }
 CALIBRATION = {name: FITTED.get(name, (1.0, math.log(one.share))) for name, one in QUESTIONS.items()}
 SPENT_SHARE = 0.6  # of the setting that the fit spends, which leaves room for lives more erratic than its own
