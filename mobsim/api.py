@@ -18,7 +18,7 @@ from mobsim.output.saved import load_tables
 from mobsim.readers import open_table
 from mobsim.settings import Settings
 from mobsim.settings.corrections import read_corrections
-from mobsim.settings.engine import Detector as Choice
+from mobsim.settings.engine import DetectorChoice
 from mobsim.study import Study, open_study
 from mobsim.study.run import frames_of, run_study
 
@@ -113,7 +113,7 @@ def _open(
     if isinstance(detector, str):
         settings = settings.with_detector(detector) if detector else settings
     elif detector is not None:
-        settings = settings.model_copy(update={"detector": Choice(**choice_of(detector))})
+        settings = settings.model_copy(update={"detector": DetectorChoice(**choice_of(detector))})
     if corrections:
         settings = settings.corrected(read_corrections(Path(corrections)))
     if isinstance(source, pl.DataFrame):

@@ -14,7 +14,7 @@ from mobsim.support.errors import InputError
 
 if TYPE_CHECKING:
     from mobsim.settings import Settings
-    from mobsim.settings.engine import Detector
+    from mobsim.settings.engine import DetectorChoice
 
 _APP = "App"
 
@@ -75,7 +75,7 @@ def check_source(sources: list[Path] | None, store: str | None, seed: int | None
         raise InputError("--seed applies to a scenario, not to a store. Leave it out.")
 
 
-def app_settings(engine: options.EngineOptions, versus: str | None) -> tuple["Settings", "Detector | None"]:
+def app_settings(engine: options.EngineOptions, versus: str | None) -> tuple["Settings", "DetectorChoice | None"]:
     """The settings, and the detector of `--versus`. A corrections file may be new: the app makes it when needed."""
     if engine.corrections and not os.path.lexists(engine.corrections):
         if not (folder := engine.corrections.parent).is_dir():

@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol, runtime_checkable
 from mobsim.detectors.guard import blaming
 from mobsim.detectors.loading import load_detector
 from mobsim.detectors.protocol import Detector, History
-from mobsim.settings.engine import Detector as Choice
+from mobsim.settings.engine import DetectorChoice
 
 
 class TrainingPerson(NamedTuple):
@@ -27,7 +27,7 @@ class Fittable(Protocol):
 class ReadyDetector(NamedTuple):
     """A choice of detector, with what it has learnt if it has a `fit` step."""
 
-    choice: Choice
+    choice: DetectorChoice
     pickled: bytes | None = None
 
     def load(self) -> Detector:
@@ -38,11 +38,11 @@ class ReadyDetector(NamedTuple):
         return detector
 
 
-def needs_fit(choice: Choice) -> bool:
+def needs_fit(choice: DetectorChoice) -> bool:
     return isinstance(load_detector(choice), Fittable)
 
 
-def fitted(choice: Choice, people: Sequence[TrainingPerson]) -> ReadyDetector:
+def fitted(choice: DetectorChoice, people: Sequence[TrainingPerson]) -> ReadyDetector:
     """The detector after it has learnt from `people`, or as it is if it has no `fit` step."""
     detector = load_detector(choice)
     if not isinstance(detector, Fittable):

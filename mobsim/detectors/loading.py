@@ -13,7 +13,7 @@ from pydantic.fields import FieldInfo
 
 from mobsim.detectors.guard import DetectorError, blaming
 from mobsim.detectors.protocol import Detector
-from mobsim.settings.engine import Detector as Choice
+from mobsim.settings.engine import DetectorChoice
 from mobsim.settings.section import Section, validate
 from mobsim.support import plugins
 from mobsim.support.errors import InputError, suggest
@@ -47,7 +47,7 @@ def choice_of(detector: Any) -> dict[str, Any]:
     return {"name": type(detector).__name__, "built": _Built(detector)}
 
 
-def load_detector(choice: Choice) -> Detector:
+def load_detector(choice: DetectorChoice) -> Detector:
     """Build the chosen detector. A file is read again whenever its text has changed."""
     if isinstance(built := (choice.model_extra or {}).get("built"), _Built):
         return built.detector
@@ -58,12 +58,12 @@ def load_detector(choice: Choice) -> Detector:
     return detector
 
 
-def list_settings(choice: Choice) -> list[DetectorSetting]:
+def list_settings(choice: DetectorChoice) -> list[DetectorSetting]:
     settings = _settings(_class_of(choice), choice)
     return [_describe(name, field, getattr(settings, name)) for name, field in type(settings).model_fields.items()]
 
 
-def sensitivity_of(choice: Choice) -> DetectorSetting | None:
+def sensitivity_of(choice: DetectorChoice) -> DetectorSetting | None:
     """The first number among a detector's settings."""
     return next((setting for setting in list_settings(choice) if setting.steps), None)
 
@@ -86,7 +86,7 @@ def _describe(name: str, field: FieldInfo, value: Any) -> DetectorSetting:
     return DetectorSetting(name, value, default, field.description or "", low, high, tuple(sorted(steps)))
 
 
-def _settings(kind: Any, choice: Choice) -> BaseModel:
+def _settings(kind: Any, choice: DetectorChoice) -> BaseModel:
     model, values = getattr(kind, "Settings", Section), choice.model_extra or {}
     if not (isinstance(model, type) and issubclass(model, BaseModel)):
         raise DetectorError(f"Detector {choice.name}: Settings must derive from mobsim.detectors.Section.")
@@ -97,7 +97,7 @@ def _settings(kind: Any, choice: Choice) -> BaseModel:
         return validate(model, values, f"detector {choice.name}")
 
 
-def _class_of(choice: Choice) -> Any:
+def _class_of(choice: DetectorChoice) -> Any:
     if choice.file is None:
         with blaming(f"Detector {choice.name} could not be imported"):
             kind = plugins.load("detector", choice.name)

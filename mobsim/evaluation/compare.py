@@ -10,7 +10,7 @@ from mobsim.evaluation.fitting import fit_detectors
 from mobsim.evaluation.replays import ReplayJob, replay, replay_jobs, workers_for
 from mobsim.evaluation.scores import Alarm, PersonScore, alarms_in, score_person, truths_of
 from mobsim.settings import Settings
-from mobsim.settings.engine import Detector
+from mobsim.settings.engine import DetectorChoice
 from mobsim.simulate.participants import participants_of
 from mobsim.simulate.recorded import life_of
 from mobsim.study.parallel import Workers, spread
@@ -26,7 +26,7 @@ class ComparedDetector(NamedTuple):
     """A detector at one setting."""
 
     label: str  # as it was typed; the points of a sweep share their detector's
-    choice: Detector
+    choice: DetectorChoice
     swept: SweptSetting | None = None
 
 

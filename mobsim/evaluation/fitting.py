@@ -10,7 +10,7 @@ from mobsim.evaluation.replays import STAND_IN, ReplayJob, replay, replay_jobs, 
 from mobsim.evaluation.scores import truths_of
 from mobsim.model.frames import WeekFrame
 from mobsim.settings import Settings
-from mobsim.settings.engine import Detector
+from mobsim.settings.engine import DetectorChoice
 from mobsim.simulate import Scenario
 from mobsim.simulate.participants import participants_of
 from mobsim.simulate.recorded import life_of
@@ -26,7 +26,7 @@ class FitResult(NamedTuple):
 
 
 def fit_detectors(
-    choices: Sequence[Detector],
+    choices: Sequence[DetectorChoice],
     scored: Sequence[Scenario],
     training: Sequence[ScenarioCase],
     settings: Settings,

@@ -11,14 +11,14 @@ from mobsim.engine.judge import judge
 from mobsim.model.frames import WeekFrame
 from mobsim.model.sources import Batch
 from mobsim.settings import Settings
-from mobsim.settings.engine import Detector
+from mobsim.settings.engine import DetectorChoice
 from mobsim.simulate import Scenario
 from mobsim.simulate.source import batches_of
 from mobsim.study.parallel import Workers
 
 _FEWEST_WEEKS_FOR_WORKERS = 300  # fewer person-weeks are done before new processes have paid for their start
 # The engine always runs a detector. This cheap one runs where the chosen one cannot, for want of its fit.
-STAND_IN = ReadyDetector(Detector(name="zscore"))
+STAND_IN = ReadyDetector(DetectorChoice(name="zscore"))
 
 
 class ReplayJob(NamedTuple):

@@ -13,7 +13,7 @@ from mobsim.evaluation.fitting import fit_detectors
 from mobsim.evaluation.observe import Observed, observe
 from mobsim.evaluation.replays import ReplayJob, replay_jobs, settings_for, workers_for
 from mobsim.settings import Settings
-from mobsim.settings.engine import Detector
+from mobsim.settings.engine import DetectorChoice
 from mobsim.study.parallel import Workers, spread
 from mobsim.support.errors import InputError
 
@@ -70,7 +70,7 @@ def run_suite(
         yield _result(case, plan, list(islice(outcomes, len(plan))))
 
 
-def _detector_of(case: ScenarioCase, settings: Settings) -> Detector:
+def _detector_of(case: ScenarioCase, settings: Settings) -> DetectorChoice:
     expectations_of(case)
     try:
         choice = settings_for(case.scenario, settings).detector

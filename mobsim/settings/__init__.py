@@ -10,7 +10,7 @@ from pydantic import Field
 
 from mobsim.settings.corrections import Corrections
 from mobsim.settings.emissions import Co2
-from mobsim.settings.engine import Completeness, Detector, Filter, Gaps, Legs, Places, Purposes, Stays, Time
+from mobsim.settings.engine import Completeness, DetectorChoice, Filter, Gaps, Legs, Places, Purposes, Stays, Time
 from mobsim.settings.reading import Reading
 from mobsim.settings.routines import RoutineSettings
 from mobsim.settings.section import Section, read_toml, validate
@@ -34,7 +34,7 @@ class Settings(Section):
     purposes: Purposes = Field(default_factory=Purposes)
     co2: Co2 = Field(default_factory=Co2)
     completeness: Completeness = Field(default_factory=Completeness)
-    detector: Detector = Field(default_factory=Detector)
+    detector: DetectorChoice = Field(default_factory=DetectorChoice)
     routines: RoutineSettings = Field(default_factory=RoutineSettings)
     store: StoreSettings = Field(default_factory=StoreSettings)
     reactions: dict[str, Reaction] = Field(default_factory=dict)

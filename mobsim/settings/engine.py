@@ -163,7 +163,7 @@ class Purposes(Section):
     """A place whose visits are shorter on average is for errands."""
 
 
-class Detector(Section):
+class DetectorChoice(Section):
     """Every other key is a setting of the chosen detector, which checks it."""
 
     model_config = ConfigDict(extra="allow")

@@ -15,7 +15,7 @@ from mobsim.model.frames.spans import Place
 from mobsim.model.frames.verdict import Verdict
 from mobsim.model.weeks import week_label
 from mobsim.settings import Settings
-from mobsim.settings.engine import Detector
+from mobsim.settings.engine import DetectorChoice
 from mobsim.tui.drawing.axis import WeekAxis
 from mobsim.tui.drawing.canvas import Span
 from mobsim.tui.inspection import Cursor, Inspected
@@ -45,7 +45,7 @@ class Request:
     seed: int | None = None
     jobs: int | None = None
     settings: Settings = field(default_factory=Settings)  # what is set here wins over a scenario's own
-    rival: Detector | None = None  # a second detector, shown beside the first
+    rival: DetectorChoice | None = None  # a second detector, shown beside the first
     people: Path | None = None  # the table of groups and starts
     corrections_file: Path | None = None  # where the app keeps `settings.corrections`
     injections: tuple[Injection, ...] = ()
@@ -71,7 +71,7 @@ class MarkedChange(NamedTuple):
 class Judgement:
     """What one detector made of one person."""
 
-    detector: Detector
+    detector: DetectorChoice
     verdicts: tuple[Verdict, ...]
     truth: tuple[MarkedChange, ...] | None = None  # None if it is unknown or hidden
     unjudged: frozenset[int] = frozenset()  # a recording's alarms in weeks of which nothing is known

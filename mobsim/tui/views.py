@@ -6,7 +6,7 @@ Panels with weeks along them take the full width, so that they line up with the 
 from collections.abc import Callable
 from typing import NamedTuple
 
-from mobsim.settings.engine import Detector
+from mobsim.settings.engine import DetectorChoice
 from mobsim.support.errors import InputError, suggest
 from mobsim.tui.inspector.map import FixMap
 from mobsim.tui.inspector.reasons import DayList, Reasons
@@ -148,6 +148,6 @@ def view_named(name: str, origin: str) -> str:
 
 
 def every_panel() -> list[type[Panel]]:
-    scenes = Scene(), Scene(Replay(Request(rival=Detector()), groups=Groups({}, {})), columns=_VERY_WIDE)
+    scenes = Scene(), Scene(Replay(Request(rival=DetectorChoice()), groups=Groups({}, {})), columns=_VERY_WIDE)
     layouts = (view.layout(scene, large) for view in VIEWS for scene in scenes for large in (False, True))
     return list(dict.fromkeys(panel for layout in layouts for panel in panels_in(layout)))

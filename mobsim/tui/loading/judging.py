@@ -8,7 +8,7 @@ from mobsim.engine import rejudge
 from mobsim.evaluation import scores
 from mobsim.model.frames import WeekFrame
 from mobsim.settings import Settings
-from mobsim.settings.engine import Detector
+from mobsim.settings.engine import DetectorChoice
 from mobsim.simulate import Scenario
 from mobsim.tui.loading.feeds import Feed, PersonWeeks
 from mobsim.tui.scene import Judgement, MarkedChange, ShownPerson
@@ -25,7 +25,7 @@ class CachedPerson(NamedTuple):
 
 
 class Judge:
-    def __init__(self, feed: Feed, rival: Detector | None) -> None:
+    def __init__(self, feed: Feed, rival: DetectorChoice | None) -> None:
         self._settings, self._scenario, self._rival = feed.settings, feed.scenario, rival
         self._truth = scores.truths_of(feed.scenario) if feed.scenario else {}
         self._judging, self._rival_version = _judging(feed.settings), rival and _version(rival)
@@ -58,7 +58,7 @@ class Judge:
         return self._judging, self._rival_version, self._truth.get(user_id)
 
 
-def _version(detector: Detector) -> object:
+def _version(detector: DetectorChoice) -> object:
     return detector, detector.file and detector.file.read_bytes()
 
 
@@ -67,7 +67,7 @@ def _judging(settings: Settings) -> object:
 
 
 def _judgement(
-    detector: Detector, frames: Sequence[WeekFrame], scenario: Scenario | None, truth: scores.PersonTruth | None
+    detector: DetectorChoice, frames: Sequence[WeekFrame], scenario: Scenario | None, truth: scores.PersonTruth | None
 ) -> Judgement:
     verdicts = tuple(frame.verdict for frame in frames)
     if not (scenario and truth and frames):

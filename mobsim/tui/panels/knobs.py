@@ -7,7 +7,7 @@ from typing import Any, ClassVar, NamedTuple
 from textual.binding import Binding, BindingType
 
 from mobsim.settings import parse_assignments
-from mobsim.settings.engine import Detector
+from mobsim.settings.engine import DetectorChoice
 from mobsim.tui.dialogs.prompt import Prompt
 from mobsim.tui.drawing.canvas import Span
 from mobsim.tui.panels.lists import Cell, Column, TablePanel
@@ -103,4 +103,4 @@ class Knobs(TablePanel[Knob]):
         if knob.owner != "rival":
             session.ask(settings=session.request.settings.updated({knob.owner: {knob.name: value}}))
         elif rival := session.request.rival:
-            session.ask(rival=Detector.model_validate({**rival.model_dump(), knob.name: value}))
+            session.ask(rival=DetectorChoice.model_validate({**rival.model_dump(), knob.name: value}))

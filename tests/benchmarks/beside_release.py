@@ -1,0 +1,27 @@
+"""This checkout beside another release, as whole processes. Usage: OTHER/.venv/bin/mobsim [FOLDER for inputs]"""
+
+import os
+import sys
+import tempfile
+from pathlib import Path
+from unittest.mock import patch
+
+from tests.benchmarks.breadth import simulated
+from tests.benchmarks.processes import MOBSIM, cost_of
+
+
+def compare(other, folder):
+    _, crowd = simulated(folder, 5000, 9, "sparse")
+    _, decade = simulated(folder, 1, 520, "standard")
+    for name, mobsim in {"this": MOBSIM, "other": other}.items():
+        out = "--out", folder / name
+        with tempfile.TemporaryDirectory() as cache, patch.dict(os.environ, NUMBA_CACHE_DIR=cache):
+            for launch in ("first", "second"):
+                print(name, f"{launch} test of one scenario", cost_of(mobsim, "test", "driver-starts-cycling"))
+            print(name, "one person, ten years", cost_of(mobsim, "run", decade, *out))
+            print(name, "5,000 sparse people", cost_of(mobsim, "run", crowd, *out), flush=True)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        compare(sys.argv[1], Path(sys.argv[2] if len(sys.argv) > 2 else scratch))
