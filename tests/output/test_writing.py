@@ -3,6 +3,7 @@ import json
 import os
 import signal
 import stat
+from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -46,7 +47,12 @@ def test_a_failed_or_interrupted_write_changes_nothing(tmp_path):
     assert contents(tmp_path) == before
 
 
-def test_an_interrupt_between_two_tables_never_mixes_old_and_new(tmp_path, monkeypatch):
+def test_an_interrupt_between_two_tables_never_mixes_old_and_new(tmp_path, monkeypatch, request):
+    # A shell starts a background job with Ctrl-C ignored.
+    request.addfinalizer(
+        partial(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.default_int_handler))
+    )
+
     def replace_and_interrupt(draft, target):
         os.replace(draft, target)  # noqa: PTH105
         signal.raise_signal(signal.SIGINT)
