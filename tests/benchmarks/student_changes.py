@@ -9,6 +9,7 @@ from pathlib import Path
 
 import polars as pl
 
+from mobsim.detectors.zscore import ZScore
 from mobsim.evaluation.scores import FIRST_SCORED_WEEK
 from mobsim.settings import Settings
 from tests.benchmarks.change_cases import Case, frames_of
@@ -29,6 +30,19 @@ def alarm_rate(cases, detector="adaptive"):
     return alarms / sum(max(0, len(case.frames) - FIRST_SCORED_WEEK + 1) for case in cases)
 
 
+def weeks_for_zscore(case):
+    """The weeks that the published rule can judge: accepted ones that follow five accepted ones."""
+    return [frame.week.number for frame in case.frames if frame.week.accepted][ZScore.Settings().window_weeks :]
+
+
+def beside_zscore(spliced, shuffled, detector):
+    """The scores on just those splices and shuffled weeks that the published rule can judge."""
+    judged = [case for case in spliced if weeks_for_zscore(case)]
+    weeks = sum(len(weeks_for_zscore(case)) for case in shuffled)
+    alarms = sum(week in weeks_for_zscore(case) for case in shuffled for week, _ in case.alarms(detector))
+    return f"{share_alarmed(judged, detector):.1%} of {len(judged)} splices; {alarms / weeks:.1%} of {weeks} weeks"
+
+
 if __name__ == "__main__":
     for condition in CONDITIONS:
         students = read_students(Path(os.environ["MOBSIM_REAL_DATA"]), condition, seed=7)
@@ -41,3 +55,5 @@ if __name__ == "__main__":
                 f"shuffled weeks with an alarm {alarm_rate(shuffled, detector):.2%}",
                 flush=True,
             )
+            if condition == CONDITIONS[0]:
+                print(f"  where zscore can judge: {beside_zscore(spliced, shuffled, detector)}", flush=True)
