@@ -14,7 +14,7 @@ from mobsim.readers.spool import RowTable, Run
 from mobsim.readers.timeline import timeline
 from mobsim.settings import Settings
 
-_BATCH_PEOPLE = 50  # small people cost by the week, not by the fix
+_BATCH_PEOPLE = 200  # small people cost by the week, not by the fix
 _OPTIONAL = (*LABEL_COLUMNS, *SPAN_COLUMNS)
 
 
