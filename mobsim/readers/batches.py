@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import numpy as np
 import polars as pl
 
 from mobsim.model.sources import BATCH_FIXES, Loaded
@@ -51,20 +50,14 @@ class RecordedBatch:
     def load(self) -> Loaded:
         dropped = Counter[str]()
         people = [timeline(user_id, rows, self.settings, dropped) for user_id, rows in self.parsed(dropped).items()]
-        rows = pl.concat(people, how="diagonal", rechunk=False)
-        owners = np.repeat(np.arange(len(people), dtype=np.uint32), [len(person) for person in people])
-        fixes = pl.DataFrame(
-            [
-                pl.Series("user_id", self.user_ids, pl.String).gather(owners),
-                rows["tracked_at"].cast(INSTANT),
-                rows["latitude"],
-                rows["longitude"],
-                rows.get_column(
-                    "accuracy_m", default=pl.Series("accuracy_m", dtype=FIXES["accuracy_m"]).clear(len(rows))
-                ),
-                *(rows[name] for name in _OPTIONAL if name in rows and rows[name].null_count() < len(rows)),
-            ]
-        )
+        rows = pl.concat(people, how="diagonal", rechunk=True)  # or each reader of a column would copy it
+        names = pl.Series("user_id", self.user_ids, pl.String)
+        owners = pl.concat([names.new_from_index(index, len(own)) for index, own in enumerate(people)], rechunk=False)
+        if "accuracy_m" not in rows:
+            rows = rows.with_columns(accuracy_m=pl.lit(None, FIXES["accuracy_m"]))
+        optional = (name for name in _OPTIONAL if name in rows and rows[name].count())
+        values = (rows[name] for name in ("latitude", "longitude", "accuracy_m", *optional))
+        fixes = pl.DataFrame([owners, rows["tracked_at"].cast(INSTANT), *values])
         return Loaded(fixes, dict(dropped))
 
 

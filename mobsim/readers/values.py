@@ -2,11 +2,11 @@
 
 import math
 import re
+import sys
 from collections import Counter
 from dataclasses import replace
 from functools import cached_property
 
-import numpy as np
 import polars as pl
 
 from mobsim.model.tables import LABEL_COLUMNS
@@ -140,7 +140,7 @@ class Parser:
                     degrees = degrees.fill_null(_numbers(respelled(values)))
             remedy = f", or name the column with --set reading.{column}_column=NAME"
             self._report_unread(chunk, column, degrees, "is no number of degrees", remedy)
-        if not np.abs(degrees.to_numpy()).max(initial=0) <= limit:  # also if there is a NaN
+        if not _are_within(degrees, -limit, limit):
             degrees = degrees.fill_nan(None)
             is_outside = (degrees.abs() > limit).fill_null(False)
             remedy = "; if the columns are swapped, set reading.latitude_column and reading.longitude_column"
@@ -217,9 +217,15 @@ class Parser:
 
 def _at_least(least: float, numbers: pl.Series) -> pl.Series:
     """The numbers, with null for those that are less or infinite."""
-    values = numbers.to_numpy()
-    is_known = (values >= least) & (values < np.inf)
-    return numbers if is_known.all() else numbers.set(pl.Series(~is_known), None)
+    if _are_within(numbers, least, sys.float_info.max):
+        return numbers
+    return numbers.set(~(numbers.is_finite() & (numbers >= least)).fill_null(False), None)
+
+
+def _are_within(numbers: pl.Series, least: float, most: float) -> bool:
+    """Whether all are, and none is null or NaN. It copies nothing, as sound files are to cost little."""
+    pieces = (piece.to_numpy() for piece in numbers.get_chunks() if len(piece))
+    return all(least <= piece.min() and piece.max() <= most for piece in pieces)
 
 
 def as_names(values: pl.Series) -> pl.Series:
