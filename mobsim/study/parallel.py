@@ -10,6 +10,7 @@ from functools import partial
 from typing import NamedTuple, TypeVar
 
 from mobsim.support.errors import InputError
+from mobsim.support.gc_pause import collect_rarely
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -67,7 +68,9 @@ def _on_this_machine(function: Callable[[Item], Result], items: Sequence[Item], 
         while take_next(lambda item: pool.submit(function, item).result()):
             pass
 
-    pool = ProcessPoolExecutor(max(1, processes - 1), env=dict.fromkeys(_THREAD_COUNTS, "1"))
+    pool = ProcessPoolExecutor(
+        max(1, processes - 1), initializer=collect_rarely, env=dict.fromkeys(_THREAD_COUNTS, "1")
+    )
     try:
         for _ in range(processes - 1):
             threading.Thread(target=feed_a_worker, daemon=True).start()

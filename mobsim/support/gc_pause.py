@@ -1,8 +1,17 @@
-"""Keeping the garbage collector away from a batch."""
+"""Keeping the garbage collector away from work that it only slows."""
 
+import atexit
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+_YOUNG_OBJECTS = 50_000  # Python's own 700 has it search the libraries' objects again and again while they load
+
+
+def collect_rarely() -> None:
+    """For a process of our own: search for cycles seldom, and not at all when it ends. That halves a short command."""
+    gc.set_threshold(_YOUNG_OBJECTS)
+    atexit.register(gc.freeze)
 
 
 @contextmanager
