@@ -15,7 +15,8 @@ from mobsim.simulate.geography import on_earth
 from mobsim.simulate.loggers import Logger
 from mobsim.simulate.motion import EAST, NORTH, SPEED, TIME
 from mobsim.simulate.randomness import stream
-from mobsim.support.compiled import Flags, Floats, Ints, kernel
+from mobsim.support.compiled import Flags, Floats, Ints
+from mobsim.support.scans import accumulate
 
 _WHITE_SHARE = 0.25  # error that is new with each fix, relative to the error that drifts
 _CACHED_ROWS = 8192  # arrays this short stay in the processor's cache
@@ -82,12 +83,11 @@ def take_fixes(
         time_s = on_movement(logger, time_s, track, indoors, arriving)
     time_s = with_signal(logger, time_s[: np.searchsorted(time_s, end)], stays, legs, cycle.random())
 
-    east_m, north_m, accuracy_m = seen = np.empty((3, len(time_s)))
     draws = errors.integers(0, len(_NORMAL), (len(time_s), len(_DRAWS)), np.uint16)
     indoor_m = np.array([_indoor_noise_m(logger, stay) for stay in stays], float)
-    _observe(
-        time_s, track, indoors, indoor_m, float(logger.noise_m), float(logger.noise_memory_s), _NORMAL, draws, seen
-    )
+    levels_m = np.append(np.column_stack([np.full(len(stays), logger.noise_m), indoor_m]), logger.noise_m)
+    noise_m = np.repeat(levels_m, _counts_between(time_s, indoors.ravel()))
+    east_m, north_m, accuracy_m = seen = _observe(time_s, track, noise_m, logger.noise_memory_s, draws)
 
     luck = spikes.random(len(time_s))
     rows = np.flatnonzero(luck < logger.spike_share)
@@ -139,39 +139,39 @@ def _freezes(logger: Logger, legs: Sequence[LivedLeg], rng: np.random.Generator)
             yield start, start + frozen_s
 
 
-@kernel
-def _observe(
-    time_s: Floats,
-    track: Floats,
-    indoors: Floats,
-    indoor_m: Floats,
-    outdoor_m: float,
-    memory_s: float,
-    normal: Floats,
-    draws: NDArray[np.uint16],
-    seen: Floats,
-) -> None:
-    row, stay, before, drift_east, drift_north, quality = 0, 0, -1e18, 0.0, 0.0, 0.0
-    for i in range(len(time_s)):
-        now = time_s[i]
-        while row < len(track) - 2 and track[row + 1, TIME] <= now:
-            row += 1
-        while stay < len(indoors) and indoors[stay, 1] <= now:
-            stay += 1
-        part = (now - track[row, TIME]) / (track[row + 1, TIME] - track[row, TIME] + 1e-9)
-        entry, leave = track[row, SPEED] + 1e-9, track[row + 1, SPEED] + 1e-9
-        part *= (2 * entry + (leave - entry) * part) / (entry + leave)
+def _counts_between(time_s: Floats, edges: Floats) -> Ints:
+    """How many of the times lie before the first of the rising edges, between each two, and after the last."""
+    return np.diff(np.searchsorted(time_s, edges), prepend=0, append=len(time_s))
 
-        kept = math.exp((before - now) / memory_s)
-        fresh = math.sqrt(1 - kept * kept)
-        before = now
-        drift_east = kept * drift_east + fresh * normal[draws[i, _DRIFT_EAST]]
-        drift_north = kept * drift_north + fresh * normal[draws[i, _DRIFT_NORTH]]
-        quality = kept * quality + fresh * normal[draws[i, _QUALITY]]  # changing reception fattens the tails
-        is_indoors = stay < len(indoors) and indoors[stay, 0] <= now
-        sigma_m = (indoor_m[stay] if is_indoors else outdoor_m) * math.exp(0.35 * quality - 0.15)
-        east = track[row, EAST] + part * (track[row + 1, EAST] - track[row, EAST])
-        north = track[row, NORTH] + part * (track[row + 1, NORTH] - track[row, NORTH])
-        seen[_EAST_M, i] = east + sigma_m * (drift_east + _WHITE_SHARE * normal[draws[i, _WHITE_EAST]])
-        seen[_NORTH_M, i] = north + sigma_m * (drift_north + _WHITE_SHARE * normal[draws[i, _WHITE_NORTH]])
-        seen[_ACCURACY_M, i] = 1 + 1.5 * sigma_m  # phones report the radius that holds two fixes in three
+
+def _observe(time_s: Floats, track: Floats, noise_m: Floats, memory_s: float, draws: NDArray[np.uint16]) -> Floats:
+    """Rows of east, north and accuracy: where the track is at each time, with an error that drifts."""
+    seen, columns = np.empty((3, len(time_s))), np.ascontiguousarray(track.T)
+    rows = np.repeat(np.arange(len(track) - 1), _counts_between(time_s, columns[TIME, 1:-1]))
+    before_s, drifts = -1e18, np.zeros(len(_DRAWS))
+    for first in range(0, len(time_s), _CACHED_ROWS):
+        part = slice(first, first + _CACHED_ROWS)
+        now, normal = time_s[part], _NORMAL.take(draws[part].T.astype(np.intp, order="C"))
+        kept = np.exp(np.diff(now, prepend=before_s) / -memory_s)
+        fresh = np.sqrt(1 - kept * kept)
+        for draw in (_DRIFT_EAST, _DRIFT_NORTH, _QUALITY):
+            normal[draw] *= fresh
+            normal[draw, 0] += kept[0] * drifts[draw]
+            accumulate(normal[draw], kept, math.inf)
+        before_s, drifts = now[-1], normal[:, -1]
+
+        sigma_m = noise_m[part] * np.exp(0.35 * normal[_QUALITY] - 0.15)  # changing reception fattens the tails
+        error = normal[_DRIFT_EAST : _DRIFT_NORTH + 1] + _WHITE_SHARE * normal[_WHITE_EAST : _WHITE_NORTH + 1]
+        seen[:_ACCURACY_M, part] = _true_positions(now, columns, rows[part]) + sigma_m * error
+        seen[_ACCURACY_M, part] = 1 + 1.5 * sigma_m  # phones report the radius that holds two fixes in three
+    return seen
+
+
+def _true_positions(time_s: Floats, columns: Floats, rows: Ints) -> Floats:
+    """East and north at times that follow these rows of a track, which is given as its columns."""
+    start, end = columns.take(rows, axis=1), columns.take(rows + 1, axis=1)
+    share = (time_s - start[TIME]) / (end[TIME] - start[TIME] + 1e-9)
+    entry, leave = start[SPEED] + 1e-9, end[SPEED] + 1e-9
+    share *= (2 * entry + (leave - entry) * share) / (entry + leave)
+    positions: Floats = start[EAST : NORTH + 1] + share * (end[EAST : NORTH + 1] - start[EAST : NORTH + 1])
+    return positions

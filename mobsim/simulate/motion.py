@@ -1,6 +1,7 @@
 """From two points to a street-like route, and from a route to movement along it."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 
@@ -29,20 +30,27 @@ def lay_route(origin: Site, destination: Site, vehicle: Vehicle, draws: Floats) 
     way = complex(destination.east_m, destination.north_m) - start
     length_m = abs(way)
     blocks = min(_MAX_BLOCKS, 2 + int(1.2 * length_m / vehicle.block_m))
-    along = np.arange(blocks + 1) / blocks
-    bend = (draws[:4] - 0.5) * _WAVE_HEIGHTS / (1 + length_m / 300_000) @ np.sin(_WAVES * along)
+    along, waves = _waves(blocks)
+    bend = (draws[:4] - 0.5) * _WAVE_HEIGHTS / (1 + length_m / 300_000) @ waves
     line = along + 1j * bend
     if vehicle.grid:
         # Each run of blocks follows one of two axes, which lie at an angle to the straight line.
-        runs = np.cumsum(draws[8 : 8 + blocks] < 0.6 / math.sqrt(1 + blocks / 4)) & 1
+        runs = (draws[8 : 8 + blocks] < 0.6 / math.sqrt(1 + blocks / 4)).cumsum() & 1
         runs[-1] = 1 - runs[0]
         crosswise = np.zeros(blocks + 1)
-        np.cumsum(runs, out=crosswise[1:])
+        crosswise[1:] = runs.cumsum()
         share = crosswise[-1] / blocks
         slant = (1 if draws[4] < 0.5 else -1) * vehicle.grid / (1 + length_m / 60_000)
         line += (1j * slant / math.sqrt(share * (1 - share))) * (crosswise / blocks - share * along)
     route: Floats = (start + way * line).view(np.float64).reshape(-1, 2)
     return route
+
+
+@lru_cache(maxsize=256)
+def _waves(blocks: int) -> tuple[Floats, Floats]:
+    """The share of a route that lies before each of its points, and the height of each wave there."""
+    along = np.arange(blocks + 1) / blocks
+    return along, np.sin(_WAVES * along)
 
 
 def ride(route: Floats, vehicle: Floats, pace: float, jam: float, road_draws: Floats, draws: Floats) -> Floats:

@@ -102,7 +102,8 @@ class Town:
                 (_draw_offset(origin, salt) + _draw_offset(destination, salt) + 999 * is_other_route) % DRAW_POOL :
             ]
             route = lay_route(origin, destination, self._vehicles[mode], road)
-            length_m = float(np.abs(np.diff(route.view(np.complex128)[:, 0])).sum())
+            points = route.view(np.complex128)[:, 0]
+            length_m = float(np.abs(points[1:] - points[:-1]).sum())
             self._routes[key] = route, length_m, road
             self._routes[destination, origin, mode, is_other_route] = route[::-1].copy(), length_m, road
         route, length_m, road = self._routes[key]

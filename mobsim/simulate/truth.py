@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from mobsim.model.countries import country_at
-from mobsim.model.geodesy import between_m, to_xyz
+from mobsim.model.geodesy import geodesic_m, to_xyz
 from mobsim.model.tables import FLAG, INSTANT, INT, REAL, RESULTS, TEXT, Tables, table_of
 from mobsim.model.vocabulary import WEEKDAYS
 from mobsim.settings.emissions import Co2
@@ -108,8 +108,7 @@ def _gaps(person: PersonWithTruth) -> list[dict[str, Any]]:
         *person.position(np.array([(outage.started_at, outage.finished_at) for outage in person.outages]).ravel()).T
     )
     same_spot_m, rows = Gaps().same_spot_m, []
-    for index, (start, end, gap) in enumerate(person.outages):
-        distance_m = between_m(ends, 2 * index, ends, 2 * index + 1)
+    for (start, end, gap), distance_m in zip(person.outages, geodesic_m(ends[::2], ends[1::2]).tolist(), strict=True):
         kind = "temporal" if distance_m <= same_spot_m else "spatio_temporal"
         rows.append(
             {"started_at": start, "finished_at": end, "kind": kind, "distance_m": distance_m}

@@ -8,8 +8,8 @@ import polars as pl
 
 from mobsim.engine.diary.given import with_given_distances
 from mobsim.engine.diary.labels import labels_in
-from mobsim.engine.diary.legs import find_legs
-from mobsim.engine.diary.moves import Moves, moves_of
+from mobsim.engine.diary.legs import find_legs, moves_in
+from mobsim.engine.diary.moves import Moves
 from mobsim.engine.diary.segment import Segmenter, Segments
 from mobsim.engine.diary.state import PersonState, habits_of, resume
 from mobsim.engine.diary.tables import diary_of
@@ -64,7 +64,7 @@ def record_diary(
 
 def find_paths(fixes: pl.DataFrame, settings: Settings) -> Moves:
     """The movement that `record_diary` would cut into legs, for training on. Every fix must have a position."""
-    return moves_of([week.points for week in cut_batch(fixes, settings).weeks])
+    return moves_in(cut_batch(fixes, settings).weeks, settings)
 
 
 def weeks_of(fixes: pl.DataFrame, settings: Settings, last: LocalWeek | None = None) -> Iterator[LocalWeek]:

@@ -19,9 +19,7 @@ _SAME_SPEED, _SAME_LENGTH = 0.05, 0.001
 def detours_m(paths: Paths) -> tuple[Ints, Floats, Floats]:
     """The points from which a step is long enough to hide a bend, with its straight length and its detour."""
     first, last = paths.offsets[:-1], paths.offsets[1:] - 1
-    steps = paths.xyz[1:] - paths.xyz[:-1]
-    step_s, step_m = np.diff(paths.time_s, append=0.0), np.append(np.sqrt(np.einsum("ij,ij->i", steps, steps)), 0)
-    step_s[last] = step_m[last] = 0
+    step_s, step_m = paths.step_s, paths.step_m.copy()
     rows = np.flatnonzero(step_s > _STEPS_S[0])
     step_m[rows] = straight_m = geodesic_m(paths.xyz[rows], paths.xyz[rows + 1])
     speed_mps = straight_m / step_s[rows]

@@ -8,6 +8,7 @@ import polars as pl
 from mobsim.engine.diary.paths import LegSpans
 from mobsim.model.vocabulary import MODES
 from mobsim.support.compiled import Ints
+from mobsim.support.scans import ranges
 
 
 class Labels(NamedTuple):
@@ -35,9 +36,7 @@ def labels_in(fixes: pl.DataFrame, column: str) -> Labels | None:
 
 def relabel(legs: LegSpans, point_modes: Ints) -> LegSpans:
     """Cut and name legs by the labelled points. A step takes its start's label, else its end's, else its leg's."""
-    steps = legs.last - legs.first
-    start = np.arange(steps.sum()) + np.repeat(legs.first - (np.cumsum(steps) - steps), steps)
-    mode = np.repeat(legs.mode, steps)
+    start, mode = ranges(legs.first, legs.last), np.repeat(legs.mode, legs.last - legs.first)
     for point in (start + 1, start):
         mode = np.where(point_modes[point] >= 0, point_modes[point], mode)
     cuts = np.flatnonzero((np.diff(mode, prepend=-1) != 0) | (np.diff(start, prepend=-2) != 1))

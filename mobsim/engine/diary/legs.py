@@ -8,7 +8,7 @@ import polars as pl
 from mobsim.engine.diary.labels import Labels, relabel
 from mobsim.engine.diary.lists import list_column
 from mobsim.engine.diary.modes import mode_columns, split_by_mode
-from mobsim.engine.diary.moves import moves_of
+from mobsim.engine.diary.moves import Moves, moves_of
 from mobsim.engine.diary.paths import LegSpans, Paths
 from mobsim.engine.diary.segment import Segments, Silence
 from mobsim.engine.diary.shapes import Shapes, shapes_of
@@ -19,6 +19,11 @@ from mobsim.model.geodesy import to_xyz
 from mobsim.model.vocabulary import MAX_SPEED_MPS, MODES
 from mobsim.settings import Settings
 from mobsim.support.compiled import Flags, Floats
+
+
+def moves_in(weeks: Sequence[Segments], settings: Settings) -> Moves:
+    """The movement that is cut into legs."""
+    return moves_of([week.travel for week in weeks], [week.stays for week in weeks], settings.stays.radius_m)
 
 
 def find_legs(
@@ -32,7 +37,7 @@ def find_legs(
         labels: The modes that the source gives to the batch's fixes.
         settings: The engine's settings.
     """
-    paths, row, week_of_path = moves_of([week.points for week in weeks])
+    paths, row, week_of_path = moves_in(weeks, settings)
     if not len(row):
         return pl.DataFrame(schema={**DIARY["legs"], "week": pl.Int64, "started_at": float, "finished_at": float})
     guesses = split_by_mode(paths, week_of_path, [person.rides for person in people], settings)

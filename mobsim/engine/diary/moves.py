@@ -1,23 +1,25 @@
-"""The paths between a week's stays and gaps."""
+"""The paths between the stays and gaps of many weeks."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
 from mobsim.engine.diary.paths import Paths
-from mobsim.engine.diary.stays import FoundStay
-from mobsim.engine.diary.track import GAP, Position, Records, apart_m, joined_records, positions, record_type
-from mobsim.support.compiled import Ints, kernel
+from mobsim.engine.diary.stays import STAY
+from mobsim.engine.diary.track import GAP, Records, joined_records
+from mobsim.support.compiled import Floats, Ints
+from mobsim.support.scans import offsets_of, ranges
+
+_FIELDS = ("x", "y", "z", "time_s", "row", "after")
+_AXES, _TIME, _ROW, _AFTER = slice(3), 3, 4, 5
 
 
-class _Point(Position, Protocol):
-    time_s: float
-    row: int
-    starts_path: int
+class Travel(NamedTuple):
+    """What is left of a week's track without the insides of its stays."""
 
-
-POINT = record_type(_Point)
+    fixes: Floats  # a row for each of `_FIELDS`; a stay is two neighbouring columns, its first fix and its last
+    sizes: Ints  # how many there are before the first stay, between each two, and after the last
 
 
 class Moves(NamedTuple):
@@ -26,46 +28,42 @@ class Moves(NamedTuple):
     week: Ints  # of each path: which of the joined person-weeks it is in
 
 
-def moves_of(weeks: Sequence[Records]) -> Moves:
-    """The points that `trace` found in many person-weeks, as one set of paths."""
-    points = joined_records([np.zeros(0, POINT), *weeks])
-    starts = np.flatnonzero(points["starts_path"])
-    week = np.searchsorted(np.cumsum([len(part) for part in weeks]), starts, "right")
-    paths = Paths(points["time_s"].copy(), positions(points), np.append(starts, len(points)))
-    return Moves(paths, points["row"].copy(), week)
+def trace(track: Records, stays: Records) -> Travel:
+    """A copy of the fixes that lead from each stay to the next. The stays' `first` and `last` are rows of `track`."""
+    start, stop = np.zeros(len(stays) + 1, np.int64), np.full(len(stays) + 1, len(track))
+    start[1:], stop[:-1] = stays["last"], stays["first"] + 1
+    rows = ranges(start, stop)
+    return Travel(np.array([track[name][rows] for name in _FIELDS], float), stop - start)
 
 
-@kernel
-def trace(track: Records, stays: Records, min_extent_m: float, points: Records) -> int:
-    """Write the points of travel, which runs from one stay's centre to the next and never across a gap.
+def moves_of(travels: Sequence[Travel], stays: Sequence[Records], min_extent_m: float) -> Moves:
+    """The paths of many person-weeks. A path runs from one stay's centre to the next, and never across a gap.
 
-    Returns their number.
+    Args:
+        travels: What `trace` found in each week.
+        stays: Those of each week.
+        min_extent_m: A path that does not join two stays must reach this far, or it may be mere noise beside a gap.
     """
-    size, start, used, stay, i = len(track), 0, 0, 0, 0
-    leaves_stay = False
-    while i < size:
-        point: _Point = points[used]
-        reaches_stay = stay < len(stays) and stays[stay].first == i
-        if reaches_stay:
-            found: FoundStay = stays[stay]
-            point.x, point.y, point.z, point.time_s, point.row = found.x, found.y, found.z, found.started_at, -1
-            i = found.last
-        else:
-            fix = track[i]
-            point.x, point.y, point.z, point.time_s, point.row = fix.x, fix.y, fix.z, fix.time_s, fix.row
-        point.starts_path = used == start
-        used += 1
-        breaks = track[i].after == GAP or i + 1 == size
-        if reaches_stay or breaks:
-            travels = leaves_stay and reaches_stay  # else a few fixes beside a gap may be mere noise
-            for j in range(start + 1, used):
-                travels = travels or apart_m(points[start], points[j]) >= min_extent_m
-            start = used = used if travels else start
-            leaves_stay = not breaks
-            if leaves_stay:
-                points[used] = point
-                points[used].time_s, points[used].starts_path = stays[stay].finished_at, 1
-                used += 1
-            stay += reaches_stay
-        i += 1
-    return used
+    fixes = np.concatenate([np.zeros((len(_FIELDS), 0)), *(travel.fixes for travel in travels)], axis=1)
+    centres = joined_records([np.zeros(0, STAY), *stays])
+    stretch_ends = np.cumsum(np.concatenate([np.zeros(0, np.int64), *(travel.sizes for travel in travels)]))
+    last_of_week = offsets_of([len(travel.sizes) for travel in travels])[1:] - 1
+    week_ends, leaving = stretch_ends[last_of_week], np.delete(stretch_ends, last_of_week)
+    for columns, instant in ((leaving - 1, "started_at"), (leaving, "finished_at")):
+        fixes[:_ROW, columns] = [centres[name] for name in ("x", "y", "z", instant)]
+        fixes[_ROW, columns] = -1
+
+    is_edge, is_stay = np.append(True, fixes[_AFTER] == GAP), np.zeros(fixes.shape[1] + 1, bool)
+    is_edge[stretch_ends] = is_stay[leaving] = True
+    edges = np.flatnonzero(is_edge)
+    first, stop = edges[:-1], edges[1:]
+    is_travel = is_stay[first] & is_stay[stop]
+    doubtful = np.flatnonzero(~is_travel)
+    path = np.repeat(doubtful, (stop - first)[doubtful])
+    away = fixes[_AXES].take(ranges(first[doubtful], stop[doubtful]), axis=1) - fixes[_AXES].take(first[path], axis=1)
+    is_travel[path[np.square(away).sum(axis=0) >= min_extent_m**2]] = True
+
+    first, stop = first[is_travel], stop[is_travel]
+    points = fixes[:_AFTER].take(ranges(first, stop), axis=1)
+    paths = Paths(points[_TIME], points[_AXES].T, offsets_of(stop - first))
+    return Moves(paths, points[_ROW].astype(np.int64), np.searchsorted(week_ends, first, "right"))

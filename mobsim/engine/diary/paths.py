@@ -1,11 +1,16 @@
 """Movement between stays, as flat arrays: what mode detection and map matching work on."""
 
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
+
+import numpy as np
 
 from mobsim.support.compiled import Floats, Ints
 
 
-class Paths(NamedTuple):
+@dataclass(frozen=True)
+class Paths:
     """Many unbroken movements, of any people and weeks. Path `p` is rows `offsets[p]:offsets[p + 1]`.
 
     A path has two points or more, in rising time. One that leaves or reaches a stay has the stay's centre
@@ -16,6 +21,31 @@ class Paths(NamedTuple):
     time_s: Floats
     xyz: Floats
     offsets: Ints
+
+    @cached_property
+    def axes(self) -> Floats:
+        """`xyz` as a row each for x, y and z, on which numpy is several times as fast."""
+        return np.ascontiguousarray(self.xyz.T)
+
+    @cached_property
+    def step_s(self) -> Floats:
+        """The time from each point to the next of its path; 0 at a path's end."""
+        return self._within_paths(np.diff(self.time_s))
+
+    @cached_property
+    def step_m(self) -> Floats:
+        """The straight distance from each point to the next of its path; 0 at a path's end."""
+        return self._within_paths(self.apart_m(np.s_[:-1], np.s_[1:]))
+
+    def apart_m(self, rows: Ints | slice, others: Ints | slice) -> Floats:
+        """The straight distance between pairs of points."""
+        metres: Floats = np.sqrt(sum(np.square(axis[rows] - axis[others]) for axis in self.axes))
+        return metres
+
+    def _within_paths(self, steps: Floats) -> Floats:
+        steps = np.append(steps, 0.0)
+        steps[self.offsets[1:] - 1] = 0
+        return steps
 
 
 class LegSpans(NamedTuple):

@@ -7,7 +7,7 @@ import numpy as np
 
 from mobsim.engine.diary import noise
 from mobsim.engine.diary.habit import Rhythm, rhythm_of, tolerated_s
-from mobsim.engine.diary.moves import POINT, trace
+from mobsim.engine.diary.moves import Travel, trace
 from mobsim.engine.diary.poi import find_visits
 from mobsim.engine.diary.silences import NOT_BEGUN, Silences, explain, longest_unheard_s, silent_rows
 from mobsim.engine.diary.state import LastSeen, PersonState
@@ -43,7 +43,7 @@ class Segments(NamedTuple):
     stays: Records  # `first` and `last` are rows of the batch
     continues: bool  # the first stay goes on from the week before
     bridges: bool  # the first path bridges the gap that the week before ended in
-    points: Records  # of its paths
+    travel: Travel
     silences: list[Silence]
     limit_s: float
     sleeps: bool
@@ -56,7 +56,7 @@ class Segmenter:
     def __init__(self, fixes: RawFixes, settings: Settings) -> None:
         self._fixes, self._settings = fixes, settings
         self._noise_limits, self._stay_rules = noise.limits_for(settings.filter), rules_for(settings.stays)
-        self._track, self._stays, self._points = (np.zeros(0, kind) for kind in (FIX, STAY, POINT))
+        self._track, self._stays = np.zeros(0, FIX), np.zeros(0, STAY)
         noise.drop_unfit(fixes, settings.filter)
 
     def cut(self, user_id: str, state: PersonState, week: LocalWeek, rows: slice) -> Segments:
@@ -85,7 +85,7 @@ class Segmenter:
 
         if settings.places.method == "poi":
             stays = find_visits(track, week, settings)
-        count = trace(track, stays, float(settings.stays.radius_m), self._points)
+        travel = trace(track, stays)
         state.week, state.last_seen = week, self._last_seen(track, stays, before, rows)
         stays = _copy(stays)
         continues = bool(before and before.stay_weight and len(stays) and stays[0]["first"] == 0)
@@ -98,7 +98,7 @@ class Segmenter:
             stays,
             continues,
             in_gap and track[0]["after"] != GAP,
-            _copy(self._points[:count]),
+            travel,
             _listed(track, verdicts, week, limit_s),
             limit_s,
             bool(verdicts and verdicts.sleeps),
@@ -110,7 +110,6 @@ class Segmenter:
         fixes, before, habit = self._fixes, state.last_seen, state.habit
         if (room := rows.stop - rows.start + 2) > len(self._track):
             self._track, self._stays = np.zeros(2 * room, FIX), np.zeros(2 * room, STAY)
-            self._points = np.zeros(4 * room, POINT)  # a fix that is a stay ends one path and starts another
         if self._settings.filter.method == "isolation_forest":
             noise.drop_isolated(fixes, rows.start, rows.stop, self._settings.filter)
         if before:

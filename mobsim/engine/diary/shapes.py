@@ -1,20 +1,20 @@
 """The shape and length of legs, with the GPS noise taken out."""
 
-import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from mobsim.engine.diary.detours import UNSEEN_S, detours_m
 from mobsim.engine.diary.paths import LegSpans, Paths
 from mobsim.engine.diary.ways import KnownWays, length_of, recall_ways
-from mobsim.model.geodesy import average_into, between_m, to_degrees
+from mobsim.model.geodesy import geodesic_m, to_degrees
 from mobsim.settings.engine import Legs
 from mobsim.support.compiled import Flags, Floats, Ints, inlined, kernel
+from mobsim.support.scans import group_points
 
-_JITTER_LAG_S = 10.0
-_JITTER_BINS = 64  # of a quarter metre
+_JITTER_LAG_S = 9.0
+_JITTER_BINS, _BIN_M = 64, 0.25
 
 
 class Shapes(NamedTuple):
@@ -38,7 +38,7 @@ def shapes_of(paths: Paths, legs: LegSpans, week: Ints, known: Sequence[KnownWay
         settings: What bends are noise.
     """
     rows, straight_m, detour_m = detours_m(paths)
-    step_s = paths.time_s[rows + 1] - paths.time_s[rows]
+    step_s = paths.step_s[rows]
     is_unseen = step_s > UNSEEN_S
     unseen = rows[is_unseen]
 
@@ -86,77 +86,58 @@ def _simplified(paths: Paths, first: Ints, last: Ints, settings: Legs) -> tuple[
 
     Returns the points, where each piece's begin, and each piece's length.
     """
-    room, count = len(paths.time_s) + 2 * len(first), len(first)
-    xyz, offsets, length_m = np.empty((room, 3)), np.zeros(count + 1, np.int64), np.zeros(count)
-    jitter_m = np.empty(count)
-    _measure_jitter(paths.time_s, paths.xyz, first, last, np.empty(_JITTER_BINS, np.int64), jitter_m)
-    tolerance_m = np.clip(
-        jitter_m * settings.tolerance_jitter_ratio, settings.min_tolerance_m, settings.max_tolerance_m
-    )
-    _simplify(paths.xyz, first, last, tolerance_m, np.empty(room, bool), xyz, offsets, length_m)
-    return xyz[: offsets[-1]], offsets, length_m
+    tolerance_m = _jitter_m(paths, first, last) * settings.tolerance_jitter_ratio
+    tolerance_m = tolerance_m.clip(settings.min_tolerance_m, settings.max_tolerance_m)
+    means = group_points(paths.time_s, paths.axes, first, last, least_m=1.5 * tolerance_m, ends_alone=True)
+    is_kept = np.zeros(len(means.time_s), bool)
+    is_kept[means.offsets[:-1]] = is_kept[means.offsets[1:] - 1] = True
+    _keep_bends(*means.axes, np.repeat(np.square(tolerance_m), np.diff(means.offsets)), is_kept)
+
+    kept = np.flatnonzero(is_kept)
+    offsets = np.searchsorted(kept, means.offsets)
+    onward = np.roll(kept, -1)
+    onward[offsets[1:] - 1] = kept[offsets[1:] - 1]
+    xyz, next_xyz = (means.axes.take(rows, axis=1).T for rows in (kept, onward))
+    return xyz, offsets, np.add.reduceat(geodesic_m(xyz, next_xyz), offsets[:-1])
+
+
+def _jitter_m(paths: Paths, first: Ints, last: Ints) -> Floats:
+    """Per piece, the median distance of a fix from the line between its neighbours. Corners hardly move a median."""
+    jitter_m, has_middle = np.full(len(first), _BIN_M / 2), np.flatnonzero(last - first > 1)
+    rows, _, _, offsets = group_points(paths.time_s, paths.axes, first[has_middle], last[has_middle], _JITTER_LAG_S)
+    axes = paths.axes.take(rows, axis=1)
+    off_m2 = _off_line_m2(*(axes[:, 1:-1] - axes[:, :-2]), *(axes[:, 2:] - axes[:, :-2]))
+    bins = np.minimum(np.sqrt(np.abs(off_m2)) / _BIN_M, _JITTER_BINS - 1).astype(np.int64)
+    piece = np.repeat(np.arange(len(has_middle)), np.diff(offsets))
+    counts = np.bincount(piece[2:] * _JITTER_BINS + bins, piece[2:] == piece[:-2], len(has_middle) * _JITTER_BINS)
+    below = counts.reshape(-1, _JITTER_BINS).cumsum(axis=1)
+    jitter_m[has_middle] += _BIN_M * (2 * below < below[:, -1:]).sum(axis=1)
+    return jitter_m
 
 
 @kernel
-def _measure_jitter(time_s: Floats, xyz: Floats, first: Ints, last: Ints, bins: Ints, jitter_m: Floats) -> None:
-    """Per leg, the median distance of a fix from the line between its neighbours. Corners hardly move a median."""
-    for leg in range(len(first)):
-        for b in range(_JITTER_BINS):
-            bins[b] = 0
-        before, middle, count = -1, first[leg], 0
-        for i in range(middle + 1, last[leg] + 1):
-            if time_s[i] - time_s[middle] >= _JITTER_LAG_S - 1:
-                if before >= 0:
-                    bins[min(int(4 * _off_line_m(xyz, middle, before, i)), _JITTER_BINS - 1)] += 1
-                    count += 1
-                before, middle = middle, i
-        median, seen = 0, bins[0]
-        while 2 * seen < count:
-            median += 1
-            seen += bins[median]
-        jitter_m[leg] = (median + 0.5) / 4
-
-
-@kernel
-def _simplify(
-    xyz: Floats, first: Ints, last: Ints, tolerance_m: Floats, keep: Flags, out: Floats, offsets: Ints, length_m: Floats
-) -> None:
-    for leg in range(len(first)):
-        start = used = offsets[leg]
-        i = first[leg]
-        while i <= last[leg]:
-            end = i + 1
-            while first[leg] < i and end < last[leg] and between_m(xyz, i, xyz, end) < 1.5 * tolerance_m[leg]:
-                end += 1
-            average_into(out, used, xyz, i, end)
-            keep[used] = end > last[leg]
-            used, i = used + 1, end
-
-        anchor, kept = start, start
-        while anchor < used - 1:
-            end = anchor + 1
-            while not keep[end]:
-                end += 1
-            farthest, farthest_m = end, tolerance_m[leg]
-            for j in range(anchor + 1, end):
-                off_m = _off_line_m(out, j, kept, end)
-                if off_m > farthest_m:
-                    farthest, farthest_m = j, off_m
-            keep[farthest] = True
-            if farthest == end:
-                length_m[leg] += between_m(out, kept, out, end)
-                anchor, kept = end, kept + 1
-                for axis in range(3):
-                    out[kept, axis] = out[end, axis]
-        offsets[leg + 1] = kept + 1
+def _keep_bends(x: Floats, y: Floats, z: Floats, tolerance_m2: Floats, is_kept: Flags) -> None:
+    """Between two kept points, keep the one that is farthest off their line, until none is beyond the tolerance."""
+    start = 0
+    while start < len(x) - 1:
+        end = start + 1
+        while not is_kept[end]:
+            end += 1
+        x0, y0, z0 = x[start], y[start], z[start]
+        line_x, line_y, line_z = x[end] - x0, y[end] - y0, z[end] - z0
+        farthest, farthest_m2 = end, tolerance_m2[start]
+        for i in range(start + 1, end):
+            off_m2 = _off_line_m2(x[i] - x0, y[i] - y0, z[i] - z0, line_x, line_y, line_z)
+            if off_m2 > farthest_m2:
+                farthest, farthest_m2 = i, off_m2
+        is_kept[farthest] = True
+        if farthest == end:
+            start = end
 
 
 @inlined
-def _off_line_m(xyz: Floats, i: int, a: int, b: int) -> float:
-    """Distance of point `i` from the segment between `a` and `b`."""
-    along, span, reach = 0.0, 0.0, 0.0
-    for axis in range(3):
-        line, point = xyz[b, axis] - xyz[a, axis], xyz[i, axis] - xyz[a, axis]
-        along, span, reach = along + line * point, span + line * line, reach + point * point
-    share = min(1.0, max(0.0, along / span)) if span > 0 else 0.0
-    return math.sqrt(max(0.0, reach - 2 * share * along + share * share * span))
+def _off_line_m2(x: Any, y: Any, z: Any, line_x: Any, line_y: Any, line_z: Any) -> Any:
+    """The squared distance of a point from a line segment that starts at the origin: of numbers, or of arrays."""
+    along, square = x * line_x + y * line_y + z * line_z, line_x * line_x + line_y * line_y + line_z * line_z + 1e-9
+    on_segment = (abs(along) - abs(along - square) + square) / 2  # `along`, clipped to between 0 and `square`
+    return x * x + y * y + z * z - on_segment * (2 * along - on_segment) / square
