@@ -1,7 +1,6 @@
 """The engine: from fixes to the diary, and from that to judged frames. Every command that replays uses it."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple
 
@@ -11,7 +10,7 @@ from mobsim.detectors import load_detector
 from mobsim.engine.diary import Recorded, record_diary
 from mobsim.engine.judge import Judged, judge, rejudge
 from mobsim.engine.measures import measure
-from mobsim.engine.routines import Resume, find_routines
+from mobsim.engine.routines import Resume, find_routines, visit_log
 from mobsim.model.diary import DiaryTables
 from mobsim.model.frames import WeekFrame
 from mobsim.model.frames.summarise import summarise
@@ -65,13 +64,13 @@ def interpret(diary: DiaryTables, settings: Settings, judged: Mapping[str, Judge
         settings: The engine's settings.
         judged: By person, the weeks that the detector is not to be asked about again.
     """
-    detector, people = load_detector(settings.detector), _by_person(summarise(measure(diary, settings)))
-    before = [(judged or {}).get(own[0].user_id, Judged()) for own in people]
+    detector, measures = load_detector(settings.detector), measure(diary, settings)
+    before = [(judged or {}).get(user_id, Judged()) for user_id in measures.weeks.filter(number=1)["user_id"]]
     resumes = [Resume(done.weeks, done.blend) if done.blend else Resume() for done in before]
-    routines = find_routines([[frame.week for frame in own] for own in people], settings.routines, resumes)
+    routines = find_routines(visit_log(measures, settings.routines), settings.routines, resumes)
+    people = _by_person(summarise(measures, routines))
     frames: list[WeekFrame] = []
-    for own, its_routines, done in zip(people, routines, before, strict=True):
-        own = [replace(frame, routines=each) for frame, each in zip(own, its_routines, strict=True)]
+    for own, done in zip(people, before, strict=True):
         frames += judge(own, detector, settings, done)
     return frames
 

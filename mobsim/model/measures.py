@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from mobsim.support.compiled import Flags, Floats
@@ -77,3 +78,9 @@ class Measures:
     flows: pl.DataFrame  # the trips that end in each week, by origin and destination
     week_features: FeatureMatrix
     day_features: FeatureMatrix
+
+
+def of_weeks(table: pl.DataFrame, first_week_row: int, last_week_row: int) -> pl.DataFrame:
+    """The part of a table that is sorted by `week_row`."""
+    start, stop = np.searchsorted(table["week_row"].to_numpy(), (first_week_row, last_week_row + 1)).tolist()
+    return table.slice(start, stop - start)

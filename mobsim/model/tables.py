@@ -136,6 +136,8 @@ def table_of(schema: pl.Schema, rows: Sequence[Sequence[Any]]) -> pl.DataFrame:
 def _column(name: str, dtype: pl.DataType, values: Sequence[Any]) -> pl.Series:
     if dtype == INSTANT:
         return (pl.Series(name, values, pl.Float64) * 1e6).round().cast(pl.Int64).cast(INSTANT)
-    if dtype == pl.Time:
-        return (pl.Series(name, values, pl.Float64).cast(pl.Int64) * 1_000_000_000).cast(pl.Time)
-    return pl.Series(name, values, dtype)
+    return time_of_day(pl.Series(name, values, pl.Float64)) if dtype == pl.Time else pl.Series(name, values, dtype)
+
+
+def time_of_day(clock_s: pl.Series) -> pl.Series:
+    return (clock_s.cast(pl.Int64) * 1_000_000_000).cast(pl.Time)

@@ -1,18 +1,18 @@
 """Fitting the models of routines."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from mobsim.engine.routines import bayes, paper
-from mobsim.engine.routines.calendars import Calendars, Sheet, WeekRun, revisited_calendars, sheet_of
+from mobsim.engine.routines.calendars import Calendars, Sheet, revisited_calendars, sheet_of
 from mobsim.engine.routines.candidates import Classification
 from mobsim.engine.routines.forecast import features_of
-from mobsim.engine.routines.memory import scan_long_history
+from mobsim.engine.routines.memory import days_away
 from mobsim.engine.routines.models import PAPER_REGULARITY, REGULARITY, VISITS, RoutineModel
 from mobsim.engine.routines.periods import posterior_of
-from mobsim.engine.routines.records import WINDOW_WEEKS
+from mobsim.engine.routines.visits import sightings_of
 from mobsim.settings.routines import RoutineSettings
 from mobsim.support import boosting
 from mobsim.support.compiled import Flags, Floats, Ints
@@ -40,24 +40,23 @@ _DIRECTION = {
 }
 
 
-def _runs(person: LabelledLife, rules: RoutineSettings) -> Iterator[tuple[Sheet, Calendars, Ints]]:
-    """Each run of weeks as the engine would see it, and the label of each row."""
-    records, _ = scan_long_history(person.records, rules)
-    for start in range(0, len(records), WINDOW_WEEKS):
-        sheet = sheet_of([WeekRun(records[:start], records[start : start + WINDOW_WEEKS])])
-        calendars = revisited_calendars(sheet)
-        yield sheet, calendars, person.labels[sheet.place_ids[calendars.place], start + calendars.week]
+def _rows(person: LabelledLife) -> tuple[Sheet, Ints, Calendars]:
+    """A life as the engine would see it: its sheet, the cells that have a row, and those rows."""
+    log, sightings = person.log, sightings_of(person.log)
+    sheet = sheet_of(log, sightings, days_away(log.weeks, sightings), np.ones(len(log.weeks.earlier), bool))
+    return sheet, *revisited_calendars(sheet)
 
 
 def regularity_examples(people: Sequence[LabelledLife], rules: RoutineSettings) -> dict[RoutineModel, Examples]:
     """Every labelled place in every week in which it has a candidate timeslot."""
     parts: dict[RoutineModel, list[Examples]] = {REGULARITY: [], PAPER_REGULARITY: []}
     for person in people:
-        for _, calendars, labels in _runs(person, rules):
-            proposals = bayes.propose(calendars, posterior_of(calendars), rules), paper.propose(calendars, rules)
-            for examples, (found, features) in zip(parts.values(), proposals, strict=True):
-                usable = found.chosen.any(axis=0) & (labels >= 0)
-                examples.append((features[usable], labels[usable] > 0))
+        sheet, cells, calendars = _rows(person)
+        labels = person.labels[sheet.place_id[cells], calendars.week]
+        proposals = bayes.propose(calendars, posterior_of(calendars), rules), paper.propose(calendars, rules)
+        for examples, (found, features) in zip(parts.values(), proposals, strict=True):
+            usable = found.chosen.any(axis=0) & (labels >= 0)
+            examples.append((features[usable], labels[usable] > 0))
     return {model: _joined(examples, model) for model, examples in parts.items()}
 
 
@@ -65,15 +64,13 @@ def visit_examples(people: Sequence[LabelledLife], regularity: boosting.Classifi
     """Every followed place on every observed day, as seen from the week before."""
     parts = []
     for person in people:
-        for sheet, calendars, _ in _runs(person, rules):
-            posterior = posterior_of(calendars)
-            found, features = bayes.propose(calendars, posterior, rules)
-            finding = Classification(found, regularity.probabilities(features)[:, 1], bayes.probability_kept(found))
-            following = np.minimum(calendars.week + 1, sheet.run_weeks - 1)
-            usable = sheet.observed[:, following, -1] & (following > calendars.week)
-            column = following + WINDOW_WEEKS - 1
-            rows = features_of(sheet, calendars, posterior, finding)
-            parts.append((rows[usable].astype(np.float32), sheet.visited[:, calendars.place, column][usable]))
+        sheet, cells, calendars = _rows(person)
+        posterior = posterior_of(calendars)
+        found, features = bayes.propose(calendars, posterior, rules)
+        finding = Classification(found, regularity.probabilities(features)[:, 1], bayes.probability_kept(found))
+        has_next, came, is_observed = sheet.next_week(cells)
+        rows = features_of(sheet, calendars, posterior, finding)[:, has_next]
+        parts.append((rows[is_observed].astype(np.float32), came[is_observed]))
     return _joined(parts, VISITS)
 
 

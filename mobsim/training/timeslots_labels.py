@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mobsim.engine.routines import visit_log
 from mobsim.engine.routines.models import SHIPPED, VISITS
-from mobsim.engine.routines.records import record_of
 from mobsim.model.frames import WeekFrame
 from mobsim.model.geodesy import distances_m, to_xyz
 from mobsim.readers.sheets import read_sheet
@@ -60,13 +60,13 @@ def fit_labelled(study: Study, path: Path, size: ModelSize | None = None) -> tup
     if strangers := sorted(labels.keys() - set(study.user_ids)):
         raise InputError(f"{path}: {strangers[0]!r} is not in the recordings. {suggest(strangers[0], study.user_ids)}")
     people, matched = [], 0
-    for user_id, group in groupby(frames_of(study), lambda frame: frame.user_id):
-        if user_id in labels:
-            frames = list(group)
-            by_place, count = _by_place(labels[user_id], frames[-1])
-            records = [record_of(frame.week, rules) for frame in frames]
-            people.append(LabelledLife(records, np.repeat(by_place[:, None], len(records), axis=1)))
-            matched += count
+    for measures, frames in groupby(frames_of(study), lambda frame: frame.diary.measures):
+        last_frames = {frame.user_id: frame for frame in frames}.values()
+        for last, log in zip(last_frames, visit_log(measures, rules).in_parts(1), strict=True):
+            if last.user_id in labels:
+                by_place, count = _by_place(labels[last.user_id], last)
+                people.append(LabelledLife(log, np.repeat(by_place[:, None], last.week.number, axis=1)))
+                matched += count
 
     used = f"{matched} of {sum(map(len, labels.values()))} labels are within {_MATCH_M} m of a place."
     files = {VISITS.file_name: (SHIPPED / VISITS.file_name).read_bytes()}  # labels say nothing about it

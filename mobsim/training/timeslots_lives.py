@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from mobsim.engine.routines.records import Visit, WeekRecord
+from mobsim.engine.routines.visits import VisitLog, Visits, Weeks
 from mobsim.model.weeks import HOUR_S
 from mobsim.support.compiled import Flags, Floats, Ints
 
@@ -19,7 +19,7 @@ _MIN_REGULAR_KEEP = 0.65  # a routine that is kept less often is neither regular
 
 
 class LabelledLife(NamedTuple):
-    records: list[WeekRecord]
+    log: VisitLog
     labels: Ints  # by place id and week: 1 for regular, 0 for irregular, -1 if unknown
 
 
@@ -151,10 +151,7 @@ def simulate_life(seed: int, number: int) -> LabelledLife:
     seen = rng.random(chance.shape) < chance * ~away * ~lost * (1 - 0.5 * partly_lost)
     arrival_s = np.clip(arrival_h, 0, 23.99) * HOUR_S
 
-    records = []
-    for week, observed in enumerate((~lost & ~partly_lost) @ (1 << np.arange(7))):
-        place, weekday = np.nonzero(seen[:, week])
-        columns = place.tolist(), weekday.tolist(), arrival_s[place, week, weekday].tolist()
-        visits = tuple(Visit(place_id, day, clock_s, HOUR_S) for place_id, day, clock_s in zip(*columns, strict=True))
-        records.append(WeekRecord(_FIRST_WEEK + week, int(observed), visits))
-    return LabelledLife(records, labels)
+    weeks = Weeks(person.week, _FIRST_WEEK + person.week, (~lost & ~partly_lost) @ (1 << np.arange(7)))
+    place, week, weekday = np.nonzero(seen)
+    visits = Visits(week, place, weekday, arrival_s[seen], np.full(len(week), float(HOUR_S)))
+    return LabelledLife(VisitLog(weeks, visits), labels)

@@ -7,7 +7,7 @@ from unittest.mock import patch
 import numpy as np
 
 from mobsim import engine
-from mobsim.engine.routines import find_routines
+from mobsim.engine.routines import find_routines, visit_log
 from mobsim.model.frames.routines import Routines
 from mobsim.settings import Settings
 from mobsim.study import study_of
@@ -15,6 +15,7 @@ from mobsim.study.run import run_study
 from mobsim.support import boosting
 from mobsim.training.timeslots import PAPER_SIZE, SIZES, ModelSize, fit, regularity_examples
 from mobsim.training.timeslots_lives import simulate_life
+from tests.routines.calendars import first_weeks
 from tests.routines.scoring import population
 
 
@@ -38,17 +39,18 @@ def cpu_s(work, *arguments):
 
 def by_history():
     study = study_of(population(3, count=1, logger="sparse", weeks=520), Settings())
-    weeks = [frame.week for frame in engine.advance(None, study.source.batches[0].load().fixes, study.settings).frames]
+    frames = engine.advance(None, study.source.batches[0].load().fixes, study.settings).frames
+    log = visit_log(frames[0].diary.measures, study.settings.routines)
     for years in (1, 2, 5, 10):
-        _, spent_s = cpu_s(find_routines, [weeks[: 52 * years]], study.settings.routines)
+        _, spent_s = cpu_s(find_routines, first_weeks(log, 52 * years), study.settings.routines)
         print(f"{years:2} years: {1000 * spent_s / 52 / years:.2f} ms per week")
 
 
 def share_of_a_run():
     """Against a run whose frames have empty routines, so the making of their tables counts too."""
 
-    def skip(people, *_):
-        return [[Routines()] * len(weeks) for weeks in people]
+    def skip(log, *_):
+        return [Routines()] * len(log.weeks.earlier)
 
     for logger in ("dense", "standard", "sparse"):
         study = study_of(population(3, count=20, logger=logger, weeks=13), Settings())

@@ -1,17 +1,18 @@
 """Weeks written as calendars, and run through routines without GPS."""
 
 from datetime import date, timedelta
+from types import SimpleNamespace
 
-from mobsim.engine.routines import find_routines
-from mobsim.model.frames.spans import Place
-from mobsim.model.frames.week import Arrival, Day, PlaceWeek, Week
-from mobsim.model.weeks import week_label
+import numpy as np
+import polars as pl
+
+from mobsim.engine.routines import find_routines, visit_log
+from mobsim.engine.routines.visits import VisitLog, Visits, Weeks
 from mobsim.settings import Settings
 
 FIRST_MONDAY = date(2024, 1, 1)
 HOME = 0
 MON, TUE, WED, THU, FRI, SAT, SUN = range(7)
-_AT_HOME = PlaceWeek(Place(HOME, 47.0, 8.0, 50, "home", "2024-W01", None), 7, 0, True)
 
 
 def days_of(weekdays, weeks):
@@ -19,26 +20,39 @@ def days_of(weekdays, weeks):
     return {7 * week + weekday for week in weeks for weekday in weekdays}
 
 
-def weeks_of(visits, weeks, unobserved=(), away=(), hour=lambda place, day: 18, observed_h=24):
+def measures_of(visits, weeks, unobserved=(), away=(), hour=lambda place, day: 18, observed_h=24):
     """`visits` maps a place id to day numbers. The person comes home every day that they are not away."""
-    by_day = {day: [] if day in away else [Arrival(HOME, 22 * 3600, 7200, False)] for day in range(7 * weeks)}
-    for place, its_days in visits.items():
-        for day in its_days & by_day.keys():
-            by_day[day].append(Arrival(place, 3600 * hour(place, day), 5400, False))
-    days = []
-    for day, arrivals in by_day.items():
-        seen, observed_s = ((), 0) if day in unobserved else (tuple(arrivals), 3600 * observed_h)
-        place_s = {arrival.place_id: arrival.duration_s for arrival in seen}
-        days.append(Day(FIRST_MONDAY + timedelta(day), observed_s, 0, {}, place_s, seen, ()))
-    return [
-        Week(week_label(days[7 * week].date), week + 1, 0, 0, {}, tuple(days[7 * week : 7 * week + 7]), (_AT_HOME,))
-        for week in range(weeks)
-    ]
+    days = range(7 * weeks)
+    rows = [(day, HOME, 22 * 3600, 7200) for day in days if day not in away]
+    rows += [(day, place, 3600 * hour(place, day), 5400) for place, its in visits.items() for day in its if day in days]
+    columns = {"day_row": int, "place_id": int, "clock_s": float, "duration_s": float}
+    arrivals = pl.DataFrame([row for row in rows if row[0] not in unobserved], columns, orient="row")
+    mondays = [FIRST_MONDAY + timedelta(weeks=week) for week in range(weeks)]
+    return SimpleNamespace(
+        weeks=pl.DataFrame({"number": range(1, weeks + 1), "monday": mondays}),
+        days=pl.DataFrame({"observed_s": [3600.0 * observed_h * (day not in unobserved) for day in days]}),
+        arrivals=arrivals.with_columns(after_gap=False),
+        place_days=arrivals.drop("clock_s"),
+        places=pl.DataFrame({"week_row": range(weeks), "place_id": HOME, "purpose": "home"}),
+    )
 
 
 def routines_of(visits, weeks, rules=None, **life):
-    settings = Settings().updated({"routines": rules or {}})
-    return find_routines([weeks_of(visits, weeks, **life)], settings.routines)[0]
+    rules = Settings().updated({"routines": rules or {}}).routines
+    return find_routines(visit_log(measures_of(visits, weeks, **life), rules), rules)
+
+
+def first_weeks(log, weeks):
+    kept = log.visits.week < weeks
+    return VisitLog(Weeks(*(column[:weeks] for column in log.weeks)), Visits(*(column[kept] for column in log.visits)))
+
+
+def joined(logs):
+    """Several people's logs as one."""
+    starts = np.cumsum([0, *(len(log.weeks.earlier) for log in logs[:-1])])
+    visits = [log.visits._replace(week=log.visits.week + start) for log, start in zip(logs, starts, strict=True)]
+    weeks = map(np.concatenate, zip(*(log.weeks for log in logs), strict=True))
+    return VisitLog(Weeks(*weeks), Visits(*map(np.concatenate, zip(*visits, strict=True))))
 
 
 def slots_at(routines, place):

@@ -6,7 +6,7 @@ from datetime import timedelta
 
 import numpy as np
 
-from mobsim.engine.routines import find_routines
+from mobsim.engine.routines import find_routines, visit_log
 from mobsim.evaluation.routine_scores import match_places
 from mobsim.simulate import parse_scenario
 
@@ -118,7 +118,7 @@ def brier_errors(frames, any_presence=True):
 
 
 def routines_cpu_s(frames, settings):
-    """CPU time of the routines step alone, for one person's frames."""
-    weeks, start = [frame.week for frame in frames], time.process_time()
-    find_routines([weeks], settings.routines)
-    return time.process_time() - start
+    """CPU time of the routines step alone: one person's share of their batch."""
+    measures, start = frames[0].diary.measures, time.process_time()
+    find_routines(visit_log(measures, settings.routines), settings.routines)
+    return (time.process_time() - start) * len(frames) / len(measures.weeks)

@@ -1,6 +1,6 @@
 from collections import Counter
-from dataclasses import replace
 from datetime import date, time
+from operator import attrgetter
 
 import numpy as np
 import pytest
@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mobsim.engine import advance
-from mobsim.engine.routines import Resume, routines_of_records
+from mobsim.engine.routines import Resume, find_routines
 from mobsim.settings import Settings
 from mobsim.settings.routines import RoutineSettings
 from mobsim.simulate import simulate_person
@@ -17,7 +17,7 @@ from mobsim.study.run import frames_of
 from mobsim.training.timeslots_lives import simulate_life
 from tests.benchmarks.routines_calendars import measure
 from tests.engine.tracks import DAY, HOUR, WEEK, Life, commuter, tables_of
-from tests.routines.calendars import MON, THU, TUE, WED, days_of, routines_of
+from tests.routines.calendars import MON, THU, TUE, WED, days_of, first_weeks, joined, routines_of
 from tests.routines.scoring import brier_errors, population, score_person, scores_of
 
 
@@ -37,12 +37,14 @@ def test_outcomes_are_kept_missed_or_unobserved():
 
 @given(st.integers(0, 999), st.integers(1, 31), st.sampled_from(["bayes", "paper"]))
 def test_routines_are_the_same_cut_short_resumed_or_beside_other_people(number, cut, method):
-    records, rules = simulate_life(99, number).records, RoutineSettings(method=method)
-    (whole,) = routines_of_records([records], rules)
-    short, _, beside = routines_of_records([records[:cut], simulate_life(98, number).records, records], rules)
-    assert (short, beside) == (whole[:cut], whole)
-    (resumed,) = routines_of_records([records], rules, [Resume(cut, short[-1].blend)])
-    assert [replace(week, score=None) for week in resumed[cut:]] == [replace(week, score=None) for week in whole[cut:]]
+    log, rules = simulate_life(99, number).log, RoutineSettings(method=method)
+    whole = find_routines(log, rules)
+    crowd = find_routines(joined([first_weeks(log, cut), simulate_life(98, number).log, log]), rules)
+    short = crowd[: len(whole[:cut])]
+    assert (short, crowd[-len(whole) :]) == (whole[:cut], whole)
+    resumed = find_routines(log, rules, [Resume(cut, short[-1].blend)])
+    all_but_score = attrgetter("timeslots", "predictions", "outcomes", "blend", "observed", "visited")
+    assert list(map(all_but_score, resumed[cut:])) == list(map(all_but_score, whole[cut:]))
 
 
 def test_the_tables_of_a_commuter():

@@ -79,14 +79,17 @@ def routines_of(number, week, is_broken):
 
     observed = 0b111 if is_broken else 0b1111111
     visited = {0: observed, 1: observed & 0b11111, 2: 0b10}
+    routines = Routines()
+    routines.observed, routines.visited = observed, visited
     if number < 3:
-        return Routines(observed=observed, visited=visited)
-    slots = (
+        return routines
+    routines.timeslots = (
         Timeslot(1, "RT-RL", (0, 1, 2, 3, 4), 1, 0, 0.94, 1, 8.5 * HOUR_S, 8.5 * HOUR_S, 0.04, 0.97),
         Timeslot(2, "RT-RL", (1, 3), 1, 0, 0.68, 1, 17.5 * HOUR_S, 2 * HOUR_S, 0.09, 0.92),
     )
-    outcomes = tuple(Outcome(visit, result(visit)) for visit in expected(week.dates))
-    return Routines(slots, expected(week.following().dates), outcomes, RunningScore(6, 1, 0, 20, 1), observed, visited)
+    routines.outcomes = tuple(Outcome(visit, result(visit)) for visit in expected(week.dates))
+    routines.predictions, routines.score = expected(week.following().dates), RunningScore(6, 1, 0, 20, 1)
+    return routines
 
 
 def frames_of(user_id, weeks=12, broken=(4,), at=(47.37, 8.54), monday=MONDAY):

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from mobsim.engine.routines.calendars import Calendars, quantiles
+from mobsim.engine.routines.calendars import Calendars
 from mobsim.engine.routines.candidates import TimeslotChoice, count_due_days, longest_period
+from mobsim.engine.routines.masks import count
 from mobsim.engine.routines.paper_features import c_dpw, cv_vpd, share
 from mobsim.engine.routines.periods import SPANS, Posterior
 from mobsim.settings.routines import RoutineSettings
@@ -35,8 +36,8 @@ def propose(calendars: Calendars, posterior: Posterior, rules: RoutineSettings) 
 
     _, chosen, hits, tries, misses = found
     weekdays, all_hits, all_tries = chosen.sum(axis=0), (hits * chosen).sum(axis=0), (tries * chosen).sum(axis=0)
-    visits, days = ((flags & span).sum(axis=(0, 2)) for flags in (calendars.visited, calendars.counted))
-    spread_s = np.fmax.reduce(np.where(chosen, arrival_spread_s(calendars), np.nan), axis=0)
+    visits, days = (count(masks & span).sum(axis=0) for masks in (calendars.visited, calendars.counted))
+    spread_s = np.fmax.reduce(np.where(chosen, calendars.spread_s, np.nan), axis=0)
     columns = (
         posterior.regular,
         cv_vpd(hits, tries, chosen),
@@ -47,16 +48,10 @@ def propose(calendars: Calendars, posterior: Posterior, rules: RoutineSettings) 
         share(visits - all_hits, days - all_tries),
         share((misses * chosen).sum(axis=0), weekdays),
         1 - posterior.start[0],
-        (calendars.evidence ^ calendars.counted).sum(axis=(0, 2)),
+        count(calendars.evidence ^ calendars.counted).sum(axis=0),
         spread_s,
     )
     return found, np.stack(columns, axis=-1)
-
-
-def arrival_spread_s(calendars: Calendars) -> Floats:
-    """By weekday and row, the range of the middle arrivals. NaN with fewer than two."""
-    early_s, late_s = quantiles(calendars.arrival_s, 0.2, 0.8)
-    return np.where(late_s > early_s, late_s - early_s, np.nan)
 
 
 def probability_kept(found: TimeslotChoice) -> Floats:

@@ -4,49 +4,40 @@ The model knows simulated lives only, and real routines are less durable. The sh
 person's own past predictions, so it vanishes for someone who runs like clockwork.
 """
 
-from collections.abc import Sequence
-
 import numpy as np
 
-from mobsim.engine.routines.calendars import Calendars, Sheet
-from mobsim.engine.routines.records import WINDOW_WEEKS
-from mobsim.model.frames.routines import Blend
-from mobsim.support.compiled import Floats
+from mobsim.engine.routines.calendars import Sheet
+from mobsim.support.compiled import Floats, Ints
 
 _PRIOR_SHARE, _PRIOR_WEIGHT, _MAX_SHARE = 0.5, 2.5, 0.7
 _FADE = 0.95  # per week
 _MILLE = 1000  # whole numbers add up alike in any order
 
 
-def blend(
-    firsts: Sequence[Blend], sheet: Sheet, calendars: Calendars, modelled: Floats, plain: Floats
-) -> tuple[list[Blend], Floats]:
+def blend(firsts: Floats, sheet: Sheet, cells: Ints, modelled: Floats, plain: Floats) -> tuple[Floats, Floats]:
     """Blend two forecasts, which like the result are by weekday and row.
 
     Args:
-        firsts: What each run's first week has learnt.
-        sheet: The runs.
-        calendars: The rows.
+        firsts: By week, the `Blend` that the person's first wanted week has.
+        sheet: The windows.
+        cells: Each row's cell.
         modelled: The model's probabilities.
         plain: Those that assume no routine.
 
     Returns:
-        What each week of the sheet has learnt, and the probabilities.
+        Each week's `Blend`, and the probabilities.
     """
-    said, lean = np.rint(_MILLE * modelled), np.rint(_MILLE * (plain - modelled))
-    is_settled = (calendars.week + 1) % sheet.run_weeks > 0  # the week that it predicts is in the run too
-    following = calendars.week[is_settled] + 1
-    came = sheet.visited[:, calendars.place[is_settled], following % sheet.run_weeks + WINDOW_WEEKS - 1]
-    seen_lean = lean[:, is_settled] * sheet.observed[:, following, -1]
+    said, lean, week = np.rint(_MILLE * modelled), np.rint(_MILLE * (plain - modelled)), sheet.week[cells]
+    is_settled, came, is_observed = sheet.next_week(cells)
+    seen_lean = lean[:, is_settled] * is_observed
     gains, spreads = (
-        (np.bincount(following, (seen_lean * term).sum(axis=0), len(sheet.week_indexes)) / _MILLE**2).tolist()
+        (np.bincount(week[is_settled] + 1, (seen_lean * term).sum(axis=0), len(firsts)) / _MILLE**2).tolist()
         for term in (_MILLE * came - said[:, is_settled], seen_lean)
     )
-    learnt = []
-    for run, so_far in enumerate(firsts):
-        learnt.append(so_far)
-        for week in range(run * sheet.run_weeks + 1, (run + 1) * sheet.run_weeks):
-            so_far = Blend(_FADE * so_far.gain + gains[week], _FADE * so_far.spread + spreads[week])
-            learnt.append(so_far)
-    shares = [(gain + _PRIOR_SHARE * _PRIOR_WEIGHT) / (spread + _PRIOR_WEIGHT) for gain, spread in learnt]
-    return learnt, (said + np.clip(shares, 0, _MAX_SHARE)[calendars.week] * lean).round() / _MILLE
+    so_far = firsts.tolist()
+    for row in np.flatnonzero(np.roll(sheet.is_wanted, 1) & (sheet.log.weeks.earlier > 0)).tolist():
+        gain, spread = so_far[row - 1]
+        so_far[row] = _FADE * gain + gains[row], _FADE * spread + spreads[row]
+    learnt = np.array(so_far)
+    shares = (learnt[:, 0] + _PRIOR_SHARE * _PRIOR_WEIGHT) / (learnt[:, 1] + _PRIOR_WEIGHT)
+    return learnt, (said + np.clip(shares, 0, _MAX_SHARE)[week] * lean).round() / _MILLE

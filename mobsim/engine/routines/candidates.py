@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mobsim.engine.routines.calendars import AGE, Calendars
+from mobsim.engine.routines.calendars import Calendars
+from mobsim.engine.routines.masks import Masks, after_last, count
 from mobsim.engine.routines.periods import DUE, PERIOD
-from mobsim.engine.routines.records import WINDOW_WEEKS
 from mobsim.support.compiled import Flags, Floats, Ints
 
 
@@ -32,17 +32,14 @@ class Classification(NamedTuple):
 
 
 def count_due_days(
-    calendars: Calendars, rhythm: Ints, chosen: Flags, span: Flags, min_occurrences: int
+    calendars: Calendars, rhythm: Ints, chosen: Flags, span: Masks, min_occurrences: int
 ) -> TimeslotChoice:
     """Count the due days in each row's `span` of weeks, and drop the timeslots that occurred too seldom."""
     due = DUE[rhythm]
     kept, counted = due & calendars.visited, due & calendars.counted
-    since_kept = np.where(kept.any(axis=-1), kept[..., ::-1].argmax(axis=-1), WINDOW_WEEKS)
-    misses = (counted & (since_kept[..., None] > AGE)).sum(axis=-1)
-    weeks_kept = kept @ (1 << AGE) * chosen
-    together = np.bitwise_or.reduce(weeks_kept * (rhythm[:, None] == rhythm), axis=1)
-    chosen = chosen & (np.bitwise_count(weeks_kept) >= 2) & (np.bitwise_count(together) >= min_occurrences)
-    return TimeslotChoice(rhythm, chosen, (kept & span).sum(axis=-1), (counted & span).sum(axis=-1), misses)
+    together = np.bitwise_or.reduce(kept * chosen * (rhythm[:, None] == rhythm), axis=1)
+    chosen = chosen & (count(kept) >= 2) & (count(together) >= min_occurrences)
+    return TimeslotChoice(rhythm, chosen, count(kept & span), count(counted & span), count(counted & after_last(kept)))
 
 
 def longest_period(candidates: TimeslotChoice) -> Ints:

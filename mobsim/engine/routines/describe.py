@@ -1,24 +1,24 @@
-"""From arrays to the timeslots and predictions of each week."""
+"""From arrays to the tables of timeslots and predictions."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date
-from functools import cache
-from itertools import repeat
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+import polars as pl
 
-from mobsim.engine.routines.calendars import Calendars, pooled, quantiles
+from mobsim.engine.routines.calendars import Calendars, known, pooled_median
 from mobsim.engine.routines.candidates import Classification
+from mobsim.engine.routines.masks import WEEKDAYS
 from mobsim.engine.routines.paper_features import c_dpw, cv_vpd, share
 from mobsim.engine.routines.periods import PERIOD, WAIT
-from mobsim.model.frames.routines import Prediction, Timeslot
+from mobsim.engine.routines.visits import Weeks
+from mobsim.model.frames.routines import Timeslot
+from mobsim.model.routines import PREDICTIONS, TIMESLOTS
 from mobsim.support.compiled import Flags, Floats, Ints
 
 _MIN_WEEKDAY_ARRIVALS = 3  # with fewer, an irregular day takes the place's usual time
-_date = cache(date.fromordinal)
-_Item = TypeVar("_Item")
+_SUNDAY_BEFORE_1970 = date(1970, 1, 1).toordinal() - 1
 
 
 class ClassifiedRows(NamedTuple):
@@ -26,84 +26,93 @@ class ClassifiedRows(NamedTuple):
 
     calendars: Calendars
     finding: Classification
-    place_ids: NDArray[Any]  # None for irregular locations
+    place_id: Ints | None  # None for irregular locations
     regular: Flags  # by weekday and row
     probability: Floats  # by weekday and row, in the coming week
 
 
-def timeslots_and_predictions(
-    rows: ClassifiedRows, is_irregular: Flags, week_indexes: Ints, min_probability: float
-) -> Iterator[tuple[list[Timeslot], list[Prediction]]]:
-    """Yield both for each week of the sheet. `is_irregular` marks the rows that get a timeslot without weekdays."""
-    calendars, weeks = rows.calendars, len(week_indexes)
-    (usual_s,), (dwell_s,) = (quantiles(pooled(values), 0.5) for values in (calendars.arrival_s, calendars.dwell_s))
-    own = rows.regular | ((calendars.arrival_s >= 0).sum(axis=-1) >= _MIN_WEEKDAY_ARRIVALS)
-    (weekday_s,) = quantiles(calendars.arrival_s, 0.5)
-    arrival_s = np.where(own & (weekday_s >= 0), weekday_s, usual_s)
-
-    row = np.flatnonzero(is_irregular)
-    irregular = map(
-        Timeslot,
-        rows.place_ids[row].tolist(),
-        repeat("IT-RL"),
-        repeat(()),
-        repeat(None),
-        repeat(None),
-        rows.probability[:, row].mean(axis=0).round(3).tolist(),
-        rows.finding.regularity[row].tolist(),
-        _seconds(usual_s[row]),
-        _seconds(dwell_s[row]),
-        repeat(None),
-        repeat(None),
-    )
-    irregular_by_week = _by_week(list(irregular), calendars.week[row], weeks)
-
-    row, weekday = np.nonzero(min_probability <= rows.probability.T)
-    columns = (
-        rows.place_ids[row].tolist(),
-        map(_date, (7 * (week_indexes[calendars.week[row]] + 1) + weekday + 1).tolist()),
-        _seconds(arrival_s[weekday, row]),
-        rows.probability[weekday, row].tolist(),
-    )
-    predictions = _by_week(list(map(Prediction._make, zip(*columns, strict=True))), calendars.week[row], weeks)
-    for regular, others, its_predictions in zip(
-        _regular_timeslots(rows, week_indexes), irregular_by_week, predictions, strict=True
-    ):
-        yield regular + others, its_predictions
-
-
-def _regular_timeslots(rows: ClassifiedRows, week_indexes: Ints) -> list[list[Timeslot]]:
+def regular_timeslots(rows: ClassifiedRows, weeks: Weeks) -> pl.DataFrame:
+    """One for each row and rhythm that some regular weekday has."""
     calendars, finding, found = rows.calendars, rows.finding, rows.finding.candidates
-    row, rhythm = np.nonzero(((found.rhythm[..., None] == np.arange(len(PERIOD))) & rows.regular[..., None]).any(0))
+    weekday, row = np.nonzero(rows.regular)
+    row, rhythm = np.divmod(np.unique(row * len(PERIOD) + found.rhythm[weekday, row]), len(PERIOD))
     chosen = rows.regular[:, row] & (found.rhythm[:, row] == rhythm)
     hits, tries, week = found.hits[:, row], found.tries[:, row], calendars.week[row]
-    times = (np.where(chosen[..., None], values[:, row], np.nan) for values in (calendars.arrival_s, calendars.dwell_s))
-    place_ids = rows.place_ids[row].tolist()
-    timeslots = map(
-        Timeslot,
-        place_ids,
-        ["RT-IL" if place_id is None else "RT-RL" for place_id in place_ids],
-        map(_weekdays, ((1 << np.arange(7)) @ chosen).tolist()),
-        PERIOD[rhythm].tolist(),
-        ((week_indexes[week] + 1 + WAIT[rhythm]) % PERIOD[rhythm]).tolist(),
-        share((finding.kept[:, row] * chosen).sum(axis=0), chosen.sum(axis=0)).round(3).tolist(),
-        finding.regularity[row].tolist(),
-        *(_seconds(quantiles(pooled(values), 0.5)[0]) for values in times),
-        cv_vpd(hits, tries, chosen).round(4).tolist(),
-        c_dpw(hits, tries, chosen).round(4).tolist(),
+    arrival_s, dwell_s = (
+        np.floor(pooled_median(np.where(chosen[..., None], values[:, row], np.nan)))
+        for values in (calendars.arrival_s, calendars.dwell_s)
     )
-    return _by_week(list(timeslots), week, len(week_indexes))
+    return _table(
+        TIMESLOTS,
+        week_row=week,
+        place_id=None if rows.place_id is None else rows.place_id[row],
+        pattern=pl.lit("RT-IL" if rows.place_id is None else "RT-RL"),
+        weekdays=(chosen << WEEKDAYS).sum(axis=0),
+        period_weeks=PERIOD[rhythm],
+        phase=(weeks.calendar_week[week] + 1 + WAIT[rhythm]) % PERIOD[rhythm],
+        probability=share((finding.kept[:, row] * chosen).sum(axis=0), chosen.sum(axis=0)).round(3),
+        regularity=finding.regularity[row],
+        arrival_s=arrival_s,
+        dwell_s=dwell_s,
+        cv_vpd=cv_vpd(hits, tries, chosen).round(4),
+        c_dpw=c_dpw(hits, tries, chosen).round(4),
+    )
 
 
-@cache
-def _weekdays(mask: int) -> tuple[int, ...]:
-    return tuple(weekday for weekday in range(7) if mask >> weekday & 1)
+def irregular_timeslots(rows: ClassifiedRows, chosen: Flags) -> pl.DataFrame:
+    """One without weekdays for each of the chosen rows."""
+    return _table(
+        TIMESLOTS,
+        week_row=rows.calendars.week[chosen],
+        place_id=None if rows.place_id is None else rows.place_id[chosen],
+        pattern=pl.lit("IT-RL"),
+        weekdays=0,
+        probability=rows.probability[:, chosen].mean(axis=0).round(3),
+        regularity=rows.finding.regularity[chosen],
+        arrival_s=np.floor(pooled_median(rows.calendars.arrival_s[:, chosen])),
+        dwell_s=np.floor(pooled_median(rows.calendars.dwell_s[:, chosen])),
+    )
 
 
-def _seconds(values: Floats) -> list[float | None]:
-    return [None if value != value else value for value in np.floor(values).tolist()]
+def other_outings(rate: Floats) -> pl.DataFrame:
+    """A timeslot with no place and no time, for each week with such outings on some share of the days."""
+    week = np.flatnonzero(rate := rate.round(3))
+    return _table(TIMESLOTS, week_row=week, pattern=pl.lit("IT-IL"), weekdays=0, probability=rate[week], regularity=0)
 
 
-def _by_week(items: Sequence[_Item], week: Ints, weeks: int) -> list[list[_Item]]:
-    starts = np.searchsorted(week, np.arange(weeks + 1)).tolist()
-    return [list(items[starts[index] : starts[index + 1]]) for index in range(weeks)]
+def predictions_of(rows: ClassifiedRows, weeks: Weeks, min_probability: float) -> pl.DataFrame:
+    calendars = rows.calendars
+    own = rows.regular | (known(calendars.arrival_s) >= _MIN_WEEKDAY_ARRIVALS)
+    arrival_s = np.where(own & (calendars.usual_s >= 0), calendars.usual_s, pooled_median(calendars.arrival_s))
+    row, weekday = np.nonzero(min_probability <= rows.probability.T)
+    return _table(
+        PREDICTIONS,
+        week_row=calendars.week[row],
+        place_id=None if rows.place_id is None else rows.place_id[row],
+        date=_date(weeks.calendar_week[calendars.week[row]] + 1, weekday),
+        arrival_s=np.floor(arrival_s[weekday, row]),
+        probability=rows.probability[weekday, row],
+    )
+
+
+def long_period_tables(slots: Sequence[tuple[int, Timeslot]], weeks: Weeks) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The timeslots and the predictions of some weeks' timeslots with long periods."""
+    timeslots, predictions = [], []
+    for week, slot in slots:
+        timeslots.append((week, *slot[:2], sum(1 << weekday for weekday in slot.weekdays), *slot[3:]))
+        coming = int(weeks.calendar_week[week]) + 1
+        for weekday in slot.weekdays if coming % (slot.period_weeks or 1) == slot.phase else ():
+            predictions.append((week, slot.place_id, _date(coming, weekday), slot.arrival_s, slot.probability))
+    return pl.DataFrame(timeslots, TIMESLOTS, orient="row"), pl.DataFrame(predictions, PREDICTIONS, orient="row")
+
+
+def _date(calendar_week: Any, weekday: Any) -> Any:
+    """In days since 1970."""
+    return 7 * calendar_week + weekday - _SUNDAY_BEFORE_1970
+
+
+def _table(schema: Mapping[str, pl.DataType], **columns: Any) -> pl.DataFrame:
+    """From arrays and constants. NaN and the columns that are not given are null."""
+    arrays = {name: values for name, values in columns.items() if isinstance(values, np.ndarray)}
+    constants = {name: columns.get(name) for name in schema if name not in arrays}
+    return pl.DataFrame(arrays, nan_to_null=True).with_columns(**constants).cast(dict(schema))[list(schema)]  # type: ignore[arg-type]

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from mobsim.engine.routines.bayes import arrival_spread_s
-from mobsim.engine.routines.calendars import AGE, Calendars, Sheet
+from mobsim.engine.routines.calendars import Calendars, Sheet
 from mobsim.engine.routines.candidates import Classification
+from mobsim.engine.routines.masks import WEEKDAYS, after_last, count, faded, from_first, on_any_weekday
 from mobsim.engine.routines.paper_features import share
 from mobsim.engine.routines.periods import WAIT, Posterior
 from mobsim.support.compiled import Floats
@@ -30,7 +30,7 @@ FEATURES = (
     "activity_trend",
     "days_away",
 )
-_SLOW, _FAST = 0.5 ** (AGE / 4), 0.5 ** (AGE / 1.2)
+_HALF_LIVES_WEEKS = 4, 1.2  # of the slow and the fast rates
 # A weekday's rate is shrunk towards that of the weekend or the workdays, and that towards the place's.
 _PRIOR_WEEKDAYS, _PRIOR_PART_DAYS = 3.5, 6.0
 _DAILY_RATE = 0.8  # a place visited more often says nothing about the person
@@ -39,9 +39,7 @@ _DAILY_RATE = 0.8  # a place visited more often says nothing about the person
 def features_of(sheet: Sheet, calendars: Calendars, posterior: Posterior, finding: Classification) -> Floats:
     """The inputs of the model of visits, by weekday, row and name in `FEATURES`."""
     slow_hits, slow_tries, fast_hits, fast_tries = (
-        np.einsum("dnw,w->dn", flags, weights)
-        for weights in (_SLOW, _FAST)
-        for flags in (calendars.visited, calendars.evidence)
+        faded(masks, weeks) for weeks in _HALF_LIVES_WEEKS for masks in (calendars.visited, calendars.evidence)
     )
     slow_rate = (slow_hits.sum(axis=0) + 0.1) / (slow_tries.sum(axis=0) + 1)
     fast_rate = (fast_hits.sum(axis=0) + slow_rate) / (fast_tries.sum(axis=0) + 1)
@@ -56,8 +54,7 @@ def features_of(sheet: Sheet, calendars: Calendars, posterior: Posterior, findin
     stray_rate = ((is_off * slow_hits).sum(axis=0) + 0.02) / ((is_off * slow_tries).sum(axis=0) + 1)
     expected = regular * (due * finding.kept + (1 - due) * stray_rate) + (1 - regular) * weekday_rate
 
-    days = calendars.seen.transpose(1, 2, 0).reshape(-1, 7 * len(AGE))
-    weeks_seen = calendars.seen.any(axis=0)
+    weeks_seen = on_any_weekday(calendars.seen)
     in_visits = slow_rate * (slow_rate < _DAILY_RATE)
 
     due_tries = (found.tries * found.chosen).sum(axis=0)
@@ -73,25 +70,25 @@ def features_of(sheet: Sheet, calendars: Calendars, posterior: Posterior, findin
         found.misses,
         weekday_rate,
         part_rate,
-        arrival_spread_s(calendars),
-        np.arange(7)[:, None] >= 5,
+        calendars.spread_s,
+        WEEKDAYS >= 5,
         regular,
         stray_rate,
         slow_rate,
         fast_rate,
-        days[:, ::-1].argmax(axis=1),
-        weeks_seen.sum(axis=1),
-        AGE[weeks_seen.argmax(axis=1)],
+        (7 * count(after_last(calendars.seen)) + 6 - WEEKDAYS).min(axis=0),
+        count(weeks_seen),
+        count(from_first(weeks_seen)) - 1,
         per_person(posterior.regular, in_visits),
         per_person(kept_share, in_routines),
         per_person(stray_rate, in_routines),
         per_person(fast_rate / slow_rate, in_visits),
-        sheet.away[4:, calendars.week, -1].sum(axis=0),  # from Friday on
+        (sheet.away[4:, calendars.week] & 1).sum(axis=0),  # from Friday on
     )
-    features = np.empty((*expected.shape, len(FEATURES)))
+    features = np.empty((len(FEATURES), *expected.shape))
     for index, column in enumerate(columns):
-        features[..., index] = column
-    return features
+        features[index] = column
+    return np.moveaxis(features, 0, -1)
 
 
 def plain_rate(features: Floats) -> Floats:

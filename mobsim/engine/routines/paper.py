@@ -8,6 +8,7 @@ import numpy as np
 
 from mobsim.engine.routines.calendars import Calendars
 from mobsim.engine.routines.candidates import TimeslotChoice, count_due_days
+from mobsim.engine.routines.masks import count
 from mobsim.engine.routines.paper_features import c_dpw, cv_vpd, share
 from mobsim.engine.routines.periods import DUE, PERIOD, SPANS
 from mobsim.settings.routines import RoutineSettings
@@ -23,7 +24,7 @@ _OWN_RHYTHM_MARGIN = 1.5  # days by which a weekday must fit another rhythm bett
 def propose(calendars: Calendars, rules: RoutineSettings) -> tuple[TimeslotChoice, Floats]:
     """The timeslots with the most visits over absences, and the rows of `FEATURES`."""
     hits, tries = (  # by weekday, row and rhythm
-        (flags.astype(np.float32) @ DUE.T).astype(np.int64) for flags in (calendars.visited, calendars.counted)
+        count(masks[..., None] & DUE) for masks in (calendars.visited, calendars.counted)
     )
     gain = np.maximum(2 * hits - tries, 0)
     total = gain.sum(axis=0)

@@ -32,9 +32,9 @@ class WeekFrame:
     routines: Routines = field(default_factory=Routines)
 
     def __repr__(self) -> str:
-        change, anomalies, routines = self.verdict.change, self.verdict.anomalies, self.routines
+        change, anomalies = self.verdict.change, self.verdict.anomalies
         return (
             f"WeekFrame(\n  user_id={self.user_id!r}, zone={self.zone!r},\n  diary={self.diary},\n  week={self.week},\n"
             f"  verdict=<{change.kind if change else 'no alarm'}, {len(anomalies)} anomalies>,\n"
-            f"  routines=<{len(routines.timeslots)} timeslots, {len(routines.predictions)} predictions>,\n)"
+            f"  routines={self.routines},\n)"
         )

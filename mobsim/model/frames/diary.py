@@ -9,7 +9,7 @@ import polars as pl
 
 from mobsim.model.diary import from_wkb
 from mobsim.model.frames.spans import Gap, Interval, Leg, Place, Stay, Trip
-from mobsim.model.measures import Measures
+from mobsim.model.measures import Measures, of_weeks
 
 PLACE_COLUMNS = ("place_id", *Place._fields[1:])
 
@@ -79,11 +79,11 @@ class WeekDiary:
     def places(self) -> tuple[Place, ...]:
         """Every place so far. Its id is its index."""
         first_row = self.week_row + 1 - self.measures.weeks["number"][self.week_row]
-        so_far = _between(self.measures.places, first_row, self.week_row).select(PLACE_COLUMNS)
+        so_far = of_weeks(self.measures.places, first_row, self.week_row).select(PLACE_COLUMNS)
         return tuple(map(Place._make, so_far.unique("place_id", keep="last").sort("place_id").iter_rows()))
 
     def _rows(self, table: pl.DataFrame, *columns: str) -> list[tuple[Any, ...]]:
-        return _between(table, self.week_row, self.week_row)[columns].rows()
+        return of_weeks(table, self.week_row, self.week_row)[columns].rows()
 
     def __repr__(self) -> str:
         parts = (f"{len(getattr(self, name))} {name}" for name in ("stays", "legs", "trips", "gaps", "places"))
@@ -92,8 +92,3 @@ class WeekDiary:
 
 def _position(latitude: float | None, longitude: float | None) -> tuple[float, float] | None:
     return None if latitude is None or longitude is None else (latitude, longitude)
-
-
-def _between(table: pl.DataFrame, first_week_row: int, last_week_row: int) -> pl.DataFrame:
-    start, stop = np.searchsorted(table["week_row"].to_numpy(), (first_week_row, last_week_row + 1)).tolist()
-    return table.slice(start, stop - start)

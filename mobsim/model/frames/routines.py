@@ -2,10 +2,13 @@
 
 import datetime
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from functools import cache, cached_property
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from mobsim.model.vocabulary import WEEKDAYS
+
+if TYPE_CHECKING:  # it loads polars, and the app draws its frame before that
+    from mobsim.model.routines import RoutineTables
 
 Pattern = Literal["RT-RL", "IT-RL", "RT-IL", "IT-IL"]  # regular or irregular time, regular or irregular location
 Mark = Literal["visited", "absent", "unobserved"]
@@ -42,8 +45,21 @@ class Timeslot(NamedTuple):
         return day.weekday() in self.weekdays and week_index(day) % (self.period_weeks or 1) == self.phase
 
     def next_due(self, after: datetime.date) -> datetime.date | None:
-        days = (after + datetime.timedelta(ahead) for ahead in range(1, 7 * (self.period_weeks or 0) + 1))
-        return next(filter(self.is_due, days), None)
+        period, tomorrow = self.period_weeks or 1, after.toordinal() + 1
+        # Day 1 is the Monday of week 0.
+        waits = [(7 * (self.phase or 0) + weekday + 1 - tomorrow) % (7 * period) for weekday in self.weekdays]
+        return datetime.date.fromordinal(tomorrow + min(waits)) if waits else None
+
+
+def timeslot_of(row: tuple[Any, ...]) -> Timeslot:
+    """From a row of `RoutineTables.timeslots`."""
+    _, place_id, pattern, weekdays, *rest = row
+    return Timeslot(place_id, pattern, _weekdays_in(weekdays), *rest)
+
+
+@cache
+def _weekdays_in(mask: int) -> tuple[int, ...]:
+    return tuple(weekday for weekday in range(7) if mask >> weekday & 1)
 
 
 class Prediction(NamedTuple):
@@ -90,16 +106,57 @@ class Blend(NamedTuple):
     spread: float = 0.0  # of the lean squared
 
 
-@dataclass(frozen=True, slots=True)
 class Routines:
-    timeslots: tuple[Timeslot, ...] = ()  # by place
-    predictions: tuple[Prediction, ...] = ()  # for the coming week, by place and date; unlikely visits too
-    outcomes: tuple[Outcome, ...] = ()  # of the predictions that were made for this week
-    score: RunningScore = field(default_factory=RunningScore)
-    # This week's days, as bit masks with Monday in the lowest bit. `marks` reads them.
-    observed: int = 0
-    visited: Mapping[int | None, int] = field(default_factory=dict)
-    blend: Blend = field(default_factory=Blend)
+    """A view of the tables that many frames share. Each part is built when it is first read."""
+
+    def __init__(self, tables: "RoutineTables | None" = None, week_row: int = 0) -> None:
+        self.tables, self.week_row = tables, week_row
+
+    @cached_property
+    def timeslots(self) -> tuple[Timeslot, ...]:
+        """By place."""
+        return tuple(map(timeslot_of, self._rows("timeslots")))
+
+    @cached_property
+    def predictions(self) -> tuple[Prediction, ...]:
+        """For the coming week, by place and date; unlikely visits too."""
+        return tuple(Prediction._make(row[1:]) for row in self._rows("predictions"))
+
+    @cached_property
+    def outcomes(self) -> tuple[Outcome, ...]:
+        """Of the predictions that were made for this week."""
+        return tuple(Outcome(Prediction._make(row[1:-1]), row[-1]) for row in self._rows("outcomes"))
+
+    @cached_property
+    def score(self) -> RunningScore:
+        return RunningScore(*self._of_week(*RunningScore._fields))
+
+    @cached_property
+    def blend(self) -> Blend:
+        return Blend(*self._of_week(*Blend._fields))
+
+    @cached_property
+    def observed(self) -> int:
+        """This week's observed days as a bit mask, with Monday lowest."""
+        return next(iter(self._of_week("observed")), 0)
+
+    @cached_property
+    def visited(self) -> Mapping[int | None, int]:
+        """Likewise, the days with a visit to each place."""
+        return {place_id: days for _, place_id, days in self._rows("visited")}
+
+    def _rows(self, table: str) -> list[tuple[Any, ...]]:
+        return self.tables.rows(table, self.week_row) if self.tables else []
+
+    def _of_week(self, *columns: str) -> list[Any]:
+        return [self.tables.weeks[name][self.week_row] for name in columns] if self.tables else []
+
+    def __eq__(self, other: object) -> bool:
+        parts = "timeslots", "predictions", "outcomes", "score", "blend", "observed", "visited"
+        return isinstance(other, Routines) and all(getattr(self, name) == getattr(other, name) for name in parts)
+
+    def __repr__(self) -> str:
+        return f"<Routines: {len(self.timeslots)} timeslots, {len(self.predictions)} predictions>"
 
     def marks(self, place_id: int | None) -> tuple[Mark, ...]:
         """This week's row of a place's calendar, Monday to Sunday. None stands for all rarely visited places."""

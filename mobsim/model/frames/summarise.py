@@ -1,6 +1,6 @@
 """Week frames from a batch's measures, before any is judged."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 from typing import Any, TypeVar
 
@@ -9,6 +9,7 @@ import polars as pl
 
 from mobsim.model.frames import WeekFrame
 from mobsim.model.frames.diary import PLACE_COLUMNS, WeekDiary
+from mobsim.model.frames.routines import Routines
 from mobsim.model.frames.spans import Place
 from mobsim.model.frames.week import Arrival, Day, Journey, PlaceWeek, Week
 from mobsim.model.measures import FeatureRow, Measures
@@ -16,8 +17,9 @@ from mobsim.model.measures import FeatureRow, Measures
 Item = TypeVar("Item")
 
 
-def summarise(measures: Measures) -> list[WeekFrame]:
-    """A frame for each row of `measures.weeks`, with no verdict and no routines yet."""
+def summarise(measures: Measures, routines: Sequence[Routines] = ()) -> list[WeekFrame]:
+    """A frame for each row of `measures.weeks`, with its routines if they are given and no verdict yet."""
+    routines = routines or [Routines()] * len(measures.weeks)
     days, names = _days(measures), list(measures.week_features.columns)
     visits = measures.places.filter(pl.col("visits") > 0)
     places = map(Place, *_lists(visits, PLACE_COLUMNS))
@@ -30,7 +32,7 @@ def summarise(measures: Measures) -> list[WeekFrame]:
         features = {name: value for name, value in zip(names, values, strict=True) if value == value}
         its_days = tuple(days[7 * row : 7 * row + 7])
         week = Week(label, number, gdur, gdist, features, its_days, visited[row], inferred_s=inferred_s)
-        frames.append(WeekFrame(user_id, zone, WeekDiary(measures, row), week))
+        frames.append(WeekFrame(user_id, zone, WeekDiary(measures, row), week, routines=routines[row]))
     return frames
 
 

@@ -1,23 +1,22 @@
 """Week frames as the result tables."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import timedelta
-from itertools import groupby
-from typing import Any
+from datetime import date, timedelta
+from functools import cache
+from itertools import groupby, pairwise
 
 import numpy as np
 import polars as pl
 
 from mobsim.model.frames import WeekFrame
 from mobsim.model.frames.diary import WeekDiary
+from mobsim.model.frames.routines import timeslot_of
 from mobsim.model.frames.week import Week
 from mobsim.model.measures import Measures
-from mobsim.model.tables import RESULTS, Tables, table_of
+from mobsim.model.routines import RoutineTables
+from mobsim.model.tables import RESULTS, Tables, table_of, time_of_day
 from mobsim.model.weeks import week_label
 from mobsim.support.compiled import Flags, Floats
-
-Row = tuple[Any, ...]
 
 _MEASURED = (
     "staypoints",
@@ -37,12 +36,14 @@ _MEASURED = (
 def tabulate(frames: Iterable[WeekFrame]) -> Tables:
     """Every result table. Each person's frames must be together and in time order."""
     frames = list(frames)
-    rows: dict[str, list[Row]] = defaultdict(list)
-    for user_id, its_frames in groupby(frames, lambda frame: frame.user_id):
-        for name, its_rows in _findings(list(its_frames)):
-            rows[name] += [(user_id, *row) for row in its_rows]
-    measured = tabulate_weeks([(frame.diary, frame.week) for frame in frames])
-    return {name: measured[name] if name in measured else table_of(RESULTS[name], rows[name]) for name in RESULTS}
+    parts = {name: [pl.DataFrame(schema=RESULTS[name])] for name in ("timeslots", "predictions", "outcomes")}
+    is_last = [one.user_id != other.user_id for one, other in pairwise(frames)] + [True] * bool(frames)
+    for routines, group in groupby(zip(frames, is_last, strict=True), lambda pair: pair[0].routines.tables):
+        for name, table in _of_routines(routines, list(group)) if routines else ():
+            parts[name].append(table[RESULTS[name].names()])
+    tables = {name: pl.concat(each) for name, each in parts.items()} | _of_verdicts(frames)
+    tables |= tabulate_weeks([(frame.diary, frame.week) for frame in frames])
+    return {name: tables[name] for name in RESULTS}
 
 
 def tabulate_weeks(weeks: Sequence[tuple[WeekDiary, Week]]) -> Tables:
@@ -122,21 +123,50 @@ def _routes(legs: pl.DataFrame) -> pl.DataFrame:
     return pairs.gather_every(2)
 
 
-def _findings(frames: Sequence[WeekFrame]) -> Iterator[tuple[str, Iterable[Row]]]:
-    """One person's rows of the detector's and the routines' tables, without `user_id`."""
-    sunday = frames[-1].week.days[-1].date
-    for slot in frames[-1].routines.timeslots:
-        when = slot.weekday_names, slot.period_weeks, slot.probability, slot.next_due(sunday), slot.arrival_s
-        yield (
-            "timeslots",
-            [(slot.place_id, slot.pattern, *when, slot.dwell_s, slot.regularity, slot.cv_vpd, slot.c_dpw)],
-        )
-    for frame in frames:
-        week, verdict = frame.week, frame.verdict
-        yield "anomalies", ((week.label, *anomaly) for anomaly in verdict.anomalies)
-        if alarm := verdict.change:
-            yield "changes", [(alarm.week, alarm.onset_week, alarm.kind, alarm.explanation, verdict.review)]
-            yield "evidence", ((week.label, *evidence) for evidence in alarm.evidence)
-        yield "predictions", ((week.label, *prediction) for prediction in frame.routines.predictions)
-        made_in = week_label(week.days[0].date - timedelta(weeks=1))
-        yield "outcomes", ((made_in, *prediction, result) for prediction, result in frame.routines.outcomes)
+def _of_verdicts(frames: Sequence[WeekFrame]) -> Tables:
+    alarms = [(frame, alarm) for frame in frames if (alarm := frame.verdict.change)]
+    rows: dict[str, Sequence[Sequence[object]]] = {
+        "anomalies": [(frame.user_id, frame.week.label, *each) for frame in frames for each in frame.verdict.anomalies],
+        "changes": [
+            (frame.user_id, alarm.week, alarm.onset_week, alarm.kind, alarm.explanation, frame.verdict.review)
+            for frame, alarm in alarms
+        ],
+        "evidence": [(frame.user_id, frame.week.label, *each) for frame, alarm in alarms for each in alarm.evidence],
+    }
+    return {name: table_of(RESULTS[name], its_rows) for name, its_rows in rows.items()}
+
+
+def _of_routines(
+    routines: RoutineTables, frames: Sequence[tuple[WeekFrame, bool]]
+) -> Iterator[tuple[str, pl.DataFrame]]:
+    """The rows of frames that share these routines. Each comes with whether it is its person's last."""
+    weeks = pl.DataFrame(
+        [
+            (frame.routines.week_row, frame.user_id, frame.week.label, _label_before(frame.week.label), is_last)
+            for frame, is_last in frames
+        ],
+        ["week_row", "user_id", "week", "week_before", "is_last"],
+        orient="row",
+    )
+
+    def chosen(weeks: pl.DataFrame, table: pl.DataFrame) -> pl.DataFrame:
+        table = weeks.join(table, "week_row", maintain_order="left_right")
+        return table.with_columns(arrival=time_of_day(table["arrival_s"]))
+
+    yield "predictions", chosen(weeks, routines.predictions)
+    yield "outcomes", chosen(weeks, routines.outcomes).with_columns(week="week_before", outcome="result")
+    timeslots = chosen(weeks.filter("is_last"), routines.timeslots)
+    slots = list(map(timeslot_of, timeslots[routines.timeslots.columns].iter_rows()))
+    next_dates = [slot.next_due(_sunday_of(week)) for slot, week in zip(slots, timeslots["week"], strict=True)]
+    weekdays = pl.Series([slot.weekday_names for slot in slots], dtype=pl.String)
+    yield "timeslots", timeslots.with_columns(weekdays=weekdays, next_date=pl.Series(next_dates, dtype=pl.Date))
+
+
+@cache
+def _sunday_of(label: str) -> date:
+    return date.fromisoformat(f"{label}-7")
+
+
+@cache
+def _label_before(label: str) -> str:
+    return week_label(_sunday_of(label) - timedelta(weeks=1))
