@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from mobsim.support.compiled import Floats, inlined, kernel
+from mobsim.support.compiled import Floats, inlined
 
 EQUATOR_RADIUS_M = 6_378_137.0
 MEAN_RADIUS_M = 6_371_008.8
@@ -25,14 +25,23 @@ def to_xyz(latitude: Floats, longitude: Floats) -> Floats:
     return np.column_stack(position_at(latitude, longitude))
 
 
-@inlined
 def position_at(latitude: Any, longitude: Any) -> tuple[Any, Any, Any]:
-    """The x, y and z of degrees: of numbers in a kernel, and of arrays outside."""
-    phi, lam = latitude * (math.pi / 180), longitude * (math.pi / 180)
-    sine = np.sin(phi)
-    normal = EQUATOR_RADIUS_M / np.sqrt(1 - ECCENTRICITY_SQUARED * sine * sine)
-    ring = normal * np.cos(phi)
-    return ring * np.cos(lam), ring * np.sin(lam), normal * (1 - ECCENTRICITY_SQUARED) * sine
+    """The x, y and z of degrees, or of arrays of them."""
+    return position_from(half_tangent(latitude), half_tangent(longitude))
+
+
+def half_tangent(degrees: Any) -> Any:
+    """The tangent of half of each angle. It gives both sine and cosine, and numpy is many times as fast at it."""
+    return np.tan(degrees * (math.pi / 360))
+
+
+@inlined
+def position_from(north: Any, east: Any) -> tuple[Any, Any, Any]:
+    """The x, y and z for the `half_tangent` of a latitude and of a longitude."""
+    sine, cosine = 2 * north, 1 - north * north  # of the latitude, but for a common factor
+    normal = EQUATOR_RADIUS_M / np.sqrt(cosine * cosine + (1 - ECCENTRICITY_SQUARED) * sine * sine)
+    ring = normal * cosine / (1 + east * east)
+    return ring * (1 - east * east), ring * 2 * east, normal * (1 - ECCENTRICITY_SQUARED) * sine
 
 
 def to_degrees(xyz: Floats) -> Floats:
@@ -56,7 +65,7 @@ def average_into(out: Floats, row: int, xyz: Floats, start: int, stop: int) -> N
         out[row, axis] = total / (stop - start)
 
 
-@kernel
+@inlined
 def between_m(a: Floats, i: int, b: Floats, j: int) -> float:
     """Distance over the surface from position `a[i]` to `b[j]`."""
     dx, dy, dz = a[i, 0] - b[j, 0], a[i, 1] - b[j, 1], a[i, 2] - b[j, 2]

@@ -1,11 +1,14 @@
 """numba, with a disk cache whose failure costs only time."""
 
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 import numba
+import numpy as np
 from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 
 class _OptionalCache(FunctionCache):  # type: ignore[misc]
@@ -13,7 +16,8 @@ class _OptionalCache(FunctionCache):  # type: ignore[misc]
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         with suppress(Exception):  # unpickling can fail in any way
-            return super().load_overload(signature, context)
+            rtsys.initialize(context)  # numba's own method also imports all that only compiling needs: 0.3 s
+            return self._load_overload(signature, context)
         return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
@@ -27,3 +31,27 @@ def compile_lazily(function: Callable[..., Any]) -> Any:
     with suppress(RuntimeError):  # no folder is writable
         dispatcher._cache = _OptionalCache(function)
     return dispatcher
+
+
+class CompiledWhenHot:
+    """Calls a function in Python until `budget_s` of CPU is spent, and its kernel after that or if it is on disk."""
+
+    budget_s = 0.5  # compiling takes a few times as long
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function, self._kernel = function, compile_lazily(function)
+        self._spent_s: float | None = None
+
+    def __call__(self, *arguments: Any) -> Any:
+        if self._spent_s is None and self._kernel._cache.load_overload(
+            tuple(map(numba.typeof, arguments)), self._kernel.targetctx
+        ):
+            self._spent_s = self.budget_s
+        if (self._spent_s or 0) >= self.budget_s:
+            return self._kernel(*arguments)
+        started_s = time.thread_time()
+        with np.errstate(all="ignore"):  # a kernel divides by zero without a word
+            result = self._function(*arguments)
+        # The first call does not count, as it compiles the kernels that the function calls.
+        self._spent_s = 0.0 if self._spent_s is None else self._spent_s + time.thread_time() - started_s
+        return result

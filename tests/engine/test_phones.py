@@ -12,6 +12,8 @@ from pytest import approx
 import mobsim
 from mobsim.engine.diary import Recorded, record_diary, weeks_of
 from mobsim.engine.diary.inspection import inspect_fixes
+from mobsim.engine.diary.noise import drop_false
+from mobsim.engine.diary.stays import find_stays
 from mobsim.model.diary import DiaryTables, from_wkb
 from tests.engine.phones import PHONES, Phone
 from tests.engine.tracks import (
@@ -72,6 +74,19 @@ def test_week_by_week_equals_all_at_once(name):
     for (_, found), (_, expected) in zip(recorded.diary.items(), whole.diary.items(), strict=True):
         assert_frame_equal(found, expected, check_exact=True)
     assert_frame_equal(recorded.habits, whole.habits, check_exact=True)
+
+
+def test_the_diary_is_the_same_before_and_after_its_kernels_are_compiled(monkeypatch):
+    fixes = pl.concat(phone.record(wanderer(1, 106), user_id=name) for name, phone in PHONES.items())
+    diaries = []
+    for budget_s in (np.inf, 0):
+        for function in (drop_false, find_stays):
+            monkeypatch.setattr(function, "budget_s", budget_s)
+            monkeypatch.setattr(function, "_spent_s", 0.0)
+        diaries.append(diary_of(fixes))
+    assert {"spike", "mast", "stale position"} <= set(diaries[0].dropped["reason"])
+    for (_, interpreted), (_, compiled) in zip(*(diary.items() for diary in diaries), strict=True):
+        assert_frame_equal(interpreted, compiled, check_exact=True)
 
 
 def test_a_diary_goes_on_without_its_habits():

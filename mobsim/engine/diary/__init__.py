@@ -1,22 +1,25 @@
 """From fixes to the diary of stays, legs and gaps. Nothing after this step reads a fix."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from mobsim.engine.diary.given import with_given_distances
 from mobsim.engine.diary.labels import labels_in
 from mobsim.engine.diary.legs import find_legs, moves_in
 from mobsim.engine.diary.moves import Moves
+from mobsim.engine.diary.noise import drop_unfit
 from mobsim.engine.diary.segment import Segmenter, Segments
 from mobsim.engine.diary.state import PersonState, habits_of, resume
 from mobsim.engine.diary.tables import diary_of
 from mobsim.engine.diary.track import RawFixes
 from mobsim.engine.diary.zones import local_weeks
 from mobsim.model.diary import DiaryTables
-from mobsim.model.tables import HAS_POSITION
+from mobsim.model.tables import HAS_POSITION, INSTANT
 from mobsim.model.weeks import LocalWeek
 from mobsim.settings import Settings
 from mobsim.support.errors import InputError
@@ -32,7 +35,7 @@ class CutBatch(NamedTuple):
     """A batch whose weeks are cut, before the legs get their modes."""
 
     fixes: pl.DataFrame  # those with a position
-    raw: RawFixes
+    dropped: NDArray[np.int8]  # why each is, as an index into `noise.REASONS`
     weeks: list[Segments]
     people: dict[str, PersonState]
 
@@ -40,7 +43,7 @@ class CutBatch(NamedTuple):
         """Find the legs and make the tables. It brings each person's memories up to date, so call it once."""
         people = [self.people[week.user_id] for week in self.weeks]
         legs = find_legs(self.weeks, people, labels_in(self.fixes, "mode"), settings)
-        return with_given_distances(diary_of(self.weeks, legs, self.fixes, self.raw, settings), self.fixes)
+        return with_given_distances(diary_of(self.weeks, legs, self.fixes, self.dropped, settings), self.fixes)
 
 
 def record_diary(
@@ -75,7 +78,8 @@ def weeks_of(fixes: pl.DataFrame, settings: Settings, last: LocalWeek | None = N
         settings: The engine's settings.
         last: The person's last week so far, if they have one.
     """
-    raw = _raw(fixes.filter(HAS_POSITION))
+    located = fixes.filter(HAS_POSITION)
+    raw = _raw(located, slice(0, located.height), np.zeros(located.height, np.int8))
     return local_weeks(raw.time_s, raw.latitude, raw.longitude, settings.time.zone, last)
 
 
@@ -84,37 +88,44 @@ def cut_batch(
 ) -> CutBatch:
     """Cut each person's weeks into stays, paths and gaps. The arguments are those of `record_diary`."""
     located, until = fixes if fixes.select(HAS_POSITION.all()).item() else fixes.filter(HAS_POSITION), until or {}
-    raw, rows_of = _raw(located), dict(_rows_by_person(located))
+    rows_of = dict(_rows_by_person(located))
     known = resume(earlier.diary.weeks, earlier.habits, {*rows_of, *until}) if earlier else {}
     rows_of |= {user_id: slice(0, 0) for user_id in until if user_id in known and user_id not in rows_of}
 
-    batch, segmenter = CutBatch(located, raw, [], {}), Segmenter(raw, settings)
+    batch = CutBatch(located, np.zeros(located.height, np.int8), [], {})
+    segmenter = Segmenter(batch.dropped, settings)
     for user_id, rows in rows_of.items():
         batch.people[user_id] = person = known.get(user_id) or PersonState()
-        start, time_s = rows.start, raw.time_s[rows]
-        for week in local_weeks(time_s, raw.latitude[rows], raw.longitude[rows], settings.time.zone, person.week):
-            if start == rows.stop and week.end > until.get(user_id, -np.inf):
+        raw = _raw(located, rows, batch.dropped)
+        drop_unfit(raw, settings.filter)
+        start, time_s = 0, raw.time_s
+        for week in local_weeks(time_s, raw.latitude, raw.longitude, settings.time.zone, person.week):
+            if start == len(time_s) and week.end > until.get(user_id, -np.inf):
                 break
-            if start < rows.stop and raw.time_s[start] < week.start:
+            if start < len(time_s) and time_s[start] < week.start:
                 raise InputError(f"{user_id} has fixes from before {week.label}, in weeks that are already closed.")
-            stop = rows.start + int(time_s.searchsorted(week.end))
-            batch.weeks.append(segmenter.cut(user_id, person, week, slice(start, stop)))
+            stop = int(time_s.searchsorted(week.end))
+            batch.weeks.append(segmenter.cut(user_id, person, week, raw.between(start, stop)))
             start = stop
     return batch
 
 
-def _raw(fixes: pl.DataFrame) -> RawFixes:
-    columns = [fixes[name].to_numpy() for name in ("latitude", "longitude")]
-    columns.append(fixes["accuracy_m"].fill_null(0).to_numpy())
-    for column in columns:
-        column.flags.writeable = False  # else the kernels are compiled once for views and once for copies
-    latitude, longitude, accuracy_m = columns
-    time_s = fixes["tracked_at"].dt.epoch("us").to_numpy() / 1e6
-    return RawFixes(time_s, latitude, longitude, accuracy_m, np.zeros(len(time_s), np.int8))
+def _raw(fixes: pl.DataFrame, rows: slice, dropped: NDArray[np.int8]) -> RawFixes:
+    """One person's rows as arrays. They usually lie in one piece, and then need no copy as the whole batch would."""
+    times, latitude, longitude, accuracy_m = (
+        fixes.get_column(name).slice(rows.start, rows.stop - rows.start)
+        for name in ("tracked_at", "latitude", "longitude", "accuracy_m")
+    )
+    accuracies = (accuracy_m.fill_null(0) if accuracy_m.has_nulls() else accuracy_m).to_numpy()
+    accuracies.flags.writeable = False  # else the kernel is compiled once for views and once for copies
+    time_s = times.cast(INSTANT).to_physical().to_numpy() / 1e6
+    return RawFixes(rows.start, time_s, latitude.to_numpy(), longitude.to_numpy(), accuracies, dropped[rows])
 
 
 def _rows_by_person(fixes: pl.DataFrame) -> Iterator[tuple[str, slice]]:
-    start = 0
-    for count, user_id in fixes["user_id"].rle().struct.unnest().iter_rows():
-        yield user_id, slice(start, start + count)
-        start += count
+    start, user_ids = 0, fixes["user_id"]
+    while start < fixes.height:
+        user_id = user_ids.item(start)
+        stop = bisect_left(range(fixes.height), True, start, key=lambda row: user_ids.item(row) != user_id)
+        yield user_id, slice(start, stop)
+        start = stop

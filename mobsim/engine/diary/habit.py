@@ -53,7 +53,9 @@ class Habit:
 
     def fade(self) -> None:
         """Make room for a new week's intervals."""
-        self.intervals /= np.maximum(self.intervals[:, :1].sum(axis=2, keepdims=True) / _EARLIER_INTERVALS, 1)
+        for bins in (self.intervals[0], self.intervals[1]):
+            if (count := sum(bins[0].tolist())) > _EARLIER_INTERVALS:
+                bins /= count / _EARLIER_INTERVALS
 
     def rests(self) -> Records:
         """The latest rests that are over, and long enough to tell."""
@@ -88,11 +90,11 @@ def rhythm_of(habit: Habit) -> Rhythm:
     # Tunnels and short stays pass for long steps on the move, so there the short ones are favoured.
     moving_s = min(still_s, _interval_s(moving, 0.75, _HEAVIEST_STEP_S, 0) or still_s)
     # But pauses that are all alike, and common on the move too, are a duty cycle.
-    may_cycle = max(4 * moving_s, SPARSE_S) < still_s < _LONGEST_CYCLE_S
+    if not max(4 * moving_s, SPARSE_S) < still_s < _LONGEST_CYCLE_S:
+        return Rhythm(still_s, moving_s)
     # So are they if quick steps are too few to be trips: a sparse phone takes a stray extra fix now and then.
     is_rarely_quick = sum(n for n, mean_s in every if mean_s < still_s / 4) < _STRAY_SHARE * sum(n for n, _ in every)
-    is_cycle = may_cycle and _share_near(every, still_s) > 0.6
-    is_cycle = is_cycle and (is_rarely_quick or _share_near(moving, still_s) > 0.25)
+    is_cycle = _share_near(every, still_s) > 0.6 and (is_rarely_quick or _share_near(moving, still_s) > 0.25)
     return Rhythm(still_s, still_s if is_cycle else moving_s)
 
 

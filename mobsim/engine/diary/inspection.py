@@ -37,7 +37,7 @@ def inspect_fixes(fixes: pl.DataFrame, settings: Settings, earlier: Recorded | N
     batch = cut_batch(fixes, settings, earlier)
     diary = batch.diary(settings)
     reasons = np.full(fixes.height, len(REASONS))
-    reasons[fixes.select(HAS_POSITION).to_series().to_numpy()] = batch.raw.dropped
+    reasons[fixes.select(HAS_POSITION).to_series().to_numpy()] = batch.dropped
     words = pl.Series([None, *REASONS[1:], "at (0, 0)"])
     cuts = table_of(CUTS, [cut for week in batch.weeks for cut in _cuts(week, settings)])
     is_next = pl.col("started_at") == pl.col("finished_at").shift()

@@ -20,9 +20,9 @@ from mobsim.engine.diary.track import (
     record_type,
     usual_travel_s,
 )
-from mobsim.model.geodesy import position_at, to_xyz
+from mobsim.model.geodesy import half_tangent, position_from, to_xyz
 from mobsim.settings.engine import Filter
-from mobsim.support.compiled import Floats, inlined, kernel
+from mobsim.support.compiled import Floats, inlined, kernel, kernel_when_hot
 
 REASONS = (
     "",
@@ -65,16 +65,31 @@ class _Limits(Protocol):
     week_end: float
 
 
-def limits_for(settings: Filter) -> Records:
-    """A one-row array for `drop_false`, in which the caller sets the fields that follow the phone and the week."""
-    limits = np.zeros(1, record_type(_Limits))
-    limits["max_mps"], limits["spike_min_m"] = settings.max_speed_kmh / 3.6, settings.spike_min_m
-    limits["spike_max_s"] = settings.spike_max_s if settings.method == "rules" else 0
-    return limits
+class _Scan(_Limits, Protocol):
+    """How far a track is filtered."""
+
+    kept: int  # how many rows are believed so far; they are moved to its front
+    row: int  # the next to look at
+    believed: int  # the last row with a jump that proved true
+    recent_mps: float  # the top speed just before the jump to `row`
+    is_travel: bool  # that speed explains the jump
+    usual_s: float  # the interval on the move in the week as a whole
+    lately_s: float  # and in the last few steps
+    before_s: float  # the interval of the last step
+    moved: bool  # in the last step
+    longest_wait_s: float
+
+
+def scan_for(settings: Filter) -> Records:
+    """The settings as a one-row array for `drop_false` to work in."""
+    scans = np.zeros(1, record_type(_Scan))
+    scans["max_mps"], scans["spike_min_m"] = settings.max_speed_kmh / 3.6, settings.spike_min_m
+    scans["spike_max_s"] = settings.spike_max_s if settings.method == "rules" else 0
+    return scans
 
 
 def drop_unfit(fixes: RawFixes, settings: Filter) -> None:
-    """Mark the fixes of a batch that are inaccurate or outside the study area."""
+    """Mark the fixes that are inaccurate or outside the study area."""
     fixes.dropped[fixes.accuracy_m > settings.max_accuracy_m] = _INACCURATE
     if settings.study_area_deg:
         west, south, east, north = settings.study_area_deg
@@ -83,106 +98,171 @@ def drop_unfit(fixes: RawFixes, settings: Filter) -> None:
         fixes.dropped[outside] = OUTSIDE
 
 
-def drop_isolated(fixes: RawFixes, start: int, stop: int, settings: Filter) -> None:
-    """Mark the outliers that an Isolation Forest finds in one week's rows."""
-    rows = start + np.flatnonzero(fixes.dropped[start:stop] == KEPT)
+def drop_isolated(fixes: RawFixes, settings: Filter) -> None:
+    """Mark the outliers that an Isolation Forest finds in one week's fixes."""
+    rows = np.flatnonzero(fixes.dropped == KEPT)
     outliers = isolated(fixes.time_s[rows], to_xyz(fixes.latitude[rows], fixes.longitude[rows]), settings)
     fixes.dropped[rows[outliers]] = _ISOLATED
 
 
+def read_track(fixes: RawFixes, track: Records, size: int, intervals: Floats) -> tuple[Records, float]:
+    """Append a week's fixes to the first `size` rows of a track, and count their intervals.
+
+    `intervals[0]` holds the number and the seconds of all steps in each bin, and `intervals[1]` of those on the move.
+    Returns the rows that are filled, and the share of the time in which the position is repeated.
+    """
+    north, east = half_tangent(fixes.latitude), half_tangent(fixes.longitude)
+    size, repeated_s = _read(
+        fixes.time_s, north, east, fixes.accuracy_m, fixes.dropped, fixes.first_row, track, size, intervals
+    )
+    time_s = track["time_s"]
+    return track[:size], repeated_s and repeated_s / max(time_s[size - 1] - time_s[0], 1.0)
+
+
 @kernel
-def read_track(
+def _read(
     time_s: Floats,
-    latitude: Floats,
-    longitude: Floats,
+    north: Floats,
+    east: Floats,
     accuracy_m: Floats,
     dropped: NDArray[np.int8],
-    start: int,
-    stop: int,
+    first_row: int,
     track: Records,
     size: int,
     intervals: Floats,
 ) -> tuple[int, float]:
-    """Append rows `start:stop` of a batch to the `size` fixes of a track, and count their intervals.
-
-    `intervals[0]` holds the number and the seconds of all steps in each bin, and `intervals[1]` of those on the move.
-    Returns the new size, and the share of the time in which the position is repeated.
-    """
     repeated_s, moves = 0.0, False
-    for row in range(start, stop):
-        if dropped[row]:
+    for i in range(len(time_s)):
+        if dropped[i]:
             continue
         fix: Fix = track[size]
-        fix.x, fix.y, fix.z = position_at(latitude[row], longitude[row])
-        fix.time_s, fix.accuracy_m, fix.row, fix.step_m = time_s[row], accuracy_m[row], row, math.inf
+        fix.x, fix.y, fix.z = position_from(north[i], east[i])
+        fix.time_s, fix.accuracy_m, fix.row = time_s[i], accuracy_m[i], first_row + i
+        fix.step_m, fix.after, fix.asleep_s = math.inf, SEEN, 0.0
         if size:
-            fix.step_m = apart_m(track[size - 1], fix)
-            interval_s = fix.time_s - track[size - 1].time_s
-            repeated_s += min(interval_s, _LONGEST_COPY_S) * (fix.step_m < _REPEAT_M)
-            moves, moved = fix.step_m > _MOVING_MPS * interval_s, moves or track[size - 1].step_m > _FAR_M
-            moved = moved and (size < 2 or apart_m(track[size - 2], fix) > fix.step_m / 2)  # it may be the jump back
+            last: Fix = track[size - 1]
+            fix.step_m, interval_s = apart_m(last, fix), fix.time_s - last.time_s
+            if fix.step_m < _REPEAT_M:
+                repeated_s += min(interval_s, _LONGEST_COPY_S)
+            moves, moved = fix.step_m > _MOVING_MPS * interval_s, moves | (last.step_m > _FAR_M)
             if interval_s <= _LONGEST_INTERVAL_S:
                 octave = 0
                 while interval_s >= 16 << octave:
                     octave += 1
-                for kind in range(1 + moves):
-                    weight = 1.0 if moved or not kind else 0.03  # one step alone may be a jump
-                    intervals[kind, 0, octave] += weight
-                    intervals[kind, 1, octave] += weight * interval_s
+                intervals[0, 0, octave] += 1.0
+                intervals[0, 1, octave] += interval_s
+                if moves:  # one step alone may be a jump, and so may one that goes back
+                    goes_on = moved and (size < 2 or apart_m(track[size - 2], fix) > fix.step_m / 2)
+                    weight = 1.0 if goes_on else 0.03
+                    intervals[1, 0, octave] += weight
+                    intervals[1, 1, octave] += weight * interval_s
         size += 1
-    return size, repeated_s / max(track[size - 1].time_s - track[0].time_s, 1.0)
+    return size, repeated_s
+
+
+@kernel_when_hot
+def drop_false(
+    track: Records,
+    masts: Records,
+    dropped: NDArray[np.int8],
+    scans: Records,
+    moving_s: float,
+    awake_s: float,
+    repeats: float,
+    week_end: float,
+) -> tuple[int, float]:
+    """Move the fixes that are believed to the front of a track.
+
+    Args:
+        track: From `read_track`.
+        masts: The last few masts, newest first. They are brought up to date.
+        dropped: The batch's, in which the other fixes are marked.
+        scans: From `scan_for`.
+        moving_s: The phone's interval on the move.
+        awake_s: After a longer step, it may have missed the way.
+        repeats: From `read_track`.
+        week_end: When the wait after the last fix ends.
+
+    Returns:
+        How many are believed, and a time that no wait exceeds. It is infinite if a gap is marked.
+    """
+    scan: _Scan = scans[0]
+    scan.moving_s, scan.awake_s, scan.repeats, scan.week_end = moving_s, awake_s, repeats, week_end
+    scan.kept = scan.row = int(len(track) > 0 and track[0].row < 0)
+    scan.believed, scan.usual_s, scan.moved, scan.longest_wait_s = -1, moving_s, False, 0.0
+    scan.lately_s = scan.before_s = min(moving_s, _LONGEST_STALE_S)
+    while _keep_until_jump(track, scans):
+        last, first = scan.kept - 1, scan.row
+        scan.row, reason = (first, KEPT) if scan.is_travel else _false_run(track, last, first, masts, scan)
+        for i in range(first, scan.row):
+            dropped[track[i].row] = reason
+        if reason == KEPT:
+            scan.believed = first
+            if last >= 0:
+                _drop_after(_last_fresh(track, last, first, scan), track, dropped, scan)
+                if track[last].after == GAP:
+                    scan.longest_wait_s = math.inf
+    if not scan.kept:
+        return 0, 0.0
+
+    # A position that froze on a ride and has not thawed by the end of the week.
+    fresh = _repeated_from(track, scan.kept - 1)
+    is_recent = fresh > 0 and repeats < _RARELY and week_end - track[fresh].time_s < _LONGEST_FALSE_S
+    if is_recent and _speed(track[fresh - 1], track[fresh]) > 3 * _MOVING_MPS:
+        _drop_after(fresh, track, dropped, scan)
+    fix: Fix = track[scan.kept - 1]
+    fix.wait_s = week_end - fix.time_s
+    return scan.kept, max(scan.longest_wait_s, fix.wait_s)
 
 
 @kernel
-def drop_false(track: Records, masts: Records, dropped: NDArray[np.int8], rules: Records) -> int:
-    """Move the fixes that are believed to the front of the track, and return how many they are.
-
-    The others are marked in `dropped`. `masts` holds the last few masts, newest first, and is brought up to date.
-    """
-    limits: _Limits = rules[0]
-    size, kept, i, usual_s, moved = len(track), 0, 0, limits.moving_s, False
-    lately_s = before_s = min(usual_s, _LONGEST_STALE_S)
-    while i < size:
+def _keep_until_jump(track: Records, scans: Records) -> bool:
+    """Believe fixes up to the next jump that is in doubt, and return whether there is one."""
+    scan: _Scan = scans[0]
+    kept = scan.kept
+    for i in range(scan.row, len(track)):
         fix: Fix = track[i]
-        fix.after, fix.asleep_s = SEEN, 0.0
-        if kept and track[kept - 1].row + 1 != fix.row:
-            fix.step_m = apart_m(track[kept - 1], fix)
-        if fix.row >= 0 and fix.step_m >= limits.spike_min_m:
-            end, reason = _false_run(track, kept - 1, i, masts, limits)
-            if reason:
-                while i < end:
-                    dropped[track[i].row] = reason
-                    i += 1
-                continue
-            if kept:
-                fresh = _last_fresh(track, kept - 1, i, limits)
-                while kept > fresh + 1:
-                    kept -= 1
-                    dropped[track[kept].row] = _STALE
-                fix.step_m = apart_m(track[fresh], fix)
-        if kept:  # the phone may have changed in mid-week
-            interval_s = fix.time_s - track[kept - 1].time_s
+        last: Fix = track[kept - 1]
+        interval_s = fix.time_s - last.time_s
+        if (kept > 0) & (last.row + 1 != fix.row):
+            fix.step_m = apart_m(last, fix)
+        if (fix.step_m >= scan.spike_min_m) & (i > scan.believed):
+            recent_mps, is_travel, j = 0.0, False, kept - 1
+            while (j > 0) & (j >= kept - _RECENT_STEPS) & (fix.time_s - track[j].time_s <= _RECENT_S) & (not is_travel):
+                recent_mps = max(recent_mps, track[j].step_m / track[j - 1].wait_s)
+                is_travel = fix.step_m < min(1.5 * recent_mps, scan.max_mps) * interval_s
+                j -= 1
+            if (not is_travel) | (last.step_m < _REPEAT_M) | (fix.step_m > 2 * _CATCHING_UP_MPS * interval_s):
+                scan.kept, scan.row, scan.recent_mps, scan.is_travel = kept, i, recent_mps, is_travel
+                return True
+        if kept:
+            last.wait_s, scan.longest_wait_s = interval_s, max(scan.longest_wait_s, interval_s)
+            # The phone may have changed in mid-week. One long step alone is a tunnel, or the arrival.
             moves = fix.step_m > _MOVING_MPS * interval_s
-            if moves and moved:  # one long step alone is a tunnel, or the arrival
-                lately_s += (min(interval_s, before_s, _LONGEST_STALE_S) - lately_s) / 3
-                limits.moving_s = max(usual_s, lately_s)
-            moved, before_s = moves or fix.step_m > _FAR_M, interval_s
-        if kept < i:
-            track[kept] = fix
+            if moves & scan.moved:
+                scan.lately_s += (min(min(interval_s, scan.before_s), _LONGEST_STALE_S) - scan.lately_s) / 3
+                scan.moving_s = max(scan.usual_s, scan.lately_s)
+            scan.moved, scan.before_s = moves | (fix.step_m > _FAR_M), interval_s
+        track[kept] = fix
         kept += 1
-        i += 1
+    scan.kept = kept
+    return False
 
-    # A position that froze on a ride and has not thawed by the end of the week.
-    fresh = kept - 1
-    while fresh > 0 and track[fresh].step_m < _REPEAT_M:
-        fresh -= 1
-    if fresh > 0 and limits.repeats < _RARELY and limits.week_end - track[fresh].time_s < _LONGEST_FALSE_S:
-        while kept > fresh + 1 and _speed(track[fresh - 1], track[fresh]) > 3 * _MOVING_MPS:
-            kept -= 1
-            dropped[track[kept].row] = _STALE
-    for i in range(kept):
-        track[i].wait_s = (track[i + 1].time_s if i + 1 < kept else limits.week_end) - track[i].time_s
-    return kept
+
+@inlined
+def _drop_after(fresh: int, track: Records, dropped: NDArray[np.int8], scan: _Scan) -> None:
+    """Take back the rows that were believed after this one, as stale."""
+    for i in range(fresh + 1, scan.kept):
+        dropped[track[i].row] = _STALE
+    scan.kept = fresh + 1
+
+
+@inlined
+def _repeated_from(track: Records, row: int) -> int:
+    """The first row of those up to this one that have the very same position."""
+    while row > 0 and track[row].step_m < _REPEAT_M:
+        row -= 1
+    return row
 
 
 @inlined
@@ -191,20 +271,14 @@ def _speed(a: Fix, b: Fix) -> float:
 
 
 @inlined
-def _false_run(track: Records, last: int, first: int, masts: Records, limits: _Limits) -> tuple[int, int]:
+def _false_run(track: Records, last: int, first: int, masts: Records, limits: _Scan) -> tuple[int, int]:
     """Whether the jump from row `last` to row `first` starts a run of false fixes: its end and the reason, or KEPT.
 
     Such a run sits on a few spots, and then jumps back. At either end of the track, one jump has to tell.
     """
     size, fix = len(track), track[first]
-    anchor, recent_mps = track[max(last, 0)], 0.0
+    anchor, recent_mps = track[max(last, 0)], limits.recent_mps
     out_s = fix.time_s - anchor.time_s
-    for i in range(last, max(last - _RECENT_STEPS, 0), -1):
-        if fix.time_s - track[i].time_s > _RECENT_S:
-            break
-        recent_mps = max(recent_mps, track[i].step_m / (track[i].time_s - track[i - 1].time_s))
-        if fix.step_m < min(1.5 * recent_mps, limits.max_mps) * out_s:
-            return first, KEPT  # travel goes on
     if last >= 0 and fix.step_m >= _FAR_M and _is_mast(track, first, masts, limits):
         return first + 1, _MAST
 
@@ -285,7 +359,7 @@ def _is_mast(track: Records, first: int, masts: Records, limits: _Limits) -> boo
     """
     fix: Fix = track[first]
     for i in range(len(masts)):
-        if apart_m(masts[i], fix) < _REPEAT_M:
+        if abs(masts[i].x - fix.x) < _REPEAT_M and apart_m(masts[i], fix) < _REPEAT_M:
             return True
     back, held_s = first + 1, 0.0
     while back < len(track) and track[back].step_m < _REPEAT_M:
@@ -319,9 +393,7 @@ def _last_fresh(track: Records, last: int, i: int, limits: _Limits) -> int:
     is_impossible = speed_mps > limits.max_mps
     if speed_mps < 2 * onward_mps and not is_impossible:
         return last
-    fresh, usual_s = last, usual_travel_s(fix.step_m)
-    while fresh > 0 and track[fresh].step_m < _REPEAT_M:
-        fresh -= 1
+    fresh, usual_s = _repeated_from(track, last), usual_travel_s(fix.step_m)
     was_moving = fresh > 0 and _speed(track[fresh - 1], track[fresh]) > _MOVING_MPS
     if fresh < last and fix.step_m < speed_mps * BRISK * usual_s and (was_moving or limits.repeats < _RARELY):
         if fix.time_s - track[fresh].time_s > SLOW * usual_s + SLOW_WAIT_S:  # most of the repeats were a true stay

@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mobsim.engine.diary import noise
 from mobsim.engine.diary.habit import Rhythm, rhythm_of, tolerated_s
@@ -12,7 +13,7 @@ from mobsim.engine.diary.poi import find_visits
 from mobsim.engine.diary.silences import NOT_BEGUN, Silences, explain, longest_unheard_s, silent_rows
 from mobsim.engine.diary.state import LastSeen, PersonState
 from mobsim.engine.diary.stays import STAY, find_stays, rules_for
-from mobsim.engine.diary.track import FIX, GAP, RESTING, RawFixes, Records
+from mobsim.engine.diary.track import FIX, GAP, RESTING, SEEN, RawFixes, Records, joined_records
 from mobsim.model.geodesy import degrees_at, position_at
 from mobsim.model.weeks import LocalWeek
 from mobsim.settings import Settings
@@ -53,20 +54,20 @@ class Segments(NamedTuple):
 class Segmenter:
     """Cuts the weeks of a batch, one after another, in arrays that it uses again for each."""
 
-    def __init__(self, fixes: RawFixes, settings: Settings) -> None:
-        self._fixes, self._settings = fixes, settings
-        self._noise_limits, self._stay_rules = noise.limits_for(settings.filter), rules_for(settings.stays)
+    def __init__(self, dropped: NDArray[np.int8], settings: Settings) -> None:
+        """`dropped` takes the reason for which each of the batch's fixes is dropped."""
+        self._dropped, self._settings = dropped, settings
+        self._scan, self._stay_rules = noise.scan_for(settings.filter), rules_for(settings.stays)
         self._track, self._stays = np.zeros(0, FIX), np.zeros(0, STAY)
-        noise.drop_unfit(fixes, settings.filter)
 
-    def cut(self, user_id: str, state: PersonState, week: LocalWeek, rows: slice) -> Segments:
-        """Cut a person's next week, whose fixes are `rows` of the batch, and bring their state up to date."""
+    def cut(self, user_id: str, state: PersonState, week: LocalWeek, fixes: RawFixes) -> Segments:
+        """Cut a person's next week, which has these fixes, and bring their state up to date."""
         settings, before = self._settings, state.last_seen
-        track, rhythm = self._believed(state, week, rows)
+        track, longest_wait_s, rhythm = self._believed(state, week, fixes)
         in_gap = bool(before and before.in_gap)
 
         # First every silence is taken for a stay. The rests that this gives show the phone's habit, which then decides.
-        silent = silent_rows(track, rhythm, in_gap, settings)
+        silent = silent_rows(track, longest_wait_s, rhythm, in_gap, settings)
         if len(silent):
             track["after"][silent] = np.maximum(track["after"][silent], RESTING)
             track["asleep_s"][-1] = track["wait_s"][-1] * (silent[-1] == len(track) - 1)
@@ -74,7 +75,7 @@ class Segmenter:
         rests = _joined_to(state, stays)
         verdicts, limit_s = None, tolerated_s(rhythm.still_s, settings.gaps)
         if len(silent):
-            unheard_s = longest_unheard_s(track, silent, self._fixes, rows, before.heard_at if before else 0.0)
+            unheard_s = longest_unheard_s(track, silent, fixes, before.heard_at if before else 0.0)
             verdicts = explain(track, silent, rests, unheard_s, in_gap, state.habit, rhythm, settings)
             limit_s = verdicts.limit_s
             if (track["after"][silent] != RESTING).any():
@@ -86,14 +87,14 @@ class Segmenter:
         if settings.places.method == "poi":
             stays = find_visits(track, week, settings)
         travel = trace(track, stays)
-        state.week, state.last_seen = week, self._last_seen(track, stays, before, rows)
-        stays = _copy(stays)
+        state.week, state.last_seen = week, _last_seen(track, stays, before, fixes)
+        stays = joined_records([stays])
         continues = bool(before and before.stay_weight and len(stays) and stays[0]["first"] == 0)
         stays["first"], stays["last"] = track["row"][stays["first"]], track["row"][stays["last"]]
         return Segments(
             user_id,
             week,
-            rows,
+            slice(fixes.first_row, fixes.first_row + len(fixes.time_s)),
             len(track) - (before is not None),
             stays,
             continues,
@@ -105,62 +106,53 @@ class Segmenter:
             state.last_seen,
         )
 
-    def _believed(self, state: PersonState, week: LocalWeek, rows: slice) -> tuple[Records, Rhythm]:
-        """The week's track without its false positions, and the phone's rhythm."""
-        fixes, before, habit = self._fixes, state.last_seen, state.habit
-        if (room := rows.stop - rows.start + 2) > len(self._track):
+    def _believed(self, state: PersonState, week: LocalWeek, fixes: RawFixes) -> tuple[Records, float, Rhythm]:
+        """The week's track without its false positions, a time that no wait in it exceeds, and the phone's rhythm."""
+        before, habit = state.last_seen, state.habit
+        if (room := len(fixes.time_s) + 2) > len(self._track):
             self._track, self._stays = np.zeros(2 * room, FIX), np.zeros(2 * room, STAY)
         if self._settings.filter.method == "isolation_forest":
-            noise.drop_isolated(fixes, rows.start, rows.stop, self._settings.filter)
+            noise.drop_isolated(fixes, self._settings.filter)
         if before:
-            self._track[0] = 0
-            fix = self._track[0]
-            fix["x"], fix["y"], fix["z"] = position_at(before.latitude, before.longitude)
-            fix["time_s"], fix["row"], fix["step_m"] = before.time_s, -1, before.step_m
-        if rows.stop > rows.start:
+            position = position_at(before.latitude, before.longitude)
+            self._track[0] = (*position, before.time_s, 0.0, -1, before.step_m, 0.0, SEEN, 0.0)
+        if len(fixes.time_s):
             habit.fade()
-        size, repeats = noise.read_track(*fixes, rows.start, rows.stop, self._track, int(bool(before)), habit.intervals)
-        rhythm, limits = rhythm_of(habit), self._noise_limits[0]
-        limits["moving_s"], limits["awake_s"] = (
-            rhythm.moving_s or math.inf,
-            2.2 * rhythm.still_s * (rhythm.still_s <= _AWAKE_S),
+        track, repeats = noise.read_track(fixes, self._track, int(bool(before)), habit.intervals)
+        rhythm = rhythm_of(habit)
+        moving_s, awake_s = rhythm.moving_s or math.inf, 2.2 * rhythm.still_s * (rhythm.still_s <= _AWAKE_S)
+        kept, longest_wait_s = noise.drop_false(
+            track, habit.masts, self._dropped, self._scan, moving_s, awake_s, repeats, week.end
         )
-        limits["repeats"], limits["week_end"] = repeats, week.end
-        kept = noise.drop_false(self._track[:size], habit.masts, fixes.dropped, self._noise_limits)
-        return self._track[:kept], rhythm
+        return track[:kept], longest_wait_s, rhythm
 
     def _find_stays(self, track: Records, before: LastSeen | None) -> Records:
         weight, scatter_m2 = (before.stay_weight, before.scatter_m2) if before else (0.0, 0.0)
         return self._stays[: find_stays(track, weight, scatter_m2, self._stay_rules, self._stays)]
 
-    def _last_seen(self, track: Records, stays: Records, before: LastSeen | None, rows: slice) -> LastSeen | None:
-        if not len(track):
-            return None
-        fix = track[-1]
-        in_gap = fix["after"] == GAP
-        heard_at = before.heard_at if before else 0.0
-        if rows.stop > rows.start:
-            is_heard = self._fixes.dropped[rows.stop - 1] != noise.OUTSIDE
-            heard_at = self._fixes.time_s[rows.stop - 1] if is_heard else fix["time_s"]
-        spot, weight, scatter_m2 = fix, 0.0, 0.0
-        if len(stays) and (stay := stays[-1])["last"] == len(track) - 1 and not in_gap:
-            spot, weight, scatter_m2 = stay, stay["weight"], stay["scatter_m2"]
-        latitude, longitude = degrees_at(spot["x"], spot["y"], spot["z"])
-        return LastSeen(fix["time_s"], latitude, longitude, weight, bool(in_gap), heard_at, fix["step_m"], scatter_m2)
 
-
-def _copy(records: Records) -> Records:
-    """Copied as bytes, which is many times as fast as field by field."""
-    return records.view(np.uint8).copy().view(records.dtype)
+def _last_seen(track: Records, stays: Records, before: LastSeen | None, fixes: RawFixes) -> LastSeen | None:
+    if not len(track):
+        return None
+    fix = track[-1]
+    in_gap = bool(fix.after == GAP)
+    heard_at = before.heard_at if before else 0.0
+    if len(fixes.time_s):
+        heard_at = fix.time_s if fixes.dropped[-1] == noise.OUTSIDE else fixes.time_s[-1]
+    spot, weight, scatter_m2 = fix, 0.0, 0.0
+    if len(stays) and (stay := stays[-1]).last == len(track) - 1 and not in_gap:
+        spot, weight, scatter_m2 = stay, stay.weight, stay.scatter_m2
+    return LastSeen(fix.time_s, *degrees_at(spot.x, spot.y, spot.z), weight, in_gap, heard_at, fix.step_m, scatter_m2)
 
 
 def _joined_to(state: PersonState, stays: Records) -> Records:
     """A copy of a week's stays as rests, of which the first goes on from the state's open rest if it can."""
-    rests = _copy(stays)
+    rests = joined_records([stays])
     if len(state.open_rest):
         if len(rests) and rests[0]["first"] == 0:
+            first, before = rests[0], state.open_rest[0]
             for name in ("started_at", "silent_s", "longest_silence_s", "silent_from"):
-                rests[0][name] = state.open_rest[0][name]
+                first[name] = before[name]
         else:
             state.habit.rest_parts.append(state.open_rest)
     return rests

@@ -80,10 +80,13 @@ class _Surroundings(NamedTuple):
     sleeps: bool  # as of the end of the week
 
 
-def silent_rows(track: Records, rhythm: Rhythm, in_gap: bool, settings: Settings) -> Ints:
+def silent_rows(track: Records, longest_wait_s: float, rhythm: Rhythm, in_gap: bool, settings: Settings) -> Ints:
     """The fixes after which the phone was silent for long enough to hide a stay, or that a gap must follow."""
-    shortest_s = max(settings.stays.min_duration_s, 2.2 * rhythm.moving_s)
-    is_silent = track["wait_s"] > min(shortest_s, tolerated_s(rhythm.moving_s, settings.gaps))
+    hiding_s = max(settings.stays.min_duration_s, 2.2 * rhythm.moving_s)
+    shortest_s = min(hiding_s, tolerated_s(rhythm.moving_s, settings.gaps))
+    if longest_wait_s <= shortest_s and not in_gap:
+        return np.zeros(0, np.int64)
+    is_silent = track["wait_s"] > shortest_s
     is_silent[:1] |= in_gap
     return np.flatnonzero(is_silent | (track["after"] == GAP))
 
@@ -237,13 +240,13 @@ def _note_silences(rests: Records, rest: Ints, steps: _Steps) -> tuple[Floats, F
     return silent_from, woke_at
 
 
-def longest_unheard_s(track: Records, rows: Ints, fixes: RawFixes, week_rows: slice, heard_at: float) -> Floats:
+def longest_unheard_s(track: Records, rows: Ints, fixes: RawFixes, heard_at: float) -> Floats:
     """The longest part of each silence in which the phone sent no fix at all, not even one that was dropped.
 
-    `heard_at` is the time of its last fix before the week.
+    `fixes` are the week's, and `heard_at` is the time of the phone's last fix before them.
     """
     unheard_s: Floats = track["wait_s"][rows]
-    edges = np.append(np.maximum(track["row"], week_rows.start - 1), week_rows.stop)
+    edges = np.append(np.maximum(track["row"] - fixes.first_row, -1), len(fixes.time_s))
     for k in np.flatnonzero((edges[rows + 1] - edges[rows] > 1) | (track["row"][rows] < 0)).tolist():
         fix, between = track[rows[k]], slice(edges[rows[k]] + 1, edges[rows[k] + 1])
         heard = fixes.time_s[between][fixes.dropped[between] != OUTSIDE]

@@ -5,9 +5,20 @@ from typing import Protocol
 
 import numpy as np
 
-from mobsim.engine.diary.track import GAP, RESTING, SEEN, Fix, Position, Records, apart_m, record_type, usual_travel_s
+from mobsim.engine.diary.track import (
+    GAP,
+    RESTING,
+    SEEN,
+    Fix,
+    Position,
+    Records,
+    apart_m,
+    chord_m,
+    record_type,
+    usual_travel_s,
+)
 from mobsim.settings.engine import Stays
-from mobsim.support.compiled import inlined, kernel
+from mobsim.support.compiled import inlined, kernel, kernel_when_hot
 
 _WALK_MPS = 1.3
 APPROACH_S = 240.0  # the longest walk between the edge of a stay and its centre
@@ -60,34 +71,19 @@ def radius_of(stay: np.void, settings: Stays) -> float:
     return settings.radius_m * _stretch(stay["scatter_m2"], settings.radius_m)
 
 
-@kernel
+@kernel_when_hot
 def find_stays(track: Records, open_weight: float, open_scatter_m2: float, settings: Records, stays: Records) -> int:
     """Write the track's stays to `stays`, and return how many they are.
 
     With an `open_weight`, the track's first row is the centre of a stay that is still going on.
     """
     rules: _Rules = settings[0]
-    size, count, start = len(track), 0, 0
-    for i in range(size):
-        fix: Fix = track[i]
-        held_s = fix.wait_s if i + 1 < size and fix.after != GAP else 1 + fix.asleep_s
-        fix.weight = min(held_s, _LONGEST_WEIGHT_S) / max(fix.accuracy_m / _GOOD_ACCURACY_M, 1.0) ** 2
-    while start < size:
+    count, start = 0, 0
+    while _next_cluster(track, start, open_weight, open_scatter_m2, settings, stays, count):
         stay: FoundStay = stays[count]
-        goes_on = open_weight > 0 and start == 0
-        stay.first, stay.scatter_m2 = start, open_scatter_m2 if goes_on else 0.0
-        if goes_on:
-            track[0].weight = open_weight
-        _grow(track, stay, goes_on, rules)
-        start = stay.last + 1
+        goes_on, start = open_weight > 0 and stay.first == 0, stay.last + 1
         opens = stay.first == 0 or track[stay.first - 1].after == GAP
-        closes = start == size or track[stay.last].after == GAP
-        until = track[stay.last].time_s + (track[stay.last].asleep_s if closes else track[stay.last].wait_s)
-        is_brief = until - track[stay.first - (not opens)].time_s < rules.min_duration_s
-        is_lone = stay.first == stay.last and track[stay.last].after != RESTING and not track[stay.last].asleep_s
-        if (is_brief or is_lone) and not goes_on:
-            continue
-
+        closes = start == len(track) or track[stay.last].after == GAP
         _trim(track, stay, opens, closes, rules)
         first, last = track[stay.first], track[stay.last]
         stay.started_at, stay.finished_at = first.time_s, last.time_s + last.asleep_s
@@ -114,6 +110,41 @@ def find_stays(track: Records, open_weight: float, open_scatter_m2: float, setti
     return count
 
 
+@kernel
+def _next_cluster(
+    track: Records, start: int, open_weight: float, open_scatter_m2: float, settings: Records, stays: Records, slot: int
+) -> bool:
+    """Write to a slot of `stays` the first cluster from row `start` on that may be a stay, if there is one."""
+    rules: _Rules = settings[0]
+    stay: FoundStay = stays[slot]
+    while start < len(track):
+        first: Fix = track[start]
+        goes_on = (open_weight > 0) & (start == 0)
+        stay.first, stay.x, stay.y, stay.z = start, first.x, first.y, first.z
+        stay.weight = open_weight if goes_on else _weight(track, start)
+        stay.scatter_m2 = open_scatter_m2 * goes_on
+        _grow(track, stay, goes_on, rules)
+
+        last: Fix = track[stay.last]
+        opens = (start == 0) | (track[start - 1].after == GAP)
+        closes = (stay.last + 1 == len(track)) | (last.after == GAP)
+        longest_s = last.time_s + (last.asleep_s if closes else last.wait_s) - track[start - (not opens)].time_s
+        is_lone = (start == stay.last) & (last.after != RESTING) & (last.asleep_s == 0)
+        if goes_on | ((longest_s >= rules.min_duration_s) & (not is_lone)):
+            return True
+        start = stay.last + 1
+    return False
+
+
+@inlined
+def _weight(track: Records, row: int) -> float:
+    """A fix's share in the centre of a stay."""
+    fix: Fix = track[row]
+    held_s = fix.wait_s if (row + 1 < len(track)) & (fix.after != GAP) else 1 + fix.asleep_s
+    vagueness = max(fix.accuracy_m / _GOOD_ACCURACY_M, 1.0)
+    return min(held_s, _LONGEST_WEIGHT_S) / (vagueness * vagueness)
+
+
 @inlined
 def _stretch(scatter_m2: float, radius_m: float) -> float:
     """Where reception is poor, a stay's radii widen with its scatter."""
@@ -133,20 +164,19 @@ def _pull(stay: FoundStay, to: Position, weight: float, square_m2: float) -> Non
 
 @inlined
 def _grow(track: Records, stay: FoundStay, established: bool, rules: _Rules) -> None:
-    """Set the last row and the centre of the cluster that begins at the stay's first row."""
+    """Add the fixes that follow a cluster's first, for as long as they keep to it."""
     i = stay.last = stay.first
     first: Fix = track[i]
-    stay.x, stay.y, stay.z, stay.weight = first.x, first.y, first.z, first.weight
     noise_stretch = min(_SCATTERS * math.sqrt(max(_noise_m2(track, i, rules), 0.0)) / rules.radius_m, _NOISE_STRETCH)
     while i + 1 < len(track) and track[i].after != GAP:
         i += 1
         fix: Fix = track[i]
-        away_m, stretch = apart_m(fix, stay), 1.0
+        away_m, stretch = chord_m(fix, stay), 1.0
         established = established or track[stay.last].time_s - first.time_s >= rules.min_duration_s
         if away_m > rules.radius_m:
             stretch = max(_stretch(stay.scatter_m2 * established, rules.radius_m), noise_stretch)
         if away_m <= max(rules.radius_m * stretch, fix.accuracy_m):
-            _pull(stay, fix, fix.weight, away_m * away_m)
+            _pull(stay, fix, _weight(track, i), away_m * away_m)
             stay.last = i
         elif (
             away_m > rules.drift_radius_m * stretch
@@ -166,10 +196,14 @@ def _noise_m2(track: Records, first: int, rules: _Rules) -> float:
         if fix.time_s - middle.time_s >= _NOISE_LAG_S:
             if (
                 fix.time_s - middle.time_s > _LONGEST_NOISE_LAG_S
-                or apart_m(track[first], fix) > 2 * rules.drift_radius_m
+                or chord_m(track[first], fix) > 2 * rules.drift_radius_m
             ):
                 break
-            total += (apart_m(before, middle) ** 2 + apart_m(middle, fix) ** 2 - apart_m(before, fix) ** 2) / 2
+            total += (
+                (middle.x - before.x) * (middle.x - fix.x)
+                + (middle.y - before.y) * (middle.y - fix.y)
+                + (middle.z - before.z) * (middle.z - fix.z)
+            )
             before, middle, count = middle, fix, count + 1
             if count > _NOISE_STEPS:
                 return total / _NOISE_STEPS
@@ -182,11 +216,11 @@ def _trim(track: Records, stay: FoundStay, opens: bool, closes: bool, rules: _Ru
     core_m = max(rules.settle_m, math.sqrt(stay.scatter_m2))
     entered_at, left_at = track[stay.first].time_s, track[stay.last].time_s
     while not opens and stay.first < stay.last and track[stay.first + 1].time_s - entered_at <= APPROACH_S:
-        if apart_m(track[stay.first], stay) <= core_m:
+        if chord_m(track[stay.first], stay) <= core_m:
             break
         stay.first += 1
     while not closes and stay.first < stay.last and left_at - track[stay.last - 1].time_s <= APPROACH_S:
-        if apart_m(track[stay.last], stay) <= core_m:
+        if chord_m(track[stay.last], stay) <= core_m:
             break
         stay.last -= 1
 
@@ -199,11 +233,11 @@ def _spare_s(track: Records, stay: FoundStay, edge: int, near: int) -> float:
         speed_mps = max(speed_mps, track[max(near, far)].step_m / track[min(near, far)].wait_s)
     step: Fix = track[min(edge, near)]
     distance_m = apart_m(track[near], stay)
-    travel_s = max(1.0, distance_m / speed_mps)
+    travel_s: float = max(1.0, distance_m / speed_mps)
     if step.after == RESTING:
         travel_s = min(travel_s, max(_UNSEEN_WALK_S, usual_travel_s(distance_m)))
     # Dense fixes at the edge are still on their way to the centre, so the result can be negative.
-    least_s = -apart_m(track[edge], stay) / speed_mps if step.wait_s <= _DENSE_S else 0.0
+    least_s = -chord_m(track[edge], stay) / speed_mps if step.wait_s <= _DENSE_S else 0.0
     return max(least_s, step.wait_s - travel_s)
 
 
@@ -214,11 +248,11 @@ def _is_same_stay(track: Records, before: FoundStay, stay: FoundStay, rules: _Ru
     radius_m, outside_since = rules.radius_m * stretch, math.inf
     # With no fix between them, two stays may be apart by no more than their own scatter makes them.
     slack_m = math.sqrt(before.scatter_m2 + stay.scatter_m2) * (before.last + 1 == stay.first)
-    if apart_m(before, stay) > max(radius_m, rules.radius_m + slack_m):
+    if chord_m(before, stay) > max(radius_m, rules.radius_m + slack_m):
         return False
     for i in range(before.last, stay.first):
         fix: Fix = track[i + 1]
-        away_m = apart_m(fix, stay)
+        away_m = chord_m(fix, stay)
         outside_since = min(outside_since, fix.time_s) if away_m > radius_m else math.inf
         is_outing = away_m > rules.drift_radius_m * stretch or fix.time_s - outside_since >= rules.drift_max_s
         if is_outing or track[i].after == GAP:

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from mobsim.engine.diary.labels import labels_in
 from mobsim.engine.diary.noise import KEPT, REASONS
 from mobsim.engine.diary.segment import Segments
 from mobsim.engine.diary.stays import STAY
-from mobsim.engine.diary.track import RawFixes, joined_records, positions
+from mobsim.engine.diary.track import joined_records, positions
 from mobsim.model.diary import DIARY, DiaryTables
 from mobsim.model.geodesy import geodesic_m, to_degrees
 from mobsim.model.tables import INSTANT, table_of
@@ -20,7 +21,7 @@ _NOWHERE = (np.nan,) * 3
 
 
 def diary_of(
-    weeks: Sequence[Segments], legs: pl.DataFrame, fixes: pl.DataFrame, raw: RawFixes, settings: Settings
+    weeks: Sequence[Segments], legs: pl.DataFrame, fixes: pl.DataFrame, dropped: NDArray[np.int8], settings: Settings
 ) -> DiaryTables:
     """The diary of a batch.
 
@@ -28,11 +29,12 @@ def diary_of(
         weeks: Each person's weeks, in order.
         legs: Their legs, from `legs.find_legs`.
         fixes: The batch, with the labels that it brings.
-        raw: The same as arrays, with the reasons for dropping fixes.
+        dropped: Why each of its fixes was dropped, if it was.
         settings: The engine's settings.
     """
     is_filled = fixes["is_filled"].fill_null(False).to_numpy() if "is_filled" in fixes else np.zeros(0, bool)
-    table = _weeks(weeks, is_filled & (raw.dropped[: len(is_filled)] == KEPT))
+    time_s = fixes["tracked_at"].head(len(is_filled)).dt.epoch("us").to_numpy() / 1e6
+    table = _weeks(weeks, is_filled & (dropped[: len(is_filled)] == KEPT))
 
     def of_weeks(name: str, columns: pl.DataFrame) -> pl.DataFrame:
         """Column `week` numbers the weeks, and times are seconds."""
@@ -44,8 +46,8 @@ def diary_of(
         stays=of_weeks("stays", _stays(weeks, fixes)),
         legs=of_weeks("legs", legs),
         gaps=of_weeks("gaps", _gaps(weeks, settings.gaps.same_spot_m)),
-        inferred=of_weeks("inferred", _inferred(weeks, raw.time_s, is_filled)),
-        dropped=of_weeks("dropped", _dropped(weeks, raw)),
+        inferred=of_weeks("inferred", _inferred(weeks, time_s, is_filled)),
+        dropped=of_weeks("dropped", _dropped(weeks, dropped)),
     )
 
 
@@ -143,10 +145,10 @@ def _inferred(weeks: Sequence[Segments], time_s: Floats, is_filled: Flags) -> pl
     return pl.DataFrame(rows, {"week": pl.Int64, "started_at": pl.Float64, "finished_at": pl.Float64}, orient="row")
 
 
-def _dropped(weeks: Sequence[Segments], raw: RawFixes) -> pl.DataFrame:
-    rows = np.flatnonzero(raw.dropped)
+def _dropped(weeks: Sequence[Segments], dropped: NDArray[np.int8]) -> pl.DataFrame:
+    rows = np.flatnonzero(dropped != KEPT)
     filled = [number for number, each in enumerate(weeks) if each.rows.stop > each.rows.start]
     week = np.array(filled, np.int64)[np.searchsorted([weeks[number].rows.stop for number in filled], rows, "right")]
-    pairs, counts = np.unique(week * len(REASONS) + raw.dropped[rows], return_counts=True)
+    pairs, counts = np.unique(week * len(REASONS) + dropped[rows], return_counts=True)
     week, reason = np.divmod(pairs, len(REASONS))
     return pl.DataFrame({"week": week, "reason": pl.Series(REASONS).gather(reason), "fixes": counts})

@@ -1,7 +1,8 @@
 """A week's track: the fixes that are believed, and what is taken to have happened after each."""
 
 import math
-from typing import Any, NamedTuple, Protocol
+from operator import itemgetter
+from typing import Any, NamedTuple, Protocol, get_type_hints
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,27 +37,39 @@ class Fix(Position, Protocol):
     wait_s: float  # until the next fix, or the end of the week
     after: int  # what that time is: SEEN, RESTING, RIDING or GAP
     asleep_s: float  # how long the person is taken to stay after this fix, where no later fix shows it
-    weight: float  # its share in the centre of a stay
 
 
 class RawFixes(NamedTuple):
-    """The fixes of a batch, as they were read."""
+    """Consecutive fixes of one person, as they were read."""
 
+    first_row: int  # in the batch
     time_s: Floats
     latitude: Floats
     longitude: Floats
     accuracy_m: Floats  # 0 where unknown
     dropped: NDArray[np.int8]  # why, as an index into `noise.REASONS`; 0 for a fix that is kept
 
+    def between(self, start: int, stop: int) -> "RawFixes":
+        """A view of some of them."""
+        rows = slice(start, stop)
+        columns = self.time_s[rows], self.latitude[rows], self.longitude[rows], self.accuracy_m[rows]
+        return RawFixes(self.first_row + start, *columns, self.dropped[rows])
+
 
 def record_type(fields: type) -> np.dtype[np.void]:
-    """The numpy type of records that have a position and the fields of a class. Kernels read them as attributes."""
-    return np.dtype(list((Position.__annotations__ | fields.__annotations__).items()), align=True)
+    """The numpy type of records with the fields of a class, which are attributes in a kernel and in Python alike."""
+
+    def attribute(name: str) -> property:
+        return property(itemgetter(name), lambda record, value: record.__setitem__(name, value))
+
+    types = get_type_hints(fields)
+    record = type(fields.__name__, (np.void,), {name: attribute(name) for name in types})
+    return np.dtype((record, np.dtype(list(types.items()), align=True)))
 
 
 def joined_records(parts: list[Records]) -> Records:
-    """`np.concatenate`, which is slow on records as it compares their fields."""
-    return np.concatenate([part.view(np.uint8) for part in parts]).view(parts[0].dtype)
+    """A copy of them all. `np.concatenate` and `copy` are slow on records, as they go field by field."""
+    return np.frombuffer(bytearray().join([part.tobytes() for part in parts]), parts[0].dtype)
 
 
 def positions(records: Records) -> Floats:
@@ -68,10 +81,16 @@ FIX = record_type(Fix)
 
 
 @inlined
+def chord_m(a: Position, b: Position) -> float:
+    """The straight distance between two records, which within a town is that over the surface."""
+    dx, dy, dz = a.x - b.x, a.y - b.y, a.z - b.z
+    return math.sqrt(dx * dx + dy * dy + dz * dz)
+
+
+@inlined
 def apart_m(a: Position, b: Position) -> float:
     """The distance over the surface between two records."""
-    dx, dy, dz = a.x - b.x, a.y - b.y, a.z - b.z
-    return arc_m(math.sqrt(dx * dx + dy * dy + dz * dz))
+    return arc_m(chord_m(a, b))
 
 
 @inlined

@@ -10,8 +10,8 @@ from mobsim.model.geodesy import zone_at
 from mobsim.model.weeks import LocalWeek, week_at, week_from
 from mobsim.support.compiled import Floats
 
-# The instants that vote lie in the first 141 hours, as no change of zone makes a week shorter than that.
-_VOTES_S = np.linspace(9, 141, 7) * 3600
+# A week's start, and the instants that vote. They lie in its first 141 hours, as no change of zone makes it shorter.
+_VOTES_S = np.array([0, *np.linspace(9, 141, 7)]) * 3600
 _WITNESSES = 5
 
 
@@ -35,11 +35,17 @@ def local_weeks(
         return Counter(zone_at(latitude[i], longitude[i]) for i in rows).most_common(1)[0][0]
 
     def zone_from(week_start: float, zone: str) -> str:
-        start, *ends = time_s.searchsorted(np.append(week_start, week_start + _VOTES_S)).tolist()
-        if fixed_zone or ends[-1] - start < 3:
-            return fixed_zone or zone
-        rows = [end - 1 for end in ends if end > start]
-        abroad = [row for row in rows if zone_at(latitude[row], longitude[row]) != zone]
+        if fixed_zone:
+            return fixed_zone
+        start, *ends = time_s.searchsorted(week_start + _VOTES_S).tolist()
+        if ends[-1] - start < 3:
+            return zone
+        rows, abroad = [end - 1 for end in ends if end > start], []
+        for seen, row in enumerate(rows, 1):
+            if zone_at(latitude[row], longitude[row]) != zone:
+                abroad.append(row)
+            elif 2 * (seen - len(abroad)) >= len(rows):
+                return zone  # no other can get more votes
         votes = Counter({zone: len(rows) - len(abroad)})
         votes.update(zone_around(row, start, ends[-1]) for row in abroad)
         return votes.most_common(1)[0][0]
