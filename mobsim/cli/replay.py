@@ -58,8 +58,8 @@ def replay(
     os.environ.setdefault("TEXTUAL_FPS", "240")  # Textual waits up to one frame before each redraw; read on import
     from mobsim.tui.app import Mobsim
     from mobsim.tui.keys import read_keys
-    from mobsim.tui.scene import Request, Scene
-    from mobsim.tui.session import Spot
+    from mobsim.tui.request import Request, Spot
+    from mobsim.tui.scene import Scene
     from mobsim.tui.views import view_named
 
     view = view and view_named(view, "--view")

@@ -1,9 +1,10 @@
 """The Textual application around the screen: themes, the palette and starting up."""
 
+import asyncio
 import gc
 import sys
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from typing import ClassVar
 
@@ -11,19 +12,28 @@ from rich.traceback import Traceback
 from textual import events
 from textual.app import App, SystemCommand
 from textual.binding import Binding, BindingType
+from textual.command import CommandPalette
+from textual.filter import ANSIToTruecolor, LineFilter
 from textual.screen import Screen
 
 from mobsim.tui.commands.files import unless_unsaved
 from mobsim.tui.commands.table import BY_ID
 from mobsim.tui.dialogs.picker import Question
 from mobsim.tui.drawing.palette import DARK, LIGHT
-from mobsim.tui.scene import Request, Scene
+from mobsim.tui.painting import Overlay
+from mobsim.tui.request import Request, Spot
+from mobsim.tui.scene import Scene
 from mobsim.tui.screen import ReplayScreen
-from mobsim.tui.session import Spot
 
 _THREAD_TURN_S = 0.001  # the screen waits this long for the loading thread each time it needs the interpreter
+_SENT_AFTER_S = 0.004
 _IDLE_S = 0.5
+_PICTURES_PER_SEARCH = 20
 _OWN_FAULT = 70
+
+
+class _Commands(CommandPalette, Overlay):
+    DEFAULT_CSS = "_Commands { background: transparent; }"
 
 
 class Mobsim(App[BaseException]):
@@ -54,10 +64,17 @@ class Mobsim(App[BaseException]):
         self.set_keymap(self._own_keys)
         self.set_interval(_IDLE_S, self._collect_if_idle)
 
+    def post_display_hook(self) -> None:
+        """A picture's garbage is collected once it has been sent, and not in the middle of the next."""
+        if not self.is_headless:
+            asyncio.get_running_loop().call_later(_SENT_AFTER_S, gc.collect, 1)
+
     def _collect_if_idle(self) -> None:
-        """A full search for cycles takes as long as a key may, so `launch` leaves it to the pauses between keys."""
-        if gc.get_count()[2] > 3 and time.monotonic() > self._last_input_at + _IDLE_S and not self.is_headless:
+        """A full search for cycles is left to a pause between keys, and kept short by setting aside what survives."""
+        is_idle = time.monotonic() > self._last_input_at + _IDLE_S and self.main.player.scene.week_count
+        if is_idle and gc.get_count()[2] > _PICTURES_PER_SEARCH and not self.is_headless:
             gc.collect()
+            gc.freeze()
 
     async def on_event(self, event: events.Event) -> None:
         """The second half of a double click is dropped if the first half opened or closed a dialog."""
@@ -87,13 +104,17 @@ class Mobsim(App[BaseException]):
 
     def action_command_palette(self) -> None:
         if not self.screen.is_modal:
-            super().action_command_palette()
+            self.push_screen(_Commands(id="--command-palette"))
 
     def get_system_commands(self, screen: Screen[object]) -> Iterable[SystemCommand]:
         for name, command in BY_ID.items():
             if name != "palette":
                 yield SystemCommand(command.title, f"Key: {self.main.key_for(name)}", self.main.runner(name))
         yield SystemCommand("Choose a theme", "Textual's own themes work too", self.action_change_theme)
+
+    def get_line_filters(self) -> Sequence[LineFilter]:
+        """No theme has a terminal's own colours, so there are none to look for in every line."""
+        return [each for each in super().get_line_filters() if not isinstance(each, ANSIToTruecolor)]
 
     def _fatal_error(self) -> None:
         """Textual's own report lists every local variable, which here means people's positions."""
@@ -102,7 +123,7 @@ class Mobsim(App[BaseException]):
     def launch(self) -> None:
         """Run in the terminal, and raise whatever ended the app once the terminal is restored."""
         sys.setswitchinterval(_THREAD_TURN_S)
-        gc.set_threshold(700, 10, 1000)
+        gc.set_threshold(*gc.get_threshold()[:2], 2**30)  # full searches are up to `_collect_if_idle`
         if error := self.run():
             raise error
         if self.return_code:

@@ -4,18 +4,19 @@ from collections.abc import Callable, Mapping
 from functools import partial
 
 from textual.keys import format_key
-from textual.screen import Screen
 
 from mobsim.charts.wording import printable
 from mobsim.support.errors import InputError
 from mobsim.tui.drawing.canvas import Action
 from mobsim.tui.drawing.palette import DARK, Palette
+from mobsim.tui.painting import PaintedOnce
 from mobsim.tui.player import Player
-from mobsim.tui.scene import Request, Scene
-from mobsim.tui.session import Session, Spot
+from mobsim.tui.request import Request, Spot
+from mobsim.tui.scene import Scene
+from mobsim.tui.session import Session
 
 
-class Host(Screen[None], inherit_bindings=False):
+class Host(PaintedOnce, inherit_bindings=False):
     """The main screen, without what is on it: `player` holds the scene, and `session` asks for new replays."""
 
     def __init__(

@@ -3,10 +3,13 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from types import MappingProxyType
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from mobsim.model.frames import WeekFrame
 from mobsim.support.compiled import Flags, Floats
+
+if TYPE_CHECKING:
+    from mobsim.model.frames.diary import WeekDiary
 
 Level = Literal["day", "trip", "fix"]
 Trial = Mapping[str, float]  # settings that are tried on the inspected week alone, by `section.key`
@@ -57,6 +60,6 @@ class WeekFixes:
 class Inspected(NamedTuple):
     """What was loaded for a person's week."""
 
-    subject: object  # as `Scene.subject` was
+    diary: "WeekDiary"  # another run of the engine makes another one
     fixes: WeekFixes | None
     problem: str = ""  # why there are none

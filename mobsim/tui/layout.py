@@ -55,7 +55,7 @@ class Layout(Container):
     def show_panels(self, node: Node, filler: str = "") -> None:
         """`filler` is the class name of the panel that takes all the room, if one does."""
         before, self._node, self._filler = (self._node, self._filler), node, filler
-        if _shape(node) != _shape(before[0]):
+        if not _has_same_panels(node, before[0]):
             self._widgets = []
             self.refresh(recompose=True)
         elif (node, filler) != before:
@@ -90,5 +90,9 @@ def _parts(node: Node, dimension: str = "height", size: float = 1.0) -> Iterator
     yield node, dimension, size
 
 
-def _shape(node: Node) -> object:
-    return (node.is_across, [_shape(part) for part, _ in node.parts]) if isinstance(node, Division) else node
+def _has_same_panels(node: Node, other: Node) -> bool:
+    """Whether they differ in sizes at most."""
+    if not (isinstance(node, Division) and isinstance(other, Division)):
+        return node is other
+    is_alike = node.is_across == other.is_across and len(node.parts) == len(other.parts)
+    return is_alike and all(_has_same_panels(a, b) for (a, _), (b, _) in zip(node.parts, other.parts, strict=True))

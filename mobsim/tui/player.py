@@ -9,7 +9,9 @@ from textual.timer import Timer
 
 from mobsim.support.errors import InputError, suggest
 from mobsim.tui.inspection import Cursor
-from mobsim.tui.scene import Replay, Scene, ShownNote, ShownPerson
+from mobsim.tui.person import ShownPerson
+from mobsim.tui.replay import Replay
+from mobsim.tui.scene import Scene, ShownNote
 
 SPEEDS = (0.25, 0.5, 1, 2, 4, 8)  # weeks a second
 _LINGER = 2.5  # an alarm or a rejected week stays on screen this many times longer

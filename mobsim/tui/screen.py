@@ -1,10 +1,11 @@
 """The main screen: bars, tabs and the timeline above the current view, and a key for each command."""
 
 from collections.abc import Mapping
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from textual.app import ComposeResult
 from textual.binding import ActiveBinding, Binding, BindingType
+from textual.geometry import Size
 from textual.reactive import Reactive
 from textual.theme import Theme
 from textual.widget import Widget
@@ -19,13 +20,23 @@ from mobsim.tui.loading.fix_loader import FixLoader
 from mobsim.tui.panels.bars import ErrorBox, KeyBar, NoteBox, SizeWarning, TitleBar
 from mobsim.tui.panels.base import Panel, SceneWidget
 from mobsim.tui.panels.timeline import WeekTimeline
-from mobsim.tui.scene import Request, Scene
-from mobsim.tui.session import Spot
+from mobsim.tui.request import Request, Spot
+from mobsim.tui.scene import Scene
 from mobsim.tui.views import TABS, VIEWS, View
 
 _LARGE = (120, 36)  # from this size on, views show more panels
 _TALL, _VERY_TALL = 30, 44  # from these heights on, views with a tab and those without have the whole timeline
 _STEP = Binding.Group("Step", compact=True)
+
+
+class _Drawn(NamedTuple):
+    """All that a picture depends on."""
+
+    scene: Scene
+    request: Request
+    focused: Widget | None
+    palette: Palette
+    size: Size
 
 
 def _binding(name: str) -> Binding:
@@ -59,6 +70,7 @@ class ReplayScreen(Host):
         self._timeline = WeekTimeline()
         self._bars: list[SceneWidget] = []
         self._is_stale = False
+        self._drawn: _Drawn | None = None
         self._wanted_panel = ""
         self._fix_loader = FixLoader(lambda inspected: self.call_later(self.player.change, inspected=inspected))
 
@@ -140,9 +152,11 @@ class ReplayScreen(Host):
 
     def _redraw(self) -> None:
         self._is_stale = False
-        above = [widget for screen in self.app.screen_stack[1:] for widget in screen.query(SceneWidget)]
-        for widget in (*self._bars, *self._layouts[self.player.scene.view].panels, *above):
-            if widget.is_mounted:
+        scene, earlier = self.player.scene, self._drawn
+        self._drawn = drawn = _Drawn(scene, self.session.request, self.focused, self.palette, self.app.size)
+        is_progress = earlier and drawn[1:] == earlier[1:] and scene.is_progress_of(earlier.scene)
+        for widget in (*self._bars, *self._layouts[scene.view].panels):
+            if widget.is_mounted and (widget.shows_progress or not is_progress):
                 widget.redraw()
 
     def _recolour(self, theme: Theme) -> None:

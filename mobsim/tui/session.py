@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from textual.message_pump import MessagePump
 
@@ -18,7 +18,9 @@ from mobsim.support.errors import InputError
 from mobsim.tui.inspection import Cursor
 from mobsim.tui.loading.loader import Loader
 from mobsim.tui.player import Player, find_person, find_week
-from mobsim.tui.scene import Injection, Replay, Request, Scene, ShownNote
+from mobsim.tui.replay import Replay
+from mobsim.tui.request import Injection, Request, Spot
+from mobsim.tui.scene import Scene, ShownNote
 
 if TYPE_CHECKING:
     from mobsim.output.corrections import CorrectionEdit
@@ -27,14 +29,6 @@ _WATCH_EVERY_S = 0.4
 _RETRY_AFTER_S = 5
 _REFUSAL_S = 8
 _PLACE_IN_FILE = re.compile(r"^.*?\b(changes|gaps)\[\d+\][\w.]*: ")
-
-
-class Spot(NamedTuple):
-    """Where to open, as typed on the command line."""
-
-    person: str | None = None
-    week: str | None = None
-    view: str | None = None
 
 
 class Session:
@@ -47,7 +41,7 @@ class Session:
         self._fallback: tuple[Replay, str, int] | None = None  # what to go back to if the request fails
         self._has_failed = False
         self._revisions = count(1)
-        self._saved_at: dict[Path, object] = {}
+        self._saved_at: dict[Path, tuple[int, int] | None] = {}
         self._waiting: list[tuple[Callable[[], object], bool]] = []
         self.saved_injections: tuple[Injection, ...] = ()  # those that were last downloaded
         self.made_corrections: list[tuple[CorrectionEdit, int]] = []  # each with the number of injections before it

@@ -28,7 +28,9 @@ from mobsim.tui.panels.places import PlaceCalendar, PlaceList
 from mobsim.tui.panels.routines import Outcomes, Predictions, Timeslots
 from mobsim.tui.panels.scores import RivalScores, Scores
 from mobsim.tui.panels.summary import Summary
-from mobsim.tui.scene import Groups, Replay, Request, Scene
+from mobsim.tui.replay import Groups, Replay
+from mobsim.tui.request import Request
+from mobsim.tui.scene import Scene
 from mobsim.tui.why.before_after import BeforeAfterMap, TypicalWeek
 from mobsim.tui.why.evidence import EvidenceChart, EvidenceGauges, Explanation
 

@@ -10,8 +10,8 @@ from textual import events
 
 from mobsim.settings import Settings
 from mobsim.tui.app import Mobsim
-from mobsim.tui.scene import Request, Scene
-from mobsim.tui.session import Spot
+from mobsim.tui.request import Request, Spot
+from mobsim.tui.scene import Scene
 
 SMALL, LARGE = (80, 24), (160, 48)
 

@@ -14,7 +14,8 @@ from mobsim.model.frames.verdict import Anomaly, Band, Change, Score, Verdict
 from mobsim.model.frames.week import Day, PlaceWeek, Week
 from mobsim.model.weeks import week_from
 from mobsim.settings import Settings
-from mobsim.tui.scene import Judgement, MarkedChange, Replay, ShownPerson
+from mobsim.tui.person import Judgement, MarkedChange, ShownPerson
+from mobsim.tui.replay import Replay
 
 SETTINGS = Settings().updated({"detector": {"name": "zscore"}, "completeness": {"max_gdur": 0.25, "max_gdist": 0.25}})
 MONDAY = date(2024, 1, 1)

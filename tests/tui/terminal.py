@@ -1,10 +1,9 @@
 """The real command in a pseudo-terminal, with the screen that a user would see."""
 
-import fcntl
 import os
 import pty
 import select
-import struct
+import signal
 import subprocess
 import sys
 import termios
@@ -16,10 +15,10 @@ import pyte
 class Terminal:
     def __init__(self, *args, size=(80, 24), env=None):
         self._master, slave = pty.openpty()
-        fcntl.ioctl(slave, termios.TIOCSWINSZ, struct.pack("4H", size[1], size[0], 0, 0))
+        termios.tcsetwinsize(slave, size[::-1])
         self._screen = pyte.Screen(*size)
         self._stream = pyte.ByteStream(self._screen)
-        self.output, self._shown = b"", 0
+        self.output, self._shown = bytearray(), 0  # bytes would be copied whole at each read, and slow the app down
         inherited = {name: value for name, value in os.environ.items() if name not in ("COLUMNS", "LINES")}
         self.started_at = time.perf_counter()
         self.process = subprocess.Popen(
@@ -47,6 +46,11 @@ class Terminal:
         if self.process.poll() is None:
             os.write(self._master, keys.encode())
 
+    def resize(self, size):
+        termios.tcsetwinsize(self._master, size[::-1])
+        self._screen.resize(*size[::-1])
+        self.process.send_signal(signal.SIGWINCH)
+
     def read(self, timeout_s):
         """Whether anything came."""
         if not select.select([self._master], [], [], timeout_s)[0]:
@@ -60,7 +64,7 @@ class Terminal:
 
     @property
     def text(self):
-        self._stream.feed(self.output[self._shown :])
+        self._stream.feed(bytes(self.output[self._shown :]))
         self._shown = len(self.output)
         return "\n".join(self._screen.display)
 

@@ -45,7 +45,7 @@ def commutes(tmp_path_factory):
 
 
 async def loaded(user):
-    await user.until(lambda: user.scene.inspected and user.scene.inspected.subject == user.scene.subject)
+    await user.until(lambda: user.scene.inspected_week)
 
 
 def said(user):

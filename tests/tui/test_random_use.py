@@ -9,8 +9,8 @@ from mobsim.tui.app import Mobsim
 from mobsim.tui.drawing.canvas import Canvas
 from mobsim.tui.keys import default_keys
 from mobsim.tui.panels.base import Picture
-from mobsim.tui.scene import Request, Scene
-from mobsim.tui.session import Spot
+from mobsim.tui.request import Request, Spot
+from mobsim.tui.scene import Scene
 from tests.tui.driver import User, launched, piloted
 
 KEYS = [keys.split(",")[0] for name, keys in default_keys().items() if name not in ("quit", "palette")]

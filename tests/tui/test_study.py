@@ -10,7 +10,7 @@ import pytest
 from mobsim.model.frames.verdict import Anomaly, Verdict
 from mobsim.tui.loading import replays
 from mobsim.tui.loading.loader import Loader
-from mobsim.tui.scene import Groups
+from mobsim.tui.replay import Groups
 from tests.tui.driver import launched, piloted
 from tests.tui.lives import fixed_replay, frames_of, person_of
 

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from itertools import count, islice
 from pathlib import Path
 
@@ -21,7 +21,8 @@ from mobsim.support.phrases import counted
 from mobsim.tui.dialogs.picker import Choice, Picker, Question, matching
 from mobsim.tui.dialogs.prompt import Prompt
 from mobsim.tui.host import Host
-from mobsim.tui.scene import Replay, Request
+from mobsim.tui.replay import Replay
+from mobsim.tui.request import Request
 
 _MOST_ENTRIES = 5000
 _EXPORT = "export"  # the group of its workers
@@ -60,7 +61,7 @@ def open_source(host: Host) -> None:
         replay(replace(launch, sources=(path,), store=None, seed=None, people=None))
 
     scenarios = sorted(bundled_scenarios().items(), key=lambda item: not item[0].startswith(("demo", "lesson")))
-    bundled = [Choice(name, str(read_toml(path).get("title", "")), partial(take, path)) for name, path in scenarios]
+    bundled = [Choice(name, _title_of(path), partial(take, path)) for name, path in scenarios]
     if host.session.request.origin != launch.origin:
         names = ", ".join(path.absolute().name for path in launch.sources) or "The store"
         bundled.insert(0, Choice(names, "What this session began with", partial(replay, launch)))
@@ -75,6 +76,11 @@ def open_source(host: Host) -> None:
 
     hint = "A bundled scenario" + ("" if host.app.is_web else ", or the path of a file or folder, such as ./")
     host.app.push_screen(Picker("Open", hint, choices))
+
+
+@cache
+def _title_of(scenario: Path) -> str:
+    return str(read_toml(scenario).get("title", ""))
 
 
 def _paths(text: str, take: Callable[[Path], None]) -> list[Choice]:

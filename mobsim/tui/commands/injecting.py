@@ -9,7 +9,8 @@ from mobsim.charts.wording import sentence_case
 from mobsim.support.errors import InputError
 from mobsim.tui.dialogs.picker import Choice, Picker, matching
 from mobsim.tui.host import Host
-from mobsim.tui.scene import Injection, Scene
+from mobsim.tui.request import Injection
+from mobsim.tui.scene import Scene
 
 _GAP_DAYS, _GAP_SHARES = (1, 2, 3, 5, 7), (0.1, 0.25, 0.5, 0.75, 0.9)
 

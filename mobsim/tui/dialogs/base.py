@@ -8,6 +8,7 @@ from textual.content import Content
 from textual.screen import ModalScreen
 
 from mobsim.charts.wording import printable
+from mobsim.tui.painting import Overlay
 
 
 def plain(text: str, style: str = "") -> Content:
@@ -15,7 +16,7 @@ def plain(text: str, style: str = "") -> Content:
     return Content.styled("\n".join(map(printable, text.splitlines())), style)
 
 
-class Dialog(ModalScreen[None]):
+class Dialog(ModalScreen[None], Overlay):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "close", "Close")]
     DEFAULT_CSS = """
     Dialog { align: center middle; background: transparent; }

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
-from functools import partial
+from functools import lru_cache, partial
 from itertools import groupby, pairwise
 from operator import itemgetter
 from typing import NamedTuple
@@ -36,12 +36,6 @@ class WeekAxis:
         slots = min(shown, self.width)
         edges = [(left + self.width * at // slots, first + shown * at // slots) for at in range(slots + 1) if slots]
         self.slots = [Slot(x, end - x, range(week, stop)) for (x, week), (end, stop) in pairwise(edges)]
-
-    @classmethod
-    def across(cls, width: int, count: int, current: int, is_whole: bool) -> "WeekAxis":
-        """The axis that every picture of that width shares, with room for labels before it and values after it."""
-        left, right = (24, 26) if width >= 110 else (19, 10)
-        return cls(left, width - left - right, count, current, is_whole)
 
     @property
     def right(self) -> int:
@@ -79,3 +73,10 @@ class WeekAxis:
             canvas.link(slot.x, 0, slot.width, canvas.height, partial(seek, slot.weeks[len(slot.weeks) // 2]))
             if self.current in slot.weeks:
                 canvas.tint(slot.x, 0, slot.width, canvas.height, "on-accent")
+
+
+@lru_cache(maxsize=8)
+def shared_axis(width: int, count: int, current: int, is_whole: bool) -> WeekAxis:
+    """The axis that every picture of that width has, with room for labels before it and values after it."""
+    left, right = (24, 26) if width >= 110 else (19, 10)
+    return WeekAxis(left, width - left - right, count, current, is_whole)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterable
-from copy import copy
 from functools import cache
 from itertools import groupby
 from typing import NamedTuple
@@ -10,7 +9,6 @@ from typing import NamedTuple
 from rich.cells import cell_len, chop_cells, set_cell_size
 from rich.segment import Segment
 from rich.style import Style
-from textual.geometry import Region
 
 from mobsim.charts.wording import printable
 
@@ -56,11 +54,12 @@ class Canvas:
         self._left = self._top = 0
         self._glyphs = [[" "] * width for _ in range(height)]  # the second cell of a wide glyph holds ""
         self._inks = [[""] * width for _ in range(height)]
-        self._links: list[tuple[Region, Action]] = []
+        self._links: list[tuple[range, range, Action]] = []  # columns and rows
 
     def part(self, x: int = 0, y: int = 0, width: int | None = None, height: int | None = None) -> "Canvas":
         """A window onto the same cells, with its own origin and edges."""
-        part = copy(self)
+        part = Canvas(0, 0)
+        part._glyphs, part._inks, part._links = self._glyphs, self._inks, self._links
         x, y = max(0, x), max(0, y)
         part._left, part._top = self._left + x, self._top + y
         part.width = max(0, min(self.width - x, self.width if width is None else width))
@@ -128,11 +127,11 @@ class Canvas:
             inks[left:right] = [f"{old} {ink}" for old in inks[left:right]]
 
     def link(self, x: int, y: int, width: int, height: int, action: Action) -> None:
-        region = Region(x, y, width, height).intersection(Region(0, 0, self.width, self.height))
-        self._links.append((region.translate((self._left, self._top)), action))
+        columns = range(self._left + max(0, x), self._left + min(self.width, x + width))
+        self._links.append((columns, range(self._top + max(0, y), self._top + min(self.height, y + height)), action))
 
     def action_at(self, x: int, y: int) -> Action | None:
-        return next((action for region, action in reversed(self._links) if region.contains(x, y)), None)
+        return next((action for columns, rows, action in reversed(self._links) if x in columns and y in rows), None)
 
     def segments(self, y: int, style_of: Callable[[str], Style]) -> list[Segment]:
         """Blanks join the segment before them where that looks the same, which halves what a terminal is sent."""
@@ -164,7 +163,7 @@ def _is_narrow(glyph: str) -> bool:
 
 def _cells(text: str) -> list[str]:
     text = printable(text)
-    if all(map(_is_narrow, set(text))):
+    if text.isascii() or all(map(_is_narrow, set(text))):
         return list(text)
     cells: list[str] = []
     for glyph in text:

@@ -16,7 +16,7 @@ from mobsim.tui.inspector.base import ink_of
 from mobsim.tui.inspector.moving import move_to
 from mobsim.tui.inspector.position import CursorPosition
 from mobsim.tui.looks import mode_look, purpose_ink
-from mobsim.tui.panels.map_base import MapPanel, Marker, cell_of, leg_lines, put_label, put_markers
+from mobsim.tui.panels.map_base import MapPanel, MapSubject, Marker, cell_of, leg_lines, put_label, put_markers
 from mobsim.tui.scene import Scene
 
 _MOST_FIXES, _MOST_DROPPED = 2000, 200  # of more, evenly spread ones are drawn
@@ -34,9 +34,11 @@ class FixMap(MapPanel):
 
     heading = "Fixes"
 
-    def subject(self, scene: Scene) -> object:
+    def subject(self, scene: Scene) -> MapSubject:
         position = CursorPosition(scene)
-        return scene.subject, position.day_span if position.level == "day" else position.episode
+        return (
+            super().subject(scene)._replace(period=position.day_span if position.level == "day" else position.episode)
+        )
 
     def centre(self, scene: Scene) -> tuple[float, float] | None:
         return _cursor(CursorPosition(scene))

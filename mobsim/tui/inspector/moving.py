@@ -120,12 +120,12 @@ def toggle_play(host: Host) -> None:
     travel_s = sum(min(end, trip.finished_at) - max(start, trip.started_at) for trip in trips)
     stride_s = (travel_s + (end - start - travel_s) / _STILL_PACE) / _TICKS
     move_to(player, start if position.at >= end - 1 else position.at, level=level, is_playing=True)
-    subject, played = player.scene.subject, player.scene.cursor
+    diary, played = player.scene.frame.diary, player.scene.cursor
 
     def tick() -> None:
         nonlocal played
         scene = player.scene
-        if not (scene.week_count and scene.cursor is played and scene.view == "inspector" and scene.subject == subject):
+        if not (is_inspecting(host) and scene.cursor is played and scene.frame.diary is diary):
             timer.stop()
             if scene.cursor is played:
                 player.change(cursor=played._replace(is_playing=False))

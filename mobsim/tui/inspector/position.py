@@ -22,7 +22,7 @@ class CursorPosition:
     """The cursor of one scene, which must have weeks."""
 
     def __init__(self, scene: Scene) -> None:
-        inspected = scene.inspected if scene.inspected and scene.inspected.subject == scene.subject else None
+        inspected = scene.inspected_week
         self.level = scene.cursor.level
         self.fixes = inspected.fixes if inspected else None
         self.problem = "" if self.fixes else inspected.problem if inspected else "Loading the fixes…"

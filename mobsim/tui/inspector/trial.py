@@ -111,7 +111,7 @@ class TrialSettings(TablePanel[Dial]):
 
     def _try(self, trial: Trial) -> None:
         scene = self.player.scene
-        if trial and (inspected := scene.inspected) and inspected.subject == scene.subject and inspected.problem:
+        if trial and (inspected := scene.inspected_week) and inspected.problem:
             self.host.tell(inspected.problem, is_error=True)
         else:
             self.player.change(cursor=scene.cursor._replace(trial=trial, is_playing=False))

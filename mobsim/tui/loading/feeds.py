@@ -19,7 +19,7 @@ from mobsim.study import Study, study_of
 from mobsim.study.run import jobs_for, replay_batch
 from mobsim.support.errors import InputError
 from mobsim.tui.loading.fixes import WeekLoader, week_of_store, week_of_study
-from mobsim.tui.scene import Injection, Request
+from mobsim.tui.request import Injection, Request
 
 JUDGING: dict[str, Any] = {"detector": True, "completeness": {"max_gdur", "max_gdist"}}  # what `rejudge` covers
 

@@ -17,15 +17,14 @@ class FixLoader:
         self._report = report
         self._scenes: SimpleQueue[Scene | None] = SimpleQueue()
         self._thread = threading.Thread(target=self._serve, name="fixes", daemon=True)
-        self._asked: object = None
+        self._asked: Scene | None = None
 
     def follow(self, scene: Scene) -> None:
         """Have the scene's fixes loaded if it shows the inspector, and they have not been asked for yet."""
         if scene.view != "inspector" or not scene.week_count:
             return
-        tried = dict(scene.cursor.trial)
-        if (asked := (scene.subject, tried, scene.replay.settings if tried else None)) != self._asked:
-            self._asked = asked
+        if not (self._asked and _is_same_cut(scene, self._asked)):
+            self._asked = scene
             self._scenes.put(scene)
             if self._thread.ident is None:
                 self._thread.start()
@@ -36,22 +35,27 @@ class FixLoader:
     def _serve(self) -> None:
         from mobsim.tui.loading.fixes import examine
 
-        subject, week = None, None
+        diary, week = None, None
         while scene := self._scenes.get():
             if not self._scenes.empty():
                 continue
             try:
-                if scene.subject != subject or week is None:
+                if scene.frame.diary is not diary or week is None:
                     week = None  # two weeks are never held at once
                     if not scene.replay.load_week:
                         raise InputError("This source has no fixes.")
-                    subject, week = scene.subject, scene.replay.load_week(scene.frame)
-                trial = scene.cursor.trial
-                answer = Inspected(subject, examine(week, with_trial(scene.replay.settings, trial), bool(trial)))
+                    diary, week = scene.frame.diary, scene.replay.load_week(scene.frame)
+                settings = with_trial(scene.replay.settings, scene.cursor.trial)
+                answer = Inspected(scene.frame.diary, examine(week, settings, bool(scene.cursor.trial)))
             except BaseException as error:  # a panic in polars is no `Exception`
                 problem = str(error) if isinstance(error, InputError) else f"The fixes could not be loaded: {error!r}"
-                answer = Inspected(scene.subject, None, problem)
+                answer = Inspected(scene.frame.diary, None, problem)
             self._report(answer)
+
+
+def _is_same_cut(scene: Scene, other: Scene) -> bool:
+    is_same_week = scene.frame.diary is other.frame.diary and scene.cursor.trial == other.cursor.trial
+    return is_same_week and (not scene.cursor.trial or scene.replay.settings == other.replay.settings)
 
 
 def with_trial(settings: Settings, trial: Mapping[str, float]) -> Settings:

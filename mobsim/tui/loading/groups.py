@@ -10,7 +10,7 @@ from mobsim.charts.features import HEADLINE_FEATURES
 from mobsim.evaluation.effects import estimate_effects
 from mobsim.model.frames.routines import week_index
 from mobsim.tui.loading.people import PersonRecord
-from mobsim.tui.scene import Groups
+from mobsim.tui.replay import Groups
 
 
 def groups_in(people: pl.DataFrame) -> Groups:

@@ -11,7 +11,7 @@ from mobsim.settings import Settings
 from mobsim.settings.engine import DetectorChoice
 from mobsim.simulate import Scenario
 from mobsim.tui.loading.feeds import Feed, PersonWeeks
-from mobsim.tui.scene import Judgement, MarkedChange, ShownPerson
+from mobsim.tui.person import Judgement, MarkedChange, ShownPerson
 
 
 class CachedPerson(NamedTuple):

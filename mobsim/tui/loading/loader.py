@@ -10,7 +10,8 @@ from queue import SimpleQueue
 from typing import TYPE_CHECKING
 
 from mobsim.tui.drawing.viewport import projection
-from mobsim.tui.scene import Replay, Request
+from mobsim.tui.replay import Replay
+from mobsim.tui.request import Request
 
 if TYPE_CHECKING:
     from mobsim.tui.loading.replays import ReplayBuilder

@@ -12,7 +12,8 @@ from mobsim.model.frames import WeekFrame
 from mobsim.support.compiled import Floats
 from mobsim.tui.loading.feeds import JUDGING, Feed, LoadTask
 from mobsim.tui.loading.judging import CachedPerson, Judge
-from mobsim.tui.scene import PersonOutline, Replay
+from mobsim.tui.person import PersonOutline
+from mobsim.tui.replay import Replay
 
 MOST_KEPT_WEEKS = 2000  # of all people together; a week's frame takes about 70 kB
 

@@ -19,7 +19,8 @@ from mobsim.support.plugins import installed
 from mobsim.tui.loading.feeds import Feed, from_store, from_study
 from mobsim.tui.loading.groups import effects_so_far, groups_in
 from mobsim.tui.loading.people import Arrival, Computation, PeopleCache
-from mobsim.tui.scene import Replay, Request
+from mobsim.tui.replay import Replay
+from mobsim.tui.request import Request
 
 _POLL_S = 0.05
 _PREVIEW_AFTER_S = 0.5

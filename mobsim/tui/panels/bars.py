@@ -42,6 +42,7 @@ class TextBar(SceneWidget):
 
 class TitleBar(TextBar):
     DEFAULT_CSS = "TitleBar { height: 1; text-wrap: nowrap; background: $panel; }"
+    shows_progress = True
     auto_links = False
 
     def text(self) -> Content:

@@ -13,15 +13,18 @@ from textual.widget import Widget
 
 from mobsim.charts.wording import printable
 from mobsim.tui.drawing.canvas import Canvas, Span, width_of
+from mobsim.tui.drawing.palette import Palette
 from mobsim.tui.host import Host
+from mobsim.tui.painting import finished_lines
 from mobsim.tui.player import Player
 from mobsim.tui.scene import Scene
 
 
 class SceneWidget(Widget):
-    """A widget that is redrawn whenever the scene changes, on the main screen or on one above it."""
+    """A widget that is redrawn whenever the scene changes."""
 
     ALLOW_SELECT = False
+    shows_progress: ClassVar[bool] = False  # if not, it is left as it is while other people load
 
     @property
     def host(self) -> Host:
@@ -46,6 +49,7 @@ class Picture(SceneWidget):
     """A widget that is painted on a canvas of its own size, when Textual asks for its lines."""
 
     _canvas: Canvas | None = None
+    _lines: Sequence[Strip] = ()
 
     def paint(self, canvas: Canvas, scene: Scene) -> None:
         raise NotImplementedError
@@ -55,17 +59,16 @@ class Picture(SceneWidget):
         self.refresh()
 
     def render_lines(self, crop: Region) -> list[Strip]:
-        if self._canvas and (self._canvas.width, self._canvas.height) != self.size:
-            self._canvas = None
-        return super().render_lines(crop)
-
-    def render_line(self, y: int) -> Strip:
-        if not self._canvas:
-            self._canvas = Canvas(*self.size)
+        if not self._canvas or (self._canvas.width, self._canvas.height) != self.size:
+            self._canvas, self._lines = Canvas(*self.size), ()
             self.paint(self._canvas, self.player.scene)
-        if not 0 <= y < self._canvas.height:  # Textual also asks for the line under a click on the frame
-            return Strip.blank(self._canvas.width)
-        return Strip(self._canvas.segments(y, self.host.palette.style), self._canvas.width)
+        self._lines = self._lines or self.lines_of(self._canvas)
+        return [line.crop(crop.x, crop.right) for line in self._lines[crop.y : crop.bottom]]
+
+    def lines_of(self, canvas: Canvas) -> list[Strip]:
+        """The widget's lines, with this canvas on them."""
+        style = self.host.palette.style
+        return finished_lines(self, (canvas.segments(y, style) for y in range(canvas.height)), canvas.width)
 
     def on_click(self, event: events.Click) -> None:
         if self._canvas and (action := self._canvas.action_at(*(event.screen_offset - self.content_region.offset))):
@@ -83,7 +86,7 @@ class Panel(Picture, can_focus=True):
     }
     """
     heading: ClassVar[str]
-    _frame_words: object = None
+    _frame_words: tuple[str, list[Span], Palette] | None = None
 
     @property
     def room(self) -> Size:
@@ -111,9 +114,26 @@ class Panel(Picture, can_focus=True):
 
     def on_mount(self) -> None:
         self.host.show()
+        self.call_next(self.redraw)
 
     def on_resize(self) -> None:
         self.fit_to_size()
+
+    def notify_style_update(self) -> None:
+        super().notify_style_update()
+        self._lines = ()
+
+    def render_line(self, y: int) -> Strip:
+        """Textual draws only the frame."""
+        return Strip.blank(self.size.width)
+
+    def lines_of(self, canvas: Canvas) -> list[Strip]:
+        (width, height), style = self.outer_size, self.host.palette.style
+        if not (canvas.width and canvas.height):
+            return Widget.render_lines(self, Region(0, 0, width, height))
+        top, (left, *_, right) = Widget.render_lines(self, Region(0, 0, width, 2))
+        inside = ([left, *canvas.segments(y, style), right] for y in range(canvas.height))
+        return [top, *finished_lines(self, inside, width), *Widget.render_lines(self, Region(0, height - 1, width, 1))]
 
     def redraw(self) -> None:
         super().redraw()
@@ -131,7 +151,7 @@ class Panel(Picture, can_focus=True):
             caption.pop()
         words = self.title(scene) if is_ready else self.heading, caption, self.host.palette
         if words != self._frame_words:  # setting them repaints the whole panel
-            self._frame_words = words
+            self._frame_words, self._lines = words, ()
             self.border_title = Content(printable(words[0]))
             self.border_subtitle = self.content_of(caption).rstrip() if caption else None
 

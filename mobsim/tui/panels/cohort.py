@@ -1,8 +1,9 @@
 """Everyone, week by week."""
 
 from collections.abc import Mapping, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from itertools import groupby
+from operator import attrgetter
 from statistics import median_low
 from typing import ClassVar, NamedTuple
 
@@ -19,6 +20,7 @@ from mobsim.tui.scene import Scene
 _ORDERS = ("source", "alarms", "completeness", "name")
 _NUMBERS_WIDTH = 16
 _WIDEST_WEEK = 8
+_week_axis = lru_cache(maxsize=1)(WeekAxis)  # all rows have the same
 
 
 class GroupHeading(NamedTuple):
@@ -29,7 +31,6 @@ class GroupHeading(NamedTuple):
 class Roster(NamedTuple):
     """The rows and columns, which change far less often than the scene."""
 
-    basis: object = None
     rows: Sequence[str | GroupHeading] = ()
     row_of: Mapping[str, int] = {}
     first_weeks: Mapping[str, int] = {}  # each person's, counted like `weeks`
@@ -50,10 +51,11 @@ class Cohort(ListPanel[str | GroupHeading]):
     DEFAULT_CSS = "Cohort > RowView { margin-top: 1; }"
     heading = "Cohort"
     empty = "Nobody matches the filter."
+    shows_progress = True
 
     def __init__(self) -> None:
         super().__init__()
-        self._roster = Roster()
+        self._roster, self._roster_scene = Roster(), Scene()
 
     def can_draw(self, scene: Scene) -> bool:
         return scene.outline is not None or (bool(scene.replay.user_ids) and not scene.quiz)
@@ -77,18 +79,9 @@ class Cohort(ListPanel[str | GroupHeading]):
         ]
 
     def roster(self, scene: Scene) -> Roster:
-        replay, quiz_at = scene.replay, scene.quiz and (scene.user_id, scene.week)
-        basis = (
-            id(replay.outlines),
-            replay.outlines,
-            replay.groups,
-            scene.order,
-            scene.search,
-            scene.is_aligned,
-            quiz_at,
-        )
-        if basis != self._roster.basis:
-            self._roster = _roster(basis, scene)
+        if scene is not self._roster_scene and not _has_same_roster(scene, self._roster_scene):
+            self._roster = _roster(scene)
+        self._roster_scene = scene
         return self._roster
 
     def items(self, scene: Scene) -> Sequence[str | GroupHeading]:
@@ -153,32 +146,40 @@ class Cohort(ListPanel[str | GroupHeading]):
             week_index(person.monday),
             scene.visible(person),
         )
+        pieces = []
         for slot in axis.slots:
+            glyph, ink = " ", ""
             if weeks := range(max(0, slot.weeks.start - late), min(len(person.accepted), slot.weeks.stop - late)):
-                row.put(slot.middle, 0, *week_mark(person, weeks))
+                glyph, ink = week_mark(person, weeks)
+                ink += " underline" * (start is not None and first + weeks.start >= start)
                 row.link(slot.x, 0, slot.width, 1, partial(self._go, item, weeks.start))
-                if start is not None and first + weeks.start >= start:
-                    row.tint(slot.x, 0, slot.width, 1, "underline")
-            if axis.current in slot.weeks:
-                row.tint(slot.x, 0, slot.width, 1, "on-faint")
+            ink += " on-faint" * (axis.current in slot.weeks)
+            pieces.append((ink, (" " * (slot.middle - slot.x) + glyph).ljust(slot.width)))
+        axis.put_row(row, pieces)
 
     def _axis(self, width: int, scene: Scene) -> WeekAxis:
-        _, _, _, first_weeks, weeks = self.roster(scene)
+        first_weeks, weeks = self.roster(scene).first_weeks, self.roster(scene).weeks
         left = min(max(10, scene.replay.longest_name + 1), width // 4) + _NUMBERS_WIDTH
         current = first_weeks.get(scene.user_id, weeks.start) + scene.week - weeks.start
-        return WeekAxis(left, min(width - left, _WIDEST_WEEK * len(weeks)), len(weeks), current, scene.is_whole_span)
+        return _week_axis(left, min(width - left, _WIDEST_WEEK * len(weeks)), len(weeks), current, scene.is_whole_span)
 
     def _go(self, user_id: str, week: int) -> None:
         self.player.choose_person(user_id)
         self.player.seek(week)
 
 
-def _roster(basis: object, scene: Scene) -> Roster:
+def _has_same_roster(scene: Scene, other: Scene) -> bool:
+    choices = attrgetter("order", "search", "is_aligned", "quiz", *(("user_id", "week") if scene.quiz else ()))
+    is_same_study = scene.replay.outlines is other.replay.outlines and scene.replay.groups is other.replay.groups
+    return is_same_study and choices(scene) == choices(other)
+
+
+def _roster(scene: Scene) -> Roster:
     search, groups, people = scene.search.casefold(), scene.groups, scene.replay.outlines
     rows: list[str | GroupHeading] = []
-    listed = sorted(
-        (each for each, name in scene.names.items() if search in name.casefold()), key=partial(_rank, scene)
-    )
+    listed = [user_id for user_id, name in scene.names.items() if search in name.casefold()]
+    if scene.order != "source":
+        listed.sort(key=partial(_rank, scene))
     if groups:
         places = {title: place for place, title in enumerate(dict.fromkeys(groups.titles.values()))}
         listed.sort(key=lambda user_id: places.get(groups.titles.get(user_id, ""), len(places)))
@@ -192,7 +193,7 @@ def _roster(basis: object, scene: Scene) -> Roster:
     ends = (week + len(people[user_id].accepted) for user_id, week in first_weeks.items())
     rows = rows or [*listed]
     row_of = {item: row for row, item in enumerate(rows) if isinstance(item, str)}
-    return Roster(basis, rows, row_of, first_weeks, range(min(first_weeks.values(), default=0), max(ends, default=0)))
+    return Roster(rows, row_of, first_weeks, range(min(first_weeks.values(), default=0), max(ends, default=0)))
 
 
 def _is_aligned(scene: Scene) -> bool:
@@ -200,8 +201,8 @@ def _is_aligned(scene: Scene) -> bool:
 
 
 def _rank(scene: Scene, user_id: str) -> tuple[float, str]:
-    if scene.order in ("source", "name"):
-        return 0, scene.names[user_id].casefold() * (scene.order == "name")
+    if scene.order == "name":
+        return 0, scene.names[user_id].casefold()
     alarms, accepted = _numbers(scene, user_id)
     return -alarms if scene.order == "alarms" else accepted, ""
 

@@ -17,6 +17,7 @@ class Effects(TablePanel[tuple[str, EffectRow]]):
     """
 
     heading = "Effect so far"
+    shows_progress = True
     columns = (
         Column("feature"),
         Column("group"),

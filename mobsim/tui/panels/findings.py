@@ -7,7 +7,8 @@ from mobsim.model.frames.verdict import Anomaly, Change
 from mobsim.tui.drawing.canvas import Canvas, Span
 from mobsim.tui.panels.lists import ListPanel
 from mobsim.tui.panels.summary import anomaly_spans, grade, kind_title
-from mobsim.tui.scene import MarkedChange, Scene
+from mobsim.tui.person import MarkedChange
+from mobsim.tui.scene import Scene
 
 
 class FindingRow(NamedTuple):

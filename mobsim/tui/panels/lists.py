@@ -17,6 +17,7 @@ from textual.widget import Widget
 from textual.widgets import DataTable
 
 from mobsim.tui.drawing.canvas import Action, Canvas, Span, fit, width_of
+from mobsim.tui.painting import finished_lines
 from mobsim.tui.panels.base import Panel
 from mobsim.tui.scene import Scene
 
@@ -120,10 +121,19 @@ class RowView(ScrollView, can_focus=False, inherit_bindings=False):
     def __init__(self, panel: "ListPanel[Any]") -> None:
         super().__init__()
         self._panel = panel
+        self._lines: dict[int, Strip] = {}  # by row
 
-    def render_line(self, y: int) -> Strip:
-        row = self._panel.row_canvas(self.scroll_offset.y + y)
-        return Strip(row.segments(0, self._panel.host.palette.style), row.width)
+    def redraw(self) -> None:
+        self._lines.clear()
+        self.refresh()
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        panel, rows = self._panel, range(self.scroll_offset.y + crop.y, self.scroll_offset.y + crop.bottom)
+        style, width = panel.host.palette.style, panel.room.width
+        new = [row for row in rows if row not in self._lines or self._lines[row].cell_length != width]
+        lines = finished_lines(self, (panel.row_canvas(row).segments(0, style) for row in new), width)
+        self._lines.update(zip(new, lines, strict=True))
+        return [self._lines[row].crop(crop.x, crop.right) for row in rows]
 
     def on_resize(self) -> None:
         self.show_cursor()
@@ -158,7 +168,7 @@ class ListPanel(RowsPanel[Item]):
         self.body.virtual_size = Size(0, len(self.shown))
         if self.cursor_row != before:
             self.body.show_cursor()
-        self.body.refresh()
+        self.body.redraw()
 
     def row_canvas(self, index: int) -> Canvas:
         row, scene = Canvas(self.room.width, 1), self._shown_in
@@ -166,7 +176,7 @@ class ListPanel(RowsPanel[Item]):
             self.draw_row(row.part(1, 0, row.width - 2), self.shown[index], scene)
             if index == self.marked:
                 row.put(0, 0, "▸", "accent bold")
-                row.tint(0, 0, row.width, 1, "on-accent" if self.has_focus else "on-faint")
+                row.tint(0, 0, row.width, 1, "on-accent" if self.screen.focused is self else "on-faint")
         return row
 
 

@@ -9,12 +9,13 @@ from textual.binding import Binding, BindingType
 from textual.geometry import Region
 
 from mobsim.charts import wording
-from mobsim.model.frames.spans import Leg
+from mobsim.model.frames.spans import Interval, Leg
 from mobsim.support.compiled import Floats
 from mobsim.tui.drawing.braille import draw_lines, joined
 from mobsim.tui.drawing.canvas import Action, Canvas, Span, fit
 from mobsim.tui.drawing.viewport import Viewport
 from mobsim.tui.panels.base import Panel
+from mobsim.tui.request import Origin
 from mobsim.tui.scene import Scene
 
 _MOST_ROADS = 4000  # segments; more would fill the panel with dots
@@ -29,6 +30,14 @@ class Marker(NamedTuple):
     title: str
     ink: str
     on_click: Action | None = None
+
+
+class MapSubject(NamedTuple):
+    """A map that was moved stays so for as long as this is the same."""
+
+    origin: Origin
+    user_id: str
+    period: Interval | None = None
 
 
 class MapPanel(Panel):
@@ -48,11 +57,10 @@ class MapPanel(Panel):
         super().__init__()
         self.viewport: Viewport | None = None  # as last drawn
         self._plot_size = 0, 0
-        self._held_for: object = None  # the subject whose map the user has moved
+        self._held_for: MapSubject | None = None  # if the user has moved the map
 
-    def subject(self, scene: Scene) -> object:
-        """A map that was moved stays so for as long as this is the same."""
-        return scene.replay.request.origin, scene.user_id
+    def subject(self, scene: Scene) -> MapSubject:
+        return MapSubject(scene.replay.request.origin, scene.user_id)
 
     def centre(self, scene: Scene) -> tuple[float, float] | None:
         """Where the first step of a zoom goes: the middle of the fitted map may hold nothing."""

@@ -11,7 +11,8 @@ from mobsim.tui.drawing.plots import chart, sparkline
 from mobsim.tui.panels.lists import ListPanel
 from mobsim.tui.panels.summary import closeness
 from mobsim.tui.panels.timeline import running_score
-from mobsim.tui.scene import Judgement, Scene
+from mobsim.tui.person import Judgement
+from mobsim.tui.scene import Scene
 
 _HEADROOM = 3  # a score over this many times its threshold is drawn at the top
 

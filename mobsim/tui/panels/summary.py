@@ -9,7 +9,8 @@ from mobsim.model.frames.verdict import Anomaly, Score
 from mobsim.support.phrases import counted
 from mobsim.tui.drawing.canvas import Canvas, Span, fit, width_of
 from mobsim.tui.panels.base import Panel
-from mobsim.tui.scene import Judgement, Scene
+from mobsim.tui.person import Judgement
+from mobsim.tui.scene import Scene
 
 
 class Summary(Panel):

@@ -11,7 +11,8 @@ from mobsim.tui.drawing.axis import WeekAxis
 from mobsim.tui.drawing.canvas import Canvas, Span, fit, width_of
 from mobsim.tui.looks import Look
 from mobsim.tui.panels.base import Picture
-from mobsim.tui.scene import Judgement, PersonOutline, Scene, ShownPerson
+from mobsim.tui.person import Judgement, PersonOutline, ShownPerson
+from mobsim.tui.scene import Scene
 
 LEGEND = (
     "✓ accepted, ✗ rejected, ▲ alarm, △ false alarm, ◆ true change, ◇ missed change, ░ injected gap. Numbers count "
