@@ -14,8 +14,9 @@ import pytest
 from mobsim.settings import Settings
 from mobsim.settings.corrections import read_corrections
 from mobsim.simulate import load_scenario, parse_scenario
-from mobsim.tui.keys import read_keys
+from mobsim.tui.keys import default_keys, read_keys
 from tests.engine.tracks import commuter
+from tests.manual.references import keys_file
 from tests.readers import writers
 from tests.roads.towns import blocks
 
@@ -80,10 +81,6 @@ def check_toml(code, cli):
         parse_scenario({"weeks": 20, "people": [{"name": "a", "profile": "student"}], **values})
     elif "ignored" in values:
         read_corrections(path)
-    elif "project" in values:
-        assert values["project"]["entry-points"].keys() <= {"mobsim.detectors", "mobsim.readers"}
-    elif all(isinstance(value, str) for value in values.values()):
-        read_keys(path)
     else:
         Settings().updated(values)
 
@@ -113,4 +110,10 @@ def test_links_lead_somewhere(page):
 @pytest.mark.parametrize("page", ["settings", "tables"])
 def test_the_reference_pages_are_current(cli, page):
     written = (ROOT / f"docs/{page}.md").read_text(encoding="utf-8")
-    assert written == cli(page).out, f"Run: mobsim {page} > docs/{page}.md"
+    assert written == cli(page).out, "Run: python -m tests.manual.references"
+
+
+def test_the_keys_file_is_current_and_sets_every_default():
+    path = ROOT / "docs/keys.toml"
+    assert path.read_text(encoding="utf-8") == keys_file(), "Run: python -m tests.manual.references"
+    assert read_keys(path) == default_keys()
