@@ -1,14 +1,16 @@
 """Running the engine over a whole study."""
 
+import os
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 import polars as pl
 
 from mobsim.detectors import load_detector
-from mobsim.engine import advance
+from mobsim.engine import interpret, record_diary
+from mobsim.model.diary import DiaryTables
 from mobsim.model.frames import WeekFrame
 from mobsim.model.frames.tabulate import concatenate, tabulate
 from mobsim.model.sources import Batch
@@ -16,10 +18,12 @@ from mobsim.model.tables import Tables
 from mobsim.output import with_geometry
 from mobsim.settings import Settings
 from mobsim.study import Study
-from mobsim.study.parallel import Workers, spread
+from mobsim.study.parallel import Cluster, Workers, spread
 from mobsim.support.gc_pause import without_cycle_search
 
 _FEWEST_FIXES_FOR_WORKERS = 8_000_000  # fewer are done before new processes have paid for their start
+# All that follows the diary costs some 0.1 s a call however few the weeks, so the diaries of large people are pooled.
+_POOLED_BATCHES, _POOLED_PEOPLE, _POOLED_WEEKS = 8, 50, 1000
 
 
 @dataclass(frozen=True)
@@ -36,12 +40,27 @@ class Results:
 
 def replay_batch(batch: Batch, settings: Settings) -> Replayed:
     """Load a batch's fixes and run the engine on them."""
+    return next(_replay_pooled([batch], settings))
+
+
+def _replay_pooled(batches: Sequence[Batch], settings: Settings) -> Iterator[Replayed]:
+    """Record one batch's diary after another, and interpret them whenever there are enough weeks."""
+    diaries, dropped = list[DiaryTables](), Counter[str]()
+    for number, batch in enumerate(batches, 1):
+        diaries.append(_diary_of(batch, settings, dropped))
+        if number == len(batches) or sum(len(diary.weeks) for diary in diaries) >= _POOLED_WEEKS:
+            yield Replayed(interpret(DiaryTables.joined(diaries), settings), +dropped)
+            diaries, dropped = [], Counter()
+
+
+def _diary_of(batch: Batch, settings: Settings, dropped: Counter[str]) -> DiaryTables:
+    """Adds to `dropped`. The fixes are let go of when it returns."""
     loaded = batch.load()
-    progress = advance(None, loaded.fixes, settings)
-    dropped = Counter(loaded.dropped) + Counter({"at (0, 0)": progress.without_position})
-    by_reason = progress.states.recorded.diary.dropped.group_by("reason", maintain_order=True).agg(pl.sum("fixes"))
-    dropped.update(dict(by_reason.iter_rows()))
-    return Replayed(progress.frames, dropped)
+    diary, _, without_position = record_diary(loaded.fixes, settings)
+    by_reason = diary.dropped.group_by("reason", maintain_order=True).agg(pl.sum("fixes"))
+    for counts in (loaded.dropped, {"at (0, 0)": without_position}, dict(by_reason.iter_rows())):
+        dropped.update(counts)
+    return diary
 
 
 def frames_of(study: Study) -> Iterator[WeekFrame]:
@@ -59,13 +78,27 @@ def run_study(study: Study, jobs: Workers = None, on_people: Callable[[int], Non
 def run_batches(
     study: Study, jobs: Workers = None, on_people: Callable[[int], None] | None = None, geometry: bool = False
 ) -> Iterator[Results]:
-    """The tables of each batch in turn. `geometry` adds the shapes of legs."""
+    """The tables of one part of the study after another. `geometry` adds the shapes of legs."""
     check_settings(study.settings)
-    batches, work = study.source.batches, partial(_run_batch, settings=study.settings.anchored(), geometry=geometry)
-    for batch, results in zip(batches, spread(work, batches, jobs_for(study, jobs)), strict=True):
-        yield results
+    jobs = jobs_for(study, jobs)
+    pools = list(_pools(study.source.batches, jobs))
+    work = partial(_run_pool, settings=study.settings.anchored(), geometry=geometry)
+    for pool, results in zip(pools, spread(work, pools, jobs), strict=True):
+        yield from results
         if on_people:
-            on_people(len(batch.user_ids))
+            on_people(sum(len(batch.user_ids) for batch in pool))
+
+
+def _pools(batches: Sequence[Batch], jobs: Workers) -> Iterator[list[Batch]]:
+    """Neighbouring batches for one process to do together. They get fewer, so that all processes end at once."""
+    processes = len(batches) if isinstance(jobs, Cluster) else jobs or os.cpu_count() or 1
+    pool: list[Batch] = []
+    for number, batch in enumerate(batches, 1):
+        pool.append(batch)
+        is_full = len(pool) == _POOLED_BATCHES or sum(len(each.user_ids) for each in pool) >= _POOLED_PEOPLE
+        if is_full or len(batches) - number <= 2 * (processes - 1) * len(pool):
+            yield pool
+            pool = []
 
 
 def check_settings(settings: Settings) -> None:
@@ -88,7 +121,9 @@ def jobs_for_fixes(fixes: int, asked: Workers) -> Workers:
 
 
 @without_cycle_search()
-def _run_batch(batch: Batch, settings: Settings, geometry: bool) -> Results:
-    replayed = replay_batch(batch, settings)
-    tables = tabulate(replayed.frames)
-    return Results(with_geometry(tables, replayed.frames) if geometry else tables, replayed.dropped)
+def _run_pool(batches: Sequence[Batch], settings: Settings, geometry: bool) -> list[Results]:
+    results = []
+    for replayed in _replay_pooled(batches, settings):
+        tables = tabulate(replayed.frames)
+        results.append(Results(with_geometry(tables, replayed.frames) if geometry else tables, replayed.dropped))
+    return results
