@@ -8,6 +8,7 @@ from typing import Any
 import numba
 import numpy as np
 from numba.core.caching import FunctionCache
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.runtime import rtsys
 
 
@@ -43,9 +44,7 @@ class CompiledWhenHot:
         self._spent_s: float | None = None
 
     def __call__(self, *arguments: Any) -> Any:
-        if self._spent_s is None and self._kernel._cache.load_overload(
-            tuple(map(numba.typeof, arguments)), self._kernel.targetctx
-        ):
+        if self._spent_s is None and self._is_on_disk(arguments):
             self._spent_s = self.budget_s
         if (self._spent_s or 0) >= self.budget_s:
             return self._kernel(*arguments)
@@ -55,3 +54,8 @@ class CompiledWhenHot:
         # The first call does not count, as it compiles the kernels that the function calls.
         self._spent_s = 0.0 if self._spent_s is None else self._spent_s + time.thread_time() - started_s
         return result
+
+    def _is_on_disk(self, arguments: tuple[Any, ...]) -> bool:
+        with global_compiler_lock:
+            signature = tuple(map(numba.typeof, arguments))
+            return self._kernel._cache.load_overload(signature, self._kernel.targetctx) is not None
