@@ -47,7 +47,7 @@ def ask(detector: Detector, history: History, user_id: str) -> Verdict:
     name, week = type(detector).__name__, history.current.label
     with blaming(f"Detector {name} failed on person {user_id!r} in week {week}"):
         verdict = detector.judge(history)
-    if type(detector).__module__.startswith(f"{__package__}."):  # checking a built-in one would add a fifth to its time
+    if _is_built_in(detector):  # checking one would add a fifth to its time
         return verdict
     try:
         return _checked(verdict, week)
@@ -55,6 +55,24 @@ def ask(detector: Detector, history: History, user_id: str) -> Verdict:
         raise DetectorError(
             f"Detector {name} gave a malformed verdict on person {user_id!r} in week {week}: {error}"
         ) from None
+
+
+def ask_until_alarm(detector: Detector, runs: Sequence[Sequence[History]]) -> list[list[Verdict]]:
+    """The verdicts on each run of one person's histories, up to its first alarm: later ones lack that alarm."""
+    if _is_built_in(detector) and (together := getattr(detector, "judge_until_alarm", None)):
+        return list(together(runs))
+    answers: list[list[Verdict]] = [[] for _ in runs]
+    for run, verdicts in zip(runs, answers, strict=True):
+        for history in run:
+            verdicts.append(ask(detector, history, history.user_id))
+            if verdicts[-1].change:
+                break
+    return answers
+
+
+def _is_built_in(detector: Detector) -> bool:
+    """A user's subclass of one is not."""
+    return type(detector).__module__.startswith(f"{__package__}.")
 
 
 def _checked(verdict: object, week: str) -> Verdict:

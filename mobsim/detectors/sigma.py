@@ -1,11 +1,8 @@
 """The rule of Jonietz and Bucher (2018): a value far from the mean of the weeks before is an anomaly."""
 
 import math
-from collections import Counter
 from collections.abc import Sequence
 from functools import cache
-
-from mobsim.model.frames.week import Week
 
 _ROUNDING = 1e-9  # relative differences this small come from arithmetic, not from travel
 
@@ -24,12 +21,11 @@ def standard_score(value: float, mean: float, deviation: float) -> float:
     return 0.0 if math.isclose(value, mean, rel_tol=10 * _ROUNDING) else math.inf
 
 
-def count_place_anomalies(week: Week, before: Sequence[Week], threshold_sd: float) -> float:
-    """How many places' being frequent, or not, stands out from the weeks before."""
-    now, times = week.frequent_places, Counter(place for earlier in before for place in earlier.frequent_places)
-    return float(
-        sum(_place_score(place in now, times[place], len(before)) > threshold_sd for place in now.union(times))
-    )
+def count_place_anomalies(now: frozenset[int], before: Sequence[frozenset[int]], threshold_sd: float) -> float:
+    """How many places' being frequent, or not, stands out. Each week is given as its frequent places."""
+    earlier, weeks = [place for places in before for place in places], len(before)
+    scores = [_place_score(place in now, earlier.count(place), weeks) for place in now.union(earlier)]
+    return float(len([score for score in scores if score > threshold_sd]))
 
 
 @cache

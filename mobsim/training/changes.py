@@ -10,7 +10,7 @@ import numpy as np
 from mobsim.detectors import HISTORY_WEEKS, History, Week
 from mobsim.detectors.adaptive import Adaptive
 from mobsim.detectors.adaptive import constants as c
-from mobsim.detectors.adaptive.streams import survey_of
+from mobsim.detectors.adaptive.streams import can_survey, survey_of
 from mobsim.engine import advance
 from mobsim.model.sources import Batch
 from mobsim.settings import Settings
@@ -56,12 +56,14 @@ def _evidence_in(batch: Batch, settings: Settings) -> list[Floats]:
 
 def evidence_of(weeks: Sequence[Week]) -> Floats:
     """One person's evidence by week and fitted question, had no alarm been raised."""
-    rows = []
-    for end in range(c.FIRST_WEEK, len(weeks) + 1):
-        survey = survey_of(History(tuple(weeks[:end][-HISTORY_WEEKS:]), ()), _DEFAULTS.away_km)
-        evidence = {indication.question: indication.evidence for indication in survey.indications} if survey else {}
-        rows.append([evidence.get(question, -math.inf) for question in _FITTED])
-    return np.array(rows).reshape(-1, len(_FITTED))
+    ends = range(c.FIRST_WEEK, len(weeks) + 1)
+    histories = [History(tuple(weeks[max(0, end - HISTORY_WEEKS) : end]), ()) for end in ends]
+    evidence = np.full((len(histories), len(_FITTED)), -math.inf)
+    if rows := [row for row, history in enumerate(histories) if can_survey(history)]:
+        for indication in survey_of([histories[row] for row in rows], _DEFAULTS.away_km).indications:
+            if indication.question in _FITTED:
+                evidence[rows, _FITTED.index(indication.question)] = indication.evidence
+    return evidence
 
 
 def calibrate(people: Sequence[Floats]) -> dict[str, tuple[float, float]]:

@@ -343,10 +343,12 @@ def test_bands_and_anomalies_show_the_working():
 
 @pytest.mark.parametrize("weeks", [3, 4, 6, 12])
 def test_a_band_misses_ordinary_weeks_as_often_as_three_standard_deviations_do(weeks):
-    rng, names, misses, trials = np.random.default_rng(weeks), list(ZERO_SUMS), 0, 1000
-    for values in rng.normal(1, 30, (trials, weeks + 1, len(names))).tolist():
-        *baseline, week = (Week("", 1, 0, 0, dict(zip(names, row, strict=True)), (), (), True) for row in values)
-        misses += len(compare_features(week, baseline)[0])
+    rng, names, trials = np.random.default_rng(weeks), list(ZERO_SUMS), 1000
+    runs = [
+        [Week("", 1, 0, 0, dict(zip(names, row, strict=True)), (), (), True) for row in values]
+        for values in rng.normal(1, 30, (trials, weeks + 1, len(names))).tolist()
+    ]
+    misses = sum(len(anomalies) for anomalies, _ in compare_features(runs))
     assert misses / trials / len(names) == pytest.approx(0.0027, abs=0.001)
 
 

@@ -1,17 +1,29 @@
 """The default detector: one sequential change-point rule over the streams of a person's days."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 from pydantic import Field
 
-from mobsim.detectors import History, Score, Section, Trace, Verdict
+from mobsim.detectors import Change, History, Score, Section, Trace, Verdict, Week
 from mobsim.detectors.adaptive import constants as c
-from mobsim.detectors.adaptive.alarms import Scoring, lasting_change, suspects, suspicion_of
-from mobsim.detectors.adaptive.away import AWAY, Spell, holiday, trace_of_spell
+from mobsim.detectors.adaptive.alarms import Suspect, lasting_change, news_among, suspects_in, suspicion_of
+from mobsim.detectors.adaptive.away import AWAY, holiday, trace_of_spell
 from mobsim.detectors.adaptive.bands import compare_features
-from mobsim.detectors.adaptive.streams import survey_of
+from mobsim.detectors.adaptive.streams import Survey, can_survey, survey_of
+
+_RUNS_AT_ONCE = 12  # more would spread the cost of a numpy call wider, but outgrow the processor's cache
+
+
+class _Finding(NamedTuple):
+    """The part of a verdict that the streams give."""
+
+    change: Change | None
+    scores: Mapping[str, Score]
+    traces: Mapping[str, Trace]
+    weeks_away: frozenset[str] = frozenset()
 
 
 class Adaptive:
@@ -29,50 +41,99 @@ class Adaptive:
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.scoring = Scoring(math.log(c.WEEKS_A_YEAR / settings.false_alarms_per_year), c.CALIBRATION)
+        self.threshold = math.log(c.WEEKS_A_YEAR / settings.false_alarms_per_year)
+        self._quiet = dict.fromkeys(c.STREAMS, Score(0.0, self.threshold))
 
     def judge(self, history: History) -> Verdict:
-        week, settings, threshold = history.current, self.settings, self.scoring.threshold
-        change, spell, scores, away = None, None, dict[str, Score](), set[str]()
-        if survey := survey_of(history, settings.away_km):
-            record, home, spells, indications = survey
-            scored = suspects(record, indications, history.alarms, self.scoring)
-            scores = dict.fromkeys(c.STREAMS, Score(0.0, threshold))
-            scores |= {one.stream: Score(one.score, threshold) for one in scored if one.score > 0}
-            spell = survey.spell_now
-            if holidays := [one for one in spells if one.days >= settings.holiday_days]:
-                away = {record.labels[day // 7] for one in holidays for day in range(one.first, one.last + 1)}
-                limits = settings.holiday_days, settings.max_holiday_weeks
-                change = holiday(record, home, holidays[-1], history.alarms, *limits)
-                spell = holidays[-1] if change else spell  # it may have ended in a week that was rejected
-            scores[AWAY] = Score(spell.days if spell else 0.0, settings.holiday_days)
-            change = change or lasting_change(record, scored, threshold)
-        start = max((alarm.onset_week for alarm in history.alarms if alarm.kind != "holiday"), default="")
-        end = change.onset_week if change else week.label
-        baseline = [one for one in history.weeks if start <= one.label < end and one.label not in away]
-        baseline = [one for one in baseline if one.accepted][-max(c.BAND_WEEKS) :]
-        anomalies, bands = compare_features(week, baseline)
-        traces = _Traces(self, history, spell) if survey else dict[str, Trace]()
-        return Verdict(change, anomalies, scores, bands, traces, baseline=tuple([one.label for one in baseline]))
+        return self.judge_until_alarm([[history]])[0][0]
+
+    def judge_until_alarm(self, runs: Sequence[Sequence[History]]) -> list[list[Verdict]]:
+        """The verdict on each history of each run, up to the run's first alarm."""
+        return [
+            verdicts
+            for start in range(0, len(runs), _RUNS_AT_ONCE)
+            for verdicts in self._judge_together(runs[start : start + _RUNS_AT_ONCE])
+        ]
+
+    def _judge_together(self, runs: Sequence[Sequence[History]]) -> list[list[Verdict]]:
+        found, compared = self._findings(runs), list[list[Week]]()
+        for run, findings in zip(runs, found, strict=True):
+            compared += [
+                [*_baseline(history, one), history.current] for history, one in zip(run, findings, strict=False)
+            ]
+        comparisons = zip(compared, compare_features(compared), strict=True)
+        return [
+            [
+                Verdict(
+                    one.change, anomalies, one.scores, bands, one.traces, None, tuple([w.label for w in weeks[:-1]])
+                )
+                for one, (weeks, (anomalies, bands)) in zip(findings, comparisons, strict=False)
+            ]
+            for findings in found
+        ]
+
+    def _findings(self, runs: Sequence[Sequence[History]]) -> list[list[_Finding]]:
+        surveyed = [history for run in runs for history in run if can_survey(history)]
+        survey = survey_of(surveyed, self.settings.away_km) if surveyed else None
+        suspects, indices = suspects_in(survey, 0) if survey else [], {id(one): at for at, one in enumerate(surveyed)}
+        found: list[list[_Finding]] = [[] for _ in runs]
+        for run, findings in zip(runs, found, strict=True):
+            for history in run:
+                if survey and (index := indices.get(id(history))) is not None:
+                    findings.append(self._finding(history, survey, index, suspects[index]))
+                else:
+                    findings.append(_Finding(None, {}, {}))
+                if findings[-1].change:
+                    break
+        return found
+
+    def _finding(self, history: History, survey: Survey, index: int, suspects: Sequence[Suspect]) -> _Finding:
+        settings, record, spells = self.settings, survey.record, survey.spells[index]
+        change, away, scores = None, frozenset[str](), self._quiet.copy()
+        if suspects:
+            suspects = news_among(record, suspects, history.alarms, self.threshold)
+            scores |= {one.stream: Score(one.score, self.threshold) for one in suspects}
+        shown = len(spells) - 1 if spells and spells[-1].last // 7 == record.length - 1 else None
+        if holidays := [at for at, spell in enumerate(spells) if spell.days >= settings.holiday_days]:
+            weeks = (week for at in holidays for week in range(spells[at].first // 7, spells[at].last // 7 + 1))
+            away = frozenset(record.label(index, week) for week in weeks)
+            limits = settings.holiday_days, settings.max_holiday_weeks
+            change = holiday(record, index, survey.home, spells[holidays[-1]], history.alarms, limits)
+            shown = holidays[-1] if change else shown  # it may have ended in a week that was rejected
+        scores[AWAY] = Score(0.0 if shown is None else spells[shown].days, settings.holiday_days)
+        change = change or lasting_change(record, suspects, self.threshold)
+        return _Finding(change, scores, _Traces(self, history, shown), away)
+
+
+def _baseline(history: History, finding: _Finding) -> list[Week]:
+    """The latest accepted weeks since the last change, other than holidays."""
+    start = max([""] + [alarm.onset_week for alarm in history.alarms if alarm.kind != "holiday"])
+    end, away = finding.change.onset_week if finding.change else history.current.label, finding.weeks_away
+    weeks = [week for week in history.weeks if week.accepted and start <= week.label < end and week.label not in away]
+    return weeks[-max(c.BAND_WEEKS) :]
 
 
 class _Traces(Mapping[str, Trace]):
     """A week's traces, worked out when they are first read: those of most weeks never are."""
 
-    def __init__(self, detector: Adaptive, history: History, spell: Spell | None) -> None:
-        self._detector, self._history, self._spell = detector, History(history.weeks, history.alarms), spell
+    def __init__(self, detector: Adaptive, history: History, spell_index: int | None) -> None:
+        self._detector, self._weeks, self._alarms, self._spell_index = (
+            detector,
+            history.weeks,
+            history.alarms,
+            spell_index,
+        )
 
     @cached_property
     def _traces(self) -> dict[str, Trace]:
-        settings, scoring = self._detector.settings, self._detector.scoring
-        survey = survey_of(self._history, settings.away_km)
-        assert survey
-        best = {one.stream: one for one in suspects(survey.record, survey.indications, self._history.alarms, scoring)}
-        traces = {
-            name: suspicion_of(survey.record, best[name], scoring.threshold).trace for name in c.STREAMS if name in best
-        }
-        if self._spell:
-            traces[AWAY] = trace_of_spell(survey.record, survey.home, self._spell, settings.holiday_days)
+        settings, threshold = self._detector.settings, self._detector.threshold
+        survey = survey_of([History(self._weeks, self._alarms)], settings.away_km)
+        record, (suspects,) = survey.record, suspects_in(survey, -math.inf)
+        best = {one.stream: one for one in news_among(record, suspects, self._alarms, threshold)}
+        traces = {name: suspicion_of(record, best[name], threshold).trace for name in c.STREAMS if name in best}
+        if self._spell_index is not None:
+            spell = survey.spells[0][self._spell_index]
+            traces[AWAY] = trace_of_spell(record, 0, int(survey.home[0]), spell, settings.holiday_days)
         return traces
 
     def __getitem__(self, name: str) -> Trace:

@@ -1,26 +1,24 @@
 """From indications to an alarm: their scores, their rows of evidence, and the kind that explains them."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from mobsim.detectors.adaptive import constants as c
-from mobsim.detectors.adaptive.record import TINY, Record
+from mobsim.detectors.adaptive.record import Record
 from mobsim.detectors.adaptive.rule import Indication
+from mobsim.detectors.adaptive.streams import Survey
+from mobsim.detectors.adaptive.weeks import TINY
 from mobsim.detectors.sentences import explain
 from mobsim.model.frames.verdict import Change, Evidence, Trace
 
 
-class Scoring(NamedTuple):
-    threshold: float
-    calibration: Mapping[str, tuple[float, float]]  # slope and offset by question
-
-
 class Suspect(NamedTuple):
-    """An indication with its calibrated score."""
+    """An indication in one history, with its calibrated score."""
 
+    history: int
     score: float
     slope: float
     stream: str
@@ -30,6 +28,7 @@ class Suspect(NamedTuple):
 class Suspicion(NamedTuple):
     """A suspect, spelt out."""
 
+    history: int
     score: float
     kind: str
     onset: int
@@ -38,20 +37,28 @@ class Suspicion(NamedTuple):
     outings: float
 
 
-def suspects(
-    record: Record, indications: Sequence[Indication], alarms: Sequence[Change], scoring: Scoring
+def suspects_in(survey: Survey, least_score: float) -> list[list[Suspect]]:
+    """By history: those that score more than this."""
+    suspects: list[list[Suspect]] = [[] for _ in survey.home]
+    for indication in survey.indications:
+        (slope, offset), stream = c.CALIBRATION[indication.question], c.QUESTIONS[indication.question].stream
+        scores = slope * indication.evidence + offset
+        for history in np.flatnonzero(scores > least_score).tolist():
+            suspects[history].append(Suspect(history, scores.item(history), slope, stream, indication))
+    return suspects
+
+
+def news_among(
+    record: Record, suspects: Sequence[Suspect], alarms: Sequence[Change], threshold: float
 ) -> list[Suspect]:
-    """The highest score last. Further steps of a change that was announced lately are left out."""
-    scored, oldest = [], record.labels[-c.ONSET_WEEKS - c.RAMP_WEEKS :][0]
-    for indication in indications:
-        slope, offset = scoring.calibration[indication.question]
-        suspect = Suspect(
-            slope * indication.evidence + offset, slope, c.QUESTIONS[indication.question].stream, indication
-        )
-        may_go_on = suspect.score > 0 and alarms and alarms[-1].week >= oldest
-        if not (may_go_on and _goes_on(record, suspicion_of(record, suspect, scoring.threshold), alarms)):
-            scored.append(suspect)
-    return sorted(scored, key=lambda suspect: suspect.score)
+    """One history's suspects, the highest score last, without further steps of a change that was announced lately."""
+
+    def goes_on(suspect: Suspect) -> bool:
+        oldest = record.label(suspect.history, record.length - c.ONSET_WEEKS - c.RAMP_WEEKS)
+        lately = [alarm for alarm in alarms if alarm.week >= oldest and alarm.kind != "holiday"]
+        return bool(lately and suspect.score > 0) and _goes_on(record, suspicion_of(record, suspect, threshold), lately)
+
+    return sorted((one for one in suspects if not (alarms and goes_on(one))), key=lambda one: one.score)
 
 
 def _goes_on(record: Record, suspicion: Suspicion, alarms: Sequence[Change]) -> bool:
@@ -60,7 +67,7 @@ def _goes_on(record: Record, suspicion: Suspicion, alarms: Sequence[Change]) -> 
             (row.test, row.subject if row.place_id is None else row.place_id, row.after > row.before) for row in rows
         }
 
-    lately = record.labels[max(0, suspicion.onset - c.RAMP_WEEKS)]
+    lately = record.label(suspicion.history, suspicion.onset - c.RAMP_WEEKS)
     same = [alarm for alarm in alarms if alarm.kind == suspicion.kind and alarm.week >= lately]
     is_pace = suspicion.rows[0].unit == "km/h"  # any further step of a mode shift moves it
     return any(is_pace or steps(alarm.evidence) & steps(suspicion.rows) for alarm in same)
@@ -68,21 +75,21 @@ def _goes_on(record: Record, suspicion: Suspicion, alarms: Sequence[Change]) -> 
 
 def suspicion_of(record: Record, suspect: Suspect, threshold: float) -> Suspicion:
     """Its rows of evidence, and what each day added to its score."""
-    score, slope, stream, indication = suspect
-    onset, account, weekly = indication.explain()
+    history, score, slope, stream, indication = suspect
+    onset, account, weekly = indication.explain(history)
     rows = tuple(
         Evidence(stream, subject, round(before, 4), round(after, 4), unit, score, threshold, place_id)
         for subject, before, after, unit, site in account.differences
         for place_id in [None if site is None else record.id_of(site)]
     )
     # What the rule made of each week is shared among its days by how much each had to say.
-    daily = account.daily[-len(weekly) :]
+    daily = account.daily.T[-len(weekly) :]
     says = np.abs(daily)
     rest = (weekly - daily.sum(axis=1)) / (says.sum(axis=1) + TINY)
     contributions = tuple((slope * (daily + rest[:, None] * says)).ravel().tolist())
-    periods = record.labels[account.baseline], record.labels[onset]
-    trace = Trace(rows[0], *periods, score - sum(contributions), record.dates[7 * onset :], contributions)
-    return Suspicion(score, account.kind, onset, rows, trace, account.outings)
+    periods = record.label(history, account.baseline), record.label(history, onset)
+    trace = Trace(rows[0], *periods, score - sum(contributions), record.dates(history, 7 * onset), contributions)
+    return Suspicion(history, score, account.kind, onset, rows, trace, account.outings)
 
 
 def lasting_change(record: Record, scored: Sequence[Suspect], threshold: float) -> Change | None:
@@ -99,7 +106,8 @@ def lasting_change(record: Record, scored: Sequence[Suspect], threshold: float) 
     # A new home or workplace is still counted among the other places, so their rows would only say it again.
     unsaid = {cause.rows[0].test, *(("places", "volume") if cause.kind in ("relocation", "job_change") else ())}
     rows = (*cause.rows, *(row for row in reversed(shown.values()) if row.test not in unsaid))
-    return Change(record.labels[-1], record.labels[cause.onset], cause.kind, explain(cause.kind, rows), rows)
+    week = record.label(cause.history, record.length - 1)
+    return Change(week, cause.trace.onset_week, cause.kind, explain(cause.kind, rows), rows)
 
 
 class _Story(NamedTuple):

@@ -3,22 +3,20 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
+from itertools import chain, repeat
 
 import numpy as np
 
 from mobsim.detectors.adaptive import constants as c
-from mobsim.detectors.adaptive.memo import once_per_week
+from mobsim.detectors.adaptive.weeks import index_weeks
 from mobsim.detectors.sigma import standard_score
-from mobsim.model.features import FEATURES, PARTS, value_of
+from mobsim.model.features import WEEKLY_NAMES, value_of
 from mobsim.model.frames.verdict import Anomaly, Band
 from mobsim.model.frames.week import Week
 from mobsim.support.compiled import Floats
 
-_NAMES = tuple(
-    one.named(part) for one in FEATURES if "week" in one.per for part in PARTS.get(one.split_by or "", [None])
-)
-_KNOWN = frozenset(_NAMES)
-_NAMES = tuple(name for name in _NAMES if not name.startswith("inferred_"))  # those describe the phone
+_KNOWN = frozenset(WEEKLY_NAMES)
+_NAMES = tuple(name for name in WEEKLY_NAMES if not name.startswith("inferred_"))  # those describe the phone
 
 
 class Bands(Mapping[str, Band]):
@@ -40,34 +38,40 @@ class Bands(Mapping[str, Band]):
         return int(np.count_nonzero(~np.isnan(self._widths)))
 
 
-def compare_features(week: Week, baseline: Sequence[Week]) -> tuple[tuple[Anomaly, ...], Mapping[str, Band]]:
-    """A band is a prediction interval as sure as three standard deviations, so it is wider on fewer weeks."""
-    weeks = [*baseline, week]
-    if len(weeks) <= min(c.BAND_WEEKS):
-        return (), {}
-    names, table = _NAMES, np.array([_values(one) for one in weeks])
-    if brought := sorted(
-        (week.features.keys() - _KNOWN) | (weeks[-2].features.keys() - _KNOWN)
-    ):  # a source's own modes
-        more = np.array([[value_of(one.features, name) for name in brought] for one in weeks], float)
+def compare_features(runs: Sequence[Sequence[Week]]) -> list[tuple[tuple[Anomaly, ...], Mapping[str, Band]]]:
+    """The anomalies and bands of the last week of each run, against the weeks before it.
+
+    A band is a prediction interval as sure as three standard deviations, so it is wider on fewer weeks.
+    """
+    weeks, rows = index_weeks(runs, max(2, *map(len, runs)))
+    features = [week.features for week in weeks] + [{}]
+    cells = chain.from_iterable([map(its.get, _NAMES, repeat(math.nan)) for its in features])
+    names, table = _NAMES, np.fromiter(cells, float, len(features) * len(_NAMES)).reshape(len(features), -1)
+    is_listed = np.ones(table.shape, bool)
+    if brought := sorted(set().union(*features) - _KNOWN):  # a source's own modes
+        more = np.array([[value_of(its, name) for name in brought] for its in features], float)
+        more[-1] = math.nan
         names, table = (*names, *brought), np.hstack([table, more])
+        is_listed = np.hstack([is_listed, [[name in its for name in brought] for its in features]])
 
-    known = table[:-1] == table[:-1]
+    is_known = table == table
+    known, before = is_known.astype(float)[rows[:-1]], np.where(is_known, table, 0)[rows[:-1]]  # by week, run, feature
     counts = known.sum(axis=0)
-    means = np.add.reduce(table[:-1], where=known) / np.maximum(counts, 1)
-    squares = np.add.reduce(np.square(table[:-1] - means), where=known)
+    means = before.sum(axis=0) / np.maximum(counts, 1)
+    squares = np.square((before - means) * known).sum(axis=0)
     deviations = np.maximum(np.sqrt(squares / np.maximum(counts - 1, 1)), c.LEAST_DEVIATION * means)
-    widths = deviations * _widths()[counts]
-    anomalies = []
-    for at in np.flatnonzero(np.abs(table[-1] - means) > widths).tolist() if week.accepted else ():
-        value, mean = float(table[-1, at]), float(means[at])
-        anomalies.append(Anomaly(names[at], value, mean, standard_score(value, mean, float(deviations[at]))))
-    return tuple(sorted(anomalies, key=lambda one: (-one.score, one.feature))), Bands(names, means, widths)
+    widths = deviations * _widths()[counts.astype(int)]
+    widths[~is_listed[rows[-2:]].any(axis=0)] = math.nan
 
-
-@once_per_week
-def _values(week: Week) -> Floats:
-    return np.array([week.features.get(name, math.nan) for name in _NAMES])
+    values, anomalies = table[rows[-1]], [list[Anomaly]() for _ in runs]
+    odd = np.nonzero((np.abs(values - means) > widths) & [[run[-1].accepted] for run in runs])
+    columns = (each.tolist() for each in (*odd, values[odd], means[odd], deviations[odd]))
+    for run, at, value, mean, deviation in zip(*columns, strict=True):
+        anomalies[run].append(Anomaly(names[at], value, mean, standard_score(value, mean, deviation)))
+    return [
+        (tuple(sorted(its, key=lambda one: (-one.score, one.feature))), Bands(names, its_means, its_widths))
+        for its, its_means, its_widths in zip(anomalies, means, widths, strict=True)
+    ]
 
 
 @cache

@@ -7,10 +7,11 @@ import numpy as np
 
 from mobsim.detectors.adaptive import constants as c
 from mobsim.detectors.adaptive.anchors import Anchors
+from mobsim.detectors.adaptive.groups import sum_by
 from mobsim.detectors.adaptive.record import Record
 from mobsim.detectors.adaptive.restarts import Memory
 from mobsim.detectors.adaptive.rule import OnsetWindow, dispersion_of
-from mobsim.support.compiled import Floats, Ints
+from mobsim.support.compiled import Flags, Floats, Ints
 
 _CYCLE = math.lcm(*(period for _, period, _ in c.CALENDARS))
 _CHANCES = np.array(  # by calendar, of which a longer period has one for each phase, and week of the cycle
@@ -20,72 +21,85 @@ _CHANCES = np.array(  # by calendar, of which a longer period has one for each p
         for phase in range(period)
     ]
 )
-_LOG_CHANCES = np.log([_CHANCES, 1 - _CHANCES])
+_LOG_CHANCES = np.log(np.hstack([_CHANCES, 1 - _CHANCES]))
 _TIMED_PRIORS = np.array([np.divide(priors, period) for _, period, priors in c.CALENDARS for _ in range(period)]).T
 _PRIORS = np.column_stack([_TIMED_PRIORS, 1 - _TIMED_PRIORS.sum(axis=1)])  # by temperament and calendar
 
 
 class Visits(NamedTuple):
-    """The last series is the workplaces, if there are any."""
+    """Series of daily visits. The last axis of each array is the series."""
 
-    sites: Ints  # of the series before it
-    done: Floats  # by week, weekday and series, as is `weight`
+    history: Ints
+    site: Ints  # the main one, if the series is of all workplaces
+    done: Floats  # by weekday and week, as is `weight`
     weight: Floats
-    chance: Floats  # the forecast, by week of the window, weekday and series
+    chance: Floats  # the forecast, by weekday and week of the window
     usual: Floats  # the share of days with a visit before each onset, in the same shape
-    dispersion: Floats  # by onset and series
-    laxity: Floats  # by onset: the chance that the person is of the lax temperament
+    dispersion: Floats  # by onset
 
 
-def read_visits(record: Record, anchors: Anchors, places: Memory, workdays: Memory, window: OnsetWindow) -> Visits:
+class Forecast(NamedTuple):
+    places: Visits
+    work: Visits
+    laxity: Floats  # by onset and history: the chance that the person is of the lax temperament
+
+
+def forecast_visits(
+    record: Record, anchors: Anchors, places: Memory, workdays: Memory, window: OnsetWindow
+) -> Forecast:
     """The sites that are visited often enough to test, with a forecast for each day of the window."""
-    is_visited = record.visited
-    days = is_visited.sum(axis=(0, 1))
-    days[record.next_to(anchors.home)] = 0
-    sites = np.flatnonzero(days >= c.FEWEST_VISITS)
-    done, seen = is_visited[..., sites].astype(float), record.seen[..., None]
-    weight = places.weigh(done, seen, c.LEAST_VISIT_SD, record.site_ids[sites])
-    if anchors.workplaces:
-        worked = is_visited[..., anchors.workplaces].any(axis=2, keepdims=True).astype(float)
-        done = np.concatenate([done, worked], axis=2)
-        weight = np.concatenate([weight, workdays.weigh(worked, seen, c.LEAST_VISIT_SD)], axis=2)
+    is_visit, workers = record.presence.is_visit, np.flatnonzero(anchors.has_work)
+    sites = np.flatnonzero((record.sum_by_site(is_visit) >= c.FEWEST_VISITS) & ~record.next_to(anchors.home))
+    history = np.append(record.sites.history[sites], workers)
+    worked = record.days_with(is_visit & anchors.is_workplace[record.presence.site])[..., workers]
+    done = np.concatenate([record.at_sites(is_visit, sites), worked], axis=2)
+    weight = record.seen.take(history, axis=2)
+    of_places, of_work = np.s_[..., : len(sites)], np.s_[..., len(sites) :]
+    places.forget(
+        done[of_places], weight[of_places], history[of_places], c.LEAST_VISIT_SD, record.sites.place_id[sites]
+    )
+    workdays.forget(done[of_work], weight[of_work], workers, c.LEAST_VISIT_SD)
+
     visited = done * weight
-    is_pastime = np.zeros(done.shape[2])
-    is_pastime[: len(sites)] = [site not in anchors.workplaces for site in sites.tolist()]
-    chance, usual, laxity = _forecast(visited, weight, is_pastime, record.numbers, window)
-    dispersion = dispersion_of(visited.sum(axis=1), weight.sum(axis=1), window)
-    return Visits(sites, done, weight, chance, usual, dispersion, laxity)
+    is_pastime = np.append(~anchors.is_workplace[sites], np.zeros(len(workers), bool))
+    chance, usual, laxity = _forecast(record, history, visited, weight, is_pastime, window)
+    dispersion = dispersion_of(visited.sum(axis=0), weight.sum(axis=0), window)
+    every = history, np.append(sites, anchors.work[workers]), done, weight, chance, usual, dispersion
+    return Forecast(Visits(*(each[of_places] for each in every)), Visits(*(each[of_work] for each in every)), laxity)
 
 
 def _forecast(
-    visited: Floats, weight: Floats, is_pastime: Floats, numbers: Ints, window: OnsetWindow
+    record: Record, history: Ints, visited: Floats, weight: Floats, is_pastime: Flags, window: OnsetWindow
 ) -> tuple[Floats, Floats, Floats]:
     """The chance of a visit, averaged over calendars by how well each fits earlier weeks; the plain share; laxity."""
-    weeks, _, count = visited.shape
-    onsets = len(window.before)
-    outcomes = np.array([visited, weight - visited]).reshape(2, weeks, -1)
-    yes, no = (window.before @ outcomes).reshape(2, onsets, 7, count)
-    days = yes + no
+    phases = (record.table.numbers % _CYCLE)[record.rows].take(history, axis=1)
+    in_phase = (phases == np.arange(_CYCLE)[:, None, None, None]).astype(float)
+    counts = np.empty((2, _CYCLE, 7, len(window.before), len(history)))  # of days with a visit, and without
+    for outcome, its_counts in zip((visited, weight - visited), counts, strict=True):
+        for phase in range(_CYCLE):
+            np.matmul(window.before, outcome * in_phase[phase], out=its_counts[phase])
+    yes, days = window.before @ visited, window.before @ weight
     usual = yes / np.maximum(days, 1)
     # The rate of visits on any day alike leaves out the weekdays that stand far above the place's others.
-    is_plain = usual < usual.mean(axis=1, keepdims=True) + c.SPARE_DAY
-    any_day = ((yes * is_plain).sum(1, keepdims=True) + c.STRAY_DAYS) / ((days * is_plain).sum(1, keepdims=True) + 1)
-    phases = numbers % _CYCLE
-    by_outcome = window.before[:, None, None] * _LOG_CHANCES[..., phases].transpose(1, 0, 2)
-    fit = np.empty((onsets, len(_CHANCES) + 1, 7, count))
-    fit[:, :-1] = (by_outcome.reshape(-1, 2 * weeks) @ outcomes.reshape(2 * weeks, -1)).reshape(fit[:, :-1].shape)
-    fit[:, -1] = yes * np.log(any_day) + no * np.log1p(-any_day)
+    is_plain = usual < usual.mean(axis=0) + c.SPARE_DAY
+    any_day = ((yes * is_plain).sum(axis=0) + c.STRAY_DAYS) / ((days * is_plain).sum(axis=0) + 1)
+    fit = np.empty((len(_CHANCES) + 1, *yes.shape))  # by calendar, weekday, onset and series
+    np.matmul(_LOG_CHANCES, counts.reshape(2 * _CYCLE, -1), out=fit[:-1].reshape(len(_CHANCES), -1))
+    fit[-1] = yes * np.log(any_day) + (days - yes) * np.log1p(-any_day)
     np.exp(fit, out=fit)
+
     # A haunt's chance visits would pass for a laxly kept calendar, so only places that keep to weekdays tell.
-    tells = np.tile(is_pastime * (any_day < c.HAUNT_CHANCE), 7)
-    by_temperament = (np.log(_PRIORS @ fit.reshape(*fit.shape[:2], 7 * count)) * tells).sum(axis=2)
-    temperament = np.exp(by_temperament - by_temperament.max(axis=1, keepdims=True)) * c.TEMPERAMENTS
-    temperament /= temperament.sum(axis=1, keepdims=True)
-    prior = (temperament @ _PRIORS)[..., None, None]
+    tells = is_pastime & (any_day < c.HAUNT_CHANCE)
+    by_weekday = np.tensordot(_PRIORS, fit, 1)
+    by_temperament = sum_by(history, np.log(by_weekday.prod(axis=1)) * tells, record.histories)
+    temperament = np.exp(by_temperament - by_temperament.max(axis=0)) * np.reshape(c.TEMPERAMENTS, (-1, 1, 1))
+    temperament /= temperament.sum(axis=0)
+    own_temperament = temperament.take(history, axis=2)
+    prior = np.tensordot(_PRIORS.T, own_temperament, 1)[:, None]
     belief = fit * prior
-    belief /= belief.sum(axis=1, keepdims=True)
+    belief *= 1 / (by_weekday * own_temperament[:, None]).sum(axis=0)
     # A place's weekdays tend to share a calendar, so the others' beliefs join each one's prior.
-    belief = fit * (belief.sum(axis=2, keepdims=True) - belief + c.OWN_WEEKDAY * prior)
-    timed = _CHANCES.T[phases[window.first :], None] @ belief[:, :-1].reshape(onsets, len(_CHANCES), -1)
-    chance = (timed.reshape(yes.shape) + belief[:, -1] * any_day) / belief.sum(axis=1)
-    return chance, usual, temperament[:, -1]
+    np.subtract(belief.sum(axis=1, keepdims=True) + c.OWN_WEEKDAY * prior, belief, out=belief)
+    belief *= fit
+    timed = np.einsum("cdos,cos->dos", belief[:-1], _CHANCES.take(phases[window.first :], axis=1))
+    return (timed + belief[-1] * any_day) / belief.sum(axis=0), usual, temperament[-1]

@@ -1,64 +1,145 @@
-"""A run of weeks as arrays by week and weekday."""
+"""Many histories side by side, as arrays by weekday, week and history."""
 
 import datetime
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from mobsim.detectors.adaptive import constants as c
-from mobsim.detectors.adaptive.memo import once_per_week
-from mobsim.model.frames.spans import Place
+from mobsim.detectors.adaptive.groups import ranges, renumber, sum_by
+from mobsim.detectors.adaptive.weeks import TINY, UNSEEN_ARRIVAL, WeekTable, index_weeks, read_weeks
 from mobsim.model.frames.week import Week
-from mobsim.model.geodesy import to_xyz
 from mobsim.support.compiled import Flags, Floats, Ints
 
-TINY = 1e-9  # stands in for a count of zero in a denominator
-RECORD_MODES = ("walk", "bike", "ebike", "car", "ecar", "motorcycle", "bus", "tram", "subway", "train", "ferry")
-_UNSEEN = -1.0
-_FIRST_MODE = 5  # of the columns of `_Digest.sums`
-_MODE_COLUMNS = {mode: column for column, mode in enumerate(RECORD_MODES, _FIRST_MODE)}
+_FAR_APART_KM = 1e5  # more than any two places are
+
+
+class Sites(NamedTuple):
+    """Each history's sites, history by history. A site is a place together with any that lie next to it."""
+
+    history: Ints
+    place_id: Ints  # of its main place
+    xyz_km: Floats
+
+
+class Presence(NamedTuple):
+    """A row for each site and day with time there, site by site."""
+
+    site: Ints
+    week: Ints
+    weekday: Ints
+    day: Ints  # as a flat index into an array by weekday, week and history
+    hours: Floats
+    arrival_h: Floats  # the hour of the first arrival; negative if it was not seen, NaN if there was none
+    is_visit: Flags  # whether the person came there that day; a night there is one visit
 
 
 @dataclass(frozen=True, slots=True)
 class Record:
-    """Recorded weeks, oldest first. A site is a place together with any that lie next to it."""
+    """The recorded weeks of each history, oldest first. All end in the last week, so short ones begin with blanks."""
 
-    labels: Sequence[str]
-    numbers: Ints  # they jump over weeks that show no place
-    dates: Sequence[datetime.date]
-    places: Sequence[Mapping[int, Place]]  # by week and id, as they were then
-    site_ids: Ints  # the id of each site's main place
-    xyz_km: Floats  # by site
-    hours: Floats  # by week, weekday and site
-    arrival_h: Floats  # the same: the hour of the first arrival; negative if it was not seen, NaN if there was none
-    visited: Flags  # the same: whether the person came there that day; a night there is one visit
-    observed_h: Floats  # by week and weekday, as are the next three
-    seen: Floats  # from 0 to 1: how well the day could show that something did not happen
-    km: Floats  # with what was missed in gaps
-    speed_mps: Floats
-    mode_km: Floats  # by week, weekday and mode: trips by their main mode, each times its probability
-    phone: Sequence[tuple[float, float]]  # by week: the shares of time and of legs that were inferred
-    doubt: float  # 1 or more: how many recorded weeks are worth one that can be trusted
+    weeks: Sequence[Sequence[Week]]  # by history, without the blanks
+    first: Ints  # by history: its first week
+    table: WeekTable
+    rows: Ints  # by week and history: the week of `table`
+    sites: Sites
+    presence: Presence
+    seen: Floats  # by weekday, week and history, from 0 to 1: how well the day could show that something did not happen
+    doubt: Floats  # by history, 1 or more: how many recorded weeks are worth one that can be trusted
 
-    def km_from(self, site: int) -> Floats:
-        """The straight distance from one site to each."""
-        return np.asarray(np.sqrt(np.square(self.xyz_km - self.xyz_km[site]).sum(axis=1)))
+    @property
+    def length(self) -> int:
+        """In weeks."""
+        return len(self.rows)
 
-    def next_to(self, site: int) -> Flags:
-        """The sites too near this one for a move, or for its doors to be told apart."""
-        return self.km_from(site) < c.SHORTEST_MOVE_KM * self.doubt
+    @property
+    def histories(self) -> int:
+        return len(self.first)
+
+    def of_table(self, values: Floats) -> Floats:
+        """An array of `table`, with its last axis spread by week and history."""
+        return values.take(self.rows, axis=-1)
+
+    def weeks_from(self, start: Ints) -> Flags:
+        """By week and entry of `start`: whether the week is that one or a later one."""
+        return np.arange(self.length)[:, None] >= start
+
+    def on_days(self, flags: Flags) -> Flags:
+        """By row of `presence`: the flag of its day, given one by week and history, or by weekday too."""
+        return np.broadcast_to(flags, self.seen.shape).ravel()[self.presence.day]
+
+    def days_with(self, chosen: Flags) -> Flags:
+        """By weekday, week and history: whether the day has a chosen row of `presence`."""
+        days = np.zeros(self.seen.size, bool)
+        days[self.presence.day[chosen]] = True
+        return days.reshape(self.seen.shape)
+
+    def sum_by_day(self, values: Floats | Flags) -> Floats:
+        """Values by row of `presence`, summed by weekday, week and history."""
+        return sum_by(self.presence.day, values, self.seen.size).reshape(self.seen.shape)
+
+    def sum_by_site(self, values: Floats | Flags) -> Floats:
+        return sum_by(self.presence.site, values, len(self.sites.history))
+
+    def sum_by_week_and_site(self, values: Floats | Flags) -> Floats:
+        sites = len(self.sites.history)
+        return sum_by(self.presence.week * sites + self.presence.site, values, self.length * sites).reshape(-1, sites)
+
+    def rows_at(self, sites: Ints) -> tuple[Ints, Ints]:
+        """The rows of `presence` at these sites, and for each the index of its site among them."""
+        starts = self.presence.site.searchsorted(sites)
+        sizes = self.presence.site.searchsorted(sites, "right") - starts
+        return ranges(starts, sizes), np.arange(len(sites)).repeat(sizes)
+
+    def at_sites(self, values: Floats | Flags, sites: Ints) -> Floats:
+        """Values by row of `presence`, as an array by weekday, week and each of these sites."""
+        (rows, columns), spread = self.rows_at(sites), np.zeros((7, self.length, len(sites)))
+        spread.ravel()[self.presence.day[rows] // self.histories * len(sites) + columns] = values[rows]
+        return spread
+
+    def sites_of(self, history: int) -> Ints:
+        return np.arange(*self.sites.history.searchsorted([history, history + 1]))
+
+    def km_from(self, origins: Ints) -> Floats:
+        """By site: the straight distance from the site that is given for its history."""
+        return _distance(self.sites.xyz_km, self.sites.xyz_km[origins].take(self.sites.history, axis=0))
+
+    def km_between(self, one: int, other: int) -> float:
+        return float(_distance(self.sites.xyz_km[one], self.sites.xyz_km[other]))
+
+    def next_to(self, origins: Ints) -> Flags:
+        """The sites too near their history's origin for a move, or for its doors to be told apart."""
+        return self.km_from(origins) < c.SHORTEST_MOVE_KM * self.doubt[self.sites.history]
+
+    def quantile(self, values: Floats, share: float) -> Floats:
+        """By history: the nearest of its days' values, which are not negative."""
+        ordered, blanks = np.sort(values.reshape(-1, self.histories).T.copy()), 7 * self.first
+        return ordered[np.arange(self.histories), blanks + np.rint(share * (7 * self.length - blanks - 1)).astype(int)]
+
+    def label(self, history: int, week: int) -> str:
+        """That of the first week for any week before it."""
+        weeks = self.weeks[history]
+        return weeks[max(0, week - self.length + len(weeks))].label
+
+    def dates(self, history: int, first_day: int) -> tuple[datetime.date, ...]:
+        """From a day on, which is counted from the record's first Monday."""
+        weeks = self.weeks[history][first_day // 7 - self.length :]
+        return tuple([day.date for week in weeks for day in week.days][first_day % 7 :])
 
     def id_of(self, site: int) -> int:
-        return int(self.site_ids[site])
+        return int(self.sites.place_id[site])
 
     def title(self, site: int, onset: int, as_workplace: bool = False) -> str:
         """What a site was called before the onset. Home and work pass from place to place, so their ids are added."""
-        place_id = self.id_of(site)
-        before = next((known[place_id] for known in reversed(self.places[:onset]) if place_id in known), None)
-        place = before or next(known[place_id] for known in reversed(self.places) if place_id in known)
+        place_id, weeks = self.id_of(site), self.weeks[self.sites.history[site]]
+        before, place = (
+            next((one.place for week in reversed(its) for one in week.visited if one.place.id == place_id), None)
+            for its in (weeks[: onset - self.length], weeks)
+        )
+        place = before or place
+        assert place
         if place.name or place.purpose not in ("home", "work"):
             return place.title
         return (
@@ -68,87 +149,70 @@ class Record:
         )
 
 
-def read_weeks(weeks: Sequence[Week]) -> Record:
+def read_histories(histories: Sequence[Sequence[Week]]) -> Record:
     """Each week must show a place."""
-    digests = [_digest(week) for week in weeks]
-    sums = np.array([digest.sums for digest in digests])
-    observed_h, inferred_h, missed_km, km, speed_mps = sums.transpose(2, 0, 1)[:_FIRST_MODE]
-    unseen_h = np.maximum(min(24, quantile(observed_h, c.WELL_RECORDED)) - observed_h, 0)
-    sleeps = max(0.0, 2 * inferred_h.sum() / (observed_h.sum() + TINY) - 1)  # 0 unless most time is inferred
-    doubt = float(1 + sleeps * np.count_nonzero(missed_km) / km.size / c.FORGETFUL)
-
-    weekday, place_id, hours, arrival_h, *xyz_km = np.concatenate([digest.visits for digest in digests]).T
-    day = weekday.astype(int) + np.repeat(np.arange(0, 7 * len(weeks), 7), [len(one.visits) for one in digests])
-    ids, place = np.unique(place_id.astype(int), return_inverse=True)
-    positions = np.empty((len(ids), 3))
-    positions[place] = np.transpose(xyz_km)
-    mains, site = _sites(positions, np.bincount(place, hours).astype(float), c.SAME_PLACE_KM * doubt)
-    shape, cell = (len(weeks), 7, len(mains)), day * len(mains) + site[place]
-    arrivals = np.full(shape, np.nan)
-    np.fmin.at(arrivals.reshape(-1), cell, arrival_h)
-
-    return Record(
-        labels=[week.label for week in weeks],
-        numbers=np.array([week.number for week in weeks]),
-        dates=tuple(chain.from_iterable([digest.dates for digest in digests])),
-        places=[digest.places for digest in digests],
-        site_ids=ids[mains],
-        xyz_km=positions[mains],
-        hours=np.bincount(cell, hours, arrivals.size).astype(float, copy=False).reshape(shape),
-        arrival_h=arrivals,
-        visited=arrivals >= _UNSEEN,
-        observed_h=observed_h,
-        seen=np.maximum(1 - unseen_h / c.HIDING_GAP_H, 0) * (observed_h > 0),
-        km=km,
-        speed_mps=speed_mps,
-        phone=[digest.phone for digest in digests],
-        doubt=doubt,
-        mode_km=sums[..., _FIRST_MODE:],
-    )
+    lengths = np.array([len(weeks) for weeks in histories])
+    length = max(c.BASELINE_WEEKS + 1, int(lengths.max()))
+    weeks, rows = index_weeks(histories, length)
+    table = read_weeks(weeks)
+    weekly = np.array([table.observed_h, table.inferred_h, table.missed_km > 0]).sum(axis=1)
+    all_h, inferred_h, missed_days = weekly.take(rows, axis=1).sum(axis=1)
+    sleeps = np.maximum(0, 2 * inferred_h / (all_h + TINY) - 1)  # 0 unless most time is inferred
+    doubt = 1 + sleeps * missed_days / (7 * lengths) / c.FORGETFUL
+    observed_h = table.observed_h.take(rows, axis=1)
+    seen = (observed_h > 0).astype(float)
+    record = Record(histories, length - lengths, table, rows, *_presence(table, rows, doubt), seen, doubt)
+    unseen_h = np.maximum(np.minimum(24, record.quantile(observed_h, c.WELL_RECORDED)) - observed_h, 0)
+    seen *= np.maximum(1 - unseen_h / c.HIDING_GAP_H, 0)
+    return record
 
 
-def quantile(values: Floats, share: float) -> float:
-    """The nearest value, at a tenth of the cost of numpy's."""
-    return float(np.sort(values, axis=None)[round(share * (values.size - 1))])
+def _presence(table: WeekTable, rows: Ints, doubt: Floats) -> tuple[Sites, Presence]:
+    """Each history's places, joined into sites, and its days at them."""
+    (length, histories), source = rows.shape, table.place_days
+    sizes = np.bincount(source.week, minlength=len(table.numbers))
+    its_rows = rows.T.ravel()
+    its_sizes = sizes[its_rows]
+    chosen = ranges((sizes.cumsum() - sizes)[its_rows], its_sizes)  # of `source`, history by history
+    history, week = (each.repeat(its_sizes) for each in np.divmod(np.arange(rows.size), length))
+
+    ids, id_rank = np.unique(source.place_id, return_inverse=True)
+    places, place = renumber(history * len(ids) + id_rank[chosen], histories * len(ids))
+    latest = np.empty(len(places), int)
+    latest[place] = chosen
+    owner, xyz_km, hours = places // len(ids), source.xyz_km.take(latest, axis=0), source.hours[chosen]
+    main = _main_places(owner, xyz_km, sum_by(place, hours, len(places)), c.SAME_PLACE_KM * doubt[owner])
+    mains, site_of = renumber(main, len(places))
+    sites = Sites(owner[mains], source.place_id[latest[mains]], xyz_km.take(mains, axis=0))
+
+    site, weekday = site_of[place], source.weekday[chosen]
+    cells, cell = renumber((site * length + week) * 7 + weekday, len(mains) * length * 7)
+    arrival_h, any_row = np.full(len(cells), np.nan), np.empty(len(cells), int)
+    np.fmin.at(arrival_h, cell, source.arrival_h[chosen])
+    any_row[cell] = np.arange(len(cell))
+    site, week, weekday = site[any_row], week[any_row], weekday[any_row]
+    day = (weekday * length + week) * histories + history[any_row]
+    hours = sum_by(cell, hours, len(cells))
+    return sites, Presence(site, week, weekday, day, hours, arrival_h, arrival_h >= UNSEEN_ARRIVAL)
 
 
-def _sites(xyz_km: Floats, hours: Floats, near_km: float) -> tuple[Ints, Ints]:
-    """Each place joins the one next to it with the most hours. Returns the main places, and each place's site."""
-    centred = xyz_km - xyz_km[0]
-    squares = np.square(centred).sum(axis=1)
-    is_near = squares + squares[:, None] - 2 * centred @ centred.T < near_km**2
-    main = (is_near * hours).argmax(axis=1)
-    mains = np.flatnonzero(np.bincount(main))
-    return mains, np.searchsorted(mains, main)
+def _main_places(history: Ints, xyz_km: Floats, hours: Floats, near_km: Floats) -> Ints:
+    """By place: the one with the most hours among itself and those of its history that lie next to it."""
+    # Only places at nearly the same latitude need their distance measured.
+    north_km = history * _FAR_APART_KM + xyz_km[:, 2]
+    order = north_km.argsort()
+    ordered, following = north_km[order], np.arange(1, len(order) + 1)
+    sizes = ordered.searchsorted(ordered + near_km[order]) - following
+    one, other = order.repeat(sizes), order[ranges(following, sizes)]
+    is_near = _distance(xyz_km.take(one, axis=0), xyz_km.take(other, axis=0)) < near_km[one]
+    one, other = one[is_near], other[is_near]
+    place, neighbour = np.concatenate([one, other, one, other]), np.concatenate([other, one, one, other])
+    best_last = np.lexsort((-neighbour, hours[neighbour]))
+    main = np.arange(len(history))
+    main[place[best_last]] = neighbour[best_last]
+    return main
 
 
-class _Digest(NamedTuple):
-    dates: Sequence[datetime.date]
-    places: Mapping[int, Place]
-    visits: Floats  # rows of weekday, place id, hours, first arrival and position
-    sums: Floats  # by weekday: observed and inferred hours, missed and all kilometres, speed, then kilometres by mode
-    phone: tuple[float, float]
-
-
-@once_per_week
-def _digest(week: Week) -> _Digest:
-    places = {visit.place.id: visit.place for visit in week.visited}
-    latitudes, longitudes = np.array([(place.latitude, place.longitude) for place in places.values()]).T
-    xyz_km = dict(zip(places, (to_xyz(latitudes, longitudes) / 1000).tolist(), strict=True))
-    visits: list[float] = []
-    sums = np.zeros((7, _FIRST_MODE + len(RECORD_MODES)))
-    for weekday, day in enumerate(week.days):
-        arrivals = {one.place_id: _UNSEEN if one.after_gap else one.clock_s / 3600 for one in reversed(day.arrivals)}
-        for place_id, seconds in day.place_s.items():
-            if place_id in places:
-                visits += (weekday, place_id, seconds / 3600, arrivals.get(place_id, np.nan), *xyz_km[place_id])
-        metres = day.missed_m
-        for journey in day.journeys:
-            metres += journey.distance_m
-            if column := _MODE_COLUMNS.get(journey.mode):
-                sums[weekday, column] += (journey.mode_probability or 1) * journey.distance_m / 1000
-        hours = day.observed_s / 3600, day.inferred_s / 3600
-        sums[weekday, :_FIRST_MODE] = *hours, day.missed_m / 1000, metres / 1000, day.features.get("speed_mps", 0)
-    observed_h, inferred_h = sums[:, :2].sum(axis=0).tolist()
-    phone = inferred_h / (observed_h + TINY), week.features.get("inferred_legs", np.nan)
-    return _Digest([day.date for day in week.days], places, np.array(visits).reshape(-1, 7), sums, phone)
+def _distance(one: Floats, other: Floats) -> Floats:
+    squares = np.square(one - other)
+    return np.asarray(np.sqrt(squares[..., 0] + squares[..., 1] + squares[..., 2]))

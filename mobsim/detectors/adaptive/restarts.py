@@ -1,15 +1,20 @@
 """Which weeks a stream still learns from, after earlier alarms and changes of phone."""
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 from typing import NamedTuple
 
 import numpy as np
 
 from mobsim.detectors.adaptive import constants as c
-from mobsim.detectors.adaptive.record import TINY, Record
+from mobsim.detectors.adaptive.record import Record
+from mobsim.detectors.adaptive.weeks import TINY
 from mobsim.model.frames.verdict import Change
-from mobsim.support.compiled import Floats, Ints
+from mobsim.support.compiled import Flags, Floats, Ints
+
+_ANY_PLACE = -1
 
 
 class Restart(NamedTuple):
@@ -19,90 +24,129 @@ class Restart(NamedTuple):
     settled: int  # the first week after those that tell whether it did
     start: int  # the first week of the new baseline of a series that it moved
     is_sure: bool
-    place_id: int | None = None  # the only place that it concerns
+    place_id: int = _ANY_PLACE  # the only place that it concerns
     is_phone: bool = False
 
 
+_NO_RESTART = Restart(0, 1, 0, True)
+
+
 class Memory(NamedTuple):
-    """A stream's restarts, in order."""
+    """A stream's restarts."""
 
-    restarts: Sequence[Restart]
-
-    @property
-    def earliest_onset(self) -> int:
-        return max((one.onset + c.SETTLING_WEEKS for one in self.restarts if one.place_id is None), default=0)
+    first: Ints  # by history: its first week
+    restarts: dict[int, list[Restart]]  # of the histories that have any, in order
 
     @property
-    def start(self) -> int:
-        """The first week of the baseline of a series that every restart moved."""
-        return max((one.start for one in self.restarts), default=0)
+    def earliest_onset(self) -> Ints:
+        """By history."""
+        earliest = self.first.copy()
+        for history, its in self.restarts.items():
+            earliest[history] = max([0] + [one.onset + c.SETTLING_WEEKS for one in its if one.place_id == _ANY_PLACE])
+        return earliest
+
+    @property
+    def start(self) -> Ints:
+        """By history: the first week of the baseline of a series that every restart moved."""
+        start = self.first.copy()
+        for history, its in self.restarts.items():
+            start[history] = max([one.start for one in its])
+        return start
 
     def without_phones(self) -> "Memory":
-        return Memory([one for one in self.restarts if not one.is_phone])
+        left = {history: [one for one in its if not one.is_phone] for history, its in self.restarts.items()}
+        return Memory(self.first, {history: its for history, its in left.items() if its})
 
-    def weigh(self, values: Floats, weight: Floats, least_sd: float, place_ids: Ints | None = None) -> Floats:
-        """`weight` by week, weekday and series, with each series' weeks before its latest restart at zero.
+    def forget(
+        self, values: Floats, weight: Floats, history: Ints, least_sd: float, place_ids: Ints | None = None
+    ) -> None:
+        """Set each series' `weight` to zero in the weeks before the latest restart that moved it.
 
-        `least_sd` is the least deviation of a series' weekly mean, and `place_ids` are the series' places.
+        Args:
+            values: By weekday, week and series.
+            weight: Likewise.
+            history: By series.
+            least_sd: The least deviation of a series' weekly mean.
+            place_ids: By series, if they are places.
         """
-        weight = weight + np.zeros(values.shape)
-        for restart in self.restarts:
-            if restart.place_id is not None:
-                moved = np.asarray(place_ids == restart.place_id)
-            else:
-                moved = np.asarray(restart.is_sure or _has_moved(values, weight, least_sd, restart))
-            weight[: restart.start] *= ~moved
-        return weight
+        if not self.restarts:
+            return
+        slots = np.full(len(self.first), -1)
+        slots[list(self.restarts)] = np.arange(len(self.restarts))
+        series = np.flatnonzero(slots[history] >= 0)
+        own_weight, week = weight[..., series], np.arange(weight.shape[1])[:, None]
+        days, totals = own_weight.sum(axis=0), (values[..., series] * own_weight).sum(axis=0)
+        is_kept = np.ones(days.shape, bool)
+        for restarts in zip_longest(*self.restarts.values(), fillvalue=_NO_RESTART):
+            onset, settled, start, is_sure, place_id, _ = np.array(restarts)[slots[history[series]]].T
+            moved = is_sure > 0
+            if not moved.all():
+                moved |= _has_moved(totals * is_kept, days * is_kept, least_sd, onset, settled)
+            if place_ids is not None:
+                moved &= (place_id == _ANY_PLACE) | (place_id == place_ids[series])
+            is_kept &= week >= start * moved
+        weight[..., series] = own_weight * is_kept
 
-    def weigh_one(self, values: Floats, weight: Floats) -> Floats:
-        """The same for one series, by week and weekday."""
-        return self.weigh(values[..., None], weight[..., None], 0)[..., 0] if self.restarts else weight
 
-
-def memories(record: Record, alarms: Sequence[Change]) -> dict[str, Memory]:
-    """Each stream's restarts."""
-    restarts: dict[str, list[Restart]] = {stream: [] for stream in c.STREAMS}
-    for alarm in alarms:
-        onset, raised = bisect_left(record.labels, alarm.onset_week), bisect_left(record.labels, alarm.week)
-        if alarm.kind == "holiday" or (not onset and alarm.week < record.labels[0]):
-            continue
-        settled = max(raised + 1, onset + c.SETTLING_WEEKS)
-        # As weeks accrue, the first of the new life are let go: the change may still have been under way.
-        later = max(onset, min(raised + c.RAMP_WEEKS, len(record.labels) - c.ONSET_WEEKS - c.BASELINE_WEEKS))
-        # An alarm from before there was evidence may have been about any stream.
-        own = {row.test for row in alarm.evidence[:1]} or set(restarts)
-        own |= {"nights"} if alarm.kind == "relocation" else set()
-        is_routine = alarm.kind in ("new_routine", "dropped_routine") and own == {"places"}
-        for stream, its in restarts.items():
-            if stream in own:
-                its.append(Restart(onset, settled, later, True, alarm.evidence[0].place_id if is_routine else None))
-            elif stream in c.SIDE_EFFECTS[alarm.kind]:
-                its.append(Restart(onset, settled, onset, any(row.test == stream for row in alarm.evidence)))
-    for week in _phone_changes(record):
+def memories(record: Record, alarms: Sequence[Sequence[Change]]) -> dict[str, Memory]:
+    """Each stream's restarts, given the alarms of each history."""
+    restarts = {stream: defaultdict[int, list[Restart]](list) for stream in c.STREAMS}
+    for history, its_alarms in enumerate(alarms):
+        for alarm in its_alarms:
+            if alarm.kind != "holiday" and alarm.week >= record.weeks[history][0].label:
+                for stream, restart in _restarts(record, history, alarm):
+                    restarts[stream][history].append(restart)
+    for week, history in _phone_changes(record):
         for stream, is_sure in c.PHONE_EFFECTS.items():
-            restarts[stream].append(Restart(week, week + c.SETTLING_WEEKS, week, is_sure, is_phone=True))
-    return {stream: Memory(sorted(its, key=lambda one: one.onset)) for stream, its in restarts.items()}
+            restarts[stream][history].append(Restart(week, week + c.SETTLING_WEEKS, week, is_sure, is_phone=True))
+    return {
+        stream: Memory(record.first, {history: sorted(its, key=lambda one: one.onset) for history, its in own.items()})
+        for stream, own in restarts.items()
+    }
 
 
-def _phone_changes(record: Record) -> list[int]:
-    """The first weeks of a phone that leaves much more or less to be inferred than it did two weeks before.
+def _restarts(record: Record, history: int, alarm: Change) -> Iterator[tuple[str, Restart]]:
+    """The streams that an alarm may have moved."""
+    weeks = record.weeks[history]
+    onset, raised = (
+        record.length - len(weeks) + bisect_left(weeks, label, key=lambda week: week.label)
+        for label in (alarm.onset_week, alarm.week)
+    )
+    settled = max(raised + 1, onset + c.SETTLING_WEEKS)
+    # As weeks accrue, the first of the new life are let go: the change may still have been under way.
+    later = max(onset, min(raised + c.RAMP_WEEKS, record.length - c.ONSET_WEEKS - c.BASELINE_WEEKS))
+    # An alarm from before there was evidence may have been about any stream.
+    own = {row.test for row in alarm.evidence[:1]} or set(c.STREAMS)
+    own |= {"nights"} if alarm.kind == "relocation" else set()
+    is_routine = alarm.kind in ("new_routine", "dropped_routine") and own == {"places"}
+    place_id = alarm.evidence[0].place_id if is_routine else None
+    shown = {row.test for row in alarm.evidence}
+    for stream in c.STREAMS:
+        if stream in own:
+            yield stream, Restart(onset, settled, later, True, _ANY_PLACE if place_id is None else place_id)
+        elif stream in c.SIDE_EFFECTS[alarm.kind]:
+            yield stream, Restart(onset, settled, onset, stream in shown)
+
+
+def _phone_changes(record: Record) -> list[tuple[int, int]]:
+    """Week and history where a phone first leaves much more or less to be inferred than it did two weeks before.
 
     The week between may have had both phones, so it is the last of the old.
     """
-    changes: list[int] = []
-    for week, (old, new) in enumerate(zip(record.phone, record.phone[2:], strict=False), 2):
-        if (abs(new[0] - old[0]) > c.PHONE_STEP or abs(new[1] - old[1]) > c.PHONE_STEP) and week - 1 not in changes:
-            changes.append(week)
+    phone = record.of_table(record.table.phone)
+    changes: list[tuple[int, int]] = []
+    for earlier, history in np.argwhere((np.abs(phone[:, 2:] - phone[:, :-2]) > c.PHONE_STEP).any(axis=0)).tolist():
+        if (earlier + 1, history) not in changes:
+            changes.append((earlier + 2, history))
     return changes
 
 
-def _has_moved(values: Floats, weight: Floats, least_sd: float, restart: Restart) -> Floats:
-    """By series: whether the settling weeks differ from those before, or could not tell."""
-    days = weight.sum(axis=1)
-    means = (values * weight).sum(axis=1) / (days + TINY)
-    old, new = slice(restart.onset), slice(restart.onset, restart.settled)
-    old_days, new_days = days[old].sum(axis=0) + TINY, days[new].sum(axis=0) + TINY
-    before, after = (means * days)[old].sum(axis=0) / old_days, (means * days)[new].sum(axis=0) / new_days
-    variance = (np.square(means - before) * days)[old].sum(axis=0) / old_days + least_sd**2
-    weeks = restart.settled - restart.onset
-    return np.asarray((np.square(after - before) > c.MOVED_SD**2 * variance / weeks) | (new_days < c.SETTLING_WEEKS))
+def _has_moved(totals: Floats, days: Floats, least_sd: float, onset: Ints, settled: Ints) -> Flags:
+    """By series: whether the settling weeks differ from those before, or could not tell. Both arrays are by week."""
+    week, means = np.arange(len(days))[:, None], totals / (days + TINY)
+    old, new = days * (week < onset), days * ((week >= onset) & (week < settled))
+    old_days, new_days = old.sum(axis=0) + TINY, new.sum(axis=0) + TINY
+    before, after = (means * old).sum(axis=0) / old_days, (means * new).sum(axis=0) / new_days
+    variance = (np.square(means - before) * old).sum(axis=0) / old_days + least_sd**2
+    is_apart = np.square(after - before) > c.MOVED_SD**2 * variance / (settled - onset)
+    return np.asarray(is_apart | (new_days < c.SETTLING_WEEKS))

@@ -4,7 +4,8 @@ import numpy as np
 
 from mobsim.detectors.adaptive import constants as c
 from mobsim.detectors.adaptive.anchors import Anchors
-from mobsim.detectors.adaptive.record import TINY, Record
+from mobsim.detectors.adaptive.groups import sum_by
+from mobsim.detectors.adaptive.record import Record
 from mobsim.detectors.adaptive.rule import (
     Account,
     CandidateChanges,
@@ -13,94 +14,114 @@ from mobsim.detectors.adaptive.rule import (
     dispersion_of,
     means_around,
 )
-from mobsim.support.compiled import Flags
+from mobsim.detectors.adaptive.weeks import TINY
+from mobsim.support.compiled import Flags, Floats, Ints
 
 
-def moved(record: Record, anchors: Anchors, start: int, window: OnsetWindow) -> CandidateChanges | None:
+def moved(record: Record, anchors: Anchors, start: Ints, window: OnsetWindow) -> CandidateChanges:
     """A night counts for a new home only if the old one was not visited that day."""
-    hours = record.hours.copy()
-    hours[..., anchors.workplaces] *= hours[..., anchors.workplaces] > c.WORKING_DAY_H[1]
-    slept = hours >= np.maximum(hours.max(axis=2, keepdims=True), c.NIGHT_H)
-    at_home = (hours[..., anchors.home] > 0) | slept @ record.next_to(anchors.home)
-    return _takeover(record, anchors.home, at_home, slept & ~at_home[..., None], start, window, "nights")
+    site, day, hours = record.presence.site, record.presence.day, record.presence.hours
+    hours = hours * (~anchors.is_workplace[site] | (hours > c.WORKING_DAY_H[1]))
+    most_h = np.full(record.seen.size, float(c.NIGHT_H))
+    np.maximum.at(most_h, day, hours)
+    slept, is_home = hours >= most_h[day], np.zeros(len(anchors.is_workplace), bool)
+    is_home[anchors.home] = True
+    at_home = record.days_with((is_home[site] & (hours > 0)) | (slept & record.next_to(anchors.home)[site]))
+    return _takeover(record, anchors.home, at_home, slept, start, window, "nights")
 
 
-def new_workplace(record: Record, anchors: Anchors, start: int, window: OnsetWindow) -> CandidateChanges | None:
+def new_workplace(record: Record, anchors: Anchors, start: Ints, window: OnsetWindow) -> CandidateChanges:
     """A long day counts for a new workplace only if the old one was not visited, and the night was spent elsewhere."""
-    if not anchors.workplaces:
-        return None
-    hours, work = record.hours, anchors.workplaces[0]
-    at_work = hours @ record.next_to(work) > 0
-    usual_h = hours[..., work].sum() / np.count_nonzero(hours[..., work])
-    worked = (hours >= usual_h / 2) & (hours <= c.FULL_SHIFT_H[1]) & ~at_work[..., None]
-    worked[..., [anchors.home, *anchors.workplaces]] = False
-    return _takeover(record, work, at_work, worked, start, window, "working days")
+    site, hours, owner = record.presence.site, record.presence.hours, record.sites.history
+    at_work = record.days_with(record.next_to(anchors.work)[site] & (hours > 0))
+    work_h = record.at_sites(hours, anchors.work)
+    usual_h = work_h.sum(axis=(0, 1)) / np.maximum((work_h > 0).sum(axis=(0, 1)), 1)
+    least_h = np.where(anchors.has_work[owner] & ~anchors.is_workplace, usual_h[owner] / 2, np.inf)
+    least_h[anchors.home] = np.inf
+    worked = (hours >= least_h[site]) & (hours <= c.FULL_SHIFT_H[1])
+    return _takeover(record, anchors.work, at_work, worked, start, window, "working days")
 
 
-def other_places(record: Record, anchors: Anchors, start: int, window: OnsetWindow) -> CandidateChanges | None:
+def other_places(record: Record, anchors: Anchors, start: Ints, window: OnsetWindow) -> CandidateChanges:
     """Visits are drawn from the places so far or go somewhere new. A new life forgets most of the old counts."""
-    daily = np.sqrt(np.minimum(record.hours / c.LONG_VISIT_H, 1))
-    daily[:start] = 0
-    daily[..., anchors.home] *= record.seen  # a phone that is off by day sees nothing else
-    visits = daily.sum(axis=1)
-    before, now = window.before @ visits, visits[window.first :]
-    total = before.sum(axis=1, keepdims=True)
-    anywhere = 1 / len(record.site_ids)
+    owner, histories, is_kept = record.sites.history, record.histories, record.weeks_from(start)
+    daily = np.sqrt(np.minimum(record.presence.hours / c.LONG_VISIT_H, 1)) * record.on_days(is_kept)
+    at_home, _ = record.rows_at(anchors.home)
+    daily[at_home] *= record.seen.ravel()[record.presence.day[at_home]]  # a phone that is off by day sees nothing else
+    visits = record.sum_by_week_and_site(daily)
+    before = window.before @ visits
+    total, anywhere = sum_by(owner, before, histories), 1 / np.bincount(owner)
     # As many visits will go to new places as went to places seen in one week only (Good and Turing).
-    rare = (before * (window.before @ (visits > 0) == 1)).sum(axis=1, keepdims=True) + 1
-    old = (before + rare * anywhere) / (total + rare)
-    expected = c.KEPT_PLACES * old + (1 - c.KEPT_PLACES) * anywhere
-    since = np.maximum(before - before[:, None], 0)  # by onset, week and site
-    new = (since + c.NOVELTY * expected[:, None]) / (since.sum(axis=2, keepdims=True) + c.NOVELTY)
-    ratio = np.log(new / old) / c.VISITS_ALIKE
+    rare = sum_by(owner, before * (window.before @ (visits > 0) == 1), histories) + 1
+    usual = (before + (rare * anywhere).take(owner, axis=1)) / (total + rare).take(owner, axis=1)
 
-    def account(onset: int, _: int) -> Account:
-        is_usual = old[onset - window.first] > anywhere
-        share = means_around(100 * (daily @ is_usual) / (daily.sum(axis=2) + TINY), daily.sum(axis=2), onset)
-        says = np.einsum("wds,ws->wd", daily[window.first :], ratio[onset - window.first])
-        return Account("other", [Difference("the usual places", *share, "% of visits")], says, start)
+    def ratio_of(week: Ints, site: Ints) -> Floats:
+        """By onset: what a visit to each site, in each week of the window, says for a new life."""
+        own, onsets = owner[site], np.arange(len(before))[:, None]
+        expected = c.KEPT_PLACES * usual.take(site, axis=1) + (1 - c.KEPT_PLACES) * anywhere[own]
+        since = np.maximum(before[week, site] - before.take(site, axis=1), 0)
+        all_since = np.maximum(total[week, own] - total.take(own, axis=1), 0)
+        new = (since + c.NOVELTY * expected) / (all_since + c.NOVELTY)
+        return np.asarray(np.log(new / usual[week, site]) / c.VISITS_ALIKE * (week >= onsets))
 
-    return CandidateChanges(
-        (ratio * now).sum(axis=2, keepdims=True), (total >= c.NOVELTY * c.SETTLING_WEEKS).astype(float), account
-    )
+    week, site = np.nonzero(visits[window.first :] > 0)
+    says = ratio_of(week, site) * visits[window.first + week, site]
+    weekly = sum_by(week * histories + owner[site], says, total.size).reshape(1, len(total), *total.shape)
+
+    def account(_: int, onset: int, history: int) -> Account:
+        sites = record.sites_of(history)
+        by_day, is_usual = record.at_sites(daily, sites), usual[onset - window.first, sites] > anywhere[history]
+        share = means_around(100 * (by_day @ is_usual) / (by_day.sum(axis=2) + TINY), by_day.sum(axis=2), onset)
+        ratio = ratio_of(np.arange(len(total)).repeat(len(sites)), np.tile(sites, len(total)))[onset - window.first]
+        says = (by_day[:, window.first :] * ratio.reshape(len(total), -1)).sum(axis=2)
+        return Account("other", [Difference("the usual places", *share, "% of visits")], says, int(start[history]))
+
+    prior = (total >= c.NOVELTY * c.SETTLING_WEEKS).astype(float)
+    return CandidateChanges(np.arange(histories), weekly, prior[None], account)
 
 
 def _takeover(
-    record: Record, old: int, at_old: Flags, at_new: Flags, start: int, window: OnsetWindow, what: str
-) -> CandidateChanges | None:
-    """`at_old` is by week and weekday, and `at_new` also by site. Weeks before `start` are left out."""
-    sites = np.flatnonzero(at_new[window.first :].any(axis=(0, 1)))
-    if not len(sites):
-        return None
-    at_new = at_new[..., sites]
-    at_old[:start] = at_new[:start] = False
-    new_days, old_days = at_new.sum(axis=1), at_old.sum(axis=1, keepdims=True)
+    record: Record, old: Ints, at_old: Flags, is_new: Flags, start: Ints, window: OnsetWindow, what: str
+) -> CandidateChanges:
+    """`old` and `start` are by history, `at_old` is by day, and `is_new` by row of the record's `presence`.
+
+    Weeks before `start` are left out.
+    """
+    presence, is_kept = record.presence, record.weeks_from(start)
+    at_old, is_new = at_old & is_kept, is_new & record.on_days(~at_old & is_kept)
+    rows = np.flatnonzero(is_new & (presence.week >= window.first))
+    may_be_onset = window.prior[presence.week[rows] - window.first, record.sites.history[presence.site[rows]]] > 0
+    sites = np.unique(presence.site[rows[may_be_onset]])
+    history, is_candidate = record.sites.history[sites], np.zeros(len(record.sites.history), bool)
+    is_candidate[sites] = True
+    at_new, counted = record.at_sites(is_new, sites), at_old | record.days_with(is_new & is_candidate[presence.site])
+    new_days = at_new.sum(axis=0)
+    old_days, anywhere = (days[..., history].sum(axis=0, dtype=float) for days in (at_old, counted))
     new_before, old_before = window.before @ new_days, window.before @ old_days
     chance = (new_before + c.STRAY_DAYS) / (new_before + old_before + 2 * c.STRAY_DAYS)
     if_new, if_old = np.log(c.TAKEOVER / chance), np.log((1 - c.TAKEOVER) / (1 - chance))
     new_now, old_now = new_days[window.first :], old_days[window.first :]
     is_move = what == "nights"
     full_days = c.FULL_NIGHTS if is_move else c.FULL_WORKDAYS
-    anywhere = old_days + at_new.any(axis=2).sum(axis=1, keepdims=True)
     has_majority = window.since @ new_now >= c.MAJORITY * (window.since @ anywhere[window.first :])
 
-    def account(onset: int, best: int) -> Account:
-        site, counted = int(sites[best]), at_old | at_new.any(axis=2)
-        old_title, new_title = record.title(old, onset, not is_move), record.title(site, onset, not is_move)
+    def account(_: int, onset: int, series: int) -> Account:
+        own, site = int(history[series]), int(sites[series])
+        left, there, here = int(old[own]), at_new[..., series], at_old[..., own].astype(float)
         differences = [
-            Difference(
-                new_title, *means_around(100 * at_new[..., best].astype(float), counted, onset), f"% of {what}", site
-            ),
-            Difference(old_title, *means_around(100 * at_old.astype(float), counted, onset), f"% of {what}", old),
-            Difference("distance apart", 0.0, float(record.km_from(old)[site]), "km", site),
+            Difference(title, *means_around(100 * days, counted[..., own], onset), f"% of {what}", place)
+            for place, days in ((site, there), (left, here))
+            for title in [record.title(place, onset, as_workplace=not is_move)]
         ]
-        daily = at_new[window.first :, :, best] * if_new[:, [best]] + at_old[window.first :] * if_old[:, [best]]
-        return Account("relocation" if is_move else "job_change", differences, daily, start)
+        differences.append(Difference("distance apart", 0.0, record.km_between(left, site), "km", site))
+        daily = there[:, window.first :] * if_new[:, series] + here[:, window.first :] * if_old[:, series]
+        return Account("relocation" if is_move else "job_change", differences, daily, int(start[own]))
 
     return CandidateChanges(
-        weekly=new_now * if_new + old_now * if_old,
-        prior=((chance < c.SPARE_DAY) & has_majority & (old_before >= 2 * full_days)).astype(float),
+        history=history,
+        weekly=(new_now * if_new + old_now * if_old)[None],
+        prior=((chance < c.SPARE_DAY) & has_majority & (old_before >= 2 * full_days)).astype(float)[None],
         account=account,
-        dispersion=dispersion_of(old_days, anywhere, window).repeat(len(sites), axis=1),
+        dispersion=dispersion_of(old_days, anywhere, window)[None],
         fullness=np.minimum(new_now / full_days, 1) + TINY,
     )

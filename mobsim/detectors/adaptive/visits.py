@@ -8,9 +8,11 @@ import numpy as np
 from mobsim.detectors.adaptive import constants as c
 from mobsim.detectors.adaptive.anchors import Anchors
 from mobsim.detectors.adaptive.forecast import Visits
-from mobsim.detectors.adaptive.record import TINY, Record
+from mobsim.detectors.adaptive.groups import sum_by
+from mobsim.detectors.adaptive.record import Record
 from mobsim.detectors.adaptive.rule import Account, CandidateChanges, Difference, OnsetWindow, first_week, log_ratio
-from mobsim.support.compiled import Floats
+from mobsim.detectors.adaptive.weeks import TINY
+from mobsim.support.compiled import Flags, Floats, Ints
 
 _DAY_NAMES = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _MOST_NAMED_DAYS = 3
@@ -27,110 +29,112 @@ _HOME_DAYS_PRIOR = np.array(  # by the number of working weekdays, and set
     ]
 )
 _IS_ROUTINE = (_SIZES <= 3) | ((_SIZES == 5) & ~_SETS[:, 5:].any(axis=1))
-_NEW_SETS = _SETS[_IS_ROUTINE]
-_NEW_PRIOR = np.array([c.NEW_ROUTINE_DAYS[size] / sum(_SIZES[_IS_ROUTINE] == size) for size in _SIZES[_IS_ROUTINE]])
+_ROUTINE_PRIOR = [c.NEW_ROUTINE_DAYS[size] / sum(_SIZES[_IS_ROUTINE] == size) for size in _SIZES[_IS_ROUTINE]]
+_NEW_SETS = np.vstack([_SETS[_IS_ROUTINE], _SETS[-1]])  # the last is a haunt's
+_NEW_PRIOR = np.array([*_ROUTINE_PRIOR, 1 - sum(_ROUTINE_PRIOR)])
+# Priors by set and by the weekdays that are open to it, given as a number with a bit for each.
+_BITS = 2 ** np.arange(7)
+_OPEN_DAYS = np.arange(128)
+_NEW_PRIOR_WITHIN = _NEW_PRIOR[:, None] * ((_NEW_SETS @ _BITS).astype(int)[:, None] & ~_OPEN_DAYS == 0)
+_HOME_DAYS_WITHIN = _HOME_DAYS_PRIOR[np.bitwise_count(_OPEN_DAYS)].T * (
+    (_SETS @ _BITS).astype(int)[:, None] & ~_OPEN_DAYS == 0
+)
 
 
-def begun(record: Record, anchors: Anchors, visits: Visits, window: OnsetWindow) -> CandidateChanges | None:
+def begun(record: Record, anchors: Anchors, visits: Visits, window: OnsetWindow) -> CandidateChanges:
     """A place is visited on new weekdays, or has become a haunt."""
-    if not (count := len(visits.sites)):
-        return None
-    done, weight = visits.done[window.first :, :, :count], visits.weight[window.first :, :, :count]
-    chance, usual = visits.chance[..., :count], visits.usual[..., :count]
+    history, chance = visits.history, visits.chance
+    done, weight = visits.done[:, window.first :], visits.weight[:, window.first :]
     on_weekday, on_any_day = (log_ratio(done, weight, new, chance) for new in (c.NEW_ROUTINE, c.NEW_HAUNT))
+    weekly = np.tensordot(_NEW_SETS, on_weekday, 1)
+    weekly[-1] = on_any_day.sum(axis=0)
 
     # A first visit is no surprise: the person goes somewhere new all the time, and any such place could be the one.
-    is_new = window.before @ visits.done[..., :count].sum(axis=1) == 0
-    new_places = max(c.LEAST_NEW_PLACES, len(record.site_ids) / (record.seen.sum() + 1))
-    first_visit = np.log(chance[:, :1] / new_places) * is_new[:, None] * (done * weight).max(axis=1, keepdims=True)
-    weekly = np.concatenate([_NEW_SETS @ on_weekday, on_any_day.sum(axis=1, keepdims=True)], axis=1) + first_visit
+    is_new = window.before @ visits.done.sum(axis=0) == 0
+    new_places = np.maximum(c.LEAST_NEW_PLACES, np.bincount(record.sites.history) / (record.seen.sum(axis=(0, 1)) + 1))
+    weekly += np.log(chance[0] / new_places[history]) * is_new * (done * weight).max(axis=0)
 
-    is_free = np.concatenate([_NEW_SETS @ (usual >= c.SPARE_DAY) == 0, is_new[:, None]], axis=1)
-    known = np.maximum(count - is_new.sum(axis=1, keepdims=True), 1)
+    known = np.maximum(sum_by(history, ~is_new, record.histories), 1)[:, history]
     of_site = np.where(is_new, 1 - c.AT_KNOWN_PLACE, c.AT_KNOWN_PLACE / known)
-    of_site *= window.before @ visits.weight[..., :count].sum(axis=1) >= 7 * c.SETTLING_WEEKS
-    prior = is_free * np.append(_NEW_PRIOR, 1 - _NEW_PRIOR.sum())[:, None] * of_site[:, None]
+    of_site *= window.before @ visits.weight.sum(axis=0) >= 7 * c.SETTLING_WEEKS
+    prior = _NEW_PRIOR_WITHIN.take(_as_bits(visits.usual < c.SPARE_DAY), axis=1)
+    prior[-1] = _NEW_PRIOR[-1] * is_new
+    prior *= of_site
 
-    def account(onset: int, best: int) -> Account:
-        which, series = divmod(best, count)
-        days, daily = (_NEW_SETS[which], on_weekday) if which < len(_NEW_SETS) else (_SETS[-1], on_any_day)
-        site = int(visits.sites[series])
-        difference = _difference(record.title(site, onset), site, visits, series, days, onset)
-        hours, (shortest, longest) = record.hours[onset:, :, site], c.FULL_SHIFT_H
-        long_days = np.count_nonzero((hours >= shortest) & (hours <= longest)) / len(hours)
+    def account(option: int, onset: int, series: int) -> Account:
+        days, daily = _NEW_SETS[option], on_weekday if option < len(_NEW_SETS) - 1 else on_any_day
+        site = int(visits.site[series])
+        difference = _difference(record.title(site, onset), visits, series, days, onset)
+        hours, (shortest, longest) = record.at_sites(record.presence.hours, np.array([site]))[:, onset:], c.FULL_SHIFT_H
+        long_days = np.count_nonzero((hours >= shortest) & (hours <= longest)) / (record.length - onset)
         kind = "new_routine"
-        if site in anchors.workplaces or long_days >= c.OFFICE_DAYS:
+        if anchors.is_workplace[site] or long_days >= c.OFFICE_DAYS:
             kind = "job_change" if is_new[onset - window.first, series] else "other"
         baseline = first_week(visits.weight[..., series])
-        return Account(kind, [difference], daily[..., series] * days, baseline, _gain(difference, days))
+        return Account(kind, [difference], daily[..., series] * days[:, None], baseline, _gain(difference, days))
 
-    return CandidateChanges(weekly.reshape(len(weekly), -1), prior.reshape(len(prior), -1), account)
+    return CandidateChanges(history, weekly, prior, account)
 
 
-def dropped(record: Record, anchors: Anchors, visits: Visits, window: OnsetWindow) -> CandidateChanges | None:
+def dropped(record: Record, anchors: Anchors, visits: Visits, window: OnsetWindow) -> CandidateChanges:
     """A place is given up, or one of its weekdays is."""
-    if not (count := len(visits.sites)):
-        return None
-    chance, usual = np.minimum(visits.chance[..., :count], c.MOST_RELIABLE), visits.usual[..., :count]
-    done, weight = visits.done[window.first :, :, :count], visits.weight[window.first :, :, :count]
-    daily = log_ratio(done, weight, c.DROPPED * chance, chance)
-    weekly = np.concatenate([daily, daily.sum(axis=1, keepdims=True)], axis=1)
+    history, chance = visits.history, np.minimum(visits.chance, c.MOST_RELIABLE)
+    daily = log_ratio(visits.done[:, window.first :], visits.weight[:, window.first :], c.DROPPED * chance, chance)
+    weekly = np.concatenate([daily, daily.sum(axis=0, keepdims=True)])
     is_usual = chance >= c.USUAL_DAY
-    is_routine = 2 * (chance * is_usual).sum(axis=1) > chance.sum(axis=1)
-    whole = np.where(is_routine, 1, c.DROPPED_HAUNT * (usual.sum(axis=1) >= c.SPARE_DAY))
-    prior = np.concatenate([c.DROPPED_WEEKDAY * is_usual, whole[:, None]], axis=1)
-    prior *= [site not in anchors.workplaces for site in visits.sites.tolist()]
-    prior /= np.maximum(prior.sum(axis=(1, 2), keepdims=True), 1)
+    is_routine = 2 * (chance * is_usual).sum(axis=0) > chance.sum(axis=0)
+    whole = np.where(is_routine, 1, c.DROPPED_HAUNT * (visits.usual.sum(axis=0) >= c.SPARE_DAY))
+    prior = np.concatenate([c.DROPPED_WEEKDAY * is_usual, whole[None]])
+    prior *= ~anchors.is_workplace[visits.site]
+    prior /= np.maximum(sum_by(history, prior.sum(axis=0), record.histories), 1)[:, history]
 
-    def account(onset: int, best: int) -> Account:
-        which, series = divmod(best, count)
-        site, days = int(visits.sites[series]), _SETS[which if which < 7 else -1]
-        difference = _difference(record.title(site, onset), site, visits, series, days, onset)
-        baseline = first_week(visits.weight[..., series])
-        return Account("dropped_routine", [difference], daily[..., series] * days, baseline, _gain(difference, days))
+    def account(option: int, onset: int, series: int) -> Account:
+        days = _SETS[option if option < 7 else -1]
+        difference = _difference(record.title(int(visits.site[series]), onset), visits, series, days, onset)
+        says, baseline = daily[..., series] * days[:, None], first_week(visits.weight[..., series])
+        return Account("dropped_routine", [difference], says, baseline, _gain(difference, days))
 
     dispersion = np.ones(prior.shape)
-    dispersion[:, -1] = np.maximum(visits.dispersion[:, :count], np.where(is_routine, 1, c.HAUNT_DISPERSION))
-    onsets = len(prior)
-    return CandidateChanges(
-        weekly.reshape(onsets, -1), prior.reshape(onsets, -1), account, dispersion.reshape(onsets, -1)
-    )
+    dispersion[-1] = np.maximum(visits.dispersion, np.where(is_routine, 1, c.HAUNT_DISPERSION))
+    return CandidateChanges(history, weekly, prior, account, dispersion)
 
 
-def fewer_workdays(record: Record, anchors: Anchors, visits: Visits, window: OnsetWindow) -> CandidateChanges | None:
+def fewer_workdays(record: Record, anchors: Anchors, visits: Visits, window: OnsetWindow) -> CandidateChanges:
     """Work is given up on some weekdays, or on a share of all."""
-    if not anchors.workplaces:
-        return None
-    done, weight = visits.done[window.first :, :, -1], visits.weight[window.first :, :, -1]
-    chance, usual = visits.chance[..., -1], visits.usual[..., -1]
-    is_workday, days = usual >= c.SPARE_DAY, window.before @ visits.weight[..., -1]
+    done, weight, usual = visits.done[:, window.first :], visits.weight[:, window.first :], visits.usual
+    is_workday, days = usual >= c.SPARE_DAY, window.before @ visits.weight
     # One contract governs all working days, so a few absences on one of them hardly lower its forecast.
-    attendance = ((usual * days * is_workday).sum(axis=1) + 1) / ((days * is_workday).sum(axis=1) + 2)
-    shared = (usual * days + c.SHARED_ATTENDANCE * attendance[:, None]) / (days + c.SHARED_ATTENDANCE)
-    chance = np.maximum(chance, shared * (is_workday & (chance >= c.SPARE_DAY)))
-    fixed, *loose = log_ratio(done, weight, np.array([c.DROPPED, *c.FEWER_WORKDAYS])[:, None, None] * chance, chance)
-    weekly = np.column_stack([fixed @ _SETS.T, *(daily.sum(axis=1) for daily in loose)])
+    attendance = ((usual * days * is_workday).sum(axis=0) + 1) / ((days * is_workday).sum(axis=0) + 2)
+    shared = (usual * days + c.SHARED_ATTENDANCE * attendance) / (days + c.SHARED_ATTENDANCE)
+    chance = np.maximum(visits.chance, shared * (is_workday & (visits.chance >= c.SPARE_DAY)))
+    fixed, *loose = (log_ratio(done, weight, kept * chance, chance) for kept in (c.DROPPED, *c.FEWER_WORKDAYS))
+    odds = np.exp(np.concatenate([np.tensordot(_SETS, fixed, 1), [daily.sum(axis=0) for daily in loose]]))
     # Illness explains lost days as well, unless they are the same weekdays again and again.
-    if_sick = c.SICK_WEEK * np.exp(weekly[:, [len(_SETS) - 1, *range(-len(loose), 0)]]).mean(axis=1, keepdims=True)
-    weekly = np.log(((1 - c.SICK_WEEK) * np.exp(weekly) + if_sick) / (1 - c.SICK_WEEK + if_sick))
+    if_sick = c.SICK_WEEK / (1 - c.SICK_WEEK) * odds[len(_SETS) - 1 :].mean(axis=0)
+    weekly = np.log((odds + if_sick) / (1 + if_sick))
 
-    workdays = is_workday.sum(axis=1)
-    of_fixed = (~is_workday @ _SETS.T == 0) * _HOME_DAYS_PRIOR[workdays]
-    prior = np.column_stack([of_fixed, np.outer(workdays > 0, list(c.FEWER_WORKDAYS.values()))])
+    of_loose = np.multiply.outer(list(c.FEWER_WORKDAYS.values()), is_workday.any(axis=0))
+    prior = np.concatenate([_HOME_DAYS_WITHIN.take(_as_bits(is_workday), axis=1), of_loose])
 
-    def account(onset: int, best: int) -> Account:
-        daily = fixed * _SETS[best] if best < len(_SETS) else loose[best - len(_SETS)]
-        title = " or ".join(record.title(site, onset, as_workplace=True) for site in anchors.workplaces)
-        differences = [_difference(title, anchors.workplaces[0], visits, -1, _SETS[-1], onset)]
+    def account(option: int, onset: int, series: int) -> Account:
+        is_fixed, workplaces = option < len(_SETS), anchors.workplaces(record, int(visits.history[series]))
+        daily = fixed[..., series] * _SETS[option, :, None] if is_fixed else loose[option - len(_SETS)][..., series]
+        title = " or ".join(record.title(site, onset, as_workplace=True) for site in workplaces)
+        differences = [_difference(title, visits, series, _SETS[-1], onset)]
         _, before, after, *_ = differences[0]
         kind = "remote_work" if before >= c.OFFICE_DAYS else "dropped_routine"
-        if best < len(_SETS) and _SIZES[best] <= _MOST_NAMED_DAYS:
-            differences.append(_difference(title, anchors.workplaces[0], visits, -1, _SETS[best], onset))
+        if is_fixed and _SIZES[option] <= _MOST_NAMED_DAYS:
+            differences.append(_difference(title, visits, series, _SETS[option], onset))
         if before - after < c.SPARE_DAY:  # other weekdays took their place
             kind, differences = "other", differences[-1:]
-        return Account(kind, differences, daily, first_week(visits.weight[..., -1]))
+        return Account(kind, differences, daily, first_week(visits.weight[..., series]))
 
-    return CandidateChanges(weekly, prior, account, visits.dispersion[:, -1:].repeat(prior.shape[1], axis=1))
+    return CandidateChanges(visits.history, weekly, prior, account, visits.dispersion[None])
+
+
+def _as_bits(is_chosen: Flags) -> Ints:
+    """The first axis, of weekdays, as a number with a bit for each."""
+    return np.asarray((is_chosen * _BITS[:, None, None]).sum(axis=0))
 
 
 def _gain(difference: Difference, days: Floats) -> float:
@@ -138,12 +142,12 @@ def _gain(difference: Difference, days: Floats) -> float:
     return (difference.after - difference.before) * (days.sum().item() / 100 if difference.unit[0] == "%" else 1)
 
 
-def _difference(title: str, site: int, visits: Visits, series: int, days: Floats, onset: int) -> Difference:
+def _difference(title: str, visits: Visits, series: int, days: Floats, onset: int) -> Difference:
     """How often a place was visited on these weekdays. Each of them counts alike, however often it was seen."""
-    weight = visits.weight[..., series]
+    weight, site = visits.weight[..., series].T, int(visits.site[series])
     is_before = np.arange(len(weight)) < onset
     sides = np.array([is_before, ~is_before])
-    yes, seen = sides @ (visits.done[..., series] * weight), sides @ weight
+    yes, seen = sides @ (visits.done[..., series].T * weight), sides @ weight
     before, after = ((yes / (seen + TINY)) @ days / np.maximum((seen > 0) @ days, 1)).tolist()
     *others, last = (f"{name}s" for name, is_in in zip(_DAY_NAMES, days.tolist(), strict=True) if is_in)
     if days.sum() > _MOST_NAMED_DAYS:
