@@ -41,7 +41,7 @@ class _Built:
 def choice_of(detector: Any) -> dict[str, Any]:
     """The `[detector]` section that stands for an object with a method `judge`, or for its class."""
     if _is_detector(detector):
-        detector = detector(detector.Settings()) if hasattr(detector, "Settings") else detector()
+        detector = _build(detector, DetectorChoice(name=detector.__name__))
     if not _is_detector(type(detector)):
         raise InputError(f"detector={detector!r:.60}: give a name, or an object with a method judge(self, history).")
     return {"name": type(detector).__name__, "built": _Built(detector)}
@@ -51,7 +51,10 @@ def load_detector(choice: DetectorChoice) -> Detector:
     """Build the chosen detector. A file is read again whenever its text has changed."""
     if isinstance(built := (choice.model_extra or {}).get("built"), _Built):
         return built.detector
-    kind = _class_of(choice)
+    return _build(_class_of(choice), choice)
+
+
+def _build(kind: Any, choice: DetectorChoice) -> Detector:
     settings = _settings(kind, choice)
     with blaming(f"Detector {choice.name} could not be built"):
         detector: Detector = kind(settings) if hasattr(kind, "Settings") else kind()

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mobsim.detectors.protocol import History
+from mobsim.model.features import label_of
 from mobsim.model.frames.verdict import Change
 from mobsim.support.compiled import Floats
 
@@ -34,7 +35,8 @@ class Series(NamedTuple):
         column = int((np.abs(after.mean(axis=0) - before.mean(axis=0)) / spread(before)).argmax())
         name = FEATURES[column]
         old, new = (_TRIFLES[name] * np.square(side[:, column]).mean() for side in (before, after))
-        explanation = f"{lead}: {name} moved most, from {old:,.0f} to {new:,.0f} a week."
+        per, unit = (1000, " km") if name.startswith("distance_m") else (1, "")
+        explanation = f"{lead}: {label_of(name)} moved most, from {old / per:,.0f} to {new / per:,.0f}{unit} a week."
         return Change(self.labels[-1], self.labels[onset], "other", explanation)
 
 

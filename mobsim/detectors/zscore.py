@@ -4,7 +4,7 @@ from pydantic import Field
 
 from mobsim.detectors import HISTORY_WEEKS, History
 from mobsim.detectors.sigma import mean_and_deviation, standard_score
-from mobsim.model.features import in_table_2, value_of
+from mobsim.model.features import in_table_2, label_of, value_of
 from mobsim.model.frames.verdict import Anomaly, Band, Change, Score, Verdict
 from mobsim.settings.section import Section
 
@@ -43,7 +43,7 @@ class ZScore:
         anomalies.sort(key=lambda anomaly: -anomaly.score)
         change = None
         if anomalies:
-            names = ", ".join(anomaly.feature for anomaly in anomalies[:3])
+            names = ", ".join(label_of(anomaly.feature) or anomaly.feature for anomaly in anomalies[:3])
             more = f" and {len(anomalies) - 3} more" if len(anomalies) > 3 else ""
             explanation = f"Over {threshold:g} standard deviations from the {len(window)} weeks before: {names}{more}."
             change = Change(week.label, week.label, "other", explanation)

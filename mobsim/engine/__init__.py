@@ -8,7 +8,7 @@ import polars as pl
 
 from mobsim.detectors import load_detector
 from mobsim.engine.diary import Recorded, record_diary
-from mobsim.engine.judge import Judged, judge, rejudge
+from mobsim.engine.judge import Judged, judge_all, rejudge
 from mobsim.engine.measures import measure
 from mobsim.engine.routines import Resume, find_routines, visit_log
 from mobsim.model.diary import DiaryTables
@@ -69,10 +69,7 @@ def interpret(diary: DiaryTables, settings: Settings, judged: Mapping[str, Judge
     resumes = [Resume(done.weeks, done.blend) if done.blend else Resume() for done in before]
     routines = find_routines(visit_log(measures, settings.routines), settings.routines, resumes)
     people = _by_person(summarise(measures, routines))
-    frames: list[WeekFrame] = []
-    for own, done in zip(people, before, strict=True):
-        frames += judge(own, detector, settings, done)
-    return frames
+    return [frame for own in judge_all(people, detector, settings, before) for frame in own]
 
 
 def _by_person(frames: list[WeekFrame]) -> list[list[WeekFrame]]:

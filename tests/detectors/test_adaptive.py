@@ -6,7 +6,11 @@ import numpy as np
 import pytest
 
 from mobsim.detectors import Week
+from mobsim.detectors.adaptive import Adaptive
 from mobsim.detectors.adaptive.bands import compare_features
+from mobsim.engine.judge import judge, judge_all
+from mobsim.model.frames import WeekFrame
+from mobsim.settings import Settings
 from tests.benchmarks.student_changes import alarm_rate, as_cases, share_alarmed
 from tests.benchmarks.student_mixes import read_students, shuffles, splices
 from tests.detectors.diaries import (
@@ -27,6 +31,7 @@ from tests.detectors.diaries import (
     commuting,
     day,
     verdicts,
+    weeks_of,
 )
 
 USUAL = commuting()
@@ -352,9 +357,7 @@ def test_a_band_misses_ordinary_weeks_as_often_as_three_standard_deviations_do(w
     assert misses / trials / len(names) == pytest.approx(0.0027, abs=0.001)
 
 
-@pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("seed", range(24))
-def test_any_jumble_of_days_gets_a_readable_verdict(seed):
+def jumble(seed):
     rng = np.random.default_rng(seed)
     kinds = [UNSEEN, INDOORS, AWAY, NIGHTS_ONLY[0], day({}), day({SHOP: 0.3}, seen_h=1), *BUSY[4:6], with_gym(0)[0]]
     kinds += [commuting(**how)[0] for how in ({}, {"mode": "bike"}, {"mode": "unknown"}, {"home": NEW_HOME})]
@@ -362,7 +365,33 @@ def test_any_jumble_of_days_gets_a_readable_verdict(seed):
     for _ in range(8):
         few = rng.choice(len(kinds), rng.integers(1, 4))
         plans += [[kinds[i] for i in rng.choice(few, 7)] for _ in range(rng.integers(1, 8))]
-    judged = verdicts(plans, f"adaptive,false_alarms_per_year={26 if seed % 2 else 0.2}")
+    return plans
+
+
+def test_a_verdict_is_the_same_alone_as_among_other_people_and_weeks():
+    class WeekByWeek(Adaptive):
+        """A subclass is asked about one history at a time."""
+
+        def judge(self, history):
+            asked.append(history)
+            return super().judge(history)
+
+    def plain(frame):
+        return replace(frame.verdict, traces={})
+
+    settings, asked = Adaptive.Settings(false_alarms_per_year=5), []
+    people = [[WeekFrame("a", "UTC", None, week) for week in weeks_of(jumble(seed))] for seed in range(6)]
+    together = judge_all(people, Adaptive(settings), Settings())
+    for own, frames in zip(people, together, strict=True):
+        assert list(map(plain, judge(own, WeekByWeek(settings), Settings()))) == list(map(plain, frames))
+    assert len(asked) == sum(map(len, people))
+    assert asked[-1].alarms
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("seed", range(24))
+def test_any_jumble_of_days_gets_a_readable_verdict(seed):
+    judged = verdicts(jumble(seed), f"adaptive,false_alarms_per_year={26 if seed % 2 else 0.2}")
     found = [verdict.change for verdict in judged if verdict.change]
     assert found
     assert all(change.evidence[0].score > 0 for change in found)

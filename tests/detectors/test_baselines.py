@@ -16,7 +16,7 @@ CYCLING = [commuting(km=km, mode="bike") for km in (19, 21, 20, 22, 18, 20, 21, 
 def test_a_baseline_announces_a_plain_change_once(detector):
     (change,) = changes(DRIVING + CYCLING, detector)
     assert change.week in ("2024-W09", "2024-W10")
-    assert "distance_m.bike moved most, from 0 to " in change.explanation
+    assert "bike distance moved most, from 0 to " in change.explanation
 
 
 @pytest.mark.parametrize("detector", ["cusum", "iforest", "ruptures"])

@@ -87,8 +87,9 @@ def trace_of_spell(record: Record, history: int, home: int, spell: Spell, holida
     """The days away so far, against the length of a holiday."""
     subject = f"days away from {record.title(home, spell.onset)}"
     row = Evidence(AWAY, subject, 0.0, spell.days, "days", spell.days, holiday_days, record.id_of(home))
-    periods, dates = (record.label(history, week) for week in (0, spell.onset)), record.dates(history, spell.first)
-    return Trace(row, *periods, 0.0, dates[: len(spell.daily)], tuple(spell.daily.tolist()))
+    baseline, onset = record.label(history, 0), record.label(history, spell.onset)
+    dates = record.dates(history, spell.first)[: len(spell.daily)]
+    return Trace(row, baseline, onset, 0.0, dates, tuple(spell.daily.tolist()))
 
 
 def holiday(

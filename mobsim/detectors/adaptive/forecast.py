@@ -52,7 +52,7 @@ def forecast_visits(
     sites = np.flatnonzero((record.sum_by_site(is_visit) >= c.FEWEST_VISITS) & ~record.next_to(anchors.home))
     history = np.append(record.sites.history[sites], workers)
     worked = record.days_with(is_visit & anchors.is_workplace[record.presence.site])[..., workers]
-    done = np.concatenate([record.at_sites(is_visit, sites), worked], axis=2)
+    done = np.concatenate([record.at_sites(is_visit, sites), worked.astype(float)], axis=2)
     weight = record.seen.take(history, axis=2)
     of_places, of_work = np.s_[..., : len(sites)], np.s_[..., len(sites) :]
     places.forget(
@@ -64,8 +64,10 @@ def forecast_visits(
     is_pastime = np.append(~anchors.is_workplace[sites], np.zeros(len(workers), bool))
     chance, usual, laxity = _forecast(record, history, visited, weight, is_pastime, window)
     dispersion = dispersion_of(visited.sum(axis=0), weight.sum(axis=0), window)
-    every = history, np.append(sites, anchors.work[workers]), done, weight, chance, usual, dispersion
-    return Forecast(Visits(*(each[of_places] for each in every)), Visits(*(each[of_work] for each in every)), laxity)
+    every = Visits(history, np.append(sites, anchors.work[workers]), done, weight, chance, usual, dispersion)
+    return Forecast(
+        every._make(each[of_places] for each in every), every._make(each[of_work] for each in every), laxity
+    )
 
 
 def _forecast(

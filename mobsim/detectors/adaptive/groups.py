@@ -7,11 +7,6 @@ import numpy as np
 from mobsim.support.compiled import Flags, Floats, Ints
 
 
-def ranges(starts: Ints, sizes: Ints) -> Ints:
-    """All indices of these ranges, one range after another."""
-    return np.arange(sizes.sum()) + (starts - sizes.cumsum() + sizes).repeat(sizes)
-
-
 def sum_by(group: Ints, values: Floats | Flags, groups: int) -> Floats:
     """The last axis of `values`, summed by the group of each of its entries."""
     rows = math.prod(values.shape[:-1])

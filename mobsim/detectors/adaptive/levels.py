@@ -14,7 +14,7 @@ from mobsim.detectors.adaptive.rule import Account, CandidateChanges, Difference
 from mobsim.detectors.adaptive.weeks import TINY
 from mobsim.support.compiled import Flags, Floats, Ints
 
-_STEPS = np.array([*c.STEPS, *(-step for step in c.STEPS)])[:, None, None]
+_STEPS = np.array([*c.STEPS, *(-step for step in c.STEPS)])  # the options: rises, then falls
 _BLANK_WEEK = 1e-30  # its weight: too little to count however many there are, and enough to divide by
 
 
@@ -129,12 +129,16 @@ def _candidates(
     surprise = level[window.first :] - mean_before
     precision = window.since[..., None] / (1 / weeks[window.first :] + 1 / weeks_before) / variance[:, None]
     left = np.minimum(weeks_before[:, None] / weeks_before, 1) * step  # by onset, week and series
-    steps, gain = _STEPS.ravel(), precision * left
-    weekly = np.tensordot(np.column_stack([steps, -(steps**2) / 2]), np.array([gain * surprise, gain * left]), 1)
+    gain = precision * left
+    weekly = np.tensordot(np.column_stack([_STEPS, -(_STEPS**2) / 2]), np.array([gain * surprise, gain * left]), 1)
     # The variance is itself uncertain, which gives the sum the tails of Student's law.
     total = np.maximum(weekly.sum(axis=2, keepdims=True) / (freedom + 1) * 2, TINY)
     weekly *= np.log1p(total) / total
-    prior = np.where(_STEPS > 0, if_rose, if_fell) / len(c.STEPS) * (weeks_before >= c.SETTLING_WEEKS - 0.5)
+    prior = (
+        np.repeat([[if_rose], [if_fell]], len(c.STEPS), axis=0)
+        / len(c.STEPS)
+        * (weeks_before >= c.SETTLING_WEEKS - 0.5)
+    )
 
     def account(option: int, onset: int, series: int) -> Account:
         one, counted = measures[measure[series]], weight[..., series]

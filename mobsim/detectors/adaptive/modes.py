@@ -49,7 +49,7 @@ def mode(record: Record, at_work: Flags, memory: Memory, window: OnsetWindow) ->
     chance = (window.before @ yes + c.STRAY_DAYS) / (known_days + 2 * c.STRAY_DAYS)
     share_now = yes[window.first :] / (total[window.first :] + TINY)
     weekly = log_ratio(share_now, total[window.first :], _SHARES, chance)
-    if_working = c.ON_WORKING_DAYS * at_work.any(axis=(0, 1))[history]
+    if_working = c.ON_WORKING_DAYS * (at_work.sum(axis=(0, 1)) > 0)[history]
     of_series = np.where(on_working_days, if_working, 1 - if_working) * _PRIOR[group] / len(_SHARES)
     prior = (np.abs(_SHARES - chance) >= c.LEAST_MODE_STEP) * (of_series * (known_days >= c.FEWEST_MODE_DAYS))
 

@@ -8,10 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from mobsim.detectors.adaptive import constants as c
-from mobsim.detectors.adaptive.groups import ranges, renumber, sum_by
+from mobsim.detectors.adaptive.groups import renumber, sum_by
 from mobsim.detectors.adaptive.weeks import TINY, UNSEEN_ARRIVAL, WeekTable, index_weeks, read_weeks
 from mobsim.model.frames.week import Week
 from mobsim.support.compiled import Flags, Floats, Ints
+from mobsim.support.scans import offsets_of, ranges
 
 _FAR_APART_KM = 1e5  # more than any two places are
 
@@ -89,9 +90,8 @@ class Record:
 
     def rows_at(self, sites: Ints) -> tuple[Ints, Ints]:
         """The rows of `presence` at these sites, and for each the index of its site among them."""
-        starts = self.presence.site.searchsorted(sites)
-        sizes = self.presence.site.searchsorted(sites, "right") - starts
-        return ranges(starts, sizes), np.arange(len(sites)).repeat(sizes)
+        starts, stops = self.presence.site.searchsorted([sites, sites + 1])
+        return ranges(starts, stops), np.arange(len(sites)).repeat(stops - starts)
 
     def at_sites(self, values: Floats | Flags, sites: Ints) -> Floats:
         """Values by row of `presence`, as an array by weekday, week and each of these sites."""
@@ -116,7 +116,8 @@ class Record:
     def quantile(self, values: Floats, share: float) -> Floats:
         """By history: the nearest of its days' values, which are not negative."""
         ordered, blanks = np.sort(values.reshape(-1, self.histories).T.copy()), 7 * self.first
-        return ordered[np.arange(self.histories), blanks + np.rint(share * (7 * self.length - blanks - 1)).astype(int)]
+        ranks = blanks + np.rint(share * (7 * self.length - blanks - 1)).astype(int)
+        return np.take_along_axis(ordered, ranks[:, None], axis=1)[:, 0]
 
     def label(self, history: int, week: int) -> str:
         """That of the first week for any week before it."""
@@ -133,7 +134,7 @@ class Record:
 
     def title(self, site: int, onset: int, as_workplace: bool = False) -> str:
         """What a site was called before the onset. Home and work pass from place to place, so their ids are added."""
-        place_id, weeks = self.id_of(site), self.weeks[self.sites.history[site]]
+        place_id, weeks = self.id_of(site), self.weeks[int(self.sites.history[site])]
         before, place = (
             next((one.place for week in reversed(its) for one in week.visited if one.place.id == place_id), None)
             for its in (weeks[: onset - self.length], weeks)
@@ -170,11 +171,10 @@ def read_histories(histories: Sequence[Sequence[Week]]) -> Record:
 def _presence(table: WeekTable, rows: Ints, doubt: Floats) -> tuple[Sites, Presence]:
     """Each history's places, joined into sites, and its days at them."""
     (length, histories), source = rows.shape, table.place_days
-    sizes = np.bincount(source.week, minlength=len(table.numbers))
-    its_rows = rows.T.ravel()
-    its_sizes = sizes[its_rows]
-    chosen = ranges((sizes.cumsum() - sizes)[its_rows], its_sizes)  # of `source`, history by history
-    history, week = (each.repeat(its_sizes) for each in np.divmod(np.arange(rows.size), length))
+    offsets, its_rows = offsets_of(np.bincount(source.week, minlength=len(table.numbers))), rows.T.ravel()
+    starts, stops = offsets[:-1][its_rows], offsets[1:][its_rows]
+    chosen = ranges(starts, stops)  # of `source`, history by history
+    history, week = (each.repeat(stops - starts) for each in np.divmod(np.arange(rows.size), length))
 
     ids, id_rank = np.unique(source.place_id, return_inverse=True)
     places, place = renumber(history * len(ids) + id_rank[chosen], histories * len(ids))
@@ -202,8 +202,8 @@ def _main_places(history: Ints, xyz_km: Floats, hours: Floats, near_km: Floats) 
     north_km = history * _FAR_APART_KM + xyz_km[:, 2]
     order = north_km.argsort()
     ordered, following = north_km[order], np.arange(1, len(order) + 1)
-    sizes = ordered.searchsorted(ordered + near_km[order]) - following
-    one, other = order.repeat(sizes), order[ranges(following, sizes)]
+    beyond = ordered.searchsorted(ordered + near_km[order])
+    one, other = order.repeat(beyond - following), order[ranges(following, beyond)]
     is_near = _distance(xyz_km.take(one, axis=0), xyz_km.take(other, axis=0)) < near_km[one]
     one, other = one[is_near], other[is_near]
     place, neighbour = np.concatenate([one, other, one, other]), np.concatenate([other, one, one, other])

@@ -102,7 +102,7 @@ def _owners(sizes: list[int]) -> Ints:
 
 
 def _keys(period: Ints, place_ids: Ints | list[int]) -> Ints:
-    return (period << 32) + np.asarray(place_ids, int)
+    return np.asarray((period << 32) + np.asarray(place_ids, int))
 
 
 def _by_weekday(values: Floats, days: int) -> Floats:
