@@ -45,7 +45,7 @@ def main() -> None:
         tab.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
         print(f"{file.stat().st_size / 1e6:.2f} MB, loaded and painted in {time.perf_counter() - started:.2f} s")
         if arguments.picture:
-            tab.set_viewport_size({"width": 1000, "height": 1170})
+            tab.set_viewport_size({"width": 1000, "height": 770})
             tab.set_content(study_page(scenario.title, tables, (), scenario.names, people, with_places=False))
             tab.screenshot(path=arguments.picture)
 
