@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from mobsim.engine.measures.columns import in_seconds
+from mobsim.engine.measures.columns import in_seconds, is_new
 from mobsim.model.weeks import DAY_S, week_from
 
 SECONDS = {
@@ -47,14 +47,20 @@ class Calendar:
     def placed(self, table: pl.DataFrame) -> pl.DataFrame:
         """A table of the diary in the order of `weeks`, with `person` and `week_row`, and seconds if it has spans."""
         keys = self.weeks.select("user_id", "week", "person", "week_row")
-        table = table.join(keys, ["user_id", "week"], maintain_order="left").sort("week_row", maintain_order=True)
+        begins = table.select(is_new("user_id", "week")).to_series()
+        found = table["user_id", "week"].filter(begins).join(keys, ["user_id", "week"], "left", maintain_order="left")
+        table = table.hstack(found["person", "week_row"][begins.cum_sum() - 1])
+        if table["week_row"].has_nulls() or not table["week_row"].is_sorted():
+            table = table.drop_nulls("week_row").sort("week_row", maintain_order=True)
         return table.with_columns(**SECONDS) if "started_at" in table else table
 
     def day_row(self, table: pl.DataFrame, instant: str) -> pl.Series:
         """The day of each row's week on which an instant falls."""
-        week_row = table["week_row"].to_numpy()
-        weekday = (table[instant].to_numpy()[:, None] >= self._midnights[week_row, 1:7]).sum(axis=1)
-        return pl.Series("day_row", 7 * week_row + weekday, pl.Int64)
+        week_row, at_s = table["week_row"].to_numpy(), table[instant].to_numpy()
+        day_row = 7 * week_row
+        for midnights in self._midnights.T[1:7]:
+            day_row += at_s >= midnights.take(week_row)
+        return pl.Series("day_row", day_row, pl.Int64)
 
     def dated(self, spans: pl.DataFrame) -> pl.DataFrame:
         """Spans with the `day_row`, the `part_of_week` and the local `clock_s` at which each starts."""

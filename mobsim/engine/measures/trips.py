@@ -18,8 +18,7 @@ def join_trips(stays: pl.DataFrame, legs: pl.DataFrame, gaps: pl.DataFrame) -> t
     """
     legs = legs.with_columns(id=counted_per_person(pl.repeat(True, pl.len())))
     members = _members(stays, legs, gaps)
-    trip_ids = members.filter("is_leg").select("person", "id", "trip_id")
-    legs = legs.join(trip_ids, ["person", "id"], maintain_order="left")
+    legs = legs.with_columns(members["person", "id", "trip_id"].drop_nulls("id").sort("person", "id")["trip_id"])
 
     trips = members.group_by(_TRIP_IN_WEEK, maintain_order=True).agg(
         pl.first("person", "origin_id"),
@@ -48,15 +47,16 @@ def join_trips(stays: pl.DataFrame, legs: pl.DataFrame, gaps: pl.DataFrame) -> t
         )
     )
     trips = trips.join(so_far, _TRIP_IN_WEEK, maintain_order="left")
-    legs = legs.join(trips.select(*_TRIP_IN_WEEK, "purpose"), _TRIP_IN_WEEK, maintain_order="left")
-    return _without_repeated_roads(legs), trips.rename({"trip_id": "id"})
+    purposes = legs[_TRIP_IN_WEEK].join(trips[*_TRIP_IN_WEEK, "purpose"], _TRIP_IN_WEEK, maintain_order="left")
+    return _without_repeated_roads(legs.with_columns(purposes["purpose"])), trips.rename({"trip_id": "id"})
 
 
 def sum_flows(trips: pl.DataFrame, weeks: pl.DataFrame) -> pl.DataFrame:
     """The origin-destination table: the trips between two known places, in the week in which they end."""
     keys = "week_row", "origin_id", "destination_id"
     flows = (
-        trips.drop_nulls(keys)
+        trips[*keys, "distance_m", "start_s", "end_s"]
+        .drop_nulls(keys)
         .group_by(keys)
         .agg(pl.sum("distance_m"), trips=pl.len().cast(pl.Int64), duration_s=DURATION_S.sum())
         .sort(keys)
