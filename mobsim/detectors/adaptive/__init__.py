@@ -14,7 +14,7 @@ from mobsim.detectors.adaptive.away import AWAY, holiday, trace_of_spell
 from mobsim.detectors.adaptive.bands import compare_features
 from mobsim.detectors.adaptive.streams import Survey, can_survey, survey_of
 
-_RUNS_AT_ONCE = 12  # more would spread the cost of a numpy call wider, but outgrow the processor's cache
+_WEEKS_AT_ONCE = 4000  # summed over histories. More would save few numpy calls, and take much memory
 
 
 class _Finding(NamedTuple):
@@ -49,11 +49,8 @@ class Adaptive:
 
     def judge_until_alarm(self, runs: Sequence[Sequence[History]]) -> list[list[Verdict]]:
         """The verdict on each history of each run, up to the run's first alarm."""
-        return [
-            verdicts
-            for start in range(0, len(runs), _RUNS_AT_ONCE)
-            for verdicts in self._judge_together(runs[start : start + _RUNS_AT_ONCE])
-        ]
+        step = max(1, _WEEKS_AT_ONCE // max(sum([len(history.weeks) for history in run]) for run in runs))
+        return [one for start in range(0, len(runs), step) for one in self._judge_together(runs[start : start + step])]
 
     def _judge_together(self, runs: Sequence[Sequence[History]]) -> list[list[Verdict]]:
         found, compared = self._findings(runs), list[list[Week]]()

@@ -55,8 +55,10 @@ def news_among(
 
     def goes_on(suspect: Suspect) -> bool:
         oldest = record.label(suspect.history, record.length - c.ONSET_WEEKS - c.RAMP_WEEKS)
-        lately = [alarm for alarm in alarms if alarm.week >= oldest and alarm.kind != "holiday"]
-        return bool(lately and suspect.score > 0) and _goes_on(record, suspicion_of(record, suspect, threshold), lately)
+        lately = [alarm for alarm in alarms if alarm.week >= oldest]
+        streams = {row.test for alarm in lately for row in alarm.evidence}
+        may_go_on = suspect.score > 0 and suspect.stream in streams
+        return may_go_on and _goes_on(record, suspicion_of(record, suspect, threshold), lately)
 
     return sorted((one for one in suspects if not (alarms and goes_on(one))), key=lambda one: one.score)
 

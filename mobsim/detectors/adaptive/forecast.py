@@ -21,7 +21,11 @@ _CHANCES = np.array(  # by calendar, of which a longer period has one for each p
         for phase in range(period)
     ]
 )
-_LOG_CHANCES = np.log(np.hstack([_CHANCES, 1 - _CHANCES]))
+# Days are counted in a few sets of the cycle's weeks, the first of which is all. Any calendar's log likelihood is a
+# weighted sum of those counts: of the days with a visit, and then of all days.
+_PHASES = sorted({(period, phase) for _, period, _ in c.CALENDARS for phase in range(max(1, period - 1))})
+_IN_PHASE = np.array([np.arange(_CYCLE) % period == phase for period, phase in _PHASES], float)
+_LOG_LIKELIHOOD = np.hstack(np.log([_CHANCES / (1 - _CHANCES), 1 - _CHANCES]) @ np.linalg.pinv(_IN_PHASE))
 _TIMED_PRIORS = np.array([np.divide(priors, period) for _, period, priors in c.CALENDARS for _ in range(period)]).T
 _PRIORS = np.column_stack([_TIMED_PRIORS, 1 - _TIMED_PRIORS.sum(axis=1)])  # by temperament and calendar
 
@@ -75,18 +79,19 @@ def _forecast(
 ) -> tuple[Floats, Floats, Floats]:
     """The chance of a visit, averaged over calendars by how well each fits earlier weeks; the plain share; laxity."""
     phases = (record.table.numbers % _CYCLE)[record.rows].take(history, axis=1)
-    in_phase = (phases == np.arange(_CYCLE)[:, None, None, None]).astype(float)
-    counts = np.empty((2, _CYCLE, 7, len(window.before), len(history)))  # of days with a visit, and without
-    for outcome, its_counts in zip((visited, weight - visited), counts, strict=True):
-        for phase in range(_CYCLE):
-            np.matmul(window.before, outcome * in_phase[phase], out=its_counts[phase])
-    yes, days = window.before @ visited, window.before @ weight
+    in_phase = _IN_PHASE[1:].take(phases, axis=1)
+    counts = np.empty((2, len(_PHASES), 7, len(window.before), len(history)))
+    for daily, its_counts in zip((visited, weight), counts, strict=True):
+        np.matmul(window.before, daily, out=its_counts[0])
+        for is_counted, phase_counts in zip(in_phase, its_counts[1:], strict=True):
+            np.matmul(window.before, daily * is_counted, out=phase_counts)
+    yes, days = counts[:, 0]
     usual = yes / np.maximum(days, 1)
     # The rate of visits on any day alike leaves out the weekdays that stand far above the place's others.
     is_plain = usual < usual.mean(axis=0) + c.SPARE_DAY
     any_day = ((yes * is_plain).sum(axis=0) + c.STRAY_DAYS) / ((days * is_plain).sum(axis=0) + 1)
     fit = np.empty((len(_CHANCES) + 1, *yes.shape))  # by calendar, weekday, onset and series
-    np.matmul(_LOG_CHANCES, counts.reshape(2 * _CYCLE, -1), out=fit[:-1].reshape(len(_CHANCES), -1))
+    np.matmul(_LOG_LIKELIHOOD, counts.reshape(2 * len(_PHASES), -1), out=fit[:-1].reshape(len(_CHANCES), -1))
     fit[-1] = yes * np.log(any_day) + (days - yes) * np.log1p(-any_day)
     np.exp(fit, out=fit)
 
