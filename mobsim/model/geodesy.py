@@ -46,13 +46,9 @@ def position_from(north: Any, east: Any) -> tuple[Any, Any, Any]:
 
 def to_degrees(xyz: Floats) -> Floats:
     """Positions on or near the surface to an (n, 2) array of latitude and longitude."""
-    return np.column_stack(degrees_at(*xyz.T))
-
-
-def degrees_at(x: Any, y: Any, z: Any) -> tuple[Any, Any]:
-    """The latitude and longitude of a position, or of arrays of them."""
+    x, y, z = xyz.T
     latitude = np.arctan2(z, np.sqrt(x * x + y * y) * (1 - ECCENTRICITY_SQUARED))
-    return latitude * (180 / math.pi), np.arctan2(y, x) * (180 / math.pi)
+    return np.column_stack([latitude, np.arctan2(y, x)]) * (180 / math.pi)
 
 
 @inlined

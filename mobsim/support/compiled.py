@@ -25,7 +25,8 @@ def kernel(function: _Function) -> _Function:
     """Compile on first use, and cache on disk if there is a place for it.
 
     The first launch pays for compiling, so kernels are plain loops: each numpy routine that one calls
-    costs up to seconds. The cache only notices edits to a kernel's own file.
+    costs up to seconds. They allocate nothing, and so count no references. The cache only notices edits to a
+    kernel's own file.
     """
     from mobsim.support.kernel_cache import compile_lazily  # numba is slow to import, and the app starts without it
 
@@ -48,7 +49,7 @@ def kernel_when_hot(function: _Function) -> _Function:
 def inlined(function: _Function) -> _Function:
     """Plain Python that kernels may call, for their helpers and for formulas that serve arrays elsewhere.
 
-    It compiles faster than a kernel, as it needs no entry from Python. In a kernel it must allocate nothing.
+    It compiles faster than a kernel, as it needs no entry from Python.
     """
     _unregistered.append(function)
     if "numba" in sys.modules:  # else the first kernel does it, and a program without any never imports numba

@@ -28,7 +28,7 @@ class _OptionalCache(FunctionCache):  # type: ignore[misc]
 
 def compile_lazily(function: Callable[..., Any]) -> Any:
     """`numba.njit(cache=True)`, but it also runs where nothing can be written."""
-    dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=False)(function)
     with suppress(RuntimeError):  # no folder is writable
         dispatcher._cache = _OptionalCache(function)
     return dispatcher

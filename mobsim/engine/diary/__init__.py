@@ -19,7 +19,7 @@ from mobsim.engine.diary.tables import diary_of
 from mobsim.engine.diary.track import RawFixes
 from mobsim.engine.diary.zones import local_weeks
 from mobsim.model.diary import DiaryTables
-from mobsim.model.tables import HAS_POSITION, INSTANT
+from mobsim.model.tables import HAS_POSITION
 from mobsim.model.weeks import LocalWeek
 from mobsim.settings import Settings
 from mobsim.support.errors import InputError
@@ -78,7 +78,7 @@ def weeks_of(fixes: pl.DataFrame, settings: Settings, last: LocalWeek | None = N
         settings: The engine's settings.
         last: The person's last week so far, if they have one.
     """
-    located = fixes.filter(HAS_POSITION)
+    located = _with_position(fixes)
     raw = _raw(located, slice(0, located.height), np.zeros(located.height, np.int8))
     return local_weeks(raw.time_s, raw.latitude, raw.longitude, settings.time.zone, last)
 
@@ -87,7 +87,7 @@ def cut_batch(
     fixes: pl.DataFrame, settings: Settings, earlier: Recorded | None = None, until: Mapping[str, float] | None = None
 ) -> CutBatch:
     """Cut each person's weeks into stays, paths and gaps. The arguments are those of `record_diary`."""
-    located, until = fixes if fixes.select(HAS_POSITION.all()).item() else fixes.filter(HAS_POSITION), until or {}
+    located, until = _with_position(fixes), until or {}
     rows_of = dict(_rows_by_person(located))
     known = resume(earlier.diary.weeks, earlier.habits, {*rows_of, *until}) if earlier else {}
     rows_of |= {user_id: slice(0, 0) for user_id in until if user_id in known and user_id not in rows_of}
@@ -110,6 +110,12 @@ def cut_batch(
     return batch
 
 
+def _with_position(fixes: pl.DataFrame) -> pl.DataFrame:
+    """It is quick to see that all have one: the box around them does not reach (0, 0)."""
+    nearest = {name: pl.lit(0.0).clip(pl.min(name), pl.max(name)) for name in ("latitude", "longitude")}
+    return fixes if fixes.select(**nearest).select(HAS_POSITION).item() else fixes.filter(HAS_POSITION)
+
+
 def _raw(fixes: pl.DataFrame, rows: slice, dropped: NDArray[np.int8]) -> RawFixes:
     """One person's rows as arrays. They usually lie in one piece, and then need no copy as the whole batch would."""
     times, latitude, longitude, accuracy_m = (
@@ -118,7 +124,7 @@ def _raw(fixes: pl.DataFrame, rows: slice, dropped: NDArray[np.int8]) -> RawFixe
     )
     accuracies = (accuracy_m.fill_null(0) if accuracy_m.has_nulls() else accuracy_m).to_numpy()
     accuracies.flags.writeable = False  # else the kernel is compiled once for views and once for copies
-    time_s = times.cast(INSTANT).to_physical().to_numpy() / 1e6
+    time_s = np.asarray(times.to_numpy(), "datetime64[us]").view(np.int64) / 1e6
     return RawFixes(rows.start, time_s, latitude.to_numpy(), longitude.to_numpy(), accuracies, dropped[rows])
 
 

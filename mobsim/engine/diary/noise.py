@@ -243,7 +243,8 @@ def _keep_until_jump(track: Records, scans: Records) -> bool:
                 scan.lately_s += (min(min(interval_s, scan.before_s), _LONGEST_STALE_S) - scan.lately_s) / 3
                 scan.moving_s = max(scan.usual_s, scan.lately_s)
             scan.moved, scan.before_s = moves | (fix.step_m > _FAR_M), interval_s
-        track[kept] = fix
+        if kept < i:
+            track[kept] = fix
         kept += 1
     scan.kept = kept
     return False
@@ -369,15 +370,22 @@ def _is_mast(track: Records, first: int, masts: Records, limits: _Limits) -> boo
     jumps_back = back == len(track) or track[back].step_m >= _FAR_M
     if not (held_s <= _LONGEST_FALSE_S and jumps_back and limits.repeats < _RARELY):
         return False
-    recurs = held_s > 0 and is_vague
-    for i in range(back, len(track) if limits.moving_s > _DENSE_S else 0):  # a sparse phone gets one fix each time
-        recurs = recurs or (track[i].x == fix.x and track[i].y == fix.y and track[i].step_m >= _FAR_M)
-    if not recurs:
+    is_held = held_s > 0 and is_vague  # a sparse phone gets one fix each time
+    if not (is_held or (limits.moving_s > _DENSE_S and _jumps_to(track, back, fix))):
         return False
     for i in range(len(masts) - 1, 0, -1):
         masts[i] = masts[i - 1]
     masts[0] = fix
     return True
+
+
+@inlined
+def _jumps_to(track: Records, start: int, spot: Fix) -> bool:
+    """Whether any row from `start` on jumps to the very same position."""
+    for i in range(start, len(track)):  # noqa: SIM110 (a kernel has no generators)
+        if track[i].x == spot.x and track[i].y == spot.y and track[i].step_m >= _FAR_M:
+            return True
+    return False
 
 
 @inlined

@@ -14,7 +14,6 @@ from mobsim.engine.diary.silences import NOT_BEGUN, Silences, explain, longest_u
 from mobsim.engine.diary.state import LastSeen, PersonState
 from mobsim.engine.diary.stays import STAY, find_stays, rules_for
 from mobsim.engine.diary.track import FIX, GAP, RESTING, SEEN, RawFixes, Records, joined_records
-from mobsim.model.geodesy import degrees_at, position_at
 from mobsim.model.weeks import LocalWeek
 from mobsim.settings import Settings
 
@@ -114,8 +113,7 @@ class Segmenter:
         if self._settings.filter.method == "isolation_forest":
             noise.drop_isolated(fixes, self._settings.filter)
         if before:
-            position = position_at(before.latitude, before.longitude)
-            self._track[0] = (*position, before.time_s, 0.0, -1, before.step_m, 0.0, SEEN, 0.0)
+            self._track[0] = (*before.position, before.time_s, 0.0, -1, before.step_m, 0.0, SEEN, 0.0)
         if len(fixes.time_s):
             habit.fade()
         track, repeats = noise.read_track(fixes, self._track, int(bool(before)), habit.intervals)
@@ -142,7 +140,7 @@ def _last_seen(track: Records, stays: Records, before: LastSeen | None, fixes: R
     spot, weight, scatter_m2 = fix, 0.0, 0.0
     if len(stays) and (stay := stays[-1]).last == len(track) - 1 and not in_gap:
         spot, weight, scatter_m2 = stay, stay.weight, stay.scatter_m2
-    return LastSeen(fix.time_s, *degrees_at(spot.x, spot.y, spot.z), weight, in_gap, heard_at, fix.step_m, scatter_m2)
+    return LastSeen(fix.time_s, (spot.x, spot.y, spot.z), weight, in_gap, heard_at, fix.step_m, scatter_m2)
 
 
 def _joined_to(state: PersonState, stays: Records) -> Records:

@@ -15,6 +15,7 @@ from mobsim.engine.diary.stays import STAY
 from mobsim.engine.diary.track import Records, positions
 from mobsim.engine.diary.ways import KnownWays
 from mobsim.model.diary import HABITS
+from mobsim.model.geodesy import position_at
 from mobsim.model.weeks import LocalWeek, week_from
 from mobsim.support.compiled import Floats
 
@@ -26,11 +27,10 @@ class LastSeen(NamedTuple):
     """The last fix so far, or the centre of the stay that it is in."""
 
     time_s: float
-    latitude: float
-    longitude: float
+    position: tuple[float, float, float]
     stay_weight: float  # the evidence behind that centre; 0 outside a stay
     in_gap: bool
-    # The diary's `weeks` holds the fields above, and `habits` those below.
+    # The diary's `weeks` holds the fields above, and `habits` those below and the position's last digits.
     heard_at: float  # the time of the last fix, even if it was dropped
     step_m: float = math.inf  # from the fix before
     scatter_m2: float = 0.0
@@ -51,6 +51,7 @@ class PersonState:
         """The names and values of their rows in `habits`."""
         if last := self.last_seen:
             yield "last seen", [last.time_s, last.heard_at, last.step_m, last.scatter_m2]
+            yield "last position", last.position
         yield "intervals", self.habit.intervals.ravel()
         yield "masts", positions(self.habit.masts).ravel()
         rests = self.habit.rests()
@@ -96,9 +97,12 @@ def _restored(week: Mapping[str, Any], learnt: Mapping[str, list[float]]) -> Per
         )
     if week["last_seen_at"]:
         time_s = week["last_seen_at"].timestamp()
-        known = time_s, week["last_latitude"], week["last_longitude"], week["open_stay_weight"], week["ends_in_gap"]
         saved_at, *more = learnt.get("last seen", [0.0])
         is_current = abs(saved_at - time_s) < 1e-3
+        x, y, z = (is_current and learnt.get("last position")) or position_at(
+            week["last_latitude"], week["last_longitude"]
+        )
+        known = time_s, (x, y, z), week["open_stay_weight"], week["ends_in_gap"]
         state.last_seen = LastSeen(*known, *(more if is_current else [time_s]))
         if is_current and learnt["open rest"]:
             state.open_rest = _rests([[value] for value in learnt["open rest"]])

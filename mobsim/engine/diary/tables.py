@@ -58,10 +58,15 @@ def _as(name: str, dtype: pl.DataType) -> pl.Expr:
 
 def _weeks(weeks: Sequence[Segments], is_filled: Flags) -> pl.DataFrame:
     rows = []
-    for each in weeks:
-        week, ending = each.week, each.last_seen[:5] if each.last_seen else (None, None, None, 0.0, True)
+    degrees = to_degrees(
+        np.reshape([each.last_seen.position if each.last_seen else _NOWHERE for each in weeks], (-1, 3))
+    )
+    for each, position in zip(weeks, degrees.tolist(), strict=True):
+        week, last = each.week, each.last_seen
         head = (each.user_id, week.label, week.start, week.end, week.dates[0], week.zone)
-        rows.append((*head, each.fixes - np.count_nonzero(is_filled[each.rows]), each.limit_s, each.sleeps, *ending))
+        recorded = each.fixes - (np.count_nonzero(is_filled[each.rows]) if len(is_filled) else 0)
+        ending = (last.time_s, *position, last.stay_weight, last.in_gap) if last else (None, None, None, 0.0, True)
+        rows.append((*head, recorded, each.limit_s, each.sleeps, *ending))
     return table_of(DIARY["weeks"], rows)
 
 
