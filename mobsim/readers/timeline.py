@@ -20,6 +20,7 @@ _ROLLOVER_US = 1024 * _WEEK_US  # GPS counts weeks in ten bits
 _LONE_FIXES = 3
 _BURST_US = 600_000_000
 _SLIGHT_SHARE = 0.05
+_BRIEF_US, _BRIEF_SHARE = 3 * DAY_US, 0.2  # a clock that is wrong for longer is noticed, and a pilot study lasts longer
 _LONE_AFTER = (_YEAR_US, 0.2), (_YEAR_US // 2, _SLIGHT_SHARE)  # a silence, and the most that they are of the rest
 
 
@@ -101,12 +102,17 @@ def has_believable_date(micros: Ints, settings: Settings) -> Flags:
 
 
 def _is_lone(micros: Ints, silence_us: int, share: float) -> Flags:
-    """Marks a few fixes, or a brief burst, that a silence parts from a recording of which they are a small `share`."""
+    """Marks a few fixes, a burst or a few days that a silence parts from a far larger recording.
+
+    A few fixes are at most this `share` of it.
+    """
     steps = np.diff(micros, prepend=micros[0] - 2 * silence_us)
     firsts = np.flatnonzero(steps > silence_us)
     rows, sizes = np.diff(firsts, append=len(micros)), np.add.reduceat(steps > 0, firsts, dtype=int)  # less repeats
-    is_burst = (micros[firsts + rows - 1] - micros[firsts] <= _BURST_US) & (sizes < _SLIGHT_SHARE * sizes.max())
-    is_small = is_burst | ((sizes <= _LONE_FIXES) & (sizes <= share * sizes.max()))
+    spans_us = micros[firsts + rows - 1] - micros[firsts]
+    is_burst = (spans_us <= _BURST_US) & (sizes < _SLIGHT_SHARE * sizes.max())
+    is_brief = (spans_us <= _BRIEF_US) & (spans_us.max() > _WEEK_US) & (spans_us <= _BRIEF_SHARE * spans_us.max())
+    is_small = is_burst | is_brief | ((sizes <= _LONE_FIXES) & (sizes <= share * sizes.max()))
     is_outside = np.logical_and.accumulate(is_small) | np.logical_and.accumulate(is_small[::-1])[::-1]
     return np.repeat(is_outside, rows)
 

@@ -15,6 +15,7 @@ import polars as pl
 from tests.benchmarks.processes import MOBSIM, cost_of
 
 SCENARIO = """seed = 99
+start = 2016-01-04
 weeks = {weeks}
 logger = "{logger}"
 [[populations]]
@@ -85,7 +86,7 @@ def prepare(folder, people, weeks, logger):
         cost_of(MOBSIM, "simulate", folder / "study.toml", "--out", folder)
         fixes = pl.read_parquet(folder / "fixes.parquet")
         is_last = pl.col("tracked_at") > pl.max("tracked_at") - pl.duration(weeks=1)
-        fixes.select(pl.col("user_id").unique(), week=pl.lit("2024-W08")).write_csv(folder / "alarms.csv")
+        fixes.select(pl.col("user_id").unique(), week=pl.lit("2016-W08")).write_csv(folder / "alarms.csv")
         fixes.sort("tracked_at").write_parquet(folder / "by_time.parquet")
         fixes.remove(is_last).write_parquet(folder / "earlier.parquet")
         fixes.filter(is_last).write_parquet(folder / "last_week.parquet")

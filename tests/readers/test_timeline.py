@@ -109,3 +109,16 @@ def test_many_devices_at_once_are_people(put):
     with pytest.raises(InputError, match=r"7 devices.*reading\.user_column"):
         read(path)
     assert len(read(path, user_column="device_id").people) == 7
+
+
+@pytest.mark.parametrize("years", [-7, -1, 1])
+@pytest.mark.parametrize(("days", "is_kept"), [(2, False), (5, True)])
+def test_two_days_with_a_wrong_year_are_dropped_and_a_longer_pilot_is_not(put, years, days, is_kept):
+    fixes = [(utc("2022-03-07") + timedelta(hours=hour), 47.4, 8.5) for hour in range(42 * 24)]
+    moved = [(time.replace(year=2022 + years), *position) for time, *position in fixes[240 : 240 + 24 * days]]
+    sound = fixes[:240] + fixes[240 + 24 * days :]
+    path = put(table(sound + moved))
+    result = read(path)
+    assert result.fixes == (sorted(sound + moved) if is_kept else sound)
+    assert result.dropped == ({} if is_kept else {"impossible date": 48})
+    assert len(read(path, keep_lone_fixes=True).fixes) == len(fixes)

@@ -8,7 +8,7 @@ import polars as pl
 
 from mobsim.readers import columns
 from mobsim.readers.base import File, NotARecording, Reader, Row, in_chunks
-from mobsim.readers.json_stream import at, is_one_per_line, item_lines, items, list_at, starts_as
+from mobsim.readers.json_stream import at, is_one_per_line, item_lines, list_at, records, starts_as
 from mobsim.readers.names import file_person
 from mobsim.settings.reading import Reading
 
@@ -43,7 +43,7 @@ def _features(file: File) -> Iterator[tuple[int, Any]]:
     path = _path(file.head)
     if not path and is_one_per_line(file.head):
         return item_lines(file)
-    return items(file, path)
+    return records(file, path, "geometry")
 
 
 def _rows(file: File, settings: Reading) -> Iterator[Row]:

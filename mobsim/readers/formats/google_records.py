@@ -8,7 +8,7 @@ import polars as pl
 
 from mobsim.readers.base import File, Reader, Row, in_chunks
 from mobsim.readers.columns import from_e7
-from mobsim.readers.json_stream import at, items, starts_as
+from mobsim.readers.json_stream import at, records, starts_as
 from mobsim.readers.names import google_person
 from mobsim.settings.reading import Reading
 
@@ -44,13 +44,13 @@ def time_of(record: Any, key: str = "timestamp") -> Any:
 
 
 def _records(file: File) -> Iterator[Row]:
-    for number, record in items(file, "locations.item"):
-        get = (record if isinstance(record, dict) else {}).get
+    for number, record in records(file, "locations.item", "latitudeE7"):
+        get = record.get
         yield Row(number, time_of(record), get("latitudeE7"), get("longitudeE7"), get("accuracy"), get("deviceTag"))
 
 
 def _edits(file: File) -> Iterator[Row]:
-    for number, edit in items(file, "timelineEdits.item"):
+    for number, edit in records(file, "timelineEdits.item", "deviceId", "rawSignal"):
         if position := at(edit, "rawSignal", "signal", "position"):
             millimetres = at(position, "accuracyMm")
             accuracy_m = millimetres / 1000 if isinstance(millimetres, int | float) else None

@@ -9,7 +9,7 @@ import polars as pl
 
 from mobsim.readers.base import File, Reader, Row, span_rows
 from mobsim.readers.formats.google_records import in_degrees, time_of
-from mobsim.readers.json_stream import at, items, list_at, starts_as
+from mobsim.readers.json_stream import at, list_at, records, starts_as
 from mobsim.readers.names import google_person
 from mobsim.settings.reading import Reading
 
@@ -29,7 +29,8 @@ class GoogleSemantic(Reader):
         return self.person(name) if re.match(r"\d{4}_", name.name) else name
 
     def read(self, file: File, settings: Reading) -> Iterator[pl.DataFrame]:
-        return in_degrees(row for number, item in items(file, "timelineObjects.item") for row in _rows(number, item))
+        items = records(file, "timelineObjects.item", "placeVisit", "activitySegment")
+        return in_degrees(row for number, item in items for row in _rows(number, item))
 
 
 def _position(location: Any) -> tuple[Any, Any]:

@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from mobsim.readers.base import File, Reader, Row, in_chunks, span_rows
-from mobsim.readers.json_stream import at, items, list_at, starts_as
+from mobsim.readers.json_stream import at, list_at, records, starts_as
 from mobsim.readers.names import google_person
 from mobsim.settings.reading import Reading
 
@@ -24,12 +24,13 @@ class GoogleTimeline(Reader):
 
     def read(self, file: File, settings: Reading) -> Iterator[pl.DataFrame]:
         is_ios = _is_ios(file.head)
-        segments = items(file, "item" if is_ios else "semanticSegments.item")
+        segments = records(file, "item" if is_ios else "semanticSegments.item", "startTime", "timelinePath")
         yield from in_chunks(row for number, segment in segments for row in _segment(number, segment))
         if not is_ios:
             yield from in_chunks(
                 Row(number, at(signal, "timestamp"), *_position(signal), at(signal, "accuracyMeters"))
-                for number, signal in items(file, "rawSignals.item.position")
+                for number, record in records(file, "rawSignals.item", "position", "wifiScan", "activityRecord")
+                if (signal := record.get("position"))
             )
 
 

@@ -3,7 +3,9 @@
 import re
 from collections import defaultdict, deque
 from collections.abc import Iterator
+from functools import partial
 from pathlib import PurePath
+from typing import IO
 
 import polars as pl
 
@@ -12,6 +14,10 @@ from mobsim.readers.base import File, Reader, Row, in_chunks, span_rows
 from mobsim.readers.labels import known_mode
 from mobsim.readers.xml_stream import Element
 from mobsim.settings.reading import Reading
+
+_TRACK = re.compile(rb"(?s)(<(?:\w+:)?Track\b[^<>]*>)(.*?)(?=</(?:\w+:)?Track>)")
+_VALUE = re.compile(rb"(<((?:\w+:)?(?:when|coord))(?:/>|>[^<>&\x00-\x08]*</\2>))")
+_WHEN, _COORD = b"<when>garbled</when>", b"<coord>garbled garbled</coord>"  # they are reported as any bad value is
 
 
 class Kml(Reader):
@@ -22,34 +28,65 @@ class Kml(Reader):
         return xml_stream.has_root(head, "kml")
 
     def read(self, file: File, settings: Reading) -> Iterator[pl.DataFrame]:
-        return in_chunks(_rows(file))
+        parse, mend = partial(_rows, file), partial(_mended_track, file)
+        return in_chunks(xml_stream.past_damage(file, "Placemark", "Document|Folder", parse, mend))
 
 
-def _rows(file: File) -> Iterator[Row]:
+def _rows(file: File, raw: IO[bytes]) -> Iterator[Row]:
     times: deque[str | None] = deque()
     positions: deque[tuple[int, str | None]] = deque()
     periods: dict[Element, dict[str, str | None]] = defaultdict(dict)  # of the placemark, and the folders around it
-    for name, element in xml_stream.elements(file, "when", "begin", "end", "coord", "Track", "Placemark"):
+    is_timed = False  # whether the current track has any time
+    for name, element in xml_stream.elements_in(file, raw, ("when", "begin", "end", "coord", "Track", "Placemark")):
         if name == "coord":
             positions.append((element.sourceline, element.text))
         elif name in ("when", "begin", "end"):
             parent = element.getparent()
             if parent.tag.endswith("Track"):
                 times.append(element.text)
+                is_timed = True
             else:
                 periods[parent.getparent()][name] = element.text
         elif name == "Placemark":
             own = periods.pop(element, None)
             inherited = (periods[folder] for folder in element.iterancestors() if folder in periods)
             yield from _placemark(element, own or next(inherited, {}), is_inherited=own is None)
-        elif times:
-            raise file.error(f"line {element.sourceline}", "a track has more times than positions. Export it again.")
+        elif times or (positions and is_timed):
+            problem = "a track's times and positions differ in number, so they cannot be paired. Export it again."
+            raise file.error(f"line {element.sourceline}", problem)
         else:
+            is_timed = False
             yield from (Row(line, None, *_position(text)) for line, text in positions)
             positions.clear()
         if times and positions:  # times and positions come in turn, or one list after the other
             line, text = positions.popleft()
             yield Row(line, times.popleft(), *_position(text))
+
+
+def _mended_track(file: File, placemark: bytes, line: int) -> bytes | None:
+    """A garbled placemark with stand-ins for the lost values of its tracks. None if it has no track.
+
+    Times and positions are paired by their order. Where it is not certain how many were lost, the text stays as it is,
+    and the file is refused.
+    """
+
+    def mended(track: re.Match[bytes]) -> bytes:
+        parts = _VALUE.split(track[2])
+        between, values, is_time = parts[::3], parts[1::3], [tag.endswith(b"when") for tag in parts[2::3]]
+        broken = [i for i, text in enumerate(between) if text.strip() and not xml_stream.is_well_formed(text)]
+        more_times = 2 * sum(is_time) - len(values)
+        is_one_stretch = len(broken) == 1 and is_time[max(0, broken[0] - 1) : broken[0] + 1] != [True, False]
+        if abs(more_times) != len(broken) and not is_one_stretch:
+            return track[0]
+        for i in broken:
+            stand_ins = (_COORD if more_times > 0 else _WHEN) * (abs(more_times) // len(broken))
+            before, own, after = between[i].rpartition(between[i].strip())
+            between[i] = before + stand_ins + b"\n" * own.count(b"\n") + after
+            if not stand_ins:
+                file.skip(line, "a part of the track is garbled")
+        return track[1] + b"".join(text + value for text, value in zip(between, [*values, b""], strict=True))
+
+    return _TRACK.sub(mended, placemark) if b"Track" in placemark else None
 
 
 def _position(text: str | None) -> tuple[str | None, str | None]:

@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from mobsim.readers.base import File, Reader, Row, in_chunks
-from mobsim.readers.json_stream import is_one_per_line, item_lines, items, starts_as
+from mobsim.readers.json_stream import is_one_per_line, item_lines, records, starts_as
 from mobsim.readers.names import DEVICE_WORD, absolute, file_person
 from mobsim.settings.reading import Reading
 
@@ -44,18 +44,17 @@ def _device_folder(name: PurePath) -> str | None:
     return path.parent.name if is_device else None
 
 
-def _records(file: File) -> Iterator[tuple[int, Any]]:
+def _records(file: File) -> Iterator[tuple[int, dict[str, Any]]]:
     if _is_rec(file.head) or is_one_per_line(file.head):
         return item_lines(file)
-    if starts_as(file.head, b"[", "tst"):
-        return items(file, "item")
-    return items(file, next((f"{key}.item" for key in ("data", "locations") if starts_as(file.head, b"{", key)), ""))
+    lists = (f"{key}.item" for key in ("data", "locations") if starts_as(file.head, b"{", key))
+    return records(file, "item" if starts_as(file.head, b"[", "tst") else next(lists, ""), "tst")
 
 
 def _rows(file: File) -> Iterator[Row]:
     folder, is_rec, user = _device_folder(file.name), _is_rec(file.head), None
     for number, record in _records(file):
-        get = (record if isinstance(record, dict) else {}).get
+        get = record.get
         if str(get("_type") or "location").strip().lower() == "location":
             if not is_rec:  # an export may hold several users, and topics are `owntracks/USER/DEVICE`
                 user = get("username") or "".join(str(get("topic")).split("/")[1:2]) or user
