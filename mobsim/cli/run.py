@@ -37,7 +37,7 @@ def run(
     from mobsim.output import GEOMETRY_FORMATS, check_destination, check_results, write_tables
     from mobsim.readers.recording import Recording
     from mobsim.study import open_study
-    from mobsim.study.run import check_settings, run_batches
+    from mobsim.study.run import run_batches
     from mobsim.study.spool import spooled
     from mobsim.study.summary import summarise_run
 
@@ -46,7 +46,6 @@ def run(
     with reading_bar() as watch:
         study = open_study(sources, settings, seed, watch)
     read = study.source.files if isinstance(study.source, Recording) else ()
-    check_settings(study.settings)
     check_results(out, format.value, read, force)
     with ExitStack() as stack:
         with progress_bar("Replaying people", len(study.user_ids)) as step:

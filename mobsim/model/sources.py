@@ -1,6 +1,6 @@
 """What the engine is fed from. Recordings and scenarios are both sources."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -35,6 +35,9 @@ class Batch(Protocol):
     def user_ids(self) -> Sequence[str]: ...
 
     def load(self) -> Loaded: ...
+
+    def of(self, user_ids: Collection[str]) -> "Batch":
+        """Those of its people who are named, at least one. Loading it costs only their share."""
 
 
 class Source(Protocol):

@@ -1,8 +1,8 @@
 """A few whole people, which any process can load on its own."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import polars as pl
@@ -35,6 +35,15 @@ class RecordedBatch:
     stretches: Sequence[_Stretch]
     settings: Settings
     dropped_on_opening: Mapping[str, int]
+
+    def of(self, user_ids: Collection[str]) -> "RecordedBatch":
+        people: dict[str, list[Run]] = {user_id: [] for user_id in self.user_ids if user_id in user_ids}
+        for table, offset, owners, sizes, devices in self.stretches:
+            for user_id, size, device in zip(owners, sizes, devices, strict=True):
+                if user_id in people:
+                    people[user_id].append(Run(table, offset, size, device))
+                offset += size
+        return replace(self, user_ids=list(people), stretches=_stretches(list(people), people))
 
     def parsed(self, dropped: Counter[str]) -> dict[str, pl.DataFrame]:
         """Each person's rows in the order of their files. Adds to `dropped`."""

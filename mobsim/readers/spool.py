@@ -62,7 +62,7 @@ class HeldRows:
     first: int = 0
 
     def part(self, offset: int, length: int) -> "HeldRows":
-        return HeldRows(self.rows.slice(offset, length), offset)
+        return HeldRows(self.rows.slice(offset - self.first, length), offset)
 
     def take(self, offset: int, sizes: list[int], dropped: Counter[str]) -> list[pl.DataFrame]:
         return cut(self.rows.slice(offset - self.first), sizes)

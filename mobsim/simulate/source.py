@@ -1,6 +1,6 @@
 """A scenario as a source for the engine, and as fixes with their truth."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -43,6 +43,9 @@ class ScenarioBatch:
 
     def load(self) -> Loaded:
         return Loaded(pl.concat([self._fixes(_person_of(who)) for who in self.participants], how="diagonal"))
+
+    def of(self, user_ids: Collection[str]) -> "ScenarioBatch":
+        return ScenarioBatch(tuple(who for who in self.participants if who.name in user_ids), self.has_mode_labels)
 
     def simulate(self) -> Simulation:
         fixes, truth = [], []

@@ -7,7 +7,9 @@ import numpy as np
 import polars as pl
 import pytest
 
+from mobsim.readers import open_recording
 from mobsim.readers.apart import are_apart
+from mobsim.settings import Settings
 from mobsim.support.errors import InputError
 from tests.readers import writers
 from tests.readers.reading import read, utc
@@ -189,3 +191,14 @@ def test_values_of_a_user_column_that_differ_by_a_space_stay_two_people(put):
     rows = [(name, *fix) for name, own in (("ann", ANN), ("ann ", BOB), ("cy ", ANN), (" cy", BOB[:1])) for fix in own]
     result = read(put("user,time,lat,lon\n" + "".join(",".join(map(str, row)) + "\n" for row in rows)))
     assert result.table["user_id"].value_counts().sort("user_id").rows() == [("ann", 144), ("ann ", 144), ("cy", 145)]
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_some_people_of_a_batch_load_alone(tmp_path, monkeypatch, suffix):
+    monkeypatch.setattr("mobsim.readers.formats.parquet._IN_PLACE_ROWS", 1)
+    rows = [(name, time, lat + number, lon) for number, name in enumerate("abcde") for time, lat, lon in ANN[number:]]
+    table = pl.DataFrame(rows, ["user_id", "tracked_at", "latitude", "longitude"], orient="row")
+    getattr(table, f"write_{suffix}")(path := tmp_path / f"all.{suffix}")
+    part = open_recording([path], Settings()).batches[1].of({"e", "c", "nobody"})
+    assert part.user_ids == ["c", "e"]
+    assert part.load().fixes.drop("accuracy_m").rows() == [row for row in rows if row[0] in "ce"]
