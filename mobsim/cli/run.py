@@ -46,10 +46,10 @@ def run(
     with reading_bar() as watch:
         study = open_study(sources, settings, seed, watch)
     read = study.source.files if isinstance(study.source, Recording) else ()
-    check_results(out, format.value, read, force)
     with ExitStack() as stack:
         with progress_bar("Replaying people", len(study.user_ids)) as step:
             batches = run_batches(study, options.workers_from(jobs, cluster), step, format in GEOMETRY_FORMATS)
+            check_results(out, format.value, read, force)
             results = stack.enter_context(spooled(batches))
         write_tables(results.tables, out, format.value, read, force)
         console = ResultConsole()

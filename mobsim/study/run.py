@@ -78,9 +78,17 @@ def run_study(study: Study, jobs: Workers = None, on_people: Callable[[int], Non
 def run_batches(
     study: Study, jobs: Workers = None, on_people: Callable[[int], None] | None = None, geometry: bool = False
 ) -> Iterator[Results]:
-    """The tables of one part of the study after another. `geometry` adds the shapes of legs."""
+    """The tables of one part of the study after another. `geometry` adds the shapes of legs.
+
+    Wrong settings are refused at once, and the work begins when the first part is asked for.
+    """
     check_settings(study.settings)
-    jobs = jobs_for(study, jobs)
+    return _run_pools(study, jobs_for(study, jobs), on_people, geometry)
+
+
+def _run_pools(
+    study: Study, jobs: Workers, on_people: Callable[[int], None] | None, geometry: bool
+) -> Iterator[Results]:
     pools = list(_pools(study.source.batches, jobs))
     work = partial(_run_pool, settings=study.settings.anchored(), geometry=geometry)
     for pool, results in zip(pools, spread(work, pools, jobs), strict=True):
