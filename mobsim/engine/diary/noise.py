@@ -131,32 +131,32 @@ def _read(
     size: int,
     intervals: Floats,
 ) -> tuple[int, float]:
+    start = size if size else 1
+    for i in range(len(time_s)):  # a loop without branches that are hard to foresee is much faster
+        if not dropped[i]:
+            fix: Fix = track[size]
+            fix.x, fix.y, fix.z = position_from(north[i], east[i])
+            fix.time_s, fix.accuracy_m, fix.row = time_s[i], accuracy_m[i], first_row + i
+            fix.step_m, fix.after, fix.asleep_s = math.inf, SEEN, 0.0
+            size += 1
     repeated_s, moves = 0.0, False
-    for i in range(len(time_s)):
-        if dropped[i]:
-            continue
-        fix: Fix = track[size]
-        fix.x, fix.y, fix.z = position_from(north[i], east[i])
-        fix.time_s, fix.accuracy_m, fix.row = time_s[i], accuracy_m[i], first_row + i
-        fix.step_m, fix.after, fix.asleep_s = math.inf, SEEN, 0.0
-        if size:
-            last: Fix = track[size - 1]
-            fix.step_m, interval_s = apart_m(last, fix), fix.time_s - last.time_s
-            if fix.step_m < _REPEAT_M:
-                repeated_s += min(interval_s, _LONGEST_COPY_S)
-            moves, moved = fix.step_m > _MOVING_MPS * interval_s, moves | (last.step_m > _FAR_M)
-            if interval_s <= _LONGEST_INTERVAL_S:
-                octave = 0
-                while interval_s >= 16 << octave:
-                    octave += 1
-                intervals[0, 0, octave] += 1.0
-                intervals[0, 1, octave] += interval_s
-                if moves:  # one step alone may be a jump, and so may one that goes back
-                    goes_on = moved and (size < 2 or apart_m(track[size - 2], fix) > fix.step_m / 2)
-                    weight = 1.0 if goes_on else 0.03
-                    intervals[1, 0, octave] += weight
-                    intervals[1, 1, octave] += weight * interval_s
-        size += 1
+    for i in range(start, size):
+        last, fix = track[i - 1], track[i]
+        fix.step_m, interval_s = apart_m(last, fix), fix.time_s - last.time_s
+        if fix.step_m < _REPEAT_M:
+            repeated_s += min(interval_s, _LONGEST_COPY_S)
+        moves, moved = fix.step_m > _MOVING_MPS * interval_s, moves | (last.step_m > _FAR_M)
+        if interval_s <= _LONGEST_INTERVAL_S:
+            octave = 0
+            while interval_s >= 16 << octave:
+                octave += 1
+            intervals[0, 0, octave] += 1.0
+            intervals[0, 1, octave] += interval_s
+            if moves:  # one step alone may be a jump, and so may one that goes back
+                goes_on = moved and (i < 2 or apart_m(track[i - 2], fix) > fix.step_m / 2)
+                weight = 1.0 if goes_on else 0.03
+                intervals[1, 0, octave] += weight
+                intervals[1, 1, octave] += weight * interval_s
     return size, repeated_s
 
 
