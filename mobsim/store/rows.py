@@ -1,6 +1,7 @@
 """Polars tables into and out of SQL tables. Polars converts whole columns, which SQLAlchemy would do value by value."""
 
 from collections.abc import Collection, Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 import polars as pl
@@ -9,9 +10,11 @@ from sqlalchemy.types import NullType
 
 from mobsim.model.tables import INSTANT
 from mobsim.store.packing import undamaged
+from mobsim.support.gc_pause import without_cycle_search
 from mobsim.support.version import __version__
 
 _CHUNK_ROWS = 50_000
+_STATEMENT_VALUES = 999  # the most that any SQLite takes
 _AS_TEXT: dict[pl.DataType, str] = {INSTANT: "%Y-%m-%d %H:%M:%S%.6f", pl.Date(): "%Y-%m-%d", pl.Time(): "%H:%M:%S%.6f"}
 
 
@@ -20,10 +23,14 @@ def insert(connection: Connection, table: Table, rows: pl.DataFrame) -> None:
     if "engine_version" in table.c and "engine_version" not in rows:
         rows = rows.with_columns(engine_version=pl.lit(__version__))
     names = ", ".join(map(connection.dialect.identifier_preparer.quote, rows.columns))
-    marks = ", ".join(["?" if connection.dialect.name == "sqlite" else "%s"] * rows.width)
+    marks = "({})".format(", ".join(["?" if connection.dialect.name == "sqlite" else "%s"] * rows.width))
+    at_once = _STATEMENT_VALUES // rows.width  # a statement for each row takes over twice as long
     for chunk in rows.iter_slices(_CHUNK_ROWS):
-        values = list(zip(*map(_to_sql, chunk), strict=True))
-        connection.exec_driver_sql(f"INSERT INTO {table.name} ({names}) VALUES ({marks})", values)
+        values = tuple(chain.from_iterable(zip(*map(_to_sql, chunk), strict=True)))
+        for start in range(0, len(values), at_once * rows.width):
+            some = values[start : start + at_once * rows.width]
+            statement = f"INSERT INTO {table.name} ({names}) VALUES {', '.join([marks] * (len(some) // rows.width))}"
+            connection.exec_driver_sql(statement, some)
 
 
 def replace(connection: Connection, table: Table, user_ids: Collection[str], rows: pl.DataFrame) -> None:
@@ -42,6 +49,7 @@ def delete_from(connection: Connection, column: Column[Any], firsts: Mapping[str
         )
 
 
+@without_cycle_search()
 def read(
     connection: Connection,
     table: Table,
