@@ -38,7 +38,7 @@ def report(
     origin = results.open_results(sources, store, saved, settings, seed, jobs)
     people = people_of(people_file, origin.user_ids, origin.scenario)
     detailed = people_in_detail(origin.user_ids, person or ())
-    tables, frames = origin.tables(), origin.frames(detailed)
+    tables, frames = origin.in_detail(detailed) if detailed else (origin.tables(), [])
     if person or len(origin.user_ids) == 1:
         page = people_page(title, tables, frames, detailed, people, places)
     else:

@@ -1,6 +1,6 @@
 """Where `effect` and `report` get their results: from recordings, a store, or the tables of an earlier run."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, NamedTuple
 
@@ -24,12 +24,16 @@ People = Annotated[
 ]
 
 
+Detail = tuple["Tables", list["WeekFrame"]]
+"""Tables that hold at least some people's rows, and those people's frames. Saved tables have no frames."""
+
+
 class ResultSource(NamedTuple):
     """Results that are computed when asked for. The people are known at once, so a wrong name is refused early."""
 
     user_ids: list[str]
     tables: Callable[[], "Tables"]
-    frames: Callable[[Collection[str]], Iterable["WeekFrame"]]  # of some people; saved tables have none
+    in_detail: Callable[[Collection[str]], Detail]
     scenario: "Scenario | None" = None
 
 
@@ -54,8 +58,9 @@ def open_results(
 
 
 def _replayed(sources: list[Path], settings: "Settings", seed: int | None, jobs: int | None) -> ResultSource:
+    from mobsim.model.frames.tabulate import tabulate
     from mobsim.study import open_study
-    from mobsim.study.run import replay_batch, run_study
+    from mobsim.study.run import check_settings, replay_batch, run_study
 
     study = open_study(sources, settings, seed)
 
@@ -63,21 +68,28 @@ def _replayed(sources: list[Path], settings: "Settings", seed: int | None, jobs:
         with progress_bar("Replaying people", len(study.user_ids)) as step:
             return run_study(study, jobs, step).tables
 
-    def frames(user_ids: Collection[str]) -> Iterable["WeekFrame"]:
-        batches = (batch for batch in study.source.batches if set(batch.user_ids) & set(user_ids))
-        replayed = (frame for batch in batches for frame in replay_batch(batch, study.settings).frames)
-        return (frame for frame in replayed if frame.user_id in user_ids)
+    def in_detail(user_ids: Collection[str]) -> Detail:
+        check_settings(study.settings)
+        frames = []
+        with progress_bar("Replaying people", len(user_ids)) as step:
+            for batch in study.source.batches:
+                if own := set(batch.user_ids).intersection(user_ids):
+                    frames += replay_batch(batch.of(own), study.settings).frames
+                    step(len(own))
+        return tabulate(frames), frames
 
-    return ResultSource(study.user_ids, tables, frames, study.scenario)
+    return ResultSource(study.user_ids, tables, in_detail, study.scenario)
 
 
 def _stored(address: str) -> ResultSource:
     from mobsim.store import open_store
 
     store = open_store(address)
-    return ResultSource(
-        list(store.weeks_by_person()), store.tables, lambda names: (one for name in names for one in store.frames(name))
-    )
+
+    def in_detail(user_ids: Collection[str]) -> Detail:
+        return store.tables(), [frame for user_id in user_ids for frame in store.frames(user_id)]
+
+    return ResultSource(list(store.weeks_by_person()), store.tables, in_detail)
 
 
 def _saved(folder: Path) -> ResultSource:
@@ -86,4 +98,6 @@ def _saved(folder: Path) -> ResultSource:
     tables = load_tables(folder)
     if "weeks" not in tables:
         raise InputError(f"{folder}: there is no table `weeks`. Name the folder that `mobsim run` wrote.")
-    return ResultSource(tables["weeks"]["user_id"].unique(maintain_order=True).to_list(), lambda: tables, lambda _: ())
+    return ResultSource(
+        tables["weeks"]["user_id"].unique(maintain_order=True).to_list(), lambda: tables, lambda _: (tables, [])
+    )

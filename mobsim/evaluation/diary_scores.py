@@ -11,7 +11,7 @@ from mobsim.model.frames import WeekFrame
 from mobsim.model.tables import Tables
 from mobsim.simulate import true_features
 from mobsim.simulate.calendar import ScenarioCalendar
-from mobsim.support.compiled import Floats
+from mobsim.support.compiled import Flags, Floats
 
 DIARY_CHECKS = frozenset({"min_stay_f1", "max_distance_bias", "min_accepted_share"})
 
@@ -31,10 +31,10 @@ def score_diary(truth: Tables, frames: Sequence[WeekFrame], calendar: ScenarioCa
     true = _spans(truth["staypoints"].filter("is_activity"))
     latest = {stay.id: stay for frame in frames for stay in frame.diary.stays}.values()
     found = np.array([(stay.started_at, stay.finished_at) for stay in latest if stay.is_activity]).reshape(-1, 2)
-    is_match = _overlaps_s(true, found) > np.maximum(np.diff(true), np.diff(found).T) / 2
+    is_found, is_true = _has_match(true, found), _has_match(found, true)
     missed, invented = (
         np.searchsorted(calendar.week_starts, spans[:, 0], "right").clip(1, calendar.weeks).tolist()
-        for spans in (true[~is_match.any(1)], found[~is_match.any(0)])
+        for spans in (true[~is_found], found[~is_true])
     )
 
     true_m = dict(true_features(truth, calendar.zone).filter(feature="distance_m").select("week", "value").rows())
@@ -45,11 +45,22 @@ def score_diary(truth: Tables, frames: Sequence[WeekFrame], calendar: ScenarioCa
     }
     weeks = np.column_stack([calendar.week_starts[:-1], calendar.week_starts[1:]])
     has_gap = (_overlaps_s(weeks, _spans(truth["gaps"])) > 0).any(1)
-    return DiaryScore(int(is_match.sum()), missed, invented, errors, (np.flatnonzero(~has_gap) + 1).tolist())
+    return DiaryScore(int(is_found.sum()), missed, invented, errors, (np.flatnonzero(~has_gap) + 1).tolist())
 
 
 def _spans(table: pl.DataFrame) -> Floats:
     return table.select(pl.col("started_at", "finished_at").dt.epoch("us") / 1e6).to_numpy()
+
+
+def _has_match(spans: Floats, others: Floats) -> Flags:
+    """Which spans overlap one of the others for over half of each. Only that which holds its middle can."""
+    if not len(others):
+        return np.zeros(len(spans), bool)
+    others = others[others[:, 0].argsort()]
+    nearest = others[np.searchsorted(others[:, 0], spans.mean(axis=1)) - 1]
+    (starts, ends), (other_starts, other_ends) = spans.T, nearest.T
+    overlaps_s = np.minimum(ends, other_ends) - np.maximum(starts, other_starts)
+    return np.asarray(overlaps_s > np.maximum(ends - starts, other_ends - other_starts) / 2)
 
 
 def _overlaps_s(rows: Floats, columns: Floats) -> Floats:

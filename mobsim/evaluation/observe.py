@@ -21,7 +21,7 @@ from mobsim.evaluation.scores import (
 from mobsim.model.features import value_of
 from mobsim.model.frames import WeekFrame
 from mobsim.model.frames.routines import RunningScore
-from mobsim.simulate import Scenario, truth_of
+from mobsim.simulate import Scenario
 
 
 class Observed(NamedTuple):
@@ -57,13 +57,13 @@ def expected_truths(scenario: Scenario, names: Sequence[str] | None = None) -> d
 def observe(job: ReplayJob) -> list[Observed] | str:
     """Each person of the batch, or the traceback of a detector that crashed."""
     scenario, monday = job.scenario, job.scenario.calendar.monday
-    fixes = job.batch.load().fixes
+    keys = {key for checks in scenario.checks for key in checks.limits}
+    fixes, truths = job.batch.simulate() if keys & (ROUTINE_CHECKS | DIARY_CHECKS) else (job.batch.load().fixes, {})
     try:
         frames = {user_id: own for user_id, (own,) in replay(job, fixes)}
     except DetectorError as error:
         return str(error)
 
-    keys = {key for checks in scenario.checks for key in checks.limits}
     effect_features = {one.feature for one in scenario.expect.effects} if scenario.expect else set()
     recorded, observed = scenario.recorded_names, []
     for user_id, (changes, quiet_weeks) in expected_truths(scenario, job.batch.user_ids).items():
@@ -72,7 +72,7 @@ def observe(job: ReplayJob) -> list[Observed] | str:
         reasons = {week_number(frame.week.label, monday): frame.week.reason for frame in own}
         weeks = range(1, scenario.weeks + 1)
         alarms = alarms_in((frame.verdict.change for frame in own), monday)
-        truth = truth_of(scenario, [user_id]) if keys & (ROUTINE_CHECKS | DIARY_CHECKS) else {}
+        truth = {name: table.filter(user_id=user_id) for name, table in truths.items()}
         places, timeslots = recovered_routines(truth, last) if keys & ROUTINE_CHECKS else (Recovered(), Recovered())
         observed.append(
             Observed(

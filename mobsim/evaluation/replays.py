@@ -9,11 +9,10 @@ from mobsim.detectors.fitting import ReadyDetector
 from mobsim.engine import advance
 from mobsim.engine.judge import judge
 from mobsim.model.frames import WeekFrame
-from mobsim.model.sources import Batch
 from mobsim.settings import Settings
 from mobsim.settings.engine import DetectorChoice
 from mobsim.simulate import Scenario
-from mobsim.simulate.source import batches_of
+from mobsim.simulate.source import ScenarioBatch, batches_of
 from mobsim.study.parallel import Workers
 
 _FEWEST_WEEKS_FOR_WORKERS = 300  # fewer person-weeks are done before new processes have paid for their start
@@ -25,7 +24,7 @@ class ReplayJob(NamedTuple):
     """A batch to replay and the detectors to judge it with. It can be pickled, for a worker process."""
 
     scenario: Scenario
-    batch: Batch
+    batch: ScenarioBatch
     settings: Settings
     detectors: Sequence[ReadyDetector]
 

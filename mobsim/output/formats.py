@@ -7,14 +7,16 @@ from typing import NamedTuple
 
 import polars as pl
 
-from mobsim.model.tables import FIXES, RESULTS
+from mobsim.model.tables import RESULTS
 from mobsim.output import geojson, trackintel
 from mobsim.output.ownership import GEOJSON, Recogniser, check_replaceable, marked, replacing, with_columns
 from mobsim.output.tabular import TABLE_FORMATS, write_table
 from mobsim.support.errors import InputError, suggest
 
 GEOMETRY_FORMATS = ("geojson", "trackintel")
+_FORMATS = (*TABLE_FORMATS, *GEOMETRY_FORMATS)
 _RAW_TABLES = ("fixes", "late_fixes")
+_RAW_FILES = [f"{name}.{suffix}" for name in _RAW_TABLES for suffix in TABLE_FORMATS]
 
 
 class _File(NamedTuple):
@@ -44,12 +46,12 @@ def write_tables(
         command: The mark of any tables of raw fixes.
     """
     lazy = {name: table.lazy() for name, table in tables.items()}
-    files = _files(lazy, format, command)
-    recordings = _namesakes(sources, tables)
-    empty = {name: pl.LazyFrame(schema=FIXES) for name in _RAW_TABLES} | _emptied(lazy)
-    formats = (*TABLE_FORMATS, *GEOMETRY_FORMATS) if "triplegs" in tables else TABLE_FORMATS
-    possible = {name: file.is_ours for each in formats for name, file in _files(empty, each, command).items()}
-    with replacing(folder, possible, possible.keys() - files.keys(), force, recordings) as drafts:
+    files, empty = _files(lazy, format, command), _emptied(lazy)
+    possible = {name: marked(command) for name in _RAW_FILES}
+    for each in _FORMATS if "triplegs" in tables else TABLE_FORMATS:
+        own = files if each == format else _files(empty, each, command)
+        possible |= {name: file.is_ours for name, file in own.items()}
+    with replacing(folder, possible, possible.keys() - files.keys(), force, _namesakes(sources, tables)) as drafts:
         for name, file in files.items():
             file.write(drafts[name])
 
@@ -64,9 +66,13 @@ def check_results(folder: Path, format: str, sources: Iterable[PurePath], force:
 
 def other_fixes(folder: Path, tables: Collection[str], format: str) -> list[Path]:
     """The files of raw fixes in a folder, besides any among the `tables` just written in that format."""
-    written = {f"{name}.{format if format in TABLE_FORMATS else 'csv'}" for name in tables}
-    names = (f"{name}.{suffix}" for name in _RAW_TABLES for suffix in TABLE_FORMATS)
-    return [folder / name for name in names if name not in written and (folder / name).is_file()]
+    written = {f"{name}.{_suffix(format)}" for name in tables}
+    return [folder / name for name in _RAW_FILES if name not in written and (folder / name).is_file()]
+
+
+def _suffix(format: str) -> str:
+    """That of the plain tables."""
+    return format if format in TABLE_FORMATS else "csv"
 
 
 def _namesakes(sources: Iterable[PurePath], tables: Iterable[str]) -> list[Path]:
@@ -84,9 +90,9 @@ def _emptied(tables: Mapping[str, pl.LazyFrame]) -> dict[str, pl.LazyFrame]:
 
 
 def _files(tables: Mapping[str, pl.LazyFrame], format: str, command: str) -> dict[str, _File]:
-    if format not in (known := (*TABLE_FORMATS, *GEOMETRY_FORMATS)):
-        raise InputError(f"No format is named {format!r}. {suggest(format, known)}")
-    files, suffix = {}, format if format in TABLE_FORMATS else "csv"
+    if format not in _FORMATS:
+        raise InputError(f"No format is named {format!r}. {suggest(format, _FORMATS)}")
+    files, suffix = {}, _suffix(format)
     plain = {name: table.drop("geometry", strict=False) for name, table in tables.items()}
     if format == "geojson":
         files = {f"{name}.geojson": _File(GEOJSON, partial(geojson.write, tables[name])) for name in geojson.LAYERS}

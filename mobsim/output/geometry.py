@@ -23,5 +23,11 @@ def with_lines(tables: Tables, degrees: Iterable[Floats]) -> Tables:
     for line in lines:
         if (line == line[0]).all():
             line[-1, 1] -= np.copysign(10.0**-DECIMALS, line[0, 1])  # GIS tools refuse a line of no length
-    geometry = pl.Series("geometry", [line.tolist() for line in lines], pl.List(pl.List(pl.Float64)))
+    corners = pl.DataFrame(
+        {
+            "leg": np.repeat(np.arange(len(lines)), list(map(len, lines))),
+            "geometry": pl.Series(np.concatenate([np.empty((0, 2)), *lines])).cast(pl.List(pl.Float64)),
+        }
+    )
+    geometry = corners.group_by("leg", maintain_order=True).agg("geometry")["geometry"]
     return {**tables, "triplegs": tables["triplegs"].with_columns(geometry)}

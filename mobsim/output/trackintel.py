@@ -1,6 +1,7 @@
 """Tables as trackintel's `read_*_csv` functions load them: geometry as WKT, and ids unique across people."""
 
 from collections.abc import Mapping
+from typing import Literal
 
 import polars as pl
 
@@ -17,9 +18,11 @@ def tables(results: Mapping[str, pl.LazyFrame]) -> dict[str, pl.LazyFrame]:
         results[name].rename({"id": "mobsim_id"}).with_row_index("id")
         for name in ("staypoints", "triplegs", "trips", "places")
     )
-    activities = stays.filter("is_activity")
-    trips = _with_stay(trips, "started_at", activities, "finished_at", "origin_staypoint_id")
-    trips = _with_stay(trips, "finished_at", activities, "started_at", "destination_staypoint_id")
+    spans = "user_id", "started_at", "finished_at"
+    activities = stays.filter("is_activity").select(*spans, stay="id")
+    breaks = pl.concat([results["gaps"].select(spans), activities], how="diagonal")
+    trips = _with_stay(trips, breaks, "origin_staypoint_id", "backward")
+    trips = _with_stay(trips, breaks, "destination_staypoint_id", "forward")
     stays = _renumbered(stays, "place_id", places).rename({"place_id": "location_id"})
     return {
         "staypoints": stays.with_columns(geom=_POINT).drop("latitude", "longitude"),
@@ -35,7 +38,12 @@ def _renumbered(table: pl.LazyFrame, column: str, target: pl.LazyFrame) -> pl.La
     return joined.with_columns(pl.col("new").alias(column)).drop("new")
 
 
-def _with_stay(trips: pl.LazyFrame, end: str, stays: pl.LazyFrame, edge: str, column: str) -> pl.LazyFrame:
-    """The activity that touches this end of each trip; null next to a gap."""
-    touching = stays.select("user_id", pl.col(edge).alias(end), pl.col("id").alias(column))
-    return trips.join(touching.unique(["user_id", end]), on=["user_id", end], how="left", maintain_order="left")
+def _with_stay(
+    trips: pl.LazyFrame, breaks: pl.LazyFrame, column: str, direction: Literal["backward", "forward"]
+) -> pl.LazyFrame:
+    """The activity before or after each trip; null if a gap comes first. At a week's end the two need not touch."""
+    end, edge = ("started_at", "finished_at") if direction == "backward" else ("finished_at", "started_at")
+    nearest = breaks.select("user_id", pl.col(edge).alias(end), pl.col("stay").alias(column)).sort(end)
+    return (
+        trips.sort(end).join_asof(nearest, on=end, by="user_id", strategy=direction, check_sortedness=False).sort("id")
+    )

@@ -15,13 +15,13 @@ from mobsim.support.compiled import Flags, Ints
 from mobsim.support.errors import InputError
 
 _WEEK_US = 7 * DAY_US
-_YEAR_US = 52 * _WEEK_US
+_YEAR_US, _HALF_YEAR_US = 52 * _WEEK_US, 26 * _WEEK_US
 _ROLLOVER_US = 1024 * _WEEK_US  # GPS counts weeks in ten bits
 _LONE_FIXES = 3
 _BURST_US = 600_000_000
 _SLIGHT_SHARE = 0.05
 _BRIEF_US, _BRIEF_SHARE = 3 * DAY_US, 0.2  # a clock that is wrong for longer is noticed, and a pilot study lasts longer
-_LONE_AFTER = (_YEAR_US, 0.2), (_YEAR_US // 2, _SLIGHT_SHARE)  # a silence, and the most that they are of the rest
+_LONE_AFTER = (_YEAR_US, 0.2), (_HALF_YEAR_US, _SLIGHT_SHARE)  # a silence, and the most that they are of the rest
 
 
 def timeline(user_id: str, rows: pl.DataFrame, settings: Settings, dropped: Counter[str]) -> pl.DataFrame:
@@ -94,7 +94,7 @@ def cleaned(
 def has_believable_date(micros: Ints, settings: Settings) -> Flags:
     """Which of one person's rising times, in microseconds, do not come from a wrong clock."""
     is_believed = np.ones(len(micros), bool)
-    if len(micros) and micros[-1] - micros[0] > _YEAR_US // 2:
+    if len(micros) and micros[-1] - micros[0] > _HALF_YEAR_US and np.diff(micros).max() > _HALF_YEAR_US:
         is_believed = _in_believed_era(micros, settings)
         for silence_us, share in () if settings.reading.keep_lone_fixes else _LONE_AFTER:
             is_believed[is_believed] = ~_is_lone(micros[is_believed], silence_us, share)

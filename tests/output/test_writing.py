@@ -10,7 +10,8 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
-from mobsim.output import check_destination, write_file, write_tables
+from mobsim.model.tables import RESULTS
+from mobsim.output import check_destination, trackintel, write_file, write_tables
 from mobsim.support.errors import InputError
 from tests.engine.tracks import commuter
 
@@ -128,6 +129,22 @@ def test_geojson_has_points_and_lines_longitude_first(exported):
     west, east = legs[10]["geometry"]["coordinates"]
     assert (west[-1][0], east[0][0]) == (180, -180)
     assert pl.read_csv(folder / "triplegs.csv").height == 20
+
+
+def test_a_trip_has_the_activities_next_to_it_unless_a_gap_lies_between():
+    def spans(name, minutes, **columns):
+        starts, ends = (pl.Series(side) * 60_000_000 for side in zip(*minutes, strict=True))
+        table = pl.DataFrame({"started_at": starts, "finished_at": ends}).cast(pl.Datetime("us", "UTC"))
+        table = table.with_columns(user_id=pl.lit("ann"), id=pl.int_range(pl.len()), **columns)
+        return pl.concat([RESULTS[name].to_frame(), table], how="diagonal_relaxed").lazy()
+
+    results = {name: pl.LazyFrame(schema=schema) for name, schema in RESULTS.items()}
+    results["triplegs"] = results["triplegs"].with_columns(geometry=pl.lit(None, pl.List(pl.List(pl.Float64))))
+    results["staypoints"] = spans("staypoints", [(0, 40), (90, 200), (400, 500)], is_activity=True)
+    results["trips"] = spans("trips", [(60, 80), (200, 210), (390, 400)])  # the first touches neither activity
+    results["gaps"] = spans("gaps", [(215, 380)])
+    trips = trackintel.tables(results)["trips"].collect()
+    assert trips["origin_staypoint_id", "destination_staypoint_id"].rows() == [(0, 1), (1, None), (None, 2)]
 
 
 def test_trackintel_ids_are_unique_and_join_within_each_person(exported):
