@@ -16,19 +16,20 @@ from textual.command import CommandPalette
 from textual.filter import ANSIToTruecolor, LineFilter
 from textual.screen import Screen
 
+from mobsim.tui import garbage
 from mobsim.tui.commands.files import unless_unsaved
 from mobsim.tui.commands.table import BY_ID
 from mobsim.tui.dialogs.picker import Question
 from mobsim.tui.drawing.palette import DARK, LIGHT
+from mobsim.tui.loading.priority import screen_is_done, screen_is_needed
 from mobsim.tui.painting import Overlay
 from mobsim.tui.request import Request, Spot
 from mobsim.tui.scene import Scene
 from mobsim.tui.screen import ReplayScreen
 
 _THREAD_TURN_S = 0.001  # the screen waits this long for the loading thread each time it needs the interpreter
-_SENT_AFTER_S = 0.004
+_SENT_AFTER_S = 0.004  # another thread writes a picture to the terminal
 _IDLE_S = 0.5
-_PICTURES_PER_SEARCH = 20
 _OWN_FAULT = 70
 
 
@@ -65,21 +66,23 @@ class Mobsim(App[BaseException]):
         self.set_interval(_IDLE_S, self._collect_if_idle)
 
     def post_display_hook(self) -> None:
-        """A picture's garbage is collected once it has been sent, and not in the middle of the next."""
+        asyncio.get_running_loop().call_later(_SENT_AFTER_S, self._after_picture)
+
+    def _after_picture(self) -> None:
         if not self.is_headless:
-            asyncio.get_running_loop().call_later(_SENT_AFTER_S, gc.collect, 1)
+            garbage.after_picture()
+        screen_is_done()
 
     def _collect_if_idle(self) -> None:
-        """A full search for cycles is left to a pause between keys, and kept short by setting aside what survives."""
-        is_idle = time.monotonic() > self._last_input_at + _IDLE_S and self.main.player.scene.week_count
-        if is_idle and gc.get_count()[2] > _PICTURES_PER_SEARCH and not self.is_headless:
-            gc.collect()
-            gc.freeze()
+        if time.monotonic() > self._last_input_at + _IDLE_S and not self.is_headless:
+            garbage.in_pause()
 
     async def on_event(self, event: events.Event) -> None:
         """The second half of a double click is dropped if the first half opened or closed a dialog."""
         if isinstance(event, events.InputEvent):
             self._last_input_at = time.monotonic()
+            if not isinstance(event, events.MouseMove) or event.button:
+                screen_is_needed()
         if isinstance(event, events.MouseDown | events.MouseUp) and not event.is_forwarded:
             press, screen = self._last_press or (event, self.screen)
             is_again = event.screen_offset == press.screen_offset
@@ -123,7 +126,7 @@ class Mobsim(App[BaseException]):
     def launch(self) -> None:
         """Run in the terminal, and raise whatever ended the app once the terminal is restored."""
         sys.setswitchinterval(_THREAD_TURN_S)
-        gc.set_threshold(*gc.get_threshold()[:2], 2**30)  # full searches are up to `_collect_if_idle`
+        gc.disable()  # see `garbage`
         if error := self.run():
             raise error
         if self.return_code:

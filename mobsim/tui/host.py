@@ -44,7 +44,6 @@ class Host(PaintedOnce, inherit_bindings=False):
 
     def action_command(self, name: str) -> None:
         self.runner(name)()
-        self.session.attend()
 
     def runner(self, name: str) -> Action:
         """A command, ready to be run by a click."""

@@ -1,14 +1,18 @@
 """The inspector's part of the scene: its cursor, and the fixes of the one week that it has loaded."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from mobsim.model.frames import WeekFrame
+from mobsim.settings import Settings
 from mobsim.support.compiled import Flags, Floats
 
 if TYPE_CHECKING:
+    import polars as pl
+
+    from mobsim.engine.diary import Recorded
     from mobsim.model.frames.diary import WeekDiary
 
 Level = Literal["day", "trip", "fix"]
@@ -40,6 +44,18 @@ class TrueSpan(NamedTuple):
     kind: str  # `stay`, `leg` or `outage`
     name: str  # its purpose, mode or cause
     distance_m: float | None = None
+
+
+class LoadedWeek(NamedTuple):
+    """All that is needed to cut one person's week again."""
+
+    label: str
+    fixes: "pl.DataFrame"
+    earlier: "Recorded | None"  # the diary and habits up to the week before
+    truth: tuple[TrueSpan, ...] = ()
+
+
+WeekLoader = Callable[[WeekFrame, Settings], LoadedWeek]  # slow, so not for the UI thread
 
 
 @dataclass(frozen=True, eq=False)

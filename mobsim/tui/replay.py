@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from mobsim.charts.effects import EffectRow
 from mobsim.model.frames import WeekFrame
 from mobsim.settings import Settings
+from mobsim.tui.inspection import WeekLoader
 from mobsim.tui.person import PersonOutline, ShownPerson
 from mobsim.tui.request import Request
 
@@ -39,9 +40,9 @@ class Replay:
     scenario: "Scenario | None" = None
     network: "Network | None" = None
     about: str = ""  # what a scenario teaches, or what was read and what was skipped
-    load_week: Callable[[WeekFrame], Any] | None = None  # reads a week's fixes; slow, so not for the UI thread
+    load_week: WeekLoader | None = None
     load_everyone: Callable[[], Iterator[Sequence[WeekFrame]]] | None = None  # computes all frames again, in batches
-    is_preview: bool = False  # the first person of a recording that is still being read
+    is_preview: bool = False  # only the first person, as far as they are read or computed
     groups: Groups | None = None
     effects: Mapping[str, Sequence[tuple[str, EffectRow]]] = field(default_factory=dict)  # up to each week, by label
 

@@ -107,12 +107,6 @@ class ReplayScreen(Host):
     def watch_focused(self) -> None:
         self._redraw_soon()
 
-    def on_key(self) -> None:
-        self.session.attend()
-
-    def on_click(self) -> None:
-        self.session.attend()
-
     def on_tabs_tab_activated(self, event: Tabs.TabActivated) -> None:
         if event.tab.id == self._tabs.active != self._views[self.player.scene.view].tab:
             self.player.change(view=event.tab.id)

@@ -73,17 +73,12 @@ class Session:
         if self._player.scene.replay.request.origin == self.request.origin and not self._spot:
             self._loader.want(self._player.scene.user_id)
 
-    def attend(self) -> None:
-        """The user is busy with the screen."""
-        self._loader.give_way()
-
     def ask(self, **changes: Any) -> None:
         """Replay the request with these changes. Until that works, the screen stays as it is."""
         scene = self._player.scene
         if scene.replay.request is self.request:
             self._fallback = scene.replay, scene.user_id, scene.week
         self.request, self._has_failed = replace(self.request, **changes), False
-        self.attend()
         self._submit("Computing")
 
     def open(self, request: Request) -> None:
@@ -148,7 +143,7 @@ class Session:
         if replay.is_preview:
             self._loader.want(user_id)
         else:
-            player.change(busy="" if replay.is_complete else f"{len(replay.outlines)} of {len(replay.user_ids)} people")
+            player.change(busy="" if replay.is_complete else _progress(replay))
         player.load(replay, user_id, week)
         if is_new:
             player.change(search="", place_id=0, feature=Scene.feature, cursors={}, filler="", is_whole_span=False)
@@ -232,6 +227,10 @@ def check(request: Request, spot: Spot) -> None:
     user_id = next(iter(replay.people), "") if spot.person is None else find_person(replay, spot.person)
     if spot.week is not None:
         _week_at_launch(replay, user_id, spot.week)
+
+
+def _progress(replay: Replay) -> str:
+    return f"{len(replay.outlines):,} of {len(replay.user_ids):,} people"
 
 
 def _is_copy(replay: Replay, of: Replay) -> bool:

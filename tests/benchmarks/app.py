@@ -1,29 +1,41 @@
 """How soon the app shows something, and how fast it answers a key, seen from a pseudo-terminal on Linux.
 
-    python -m tests.benchmarks.app [launch] [demo] [decade] [crowd] [crowd=PEOPLE] [SOURCE...]
+    python -m tests.benchmarks.app [--launch-only] [cold] [demo] [decade] [crowd] [SOURCE...]
 
-`launch` is the demo with nothing compiled. `decade` is ten years of one person, and `crowd` is 5,000 people over
-13 weeks, in two groups. With no argument, all four are measured.
+`cold` is the demo with nothing compiled. `decade` is ten years of one person, and `crowd` is a scenario of 5,000 people
+over 13 weeks, in two groups. Times are wall time, with CPU time in brackets.
 """
 
-import sys
+import argparse
 import tempfile
 import time
 from contextlib import suppress
 from pathlib import Path
-from random import Random
 
 import numpy as np
 
 from tests.tui.terminal import Terminal
 
-RIGHT, LEFT, UP, DOWN, TAB, END = "\x1b[C", "\x1b[D", "\x1b[A", "\x1b[B", "\t", "\x1b[F"
-BACKSPACE, ESCAPE = "\x7f", "\x1b"
-KEYS = [RIGHT, LEFT] * 3 + [UP, DOWN, DOWN, TAB, "[", "]", "z"]
-VIEWS = "23456781Iwp"  # the last three are the inspector, the Why view and the person picker
-OWN_KEYS = {"I": [RIGHT, RIGHT, LEFT, "\r", "\r", DOWN, TAB], "p": [DOWN, DOWN, UP, "1", "2", BACKSPACE]}
-QUIET_S = 0.08  # after this long without output, the redraw is over
-KEYS_PER_VIEW = 12
+RIGHT, LEFT, UP, DOWN, END = "\x1b[C", "\x1b[D", "\x1b[A", "\x1b[B", "\x1b[F"
+ESCAPE = "\x1b[27u"  # spelt out, as a terminal's lone Esc byte is waited on
+NAMED = {"right": RIGHT, "left": LEFT, "up": UP, "down": DOWN, "end": END, "home": "\x1b[H", "pagedown": "\x1b[6~"}
+NAMED |= {"tab": "\t", "enter": "\r", "esc": ESCAPE, "backspace": "\x7f", "ctrl+p": "\x10"}
+VIEWS = (  # each begins with the key that opens the view
+    "2 left down z right z ] [",
+    "3 left up up tab n N ]",
+    "4 left down z left z tab [",
+    "5 left down tab down right ] [",
+    "6 left down z right z tab f f",
+    "7 left + - tab down right ] [",
+    "8 down down up left s s s s A A x left x home end pagedown",
+    "1 left down z left z tab x left x ] [",
+    "I right right enter left enter right right down tab esc esc",
+    "w left down down right tab ] [ 1",
+)
+DIALOGS = ("p down 1 backspace esc", "? down esc", "g esc", "i down esc", "o down esc", "ctrl+p down esc", "t t")
+SIZES = ((200, 50), (80, 24))
+RESTED_S = 0.015  # once the screen's thread has slept this long, its redraw is over
+BETWEEN_KEYS_S = 0.05
 SCENARIOS = {
     "decade": """
         weeks = 520
@@ -51,79 +63,99 @@ def cpu_s(terminal, threads="*"):
 
 
 def memory_mb(terminal):
-    """The peak of the app's own process, and of each that it has started."""
+    """The sum of the peaks of the app's own process and of each that it has running."""
     own = Path(f"/proc/{terminal.process.pid}")
-    children = [Path("/proc", pid) for file in own.glob("task/*/children") for pid in file.read_text().split()]
-    return [int((each / "status").read_text().split("VmHWM:")[1].split()[0]) // 1024 for each in (own, *children)]
+    with suppress(OSError, IndexError):  # a worker has just ended
+        children = [Path("/proc", pid) for file in own.glob("task/*/children") for pid in file.read_text().split()]
+        statuses = ((each / "status").read_text() for each in (own, *children))
+        return sum(int(status.split("VmHWM:")[1].split()[0]) for status in statuses) // 1024
+    return 0
 
 
 def launch(terminal):
-    first_frame = f"frame with progress {terminal.wait_for('◌'):.2f} s (CPU {cpu_s(terminal):.2f})"
-    return f"{first_frame}, first week {terminal.wait_for('Week 1 of', 600):.2f} s (CPU {cpu_s(terminal):.2f})"
+    first_frame = f"frame with progress {terminal.wait_for('◌'):.2f} ({cpu_s(terminal):.2f}) s"
+    return f"{first_frame}, first week {terminal.wait_for('Week 1 of', 600):.2f} ({cpu_s(terminal):.2f}) s"
 
 
 def answer_ms(terminal, key):
     """From the key to the last byte of the redraw, and the UI thread's CPU; None if the key changed nothing."""
-    while terminal.read(0):
+    pid, stat = terminal.process.pid, Path(f"/proc/{terminal.process.pid}/task/{terminal.process.pid}/stat")
+    while terminal.read(BETWEEN_KEYS_S):
         pass
-    used_s, pressed_at, drawn_at = cpu_s(terminal, terminal.process.pid), time.perf_counter(), None
+    used_s = last_used_s = cpu_s(terminal, pid)
+    busy_at = pressed_at = time.perf_counter()
     terminal.press(key)
-    while terminal.read(QUIET_S if drawn_at else 0.3):
-        drawn_at = time.perf_counter()
-    return drawn_at and (1000 * (drawn_at - pressed_at), 1000 * (cpu_s(terminal, terminal.process.pid) - used_s))
+    drawn_at = None
+    while time.perf_counter() < busy_at + (RESTED_S if drawn_at else 0.1):
+        if terminal.read(RESTED_S / 3):
+            drawn_at = busy_at = time.perf_counter()
+        elif (now_s := cpu_s(terminal, pid)) > last_used_s or stat.read_text().rpartition(") ")[2][0] == "R":
+            last_used_s, busy_at = now_s, time.perf_counter()
+    return drawn_at and (1000 * (drawn_at - pressed_at), 1000 * (cpu_s(terminal, pid) - used_s))
 
 
 def is_loading(terminal):
     """Told from the latest title bar, since emulating the whole terminal would take a core from the app."""
-    return "◌".encode() in terminal.output.rpartition(b" mobsim ")[2]
+    return terminal.output.rfind("◌".encode()) > terminal.output.rfind(b" mobsim ")
 
 
-def tour(terminal, name):
-    """Every view: the key that opens it, then a seeded mix of steps, list moves, focus, people and zoom."""
-    rng = Random(1)
-    by_view = {}
-    for view in VIEWS:
-        keys = view, *rng.choices(OWN_KEYS.get(view, KEYS), k=KEYS_PER_VIEW)
-        by_view[view] = [*filter(None, (answer_ms(terminal, key) for key in keys))]
-    answer_ms(terminal, ESCAPE)
-    times = [answer for answers in by_view.values() for answer in answers]
-    (median, median_cpu), (high, high_cpu), (most, most_cpu) = np.percentile(times, [50, 95, 100], axis=0)
-    print(
-        f"  {name}: {len(times)} keys, in ms (CPU): median {median:.0f} ({median_cpu:.0f}), "
-        f"95th percentile {high:.0f} ({high_cpu:.0f}), slowest {most:.0f} ({most_cpu:.0f}); median/most CPU by view:",
-        *(f"{view}={np.median(own, 0)[1]:.0f}/{np.max(own, 0)[1]:.0f}" for view, own in sorted(by_view.items()) if own),
-    )
+def tour(terminal, name, rounds, is_on=lambda: True):
+    """Press the keys of each round, for as long as `is_on` holds."""
+    answers = []
+    for view, *keys in (keys.split() for keys in rounds if is_on()):
+        for key in (view, *keys):
+            if answer := answer_ms(terminal, NAMED.get(key, key)):
+                answers.append((*answer, view if key == view else f"{key} in {view}"))
+    if answers:
+        times = np.percentile([answer[:2] for answer in answers], [50, 95], axis=0)
+        median, high = (f"{wall:.0f} ({cpu:.0f})" for wall, cpu in times)
+        slowest = ", ".join(f"{key}: {wall:.0f} ({cpu:.0f})" for wall, cpu, key in sorted(answers, reverse=True)[:4])
+        print(f"  {name}, {len(answers)} keys, in ms: median {median}, 95th percentile {high}; slowest {slowest}")
 
 
-def measure(source, size):
-    with Terminal("replay", source, size=size) as terminal:
-        print(f"{Path(source).stem} at {size[0]}x{size[1]}: {launch(terminal)}")
-        deadline = time.perf_counter() + 3
-        while is_loading(terminal) and time.perf_counter() < deadline:
-            terminal.read(0.2)
-        if is_loading(terminal):
-            tour(terminal, "while loading")
-        workers_mb = 0
-        while is_loading(terminal):
-            with suppress(OSError, IndexError):  # a worker has just ended
-                workers_mb = max(workers_mb, sum(memory_mb(terminal)[1:]))
-            terminal.read(1)
-        print(f"  everyone loaded by {time.perf_counter() - terminal.started_at:.1f} s")
-        answer_ms(terminal, END + LEFT * 4)
-        tour(terminal, "loaded")
-        print(f"  peak memory: {memory_mb(terminal)[0]} MB, and {workers_mb} MB in workers while loading")
+def resize(terminal, size):
+    terminal.resize(size)
+    time.sleep(0.5)
+    return f"{size[0]}x{size[1]}"
+
+
+def measure(source, is_launch_only):
+    with Terminal("replay", source, size=SIZES[0]) as terminal:
+        print(f"{Path(source).name}: {launch(terminal)}")
+        if is_launch_only:
+            return
+        peak_mb = 0
+
+        def is_still_loading():
+            nonlocal peak_mb
+            peak_mb = max(peak_mb, memory_mb(terminal))
+            return is_loading(terminal)
+
+        for size in SIZES:
+            tour(terminal, f"{resize(terminal, size)}, while loading", VIEWS, is_still_loading)
+        while is_still_loading():
+            terminal.read(0.3)
+        print(f"  everyone is loaded within {time.perf_counter() - terminal.started_at:.0f} s")
+        for size in SIZES:
+            name = resize(terminal, size)
+            answer_ms(terminal, END + LEFT * 4)
+            tour(terminal, f"{name}, views", VIEWS)
+            tour(terminal, f"{name}, dialogs and the theme", DIALOGS)
+        print(f"  peak memory, with the workers: {max(peak_mb, memory_mb(terminal))} MB")
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser()
+    parser.add_argument("sources", nargs="*", default=["cold", "demo", "decade"])
+    parser.add_argument("--launch-only", action="store_true")
+    options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        for name in sys.argv[1:] or ("launch", "demo", *SCENARIOS):
-            if name == "launch":
+        for name in options.sources:
+            if name == "cold":
                 with Terminal(env={"NUMBA_CACHE_DIR": folder}) as first:
-                    print(f"mobsim, very first launch: {launch(first)}")
-                continue
-            if name.startswith("crowd="):
-                SCENARIOS[name] = SCENARIOS["crowd"].replace("2500", str(int(name.removeprefix("crowd=")) // 2))
-            if name in SCENARIOS:
-                Path(folder, f"{name}.toml").write_text(SCENARIOS[name])
-            for size in ((200, 50),) if name.startswith("crowd") else ((80, 24), (200, 50)):
-                measure(Path(folder, f"{name}.toml") if name in SCENARIOS else name, size)
+                    print(f"mobsim, with nothing compiled: {launch(first)}")
+            elif name in SCENARIOS:
+                (scenario := Path(folder, f"{name}.toml")).write_text(SCENARIOS[name])
+                measure(scenario, options.launch_only)
+            else:
+                measure(name, options.launch_only)

@@ -12,10 +12,9 @@ from pathlib import Path
 
 import numpy as np
 
-from tests.benchmarks.app import DOWN, END, LEFT, RIGHT, answer_ms, cpu_s, is_loading
+from tests.benchmarks.app import DOWN, END, ESCAPE, LEFT, RIGHT, answer_ms, cpu_s, is_loading
 from tests.tui.terminal import Terminal
 
-ESCAPE = "\x1b[27u"  # spelt out, as a terminal's lone Esc byte is waited on
 EVERY_SECOND = """
     weeks = 8
     logger = { moving_interval_s = 1, still_interval_s = 1 }

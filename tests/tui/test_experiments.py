@@ -25,13 +25,13 @@ class Every:
 @pytest.fixture
 def engine_runs(monkeypatch):
     """The people whose fixes went through the engine."""
-    names, replay_batch = [], feeds.replay_batch
+    names, advance = [], feeds.advance
 
-    def counting(batch, *rest):
-        names.extend(batch.user_ids)
-        return replay_batch(batch, *rest)
+    def counting(states, fixes, settings):
+        names.extend(fixes["user_id"].unique(maintain_order=True))
+        return advance(states, fixes, settings)
 
-    monkeypatch.setattr(feeds, "replay_batch", counting)
+    monkeypatch.setattr(feeds, "advance", counting)
     return names
 
 

@@ -131,6 +131,20 @@ async def test_a_setting_is_tried_on_the_week_and_then_applied(commutes):
         assert "--set stays.min_duration_s=600" in user.told[-1]
 
 
+@piloted
+async def test_a_trial_ends_up_with_the_week_that_applying_it_gives(commutes):
+    """Nobody stays at work for ten hours, so that place goes from the earlier week too."""
+    async with launched(commutes, settings=UTC_WEEKS, view="inspector", week="2") as user:
+        await loaded(user)
+        assert len(user.scene.frame.diary.places) == 2
+        await user.press("T", "down")
+        await user.enter("enter", 36_000)
+        await user.until(lambda: (tried := user.scene.inspected.fixes.tried) and len(tried.diary.places) == 1)
+        tried = user.scene.inspected.fixes.tried
+        await user.press("a")
+        assert (user.scene.frame.diary.places, user.scene.frame.diary.stays) == (tried.diary.places, tried.diary.stays)
+
+
 @pytest.mark.parametrize("keeps_fixes", [False, True])
 @piloted
 async def test_a_store_has_the_fixes_or_says_that_it_deleted_them(commutes, keeps_fixes):
@@ -156,7 +170,7 @@ async def test_a_scenario_shows_the_truth_unless_it_is_a_quiz(scenario):
 def test_the_inspected_week_is_cut_as_in_the_replay_whatever_the_phone_has_taught():
     study = open_study([Path("lesson-6-phones")], Settings())
     for frame in list(frames_of(study))[3:6]:
-        tried = examine(week_of_study(study, frame), study.settings, is_trial=True).tried
+        tried = examine(week_of_study(study, frame, study.settings), study.settings, is_trial=True).tried
         assert (tried.diary.stays, tried.diary.trips) == (frame.diary.stays, frame.diary.trips)
 
 

@@ -79,6 +79,15 @@ async def test_a_recorded_person_is_read_again_without_the_others_of_their_batch
 
 
 @piloted
+async def test_the_people_before_and_after_are_computed_ahead():
+    write_commutes(Path("six.csv"), days=2, people="abcdef")
+    async with launched("six.csv", person="d", jobs=1) as user:
+        await user.until(lambda: set(user.scene.replay.people) == set("cde"))
+        await user.press("]")
+        await user.until(lambda: set(user.scene.replay.people) == set("def"))
+
+
+@piloted
 async def test_every_command_can_be_given_while_the_frames_are_on_their_way(fixed):
     async with launched(size=LARGE, week="8") as user:
         main = user.app.main

@@ -18,7 +18,7 @@ TUESDAY, THURSDAY = 1, 3
 def inspected(week, **trial):
     study = open_study([LESSONS[6]], Settings())
     settings = with_trial(study.settings, {f"stays.{key}": value for key, value in trial.items()})
-    return examine(week_of_study(study, weeks_of(6)[week]), settings, bool(trial))
+    return examine(week_of_study(study, weeks_of(6)[week], settings), settings, bool(trial))
 
 
 def rows_during(fixes, span):

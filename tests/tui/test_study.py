@@ -110,7 +110,7 @@ async def test_a_week_is_one_column_in_the_timeline_the_chart_and_the_sparklines
 async def test_the_first_person_of_a_long_recording_shows_while_it_is_read(monkeypatch):
     rows = [f"{name},2024-01-{d:02}T{h:02}:00:00Z,47,8" for name in "ab" for d in range(1, 15) for h in range(22)]
     Path("fixes.csv").write_text("\n".join(["user_id,time,lat,lon", *rows]))
-    monkeypatch.setattr(replays, "_PREVIEW_AFTER_S", -1)
+    monkeypatch.setattr(replays, "_LONG_READ_S", -1)
     news, request = [], None
     async with launched("fixes.csv") as user:
         request = user.scene.replay.request

@@ -66,7 +66,6 @@ def choose_person(host: Host) -> None:
     def take(user_id: str) -> None:
         if user_id in host.player.scene.replay.user_ids:
             host.player.choose_person(user_id)
-            host.session.attend()
 
     def detail(user_id: str) -> str:
         return counted(len(person.accepted), "week") if (person := replay.outlines.get(user_id)) else "loading…"

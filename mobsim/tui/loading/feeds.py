@@ -2,26 +2,26 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from datetime import timedelta
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
-import polars as pl
-
+from mobsim.engine import advance
 from mobsim.model.frames import WeekFrame
-from mobsim.model.sources import Batch, Loaded
+from mobsim.model.sources import Batch
 from mobsim.model.weeks import week_at
 from mobsim.settings import Settings
 from mobsim.simulate import Scenario, parse_scenario, scenario_values, truth_of
-from mobsim.simulate.participants import participants_of
-from mobsim.simulate.source import batches_of
+from mobsim.simulate.participants import Participant, participants_of
 from mobsim.study import Study, study_of
-from mobsim.study.run import jobs_for, replay_batch
+from mobsim.study.run import jobs_for
 from mobsim.support.errors import InputError
-from mobsim.tui.loading.fixes import WeekLoader, week_of_store, week_of_study
-from mobsim.tui.request import Injection, Request
+from mobsim.tui.inspection import WeekLoader
+from mobsim.tui.loading.fixes import week_of_store, week_of_study
+from mobsim.tui.request import Injection, Origin, Request
 
 JUDGING: dict[str, Any] = {"detector": True, "completeness": {"max_gdur", "max_gdist"}}  # what `rejudge` covers
+_LONG_LIFE, _FIRST_LOOK = timedelta(weeks=104), timedelta(weeks=13)
 
 
 class PersonWeeks(NamedTuple):
@@ -29,15 +29,26 @@ class PersonWeeks(NamedTuple):
     true_gaps: Mapping[str, str]  # the cause, by week label
 
 
+FirstWeeks = Callable[[PersonWeeks], None]  # is given the first weeks of a long life, while the rest is computed
+
+
+class Revision(NamedTuple):
+    origin: Origin
+    number: int
+
+
+FixesVersion: TypeAlias = Participant | Revision  # it differs whenever a person's fixes do
+
+
 class LoadTask(NamedTuple):
     user_ids: Sequence[str]
-    run: Callable[[], dict[str, PersonWeeks]]  # picklable unless the feed has one job
+    run: Callable[[FirstWeeks | None], dict[str, PersonWeeks]]  # picklable unless the feed has one job
 
 
 class Feed(NamedTuple):
     title: str
     settings: Settings
-    versions: Mapping[str, object]  # for each person, something that differs whenever their fixes do
+    versions: Mapping[str, FixesVersion]  # by person
     tasks: Callable[[Sequence[str]], list[LoadTask]]  # those that yield these people
     load_week: WeekLoader
     jobs: int | None = 1
@@ -52,7 +63,7 @@ def from_study(opened: Study, request: Request) -> Feed:
     if opened.scenario is None and not request.injections:
         study = Study(opened.source, request.settings)
         title = ", ".join(path.absolute().name for path in request.sources)
-        versions = dict.fromkeys(study.user_ids, (request.origin, request.revision))
+        versions = dict.fromkeys(study.user_ids, Revision(request.origin, request.revision))
         about = "\n".join(study.source.notes)
         tasks, load_week = partial(_tasks, study), partial(week_of_study, study)
         return Feed(title, study.settings, versions, tasks, load_week, _jobs(study, request), about=about)
@@ -61,8 +72,8 @@ def from_study(opened: Study, request: Request) -> Feed:
     return Feed(
         scenario.title or request.sources[0].name,
         study.settings,
-        {character.name: character for character in participants_of(scenario)},
-        partial(_scenario_tasks, scenario, study.settings),
+        {who.name: who for who in participants_of(scenario)},
+        partial(_tasks, study),
         partial(week_of_study, study),
         _jobs(study, request),
         scenario,
@@ -84,13 +95,13 @@ def from_store(address: str, request: Request) -> Feed:
             "Only the detector, the completeness limits and corrections can."
         )
 
-    def read(user_id: str) -> dict[str, PersonWeeks]:
+    def read(user_id: str, first_weeks: FirstWeeks | None) -> dict[str, PersonWeeks]:
         return {user_id: PersonWeeks(store.frames(user_id, settings=stored), {})}
 
     return Feed(
         store.name,
         settings,
-        {user_id: (address, revision) for user_id, revision in revisions.items()},
+        {user_id: Revision(request.origin, revision) for user_id, revision in revisions.items()},
         lambda names: [LoadTask([user_id], partial(read, user_id)) for user_id in names],
         partial(week_of_store, store),
         judged_with=stored,
@@ -111,32 +122,22 @@ def _with_injections(scenario: Scenario, injections: Sequence[Injection]) -> Sce
     return parse_scenario(values, "With the injection")
 
 
-@dataclass(frozen=True)
-class _PartOfBatch:
-    batch: Batch
-    user_ids: Sequence[str]
-
-    def load(self) -> Loaded:
-        loaded = self.batch.load()
-        return replace(loaded, fixes=loaded.fixes.filter(pl.col("user_id").is_in(self.user_ids)))
-
-
 def _tasks(study: Study, names: Sequence[str]) -> list[LoadTask]:
     wanted, batches = set(names), list[Batch]()
     for batch in study.source.batches:
         if own := [user_id for user_id in batch.user_ids if user_id in wanted]:
-            batches.append(batch if len(own) == len(batch.user_ids) else _PartOfBatch(batch, own))
+            batches.append(batch if len(own) == len(batch.user_ids) else batch.of(own))
     return [LoadTask(batch.user_ids, partial(_run_engine, batch, study.settings, study.scenario)) for batch in batches]
 
 
-def _scenario_tasks(scenario: Scenario, settings: Settings, names: Sequence[str]) -> list[LoadTask]:
-    batches = batches_of(scenario, names)
-    return [LoadTask(batch.user_ids, partial(_run_engine, batch, settings, scenario)) for batch in batches]
-
-
-def _run_engine(batch: Batch, settings: Settings, scenario: Scenario | None) -> dict[str, PersonWeeks]:
-    frames, causes = defaultdict(list), defaultdict[str, dict[str, str]](dict)
-    for frame in replay_batch(batch, settings).frames:
+def _run_engine(
+    batch: Batch, settings: Settings, scenario: Scenario | None, first_weeks: FirstWeeks | None
+) -> dict[str, PersonWeeks]:
+    fixes, frames, causes = batch.load().fixes, defaultdict(list), defaultdict[str, dict[str, str]](dict)
+    if first_weeks and len(fixes) and (times := fixes["tracked_at"])[-1] - times[0] > _LONG_LIFE:
+        early = advance(None, fixes.filter(times < times[0] + _FIRST_LOOK), settings).frames
+        first_weeks(PersonWeeks(early[:-1], {}))  # the last is cut short
+    for frame in advance(None, fixes, settings).frames:
         frames[frame.user_id].append(frame)
     if scenario and (names := [who.name for who in participants_of(scenario, batch.user_ids) if who.gaps]):
         gaps = truth_of(scenario, names)["gaps"].select("user_id", "started_at", "finished_at", "cause")

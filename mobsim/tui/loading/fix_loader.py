@@ -7,11 +7,12 @@ from queue import SimpleQueue
 from mobsim.settings import Settings
 from mobsim.support.errors import InputError
 from mobsim.tui.inspection import Inspected
+from mobsim.tui.loading.priority import give_way
 from mobsim.tui.scene import Scene
 
 
 class FixLoader:
-    """Of several scenes that wait, only the latest is served. Moving a setting does not read the fixes again."""
+    """Of several scenes that wait, only the latest is served."""
 
     def __init__(self, report: Callable[[Inspected], object]) -> None:
         self._report = report
@@ -37,20 +38,23 @@ class FixLoader:
 
         diary, week = None, None
         while scene := self._scenes.get():
+            give_way()
             if not self._scenes.empty():
                 continue
+            load, trial = scene.replay.load_week, scene.cursor.trial
             try:
+                if not load:
+                    raise InputError("This source has no fixes.")
                 if scene.frame.diary is not diary or week is None:
                     week = None  # two weeks are never held at once
-                    if not scene.replay.load_week:
-                        raise InputError("This source has no fixes.")
-                    diary, week = scene.frame.diary, scene.replay.load_week(scene.frame)
-                settings = with_trial(scene.replay.settings, scene.cursor.trial)
-                answer = Inspected(scene.frame.diary, examine(week, settings, bool(scene.cursor.trial)))
+                    diary, week = scene.frame.diary, load(scene.frame, scene.replay.settings)
+                settings = with_trial(scene.replay.settings, trial)
+                self._report(Inspected(scene.frame.diary, examine(week, settings, bool(trial))))
+                if trial and self._scenes.empty():  # the earlier weeks, cut anew, may teach other habits
+                    self._report(Inspected(scene.frame.diary, examine(load(scene.frame, settings), settings, True)))
             except BaseException as error:  # a panic in polars is no `Exception`
                 problem = str(error) if isinstance(error, InputError) else f"The fixes could not be loaded: {error!r}"
-                answer = Inspected(scene.frame.diary, None, problem)
-            self._report(answer)
+                self._report(Inspected(scene.frame.diary, None, problem))
 
 
 def _is_same_cut(scene: Scene, other: Scene) -> bool:

@@ -1,8 +1,8 @@
 """One week's fixes, loaded when the inspector asks for them. Those of no other week are kept."""
 
 import datetime
-from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
@@ -21,7 +21,7 @@ from mobsim.simulate import simulate_person
 from mobsim.study import Study
 from mobsim.support.compiled import Flags, Floats
 from mobsim.support.errors import InputError
-from mobsim.tui.inspection import Cut, TrueSpan, WeekFixes
+from mobsim.tui.inspection import Cut, LoadedWeek, TrueSpan, WeekFixes
 
 if TYPE_CHECKING:
     from mobsim.store import Store
@@ -30,17 +30,7 @@ _SPEED_OVER_S = 10  # between fixes closer in time than this, the scatter would 
 _TRUE_KINDS = (("staypoints", "stay", "purpose"), ("triplegs", "leg", "mode"), ("gaps", "outage", "cause"))
 
 
-class LoadedWeek(NamedTuple):
-    label: str
-    fixes: pl.DataFrame
-    earlier: Recorded | None  # the diary and habits up to the week before
-    truth: tuple[TrueSpan, ...] = ()
-
-
-WeekLoader = Callable[[WeekFrame], LoadedWeek]
-
-
-def week_of_study(study: Study, frame: WeekFrame) -> LoadedWeek:
+def week_of_study(study: Study, frame: WeekFrame, settings: Settings) -> LoadedWeek:
     """The person is read or simulated again, and their earlier weeks cut again for the phone's habits."""
     truth: tuple[TrueSpan, ...] = ()
     if study.scenario:
@@ -48,19 +38,20 @@ def week_of_study(study: Study, frame: WeekFrame) -> LoadedWeek:
         truth = tuple(sorted(_true_spans(tables, frame), key=lambda span: span.started_at))
     else:
         batch = next(batch for batch in study.source.batches if frame.user_id in batch.user_ids)
-        fixes = batch.load().fixes.filter(user_id=frame.user_id)
+        fixes = batch.of([frame.user_id]).load().fixes
     start, end = _bounds(frame)
     before, earlier = fixes.filter(pl.col("tracked_at") < start), None
     if frame.week.number > 1:
-        earlier = record_diary(before, study.settings)
-        silent = record_diary(before.clear(), study.settings, earlier, {frame.user_id: frame.diary.started_at})
+        earlier = record_diary(before, settings)
+        silent = record_diary(before.clear(), settings, earlier, {frame.user_id: frame.diary.started_at})
         earlier = Recorded(DiaryTables.joined([earlier.diary, silent.diary]), silent.habits)
     week = fixes.filter(pl.col("tracked_at").is_between(start, end, "left"))
-    week = week[np.arange(len(week))]  # a copy, as a slice would keep the whole batch
+    week = week[np.arange(len(week))]  # a copy, as a slice would keep all weeks
     return LoadedWeek(frame.week.label, week, earlier, truth)
 
 
-def week_of_store(store: "Store", frame: WeekFrame) -> LoadedWeek:
+def week_of_store(store: "Store", frame: WeekFrame, settings: Settings) -> LoadedWeek:
+    """The earlier weeks stay as the store has cut them, whatever the settings."""
     if (fixes := store.fixes(frame.user_id, frame.diary.started_at, frame.diary.finished_at)) is None:
         raise InputError("The store has deleted this week's fixes; see store.keep_fixes.")
     diary, habits, _ = store.recorded(frame.user_id)

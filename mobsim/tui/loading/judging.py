@@ -8,28 +8,46 @@ from mobsim.engine import rejudge
 from mobsim.evaluation import scores
 from mobsim.model.frames import WeekFrame
 from mobsim.settings import Settings
-from mobsim.settings.engine import DetectorChoice
+from mobsim.settings.engine import Completeness, DetectorChoice
 from mobsim.simulate import Scenario
 from mobsim.tui.loading.feeds import Feed, PersonWeeks
 from mobsim.tui.person import Judgement, MarkedChange, ShownPerson
 
 
-class CachedPerson(NamedTuple):
-    """What is kept of a person from one request to the next. Each part follows what it depends on."""
+class DetectorVersion(NamedTuple):
+    choice: DetectorChoice
+    source: bytes | None  # of its file, if it is in one
 
-    basis: object
+
+class VerdictInputs(NamedTuple):
+    """What the verdicts in a person's frames depend on, besides the diary."""
+
+    detector: DetectorVersion
+    completeness: Completeness
+
+
+class JudgementInputs(NamedTuple):
+    """What a person's judgements depend on, besides the diary."""
+
+    verdicts: VerdictInputs
+    rival: DetectorVersion | None
+    truth: scores.PersonTruth | None
+
+
+class JudgedPerson(NamedTuple):
+    """What is kept of a person from one request to the next, with what it was computed from."""
+
     weeks: PersonWeeks
-    judging: object  # of the verdicts in the frames
-    marking: object = None
-    person: ShownPerson | None = None
+    inputs: JudgementInputs
+    shown: ShownPerson
 
 
 class Judge:
     def __init__(self, feed: Feed, rival: DetectorChoice | None) -> None:
         self._settings, self._scenario, self._rival = feed.settings, feed.scenario, rival
         self._truth = scores.truths_of(feed.scenario) if feed.scenario else {}
-        self._judging, self._rival_version = _judging(feed.settings), rival and _version(rival)
-        self.as_fed = _judging(feed.judged_with) if feed.judged_with else self._judging
+        self._verdicts, self._rival_version = _verdict_inputs(feed.settings), _version(rival) if rival else None
+        self._as_fed = _verdict_inputs(feed.judged_with) if feed.judged_with else self._verdicts
 
     def about(self, user_ids: Sequence[str]) -> "Judge":
         """A judge of these people only, which is light enough to send to another process."""
@@ -37,33 +55,29 @@ class Judge:
         judge._truth = {user_id: self._truth[user_id] for user_id in user_ids if user_id in self._truth}
         return judge
 
-    def still_valid(self, user_id: str, known: CachedPerson) -> ShownPerson | None:
-        return known.person if known.marking == self.marking(user_id) else None
+    def inputs(self, user_id: str) -> JudgementInputs:
+        return JudgementInputs(self._verdicts, self._rival_version, self._truth.get(user_id))
 
-    def person(self, user_id: str, known: CachedPerson) -> tuple[CachedPerson, ShownPerson]:
-        settings, frames = self._settings, known.weeks.frames
-        if known.judging != self._judging:
+    def person(self, user_id: str, weeks: PersonWeeks, judged_with: VerdictInputs | None = None) -> JudgedPerson:
+        """`judged_with` is what the frames' verdicts come from, unless they are straight from the feed."""
+        settings, frames = self._settings, weeks.frames
+        if (judged_with or self._as_fed) != self._verdicts:
             frames = rejudge(frames, settings)
         runs = [(settings.detector, frames)]
         if self._rival:
             runs.append((self._rival, rejudge(frames, settings.model_copy(update={"detector": self._rival}))))
         judgements = tuple(_judgement(*run, self._scenario, self._truth.get(user_id)) for run in runs)
-        causes = (known.weeks.true_gaps.get(frame.week.label) for frame in frames)
+        causes = (weeks.true_gaps.get(frame.week.label) for frame in frames)
         person = ShownPerson(tuple(frames), judgements, {week: cause for week, cause in enumerate(causes) if cause})
-        weeks = known.weeks._replace(frames=frames)
-        return CachedPerson(known.basis, weeks, self._judging, self.marking(user_id), person), person
-
-    def marking(self, user_id: str) -> object:
-        """Something that differs whenever the same fixes would be judged or scored differently."""
-        return self._judging, self._rival_version, self._truth.get(user_id)
+        return JudgedPerson(weeks._replace(frames=frames), self.inputs(user_id), person)
 
 
-def _version(detector: DetectorChoice) -> object:
-    return detector, detector.file and detector.file.read_bytes()
+def _version(detector: DetectorChoice) -> DetectorVersion:
+    return DetectorVersion(detector, detector.file.read_bytes() if detector.file else None)
 
 
-def _judging(settings: Settings) -> object:
-    return _version(settings.detector), settings.completeness
+def _verdict_inputs(settings: Settings) -> VerdictInputs:
+    return VerdictInputs(_version(settings.detector), settings.completeness)
 
 
 def _judgement(

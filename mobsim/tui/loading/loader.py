@@ -10,6 +10,7 @@ from queue import SimpleQueue
 from typing import TYPE_CHECKING
 
 from mobsim.tui.drawing.viewport import projection
+from mobsim.tui.loading.priority import give_way, screen_is_needed
 from mobsim.tui.replay import Replay
 from mobsim.tui.request import Request
 
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
 
 _REPORT_EVERY_S = 0.3
 _LOOK_FOR_NEWS_S = 1.0
-_COURTESY_S = 0.1
 
 Report = Callable[[Request, Replay | BaseException | str], object]  # text says what is being done
 
@@ -38,7 +38,6 @@ class Loader:
         self._thread = threading.Thread(target=self._serve, name="loader", daemon=True)
         self._builder: ReplayBuilder | None = None
         self._shown = Replay()
-        self._quiet_until = 0.0
 
     def submit(self, request: Request) -> None:
         self._requests.put(request)
@@ -51,10 +50,6 @@ class Loader:
         if user_id != self._wanted:
             self._wanted = user_id
             self._is_called.set()
-
-    def give_way(self) -> None:
-        """A key was pressed: leave the interpreter to the screen for a moment."""
-        self._quiet_until = time.monotonic() + _COURTESY_S
 
     def stop(self) -> None:
         self._requests.put(None)
@@ -71,7 +66,7 @@ class Loader:
         while request is not None:
             try:
                 with suppress(_SupersededError), while_compiling(partial(self._tell_if_waiting, request)):
-                    self._stop_if_superseded()
+                    self._between_steps()
                     self._answer(builder, request)
                     projection(0.0, 0.0)  # loads pyproj here, so that the first map does not keep a key waiting
                 following = self._next_after(builder, request)
@@ -85,7 +80,10 @@ class Loader:
     def _next_after(self, builder: "ReplayBuilder", request: Request) -> Request | None:
         """A new request, or the same one once its store has new weeks."""
         while self._requests.empty():
+            give_way()
             self._show(builder.replay_with(self._wanted))
+            if builder.bring_neighbour(self._wanted):
+                continue
             is_called = self._is_called.wait(_LOOK_FOR_NEWS_S)
             self._is_called.clear()
             if not is_called and builder.feed and builder.feed.has_news():
@@ -95,29 +93,36 @@ class Loader:
     def _answer(self, builder: "ReplayBuilder", request: Request) -> None:
         reported_at = -math.inf
         for replay in builder.replays(request, lambda: self._wanted):
-            is_awaited = self._wanted in replay.people and self._wanted not in self._shown.people
-            if is_awaited or replay.is_complete or time.monotonic() > reported_at + _REPORT_EVERY_S:
+            if self._is_awaited(replay) or replay.is_complete or time.monotonic() > reported_at + _REPORT_EVERY_S:
                 self._show(replay)
-                if is_awaited or reported_at == -math.inf:
-                    self.give_way()
                 reported_at = time.monotonic()
-            if not replay.is_complete or replay.groups:
-                time.sleep(max(0.0, self._quiet_until - time.monotonic()))
-            self._stop_if_superseded()
+            self._between_steps()
+
+    def _is_awaited(self, replay: Replay) -> bool:
+        """Whether it brings the person on screen, or the first one."""
+        user_id = self._wanted or next(iter(replay.people), "")
+        return replay.people.get(user_id) is not self._shown.people.get(user_id)
 
     def _show(self, replay: Replay) -> None:
         if replay is not self._shown:
+            if self._is_awaited(replay):
+                screen_is_needed()
             self._shown = replay
             self._report(replay.request, replay)
 
     def _pass_on(self, request: Request, news: Replay | str) -> None:
-        self._stop_if_superseded()
-        self._report(request, news)
+        self._between_steps()
+        if isinstance(news, Replay):
+            self._show(news)
+            give_way()
+        else:
+            self._report(request, news)
 
     def _tell_if_waiting(self, request: Request, doing: str) -> None:
         if self._shown.request is not request:
             self._report(request, doing)
 
-    def _stop_if_superseded(self) -> None:
+    def _between_steps(self) -> None:
+        give_way()
         if not self._requests.empty():
             raise _SupersededError

@@ -125,7 +125,7 @@ class Panel(Picture, can_focus=True):
 
     def render_line(self, y: int) -> Strip:
         """Textual draws only the frame."""
-        return Strip.blank(self.size.width)
+        return Strip.blank(self.size.width, self.rich_style)
 
     def lines_of(self, canvas: Canvas) -> list[Strip]:
         (width, height), style = self.outer_size, self.host.palette.style

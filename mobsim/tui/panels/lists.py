@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from functools import partial
-from itertools import accumulate
+from itertools import accumulate, starmap
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
+from rich.segment import Segment, Segments
 from rich.text import Text
 from textual import events
 from textual.app import ComposeResult
@@ -186,7 +187,7 @@ class Column(NamedTuple):
     is_optional: bool = False  # left out, from the last, before another column is cut
 
 
-class CellTable(DataTable[Text], can_focus=False, inherit_bindings=False):
+class CellTable(DataTable[Segments], can_focus=False, inherit_bindings=False):
     DEFAULT_CSS = """
     CellTable > .datatable--header { background: $background; color: $foreground 62%; text-style: none; }
     CellTable > .datatable--cursor { background: $foreground 7%; text-style: none; }
@@ -242,18 +243,18 @@ class TablePanel(RowsPanel[Item]):
         A table of the same shape is changed in place, which keeps it scrolled to where it was.
         """
         style, table, before, self._rows = self.host.palette.style, self.body, self._rows, rows
-        titles, *lines = (
-            Text.assemble(*((text, style(ink, False)) for cell in row for text, ink, _ in cell if text), no_wrap=True)
-            for row in rows
+        heading, *pieces = (
+            [(text, style(ink, False)) for cell in row for text, ink, _ in cell if text] for row in rows
         )
+        titles, lines = Text.assemble(*heading, no_wrap=True), [list(starmap(Segment, row)) for row in pieces]
         if len(rows) != len(before) or [titles] != [column.label for column in table.ordered_columns]:
             table.clear(columns=True)
             table.add_column(titles, width=titles.cell_len)
-            table.add_rows([line] for line in lines)
+            table.add_rows([Segments(line)] for line in lines)
             return
         for y, line in enumerate(lines):
-            if table.get_cell_at(Coordinate(y, 0)) != line:
-                table.update_cell_at(Coordinate(y, 0), line)
+            if table.get_cell_at(Coordinate(y, 0)).segments != line:
+                table.update_cell_at(Coordinate(y, 0), Segments(line))
 
     def on_mouse_up(self, event: events.MouseUp) -> None:
         """The table keeps clicks to itself, and tells only of whole rows."""
