@@ -49,7 +49,11 @@ def write_table(
     """Write a table to a draft of `staged`. With a `mark`, `ownership.marked` will know the file again."""
     if format == "parquet":
         table.sink_parquet(
-            path, compression=codec, row_group_size=_ROW_GROUP, metadata={MARK_KEY: mark} if mark else None
+            path,
+            compression=codec,
+            compression_level=1 if codec == "zstd" else None,
+            row_group_size=_ROW_GROUP,
+            metadata={MARK_KEY: mark} if mark else None,
         )
         return
     # A spreadsheet takes a leading apostrophe to mean text, and our CSV reader removes it again.

@@ -37,5 +37,6 @@ def spooled(batches: Iterable[Results]) -> Iterator[SpooledResults]:
                     table.write_ipc(path := Path(folder, f"{name}-{number}.arrow"), compression="lz4")
                     part = pl.scan_ipc(path, glob=False)
                 parts.setdefault(name, []).append(part)
+            batch.tables.clear()  # the generators that it came through would hold it during the next batch
         empty = {} if parts else {name: table.lazy() for name, table in tabulate(()).items()}
         yield SpooledResults(empty | {name: pl.concat(its_parts) for name, its_parts in parts.items()}, dropped)
