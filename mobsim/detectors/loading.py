@@ -9,10 +9,10 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 from pydantic import BaseModel
-from pydantic.fields import FieldInfo
 
 from mobsim.detectors.guard import DetectorError, blaming
 from mobsim.detectors.protocol import Detector
+from mobsim.settings.descriptions import description_of
 from mobsim.settings.engine import DetectorChoice
 from mobsim.settings.section import Section, validate
 from mobsim.support import plugins
@@ -63,7 +63,7 @@ def _build(kind: Any, choice: DetectorChoice) -> Detector:
 
 def list_settings(choice: DetectorChoice) -> list[DetectorSetting]:
     settings = _settings(_class_of(choice), choice)
-    return [_describe(name, field, getattr(settings, name)) for name, field in type(settings).model_fields.items()]
+    return [_describe(settings, name) for name in type(settings).model_fields]
 
 
 def sensitivity_of(choice: DetectorChoice) -> DetectorSetting | None:
@@ -71,7 +71,8 @@ def sensitivity_of(choice: DetectorChoice) -> DetectorSetting | None:
     return next((setting for setting in list_settings(choice) if setting.steps), None)
 
 
-def _describe(name: str, field: FieldInfo, value: Any) -> DetectorSetting:
+def _describe(settings: BaseModel, name: str) -> DetectorSetting:
+    field, value = type(settings).model_fields[name], getattr(settings, name)
     bounds = {
         key: getattr(rule, key) for rule in field.metadata for key in ("gt", "ge", "lt", "le") if hasattr(rule, key)
     }
@@ -86,7 +87,7 @@ def _describe(name: str, field: FieldInfo, value: Any) -> DetectorSetting:
             if not (too_low or too_high):
                 steps.add(step)
         steps.add(value)
-    return DetectorSetting(name, value, default, field.description or "", low, high, tuple(sorted(steps)))
+    return DetectorSetting(name, value, default, description_of(type(settings), name), low, high, tuple(sorted(steps)))
 
 
 def _settings(kind: Any, choice: DetectorChoice) -> BaseModel:

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 
 from mobsim.settings import Settings
+from mobsim.settings.descriptions import description_of
 from mobsim.settings.store import Reaction
 
 _INTRODUCTION = """\
@@ -32,8 +33,8 @@ def reference_lines() -> Iterator[str]:
             yield from (" ".join(summary.split()), "")
         yield from ("| Key | Default | Meaning |", "|---|---|---|")
         values = section.model_dump(mode="json")
-        for key, field in type(section).model_fields.items():
+        for key in type(section).model_fields:
             default = "unset" if values.get(key) is None else f"`{json.dumps(values[key])}`"
-            meaning = " ".join((field.description or "").split()).replace("|", "\\|")
+            meaning = " ".join(description_of(type(section), key).split()).replace("|", "\\|")
             yield f"| `{key}` | {default} | {meaning} |"
         yield ""

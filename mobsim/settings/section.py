@@ -8,6 +8,7 @@ from typing import Any, TypeVar, get_args
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
+from mobsim.settings.descriptions import add_descriptions
 from mobsim.support.errors import InputError, suggest
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -17,7 +18,7 @@ class Section(BaseModel):
     """Frozen and strict about names. The docstring under a field is its entry in the manual."""
 
     model_config = ConfigDict(
-        frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True, defer_build=True
+        frozen=True, extra="forbid", allow_inf_nan=False, json_schema_extra=add_descriptions, defer_build=True
     )
 
     @model_validator(mode="before")

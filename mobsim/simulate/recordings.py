@@ -13,8 +13,6 @@ from mobsim.model.sources import Batch
 from mobsim.model.tables import FIXES, HAS_POSITION
 from mobsim.model.weeks import monday_of_day
 from mobsim.model.zones import instants_of, utc_offsets
-from mobsim.readers import open_recording
-from mobsim.readers.zones import zone_at_start
 from mobsim.settings import Settings
 from mobsim.settings.reading import Reading
 from mobsim.simulate.calendar import ScenarioCalendar
@@ -30,6 +28,8 @@ class RecordedWeeks(NamedTuple):
 @lru_cache(maxsize=32)
 def _batches(path: Path, reading: Reading, modified_ns: int) -> Mapping[str, Batch]:
     """Opening reads the whole file, and the app checks a scenario again at each edit."""
+    from mobsim.readers import open_recording  # most scenarios read no file
+
     source = open_recording([path], Settings(reading=reading))
     return {user_id: batch for batch in source.batches for user_id in batch.user_ids}
 
@@ -43,7 +43,7 @@ def _read(path: Path, user_id: str | None, reading: Reading) -> pl.DataFrame:
     user_id = user_id or next(iter(batches))
     if user_id not in batches:
         raise InputError(f"{path} has no user_id {user_id!r}. {suggest(user_id, batches)}")
-    return batches[user_id].load().fixes.filter(HAS_POSITION, user_id=user_id)
+    return batches[user_id].of([user_id]).load().fixes.filter(HAS_POSITION)
 
 
 def first_fix(path: str, user_id: str | None, reading: Reading) -> tuple[datetime, float, float]:
@@ -55,6 +55,8 @@ def read_weeks(
     path: str, user_id: str | None, reading: Reading, from_week: int, calendar: ScenarioCalendar, week: int = 1
 ) -> RecordedWeeks:
     """The fixes of a recording whose week `from_week` plays as the calendar's `week`, at the same local times."""
+    from mobsim.readers.zones import zone_at_start
+
     rows = _read(Path(path), user_id, reading)
     zone = zone_at_start(rows)
     time_us = rows["tracked_at"].dt.epoch("us").to_numpy()

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from mobsim.charts.wording import sentence_case
+from mobsim.settings.descriptions import description_of
 from mobsim.support.errors import InputError
 from mobsim.tui.dialogs.picker import Choice, Picker, matching
 from mobsim.tui.host import Host
@@ -49,7 +50,7 @@ def inject(host: Host) -> None:
             default = Choice("Usual", "" if usual is None else f"{usual:g}", partial(add, section, {"kind": kind}))
             return [] if text.strip() else [default, *map(sized, sizes)]
 
-        hint = f"{model.model_fields[key].description} Type a number, or choose one."
+        hint = f"{description_of(model, key)} Type a number, or choose one."
         host.app.push_screen(Picker(f"Size of the {kind.replace('_', ' ')}", hint, choices))
 
     choices = [

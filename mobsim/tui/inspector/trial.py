@@ -8,6 +8,7 @@ from typing import ClassVar, NamedTuple
 from textual.binding import Binding, BindingType
 
 from mobsim.charts import wording
+from mobsim.settings.descriptions import description_of
 from mobsim.support.errors import InputError
 from mobsim.tui.dialogs.prompt import Prompt
 from mobsim.tui.drawing.canvas import Span
@@ -81,7 +82,7 @@ class TrialSettings(TablePanel[Dial]):
             self._try(trial)
 
         section, key = item.name.split(".")
-        hint = type(getattr(self.player.scene.replay.settings, section)).model_fields[key].description or ""
+        hint = description_of(type(getattr(self.player.scene.replay.settings, section)), key)
         value = _value(item, self.player.scene)
         self.app.push_screen(Prompt(item.name, hint, accept, "" if value is None else f"{value:g}"))
 
