@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from mobsim.model.frames.verdict import Evidence
 
+AT_REST = "weeks at rest"  # the name of a score
 _LEADS = {
     "relocation": "Moved",
     "job_change": "New workplace",
@@ -20,8 +21,17 @@ def explain(kind: str, rows: Sequence[Evidence]) -> str:
     own = [row for row in rows if row.test == rows[0].test]
     others = {row.test: row for row in reversed(rows) if row.test != rows[0].test}
     sentence = describe(own[0]) + "".join(f"{',' if row.unit == 'km' else ';'} {describe(row)}" for row in own[1:])
-    sentence = f"{_LEADS[kind]}: {sentence}." if kind in _LEADS else f"{sentence[0].upper()}{sentence[1:]}."
+    sentence = f"{lead}: {sentence}." if (lead := _lead(kind, rows[0])) else f"{sentence[0].upper()}{sentence[1:]}."
     return f"{sentence} Also, {'; '.join(map(describe, reversed(others.values())))}." if others else sentence
+
+
+def _lead(kind: str, row: Evidence) -> str | None:
+    """Where the fixes cannot tell two causes apart, it names both."""
+    if row.test == AT_REST:
+        return "The phone lies unused, or the person stays in"
+    if row.test == "workdays" and row.unit == "days a week" and not row.after and kind != "dropped_routine":
+        return "No days at work, on leave or working from home"
+    return _LEADS.get(kind)
 
 
 def describe(row: Evidence) -> str:

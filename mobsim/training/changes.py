@@ -60,7 +60,9 @@ def evidence_of(weeks: Sequence[Week]) -> Floats:
     histories = [History(tuple(weeks[max(0, end - HISTORY_WEEKS) : end]), ()) for end in ends]
     evidence = np.full((len(histories), len(_FITTED)), -math.inf)
     if rows := [row for row, history in enumerate(histories) if can_survey(history)]:
-        for indication in survey_of([histories[row] for row in rows], _DEFAULTS.away_km).indications:
+        for indication in survey_of(
+            [histories[row] for row in rows], _DEFAULTS.away_km, _DEFAULTS.holiday_days
+        ).indications:
             if indication.question in _FITTED:
                 evidence[rows, _FITTED.index(indication.question)] = indication.evidence
     return evidence

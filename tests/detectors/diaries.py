@@ -16,8 +16,20 @@ ZERO_SUMS = {name: 0.0 for feature in FEATURES if feature.empty == 0 and feature
 
 HOME, WORK, GYM, NEW_HOME, NEW_WORK, HOTEL, FAR_WORK, SHOP = range(8)
 HAUNTS = range(8, 40)
-_KM_NORTH = (0, 10, 2, -4, 7, 300, 305, 1, *(-5 - place / 2 for place in HAUNTS))
-_PURPOSES = ("home", "work", "leisure", "other", "other", "other", "other", "errand", *["leisure"] * len(HAUNTS))
+COTTAGE = 40
+_KM_NORTH = (0, 10, 2, -4, 7, 300, 305, 1, *(-5 - place / 2 for place in HAUNTS), 15)
+_PURPOSES = (
+    "home",
+    "work",
+    "leisure",
+    "other",
+    "other",
+    "other",
+    "other",
+    "errand",
+    *["leisure"] * len(HAUNTS),
+    "other",
+)
 PLACES = [Place(i, 47 + km / 111.2, 8.0, 50, _PURPOSES[i], "2024-W01", None) for i, km in enumerate(_KM_NORTH)]
 _KMH = {"car": 40, "bike": 16, "bus": 20, "tram": 20, "unknown": 25}
 

@@ -15,6 +15,7 @@ from tests.benchmarks.student_changes import alarm_rate, as_cases, share_alarmed
 from tests.benchmarks.student_mixes import read_students, shuffles, splices
 from tests.detectors.diaries import (
     AWAY,
+    COTTAGE,
     FAR_WORK,
     GYM,
     HAUNTS,
@@ -96,6 +97,42 @@ def test_a_holiday_is_news_once_and_coming_home_is_not(weeks_away):
         "holiday",
         "Holiday: 7 days away from Home (place 0), 300 km from there.",
     )
+
+
+@pytest.mark.parametrize("weeks_away", [1, 2, 4])
+def test_a_holiday_nearby_is_no_move(weeks_away):
+    (change,) = changes([USUAL] * 8 + [[day({COTTAGE: 23}, km=10)] * 7] * weeks_away + [USUAL] * 12)
+    assert change[1:4] == ("2024-W09", "holiday", "Holiday: 7 days away from Home (place 0), 15 km from there.")
+
+
+def test_living_there_and_going_to_work_as_before_is_a_move():
+    (change,) = changes([USUAL] * 8 + [commuting(home=COTTAGE)] * 12)
+    assert change[:3] == ("2024-W10", "2024-W09", "relocation")
+
+
+def test_a_week_off_to_settle_in_round_the_corner_is_no_holiday():
+    settling = [day({GYM: 23}, km=5)] * 7  # 2 km from the old home
+    assert [change.kind for change in changes([USUAL] * 8 + [settling] + [commuting(home=GYM)] * 6)] == ["relocation"]
+
+
+def test_a_phone_that_never_moves_again_is_told_of_once_and_as_no_kind_of_life():
+    (change,) = changes([USUAL] * 8 + [[INDOORS] * 7] * 40)
+    assert change[:3] == ("2024-W15", "2024-W09", "other")
+    assert change.explanation == "The phone lies unused, or the person stays in: 49 days at one spot."
+
+
+@pytest.mark.parametrize(("leaves_h", "kind"), [(18, "remote_work"), (11, "other")])
+def test_weeks_without_work_are_home_working_only_if_working_hours_are_spent_at_home(leaves_h, kind):
+    (change,) = changes([USUAL] * 8 + [[day({HOME: 23, SHOP: 0.5}, km=20, leaves_h=leaves_h)] * 7] * 3)
+    assert change.kind == kind
+    assert change.explanation.startswith("No days at work, on leave or working from home: Work (place 1) on 0.0 days")
+
+
+def test_two_long_outings_in_a_leave_are_no_new_workplace():
+    off = [day({HOME: 23, SHOP: 0.5}, km=20)] * 7
+    found = changes([USUAL] * 10 + [[day({HOME: 17, GYM: 6}), *off[1:]]] * 5)
+    assert found
+    assert "job_change" not in [change.kind for change in found]
 
 
 def test_a_holiday_that_is_told_a_week_late_still_shows_its_days():
@@ -295,6 +332,9 @@ NIGHTS_ONLY = [day({HOME: 10}, km=0, seen_h=10)] * 7
         pytest.param([[INDOORS] * 7], id="a week in bed"),
         pytest.param([USUAL[:3] + [INDOORS] * 4, [INDOORS] * 2 + USUAL[2:]], id="ill over a weekend"),
         pytest.param([[INDOORS] * 4 + USUAL[4:]] * 2, id="phone left at home twice"),
+        pytest.param([USUAL[:2] + [INDOORS] * 5, *[[INDOORS] * 7] * 4], id="phone left at home for a month"),
+        pytest.param([[INDOORS] * 3 + [day({HOME: 24}, km=1)] + [INDOORS] * 3] * 4, id="the same with stray fixes"),
+        pytest.param([commuting(days=0)] * 2, id="a fortnight's leave at home"),
         pytest.param([USUAL[:4] + [AWAY] * 3], id="a long weekend"),
         pytest.param([USUAL[:5] + [AWAY] * 2, [UNSEEN] * 5 + USUAL[5:]], id="a weekend away, then a gap"),
         pytest.param([commuting(work=NEW_WORK)], id="a week on a course"),

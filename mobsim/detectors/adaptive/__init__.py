@@ -10,9 +10,10 @@ from pydantic import Field
 from mobsim.detectors import Change, History, Score, Section, Trace, Verdict, Week
 from mobsim.detectors.adaptive import constants as c
 from mobsim.detectors.adaptive.alarms import Suspect, lasting_change, news_among, suspects_in, suspicion_of
-from mobsim.detectors.adaptive.away import AWAY, holiday, trace_of_spell
+from mobsim.detectors.adaptive.away import AWAY, holiday, standstill, trace_of_spell
 from mobsim.detectors.adaptive.bands import compare_features
 from mobsim.detectors.adaptive.streams import Survey, can_survey, survey_of
+from mobsim.detectors.sentences import AT_REST
 
 _WEEKS_AT_ONCE = 4000  # summed over histories. More would save few numpy calls, and take much memory
 
@@ -33,7 +34,7 @@ class Adaptive:
         false_alarms_per_year: float = Field(0.2, gt=0, le=26, examples=[0.01, 0.03, 0.1, 0.2, 0.5, 1, 3, 10])
         """False alarms to put up with per person and year. More finds smaller changes, and sooner."""
         away_km: float = Field(40, gt=0)
-        """Places farther than this from home are away, unless they are visited in most weeks."""
+        """Unfamiliar places farther than this from home are away. Nearer ones are if everyday life stops there."""
         holiday_days: float = Field(4.5, gt=1)
         """A spell away of this length is a holiday."""
         max_holiday_weeks: int = Field(6, ge=1, le=12)
@@ -71,7 +72,7 @@ class Adaptive:
 
     def _findings(self, runs: Sequence[Sequence[History]]) -> list[list[_Finding]]:
         surveyed = [history for run in runs for history in run if can_survey(history)]
-        survey = survey_of(surveyed, self.settings.away_km) if surveyed else None
+        survey = survey_of(surveyed, self.settings.away_km, self.settings.holiday_days) if surveyed else None
         suspects, indices = suspects_in(survey, 0) if survey else [], {id(one): at for at, one in enumerate(surveyed)}
         found: list[list[_Finding]] = [[] for _ in runs]
         for run, findings in zip(runs, found, strict=True):
@@ -85,7 +86,7 @@ class Adaptive:
         return found
 
     def _finding(self, history: History, survey: Survey, index: int, suspects: Sequence[Suspect]) -> _Finding:
-        settings, record, spells = self.settings, survey.record, survey.spells[index]
+        settings, record, spells = self.settings, survey.record, survey.away[index]
         change, away, scores = None, frozenset[str](), self._quiet.copy()
         if suspects:
             suspects = news_among(record, suspects, history.alarms, self.threshold)
@@ -98,6 +99,10 @@ class Adaptive:
             change = holiday(record, index, survey.home, spells[holidays[-1]], history.alarms, limits)
             shown = holidays[-1] if change else shown  # it may have ended in a week that was rejected
         scores[AWAY] = Score(0.0 if shown is None else spells[shown].days, settings.holiday_days)
+        if (resting := survey.at_rest[index]) and not change:
+            change = standstill(record, index, resting[-1], settings.max_holiday_weeks)
+            if change:
+                scores[AT_REST] = Score(change.evidence[0].score, change.evidence[0].threshold)
         change = change or lasting_change(record, suspects, self.threshold)
         return _Finding(change, scores, _Traces(self, history, shown), away)
 
@@ -124,12 +129,12 @@ class _Traces(Mapping[str, Trace]):
     @cached_property
     def _traces(self) -> dict[str, Trace]:
         settings, threshold = self._detector.settings, self._detector.threshold
-        survey = survey_of([History(self._weeks, self._alarms)], settings.away_km)
+        survey = survey_of([History(self._weeks, self._alarms)], settings.away_km, settings.holiday_days)
         record, (suspects,) = survey.record, suspects_in(survey, -math.inf)
         best = {one.stream: one for one in news_among(record, suspects, self._alarms, threshold)}
         traces = {name: suspicion_of(record, best[name], threshold).trace for name in c.STREAMS if name in best}
         if self._spell_index is not None:
-            spell = survey.spells[0][self._spell_index]
+            spell = survey.away[0][self._spell_index]
             traces[AWAY] = trace_of_spell(record, 0, int(survey.home[0]), spell, settings.holiday_days)
         return traces
 

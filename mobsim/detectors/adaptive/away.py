@@ -1,7 +1,9 @@
-"""Spells far from home. A long one is a holiday, and none says anything about everyday life."""
+"""Spells out of everyday life, which say nothing about it: away from home, or with a phone that does not move."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +12,7 @@ from mobsim.detectors.adaptive import constants as c
 from mobsim.detectors.adaptive.anchors import find_anchors
 from mobsim.detectors.adaptive.record import Record
 from mobsim.detectors.adaptive.weeks import TINY
-from mobsim.detectors.sentences import explain
+from mobsim.detectors.sentences import AT_REST, explain
 from mobsim.model.frames.verdict import Change, Evidence, Trace
 from mobsim.support.compiled import Flags, Floats, Ints
 
@@ -22,7 +24,7 @@ class Spell(NamedTuple):
 
     first: int
     last: int
-    daily: Floats  # the part of each of those days that counts as away; gaps in the spell count in part
+    daily: Floats  # the part of each of those days that counts; gaps in the spell count in part
     days: float  # their sum
     is_over: bool
 
@@ -31,51 +33,88 @@ class Spell(NamedTuple):
         """The week of its third day: leaving on a Saturday is still an ordinary weekend."""
         return min(self.first + 2, self.last) // 7
 
+    def overlaps(self, other: "Spell") -> bool:
+        return self.first <= other.last and other.first <= self.last
 
-def find_spells(record: Record, home: Ints, start: Ints, settled: Flags, away_km: float) -> list[list[Spell]]:
-    """Each history's spells from its week `start` on. The `settled` weeks tell which far places are everyday life."""
-    spells: list[list[Spell]] = [[] for _ in home]
-    if not (is_far := record.km_from(home) > away_km).any():
-        return spells
-    owner, presence = record.sites.history, record.presence
+
+def spells_away(
+    record: Record, home: Ints, start: Ints, settled: Flags, away_km: float, holiday_days: float
+) -> list[list[Spell]]:
+    """Each history's spells at unfamiliar places, from its week `start` on. The `settled` weeks tell which those are.
+
+    Beyond `away_km` any spell is one away. Nearer, it could be life in a new home, but that would go on at the
+    familiar places: the nearer it is, the more days at them must be missing.
+    """
+    owner, presence, km = record.sites.history, record.presence, record.km_from(home)
     weekly_h = record.sum_by_week_and_site(presence.hours)
     is_lived = settled & (weekly_h[:, home] >= c.LIVED_THERE_H)
     lived_weeks = ((weekly_h > 0) & is_lived[:, owner]).sum(axis=0)
-    is_far &= lived_weeks < np.maximum(c.FAMILIAR_WEEKS, is_lived.sum(axis=0) / 2)[owner]
-    far_h = presence.hours * is_far[presence.site]
-    near_h = record.sum_by_day(presence.hours - far_h) + ~record.weeks_from(record.first)
-    far_h = record.sum_by_day(far_h) * record.weeks_from(start)
-    seen = np.minimum(record.of_table(record.table.observed_h) / 24, 1)
-    # All histories' days in one line, with a week at home before and after each.
-    line = np.zeros((3, record.histories, record.length + 2, 7))
-    line[0] = 1
-    line[:, :, 1:-1] = np.array([near_h, far_h, seen]).transpose(0, 3, 2, 1)
-    (near_h, far_h, seen), days = line.reshape(3, -1), 7 * (record.length + 2)
+    is_familiar = lived_weeks >= np.maximum(c.FAMILIAR_WEEKS, is_lived.sum(axis=0) / 2)[owner]
+    is_home = record.next_to(home)
 
-    # Days that touch home territory cut the line into stretches; one with time far away is a spell.
-    cuts, far_days = np.flatnonzero(near_h > 0), np.flatnonzero(far_h > 0)
-    stretches = np.unique(cuts.searchsorted(far_days[near_h[far_days] == 0]))
-    before, after = cuts[stretches - 1], cuts[stretches]
-    first, last = far_days[far_days.searchsorted(before)], far_days[far_days.searchsorted(after, "right") - 1]
-    seen_away = seen * far_h / (far_h + near_h + TINY)
-    for left, returned, first_day, last_day in np.transpose([before, after, first, last]).tolist():
-        history, daily = first_day // days, seen_away[first_day : last_day + 1]
-        seen_days, unseen_days = sum(daily.tolist()), returned - left - 1 - sum(seen[left + 1 : returned].tolist())
-        stretch, monday = 1 + min(unseen_days / seen_days, c.UNSEEN_AWAY), history * days + 7
-        is_over = returned - monday < 7 * record.length
-        spells[history].append(
-            Spell(first_day - monday, last_day - monday, daily * stretch, seen_days * stretch, is_over)
-        )
+    def spells_at(is_away: Flags, least_days: float) -> list[list[Spell]]:
+        away_h = presence.hours * is_away[presence.site]
+        back_h = record.sum_by_day(presence.hours - away_h)
+        return _spells(record, record.sum_by_day(away_h) * record.weeks_from(start), back_h, least_days)
+
+    is_far = ~is_familiar & (km > away_km)
+    spells = spells_at(is_far, 0) if is_far.any() else [[] for _ in home]
+    familiar_days = record.days_with((is_familiar & ~is_home)[presence.site]) * is_lived
+    familiar_share = familiar_days.sum(axis=(0, 1)) / np.maximum(7 * is_lived.sum(axis=0), 1)
+    for history, nearer in enumerate(spells_at(~is_familiar & ~is_home, holiday_days)):
+        for spell in nearer:
+            if any(far.overlaps(spell) and far.days >= holiday_days for far in spells[history]):
+                continue
+            base, _ = _base_and_working_days(record, history, spell, int(home[history]))
+            if spell.days * familiar_share[history] >= c.MISSED_DAYS * math.log(away_km / (km[base] + TINY)):
+                apart = [far for far in spells[history] if not far.overlaps(spell)]
+                spells[history] = sorted([*apart, spell], key=lambda one: one.first)
     return spells
 
 
-def at_home(record: Record, spells: Sequence[Sequence[Spell]]) -> Record:
-    """The record with the days of these spells unobserved."""
-    if not any(spells):
+def spells_at_rest(record: Record) -> list[list[Spell]]:
+    """Each history's long spells at one spot. The phone may have been left there."""
+    sites = record.sum_by_day(record.presence.hours > 0)
+    has_moved = (record.of_table(record.table.km) >= c.LEAST_TRAVEL_KM) | (sites > 1)
+    return _spells(record, sites * ~has_moved, has_moved.astype(float), c.RESTING_DAYS)
+
+
+def _spells(record: Record, inside: Floats, outside: Floats, least_days: float) -> list[list[Spell]]:
+    """Each history's spells, given how much of each day lay in one and how much did not.
+
+    Days with time outside cut the calendar into stretches. One with time inside is a spell.
+    """
+    seen = np.minimum(record.of_table(record.table.observed_h) / 24, 1)
+    # All histories' days in one line, with a week outside before and after each.
+    line = np.zeros((3, record.histories, record.length + 2, 7))
+    line[1] = 1
+    line[:, :, 1:-1] = np.array([inside, outside + ~record.weeks_from(record.first), seen]).transpose(0, 3, 2, 1)
+    (inside, outside, seen), days = line.reshape(3, -1), 7 * (record.length + 2)
+    cuts, inside_days = np.flatnonzero(outside > 0), np.flatnonzero(inside > 0)
+    stretches = np.unique(cuts.searchsorted(inside_days[outside[inside_days] == 0]))
+    before, after = cuts[stretches - 1], cuts[stretches]
+    firsts, lasts = inside_days[[inside_days.searchsorted(before), inside_days.searchsorted(after, "right") - 1]]
+    bounds = np.transpose([before, after, firsts, lasts])[after - before + 1 >= least_days]
+
+    spells: list[list[Spell]] = [[] for _ in record.first]
+    seen_inside = seen * inside / (inside + outside + TINY)
+    for left, returned, first, last in bounds.tolist():
+        history, daily = first // days, seen_inside[first : last + 1]
+        seen_days, unseen_days = sum(daily.tolist()), returned - left - 1 - sum(seen[left + 1 : returned].tolist())
+        credit, monday = 1 + min(unseen_days / (seen_days + TINY), c.UNSEEN_AWAY), history * days + 7
+        if seen_days * credit >= least_days:
+            is_over = returned - monday < 7 * record.length
+            spells[history].append(Spell(first - monday, last - monday, daily * credit, seen_days * credit, is_over))
+    return spells
+
+
+def everyday_life(record: Record, *spells: Sequence[Sequence[Spell]]) -> Record:
+    """The record with the days of these spells, which are by history, unobserved."""
+    if not any(map(any, spells)):
         return record
     by_date = np.ones((record.histories, 7 * record.length), bool)
-    for history, its_spells in enumerate(spells):
-        for spell in its_spells:
+    for history, its_spells in enumerate(zip(*spells, strict=True)):
+        for spell in chain(*its_spells):
             by_date[history, spell.first : spell.last + 1] = False
     kept, presence = by_date.reshape(record.histories, -1, 7).T, record.presence
     is_kept = record.on_days(kept)
@@ -119,6 +158,16 @@ def holiday(
     rows = days, days._replace(subject="distance from there", after=km, unit="km", place_id=record.id_of(base))
     kind = "relocation" if stays_on or works_there else "holiday"
     return Change(record.label(history, now), onset, kind, explain(kind, rows), rows)
+
+
+def standstill(record: Record, history: int, spell: Spell, most_weeks: int) -> Change | None:
+    """A spell at rest is told of once, when it has outlasted any holiday. It has no kind, as it may be the phone's."""
+    weeks = (7 * record.length - spell.first) // 7
+    if spell.is_over or weeks != most_weeks + 1 or spell.first < 7 * (record.first[history] + 1):
+        return None
+    rows = (Evidence(AT_REST, "days at one spot", 0.0, spell.days, "days", weeks, most_weeks),)
+    now, onset = record.label(history, record.length - 1), record.label(history, spell.onset)
+    return Change(now, onset, "other", explain("other", rows), rows)
 
 
 def _base_and_working_days(record: Record, history: int, spell: Spell, home: int) -> tuple[int, int]:

@@ -25,21 +25,21 @@ class StreamQuestion(NamedTuple):
     share: float  # of the false alarms that the user puts up with
     odd_week: float  # the chance that one week looks like this change with none behind it; it limits a week's evidence
     if_young: float = 1  # the prior of an onset in the last `YOUNG_WEEKS`: rain or flu can last a fortnight
-    if_lax: float = 1  # the same for a person who is surely lax: they stray in other ways too
+    if_lax: float = 1  # the prior of any onset in a person who is surely lax: they stray in other ways too
     is_fitted: bool = False  # simulated lives raise the others too seldom to tell how often real ones would
 
 
 QUESTIONS = {
     "moved": StreamQuestion("nights", 0.05, 0.012),
     "new_workplace": StreamQuestion("workdays", 0.05, 0.012),
-    "fewer_workdays": StreamQuestion("workdays", 0.19, 0.011, if_young=0.02, if_lax=0.2, is_fitted=True),
+    "fewer_workdays": StreamQuestion("workdays", 0.22, 0.011, if_young=0.02, if_lax=0.15, is_fitted=True),
     "other_places": StreamQuestion("places", 0.04, 0.012, is_fitted=True),
-    "begun": StreamQuestion("places", 0.04, 0.015, if_lax=0.2, is_fitted=True),
-    "dropped": StreamQuestion("places", 0.29, 0.08, if_young=0.2, is_fitted=True),
-    "mode": StreamQuestion("modes", 0.17, 0.07, if_young=0.08, if_lax=0.15, is_fitted=True),
+    "begun": StreamQuestion("places", 0.04, 0.015, if_lax=0.04, is_fitted=True),
+    "dropped": StreamQuestion("places", 0.26, 0.08, if_young=0.2, if_lax=0.1, is_fitted=True),
+    "mode": StreamQuestion("modes", 0.17, 0.07, if_young=0.08, if_lax=0.04, is_fitted=True),
     "pace": StreamQuestion("modes", 0.01, 0.03),
     "hours": StreamQuestion("timing", 0.03, 0.03),
-    "amount": StreamQuestion("volume", 0.13, 0.06, if_young=0.2, if_lax=0.1, is_fitted=True),
+    "amount": StreamQuestion("volume", 0.13, 0.06, if_young=0.2, if_lax=0.05, is_fitted=True),
 }
 STREAMS = tuple(dict.fromkeys(question.stream for question in QUESTIONS.values()))
 
@@ -47,15 +47,15 @@ STREAMS = tuple(dict.fromkeys(question.stream for question in QUESTIONS.values()
 # more than `share * exp(-s)` of their weeks. A question that is not fitted has slope 1 and offset log(share).
 
 FITTED = {
-    "fewer_workdays": (0.9, 1.91),
-    "other_places": (1.21, -0.22),
-    "begun": (1.27, -0.54),
-    "dropped": (1.28, -1.68),
-    "mode": (1.5, -0.98),
-    "amount": (1.23, -1.41),
+    "fewer_workdays": (0.89, 2.23),
+    "other_places": (1.24, -0.35),
+    "begun": (1.22, -0.27),
+    "dropped": (1.31, -1.52),
+    "mode": (1.5, -0.71),
+    "amount": (1.21, -1.16),
 }
 CALIBRATION = {name: FITTED.get(name, (1.0, math.log(one.share))) for name, one in QUESTIONS.items()}
-SPENT_SHARE = 0.6  # of the setting that the fit spends, which leaves room for lives more erratic than its own
+SPENT_SHARE = 0.65  # of the setting that the fit spends, which leaves room for lives more erratic than its own
 MOST_CREDIT = 4.0  # the most that the fit may add to a score at the default threshold: real lives are less tidy
 
 # Which other streams a kind of change may move, and the chance of each. This names the kind, and says what restarts.
@@ -102,16 +102,20 @@ RIVAL_SHARE = 0.6  # of the most long days that any place has, to compete for be
 TAKEOVER = 0.95  # the share of nights or working days that a new place takes from the old one
 STRAY_DAYS = 0.3  # days at a place credited before it is first seen
 FULL_NIGHTS, FULL_WORKDAYS = 4, 2  # a week with fewer has its evidence limited in proportion
+LEAST_ATTENDANCE = 0.3  # of the old place's share of all days, that the new place must have
 MAJORITY = 0.5  # of nights or working days since the onset, that the new place must have
 
 # Days away
 
 LONGEST_STAY_WEEKS = 12  # for this long after the onset of a holiday, home stays the place that was left
 LIVED_THERE_H = 30  # at home in a week: more than the morning of leaving and the evening of coming back
-FAMILIAR_WEEKS = 3  # a distant place is everyday life if seen in this many weeks at home, and in half of them
+FAMILIAR_WEEKS = 3  # a place is part of everyday life if seen in this many weeks at home, and in half of them
+MISSED_DAYS = 3  # at familiar places, for a spell to be one away at 1/e of `away_km`; twice as many at 1/e of that
 UNSEEN_AWAY = 0.5  # gaps in a spell away add to its days, up to this share of those seen
 FULL_SHIFT_H = (6, 12)  # a day of this length at one place, with the night elsewhere, is a working day
 WORKING_LIFE = (4, 0.4)  # a spell away with this many working days, and this share of its days, is a move
+LEAST_TRAVEL_KM = 2  # a day at one place with less was spent at rest: stray fixes indoors can pass for this much
+RESTING_DAYS = 6.5  # in a row: more than a working week indoors, so the phone may have been left behind
 
 # Visits. Each weekday of a place follows one of these calendars: (chance when due, period in weeks, priors). The
 # priors are for faithful, middling and lax people, and all of a person's places tell which of these they are.
@@ -148,6 +152,7 @@ HOME_DAYS = (0.3, 0.25, 0.5, 0.2, 0.05, 0.05, 0.05)  # priors for one to seven f
 ALL_HOME_DAYS = 0.3  # the same for all working days. These favour large steps, which must not wait for more weeks
 SHARED_ATTENDANCE = 30  # the weight, in days, of all working weekdays in the forecast for one
 SICK_WEEK = 0.08  # the chance of a week in which any working days may be lost
+OUT_BY_DAY = 0.6  # someone who is out in their working hours on more days than this does not work from home
 OFFICE_DAYS = 2.3  # a week; a place that is visited less is a routine, not a job
 
 # All places at once

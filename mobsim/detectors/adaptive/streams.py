@@ -8,7 +8,7 @@ import numpy as np
 from mobsim.detectors.adaptive import constants as c
 from mobsim.detectors.adaptive import levels, modes, takeover, visits
 from mobsim.detectors.adaptive.anchors import find_anchors
-from mobsim.detectors.adaptive.away import Spell, at_home, find_spells
+from mobsim.detectors.adaptive.away import Spell, everyday_life, spells_at_rest, spells_away
 from mobsim.detectors.adaptive.forecast import forecast_visits
 from mobsim.detectors.adaptive.groups import argmax_by
 from mobsim.detectors.adaptive.record import Record, read_histories
@@ -23,8 +23,9 @@ class Survey(NamedTuple):
     """What the streams show in the current week of each history, before it is scored."""
 
     record: Record
-    home: Ints  # by history, as are the spells
-    spells: Sequence[Sequence[Spell]]
+    home: Ints  # by history, as are the next two
+    away: Sequence[Sequence[Spell]]
+    at_rest: Sequence[Sequence[Spell]]
     indications: Sequence[Indication]
 
 
@@ -34,7 +35,7 @@ def can_survey(history: History) -> bool:
     return week.number >= c.FIRST_WEEK and bool(week.visited) and any(one.visited for one in history.weeks[:-1])
 
 
-def survey_of(histories: Sequence[History], away_km: float) -> Survey:
+def survey_of(histories: Sequence[History], away_km: float, holiday_days: float) -> Survey:
     """What it says of a history does not depend on the others. Each must pass `can_survey`."""
     record = read_histories([[week for week in history.weeks if week.visited] for history in histories])
     alarms = [history.alarms for history in histories]
@@ -42,8 +43,8 @@ def survey_of(histories: Sequence[History], away_km: float) -> Survey:
     start = np.minimum(memory["nights"].start, record.length - 1)
     settled = _settled_weeks(record, start)
     home = _home(record, start, settled, alarms, away_km)
-    spells = find_spells(record, home, start, settled, away_km)
-    return Survey(record, home, spells, _ask_all(at_home(record, spells), home, memory))
+    away, at_rest = spells_away(record, home, start, settled, away_km, holiday_days), spells_at_rest(record)
+    return Survey(record, home, away, at_rest, _ask_all(everyday_life(record, away, at_rest), home, memory))
 
 
 def _home(record: Record, start: Ints, settled: Flags, alarms: Sequence[Sequence[Change]], away_km: float) -> Ints:

@@ -104,6 +104,12 @@ def _takeover(
     is_move = what == "nights"
     full_days = c.FULL_NIGHTS if is_move else c.FULL_WORKDAYS
     has_majority = window.since @ new_now >= c.MAJORITY * (window.since @ anywhere[window.first :])
+    # Two long outings in a week of leave are the majority of its working days, and no new workplace.
+    seen = (record.seen * is_kept).sum(axis=0)[:, history]
+    expected_days = (
+        old_before / np.maximum(window.before @ seen, old_before + TINY) * (window.since @ seen[window.first :])
+    )
+    has_majority &= window.since @ new_now >= c.LEAST_ATTENDANCE * expected_days
 
     def account(_: int, onset: int, series: int) -> Account:
         own, site = int(history[series]), int(sites[series])

@@ -10,7 +10,15 @@ from mobsim.detectors.adaptive.anchors import Anchors
 from mobsim.detectors.adaptive.forecast import Visits
 from mobsim.detectors.adaptive.groups import sum_by
 from mobsim.detectors.adaptive.record import Record
-from mobsim.detectors.adaptive.rule import Account, CandidateChanges, Difference, OnsetWindow, first_week, log_ratio
+from mobsim.detectors.adaptive.rule import (
+    Account,
+    CandidateChanges,
+    Difference,
+    OnsetWindow,
+    first_week,
+    log_ratio,
+    means_around,
+)
 from mobsim.detectors.adaptive.weeks import TINY
 from mobsim.support.compiled import Flags, Floats, Ints
 
@@ -123,6 +131,8 @@ def fewer_workdays(record: Record, anchors: Anchors, visits: Visits, window: Ons
         differences = [_difference(title, visits, series, _SETS[-1], onset)]
         _, before, after, *_ = differences[0]
         kind = "remote_work" if before >= c.OFFICE_DAYS else "dropped_routine"
+        if not after and kind == "remote_work" and _out_by_day(record, anchors, visits, series, onset) > c.OUT_BY_DAY:
+            kind = "other"
         if is_fixed and _SIZES[option] <= _MOST_NAMED_DAYS:
             differences.append(_difference(title, visits, series, _SETS[option], onset))
         if before - after < c.SPARE_DAY:  # other weekdays took their place
@@ -130,6 +140,20 @@ def fewer_workdays(record: Record, anchors: Anchors, visits: Visits, window: Ons
         return Account(kind, differences, daily, first_week(visits.weight[..., series]))
 
     return CandidateChanges(visits.history, weekly, prior, account, visits.dispersion[None])
+
+
+def _out_by_day(record: Record, anchors: Anchors, work: Visits, series: int, onset: int) -> float:
+    """The share of former working days since the onset on which the person went somewhere in their working hours."""
+    presence, history, site = record.presence, int(work.history[series]), work.site[[series]]
+    at_work, _ = record.rows_at(site)
+    if not len(at_work := at_work[presence.arrival_h[at_work] >= 0]):
+        return 0
+    begins_h, lasts_h = np.median(presence.arrival_h[at_work]), np.median(presence.hours[at_work])
+    sites = record.sites_of(history)
+    in_hours = presence.is_visit & (presence.arrival_h >= begins_h) & (presence.arrival_h < begins_h + lasts_h)
+    is_out = record.at_sites(in_hours, sites[~record.next_to(anchors.home)[sites]]).any(axis=2)
+    weight = work.weight[..., series] * work.done[:, :onset, series].mean(axis=1, keepdims=True)
+    return means_around(is_out, weight, onset)[1]
 
 
 def _as_bits(is_chosen: Flags) -> Ints:
