@@ -32,10 +32,10 @@ class StreamQuestion(NamedTuple):
 QUESTIONS = {
     "moved": StreamQuestion("nights", 0.05, 0.012),
     "new_workplace": StreamQuestion("workdays", 0.05, 0.012),
-    "fewer_workdays": StreamQuestion("workdays", 0.22, 0.011, if_young=0.02, if_lax=0.15, is_fitted=True),
+    "fewer_workdays": StreamQuestion("workdays", 0.19, 0.011, if_young=0.02, if_lax=0.15, is_fitted=True),
     "other_places": StreamQuestion("places", 0.04, 0.012, is_fitted=True),
     "begun": StreamQuestion("places", 0.04, 0.015, if_lax=0.04, is_fitted=True),
-    "dropped": StreamQuestion("places", 0.26, 0.08, if_young=0.2, if_lax=0.1, is_fitted=True),
+    "dropped": StreamQuestion("places", 0.29, 0.08, if_young=0.2, if_lax=0.1, is_fitted=True),
     "mode": StreamQuestion("modes", 0.17, 0.07, if_young=0.08, if_lax=0.04, is_fitted=True),
     "pace": StreamQuestion("modes", 0.01, 0.03),
     "hours": StreamQuestion("timing", 0.03, 0.03),
@@ -46,14 +46,7 @@ STREAMS = tuple(dict.fromkeys(question.stream for question in QUESTIONS.values()
 # Calibration. A question's score is `slope * evidence + offset`, so that unchanged lives pass a score of s in no
 # more than `share * exp(-s)` of their weeks. A question that is not fitted has slope 1 and offset log(share).
 
-FITTED = {
-    "fewer_workdays": (0.89, 2.23),
-    "other_places": (1.24, -0.35),
-    "begun": (1.22, -0.27),
-    "dropped": (1.31, -1.52),
-    "mode": (1.5, -0.71),
-    "amount": (1.21, -1.16),
-}
+FITTED = {'fewer_workdays': (0.9, 2.03), 'other_places': (1.24, -0.35), 'begun': (1.22, -0.27), 'dropped': (1.3, -1.36), 'mode': (1.5, -0.71), 'amount': (1.21, -1.16),}
 CALIBRATION = {name: FITTED.get(name, (1.0, math.log(one.share))) for name, one in QUESTIONS.items()}
 SPENT_SHARE = 0.65  # of the setting that the fit spends, which leaves room for lives more erratic than its own
 MOST_CREDIT = 4.0  # the most that the fit may add to a score at the default threshold: real lives are less tidy

@@ -25,7 +25,9 @@ _CHANCES = np.array(  # by calendar, of which a longer period has one for each p
 # weighted sum of those counts: of the days with a visit, and then of all days.
 _PHASES = sorted({(period, phase) for _, period, _ in c.CALENDARS for phase in range(max(1, period - 1))})
 _IN_PHASE = np.array([np.arange(_CYCLE) % period == phase for period, phase in _PHASES], float)
-_LOG_LIKELIHOOD = np.hstack(np.log([_CHANCES / (1 - _CHANCES), 1 - _CHANCES]) @ np.linalg.pinv(_IN_PHASE))
+_LOG_LIKELIHOOD = np.hstack(
+    [np.log(odds) @ np.linalg.pinv(_IN_PHASE) for odds in (_CHANCES / (1 - _CHANCES), 1 - _CHANCES)]
+)
 _TIMED_PRIORS = np.array([np.divide(priors, period) for _, period, priors in c.CALENDARS for _ in range(period)]).T
 _PRIORS = np.column_stack([_TIMED_PRIORS, 1 - _TIMED_PRIORS.sum(axis=1)])  # by temperament and calendar
 
@@ -40,6 +42,9 @@ class Visits(NamedTuple):
     chance: Floats  # the forecast, by weekday and week of the window
     usual: Floats  # the share of days with a visit before each onset, in the same shape
     dispersion: Floats  # by onset
+
+    def part(self, series: slice) -> "Visits":
+        return Visits._make(each[..., series] for each in self)
 
 
 class Forecast(NamedTuple):
@@ -69,9 +74,7 @@ def forecast_visits(
     chance, usual, laxity = _forecast(record, history, visited, weight, is_pastime, window)
     dispersion = dispersion_of(visited.sum(axis=0), weight.sum(axis=0), window)
     every = Visits(history, np.append(sites, anchors.work[workers]), done, weight, chance, usual, dispersion)
-    return Forecast(
-        every._make(each[of_places] for each in every), every._make(each[of_work] for each in every), laxity
-    )
+    return Forecast(every.part(of_places[-1]), every.part(of_work[-1]), laxity)
 
 
 def _forecast(

@@ -151,7 +151,7 @@ def _out_by_day(record: Record, anchors: Anchors, work: Visits, series: int, ons
     begins_h, lasts_h = np.median(presence.arrival_h[at_work]), np.median(presence.hours[at_work])
     sites = record.sites_of(history)
     in_hours = presence.is_visit & (presence.arrival_h >= begins_h) & (presence.arrival_h < begins_h + lasts_h)
-    is_out = record.at_sites(in_hours, sites[~record.next_to(anchors.home)[sites]]).any(axis=2)
+    is_out = record.at_sites(in_hours, sites[~record.next_to(anchors.home)[sites]]).sum(axis=2) > 0
     weight = work.weight[..., series] * work.done[:, :onset, series].mean(axis=1, keepdims=True)
     return means_around(is_out, weight, onset)[1]
 
