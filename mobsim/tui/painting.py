@@ -28,12 +28,17 @@ class PaintedOnce(Screen[None], inherit_bindings=False):
 class Overlay(PaintedOnce, inherit_bindings=False):
     """The screen below shows through as it is. Textual would restyle each of its segments."""
 
+    _backdrop: Sequence[Strip] = ()
+
+    def _set_dirty(self, *regions: Region) -> None:
+        self._backdrop = ()
+        super()._set_dirty(*regions)
+
     def render_lines(self, crop: Region) -> list[Strip]:
-        below = self.app._background_screens
-        if not below:
+        if not (below := self.app._background_screens):  # it has just been closed
             return super().render_lines(crop)
-        lines = below[-1]._compositor.render_strips(self.size)
-        return [lines[y].discard_meta().crop(crop.x, crop.right) for y in crop.line_range]
+        self._backdrop = self._backdrop or [line.discard_meta() for line in below[-1]._compositor.render_strips()]
+        return [line.crop(crop.x, crop.right) for line in self._backdrop[crop.y : crop.bottom]]
 
 
 class _Line(Strip):

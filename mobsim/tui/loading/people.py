@@ -17,6 +17,7 @@ from mobsim.tui.person import PersonOutline
 from mobsim.tui.replay import Replay
 
 MOST_KEPT_WEEKS = 2000  # of all people together; a week's frame takes about 70 kB
+_MOST_SENT_WEEKS = 500  # from another process at once. A batch with more has sparse people, who are quickly computed
 
 
 class DiaryInputs(NamedTuple):
@@ -116,7 +117,8 @@ class Computation:
 
     def work_for(self, task: LoadTask) -> Callable[[], Arrival]:
         """The task, for any process."""
-        return partial(_arrival, task, self._judge.about(task.user_ids), self._cache.room)
+        room = self._cache.room if self._feed.jobs == 1 else min(self._cache.room, _MOST_SENT_WEEKS)
+        return partial(_arrival, task, self._judge.about(task.user_ids), room)
 
     def take(self, arrival: Arrival) -> None:
         room = self._cache.room
