@@ -2,14 +2,14 @@
 
 import datetime
 import math
+import re
 from functools import cache
 from typing import NamedTuple
 
 from mobsim.model.weeks import DAY_S
+from mobsim.support.phrases import without_controls
 
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
-
-
 _COUNTS = ("trips", "places", "frequent_places", "place_anomalies", "tours")
 _UNITS = {"m": ("km", 1e-3), "s": ("h", 1 / 3600), "mps": ("km/h", 3.6), "kg": ("kg", 1.0)}
 
@@ -64,7 +64,12 @@ def feature(name: str) -> FeatureWording:
 
 
 def sentence_case(name: str) -> str:
-    return (name[:1].upper() + name[1:]).replace("_", " ")
+    return capitalised(name).replace("_", " ")
+
+
+def capitalised(text: str) -> str:
+    """Unlike `str.capitalize`, it leaves names as they are."""
+    return text[:1].upper() + text[1:]
 
 
 def number(value: float) -> str:
@@ -84,6 +89,12 @@ def against(value: float, limit: float) -> str:
     if value > limit and shown[0] == shown[1]:
         shown = f"{value:.5g}", f"{limit:.5g}"
     return f"{shown[0]} {'>' if value > limit else '≤'} {shown[1]}"
+
+
+def percent_against(share: float, limit: float) -> str:
+    """Such as `43% > 25%`, with a decimal where the two would look equal and are not."""
+    digits = int(share > limit and f"{share:.0%}" == f"{limit:.0%}")
+    return f"{share:.{digits}%} {'>' if share > limit else '≤'} {limit:.0%}"
 
 
 def distance(metres: float) -> str:
@@ -107,8 +118,8 @@ def dates(first: datetime.date, last: datetime.date) -> str:
     return f"{first.day if first.month == last.month else day(first)}–{day(last)} {last.year}"
 
 
-def printable(text: str) -> str:
-    """Without control characters, which a terminal would obey."""
+def one_line(text: str) -> str:
+    """For a row of the screen: without control characters or line breaks. A file's name may hold bytes of no text."""
     if text.isprintable():
         return text
-    return "".join(glyph if glyph.isprintable() else " " if glyph.isspace() else "�" for glyph in text)
+    return " ".join(re.split(r"\s", without_controls(text))).encode(errors="replace").decode()

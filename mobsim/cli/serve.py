@@ -27,7 +27,7 @@ def serve(
     from mobsim.support.bundled import bundled_scenarios, scenario_or_path
     from mobsim.tui.keys import read_keys
     from mobsim.tui.request import Request, Spot
-    from mobsim.tui.session import check
+    from mobsim.tui.launch import check
     from mobsim.tui.views import view_named
     from mobsim.tui.web import serve as serve_app
 

@@ -2,16 +2,19 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import polars as pl
 
 from mobsim.charts import wording
+from mobsim.model.frames.spans import title_of_place
 from mobsim.model.tables import Tables
 from mobsim.settings import Settings
 
 if TYPE_CHECKING:
+    from mobsim.evaluation.compare_report import Incident
+    from mobsim.evaluation.suite_report import EvidenceReport
     from mobsim.simulate import Scenario
 
 MOST_ALARMS = 1_500
@@ -21,6 +24,13 @@ _ANOMALY_HEADINGS = ("Stood out", "Expected", "That week", "Score")  # for a det
 _COORDINATE = re.compile(r"-?\b\d{1,3}\.\d{4,}|-?\b\d{1,2}\.\d{2,}°?[NS]?[,;/ ]+-?\d{1,3}\.\d{2,}°?[EW]?")
 
 
+class EvidenceRow(NamedTuple):
+    what: str
+    before: str
+    after: str
+    score: str
+
+
 class AlarmCard(NamedTuple):
     user_id: str
     week: str
@@ -28,17 +38,12 @@ class AlarmCard(NamedTuple):
     kind: str
     explanation: str
     headings: tuple[str, ...]
-    evidence: list[tuple[str, str, str, str]]  # what, before, after, and its score
+    evidence: list[EvidenceRow]
 
 
 def place_title(place: dict[str, Any], with_name: bool) -> str:
     """What a page calls a row of `places`. Its own name is used only `with_name`."""
-    if with_name and place["name"]:
-        return str(place["name"])
-    purpose = place["purpose"]
-    if purpose in ("home", "work"):
-        return str(purpose.title())
-    return f"{purpose.title() if purpose in ('errand', 'leisure') else 'Place'} {place['id']}"
+    return title_of_place(place["id"], place["purpose"], place["name"] if with_name else None)
 
 
 def without_coordinates(text: str) -> str:
@@ -52,9 +57,13 @@ def with_named_places(scenarios: Iterable["Scenario"], settings: Settings) -> se
     return recorded | {place.person for place in settings.corrections.places}
 
 
-def incident_text(text: str, has_named_places: bool) -> str:
-    """An incident of a suite or comparison, without the detector's sentence if that could name a place."""
-    return text.partition(": ")[0] if has_named_places else without_coordinates(text)
+def incident_row(
+    incident: "Incident | EvidenceReport", private: Collection[str], prefix: str = ""
+) -> tuple[str, str, str]:
+    """Where, what, and how to replay it. For a `private` person, without the sentence, which could name a place."""
+    text = incident.text.partition(": ")[0] if incident.person in private else without_coordinates(incident.text)
+    where = f"{prefix}{incident.person}, week {incident.week_number} ({incident.week}), seed {incident.seed}"
+    return where, text, incident.replay
 
 
 def alarm_cards(tables: Tables, with_places: bool) -> list[AlarmCard]:
@@ -78,7 +87,7 @@ def alarm_cards(tables: Tables, with_places: bool) -> list[AlarmCard]:
         rows = rows or [_anomaly(row) for row in anomalies[user_id, week]]
         if not with_places:
             text = "" if named[user_id] else without_coordinates(text or "")
-            rows = [(_unnamed(without_coordinates(what), named[user_id]), *rest) for what, *rest in rows]  # type: ignore[misc]
+            rows = [row._replace(what=_unnamed(without_coordinates(row.what), named[user_id])) for row in rows]
         cards.append(AlarmCard(user_id, week, onset, wording.sentence_case(kind), text, headings, rows))
     return cards
 
@@ -91,7 +100,7 @@ def _by_alarm(table: pl.DataFrame, changes: pl.DataFrame) -> dict[tuple[str, str
     return rows
 
 
-def _evidence(row: dict[str, Any], named: dict[int, dict[str, Any]]) -> tuple[str, str, str, str]:
+def _evidence(row: dict[str, Any], named: dict[int, dict[str, Any]]) -> EvidenceRow:
     what, unit, place = row["subject"], row["unit"] or "", named.get(row["place_id"])
     is_distance = unit == "km"  # between two places: it has no before, and its subject names neither
     if place and not is_distance and place["name"] not in what:
@@ -105,13 +114,14 @@ def _evidence(row: dict[str, Any], named: dict[int, dict[str, Any]]) -> tuple[st
     what = what if what.startswith(unit) or unit == "hour of day" else f"{what}, {unit}"
     score = "–" if None in (row["score"], row["threshold"]) else wording.against(row["score"], row["threshold"])
     before = amount(None if is_distance and not row["before"] else row["before"])
-    return what[:1].upper() + what[1:], before, amount(row["after"]), score
+    return EvidenceRow(wording.capitalised(what), before, amount(row["after"]), score)
 
 
-def _anomaly(row: dict[str, Any]) -> tuple[str, str, str, str]:
+def _anomaly(row: dict[str, Any]) -> EvidenceRow:
     feature = wording.feature(row["feature"])
     before, after = ("–" if row[name] is None else feature.amount(row[name]) for name in ("expected", "value"))
-    return feature.title, before, after, "–" if row["score"] is None else f"{wording.number(row['score'])} σ"
+    score = "–" if row["score"] is None else f"{wording.number(row['score'])} σ"
+    return EvidenceRow(feature.title, before, after, score)
 
 
 def _unnamed(text: str, named: dict[int, dict[str, Any]]) -> str:

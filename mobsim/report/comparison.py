@@ -6,7 +6,7 @@ from itertools import cycle
 from mobsim.evaluation import compare_text
 from mobsim.evaluation.compare_report import ComparisonReport
 from mobsim.report import plots
-from mobsim.report.alarms import incident_text
+from mobsim.report.alarms import incident_row
 from mobsim.report.page import render
 
 _FEWEST_LISTED = 20
@@ -17,14 +17,7 @@ def comparison_page(report: ComparisonReport, private: Collection[str], by_popul
     """The page, with up to `most` incidents in each list but room for 20. `private` people may have named places."""
     most = max(most, _FEWEST_LISTED)
     lists = {
-        title: [
-            (
-                f"{one.scenario}, {one.person}, week {one.week_number} ({one.week}), seed {one.seed}",
-                incident_text(one.text, one.person in private),
-                one.replay,
-            )
-            for one in incidents[:most]
-        ]
+        title: [incident_row(one, private, f"{one.scenario}, ") for one in incidents[:most]]
         for title, incidents in compare_text.incident_lists(report)
     }
     return render(

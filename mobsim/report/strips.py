@@ -4,9 +4,10 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, timedelta
 from itertools import groupby
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from mobsim.charts import wording
+from mobsim.charts.marks import MarkKind
 from mobsim.model.weeks import monday_of, week_label
 from mobsim.support.phrases import counted
 
@@ -18,7 +19,7 @@ class Stretch(NamedTuple):
 
 class Mark(NamedTuple):
     column: float  # 0 is the middle of the first week
-    kind: str  # start, alarm, false or true
+    kind: MarkKind | Literal["start"]
     text: str
 
 

@@ -7,7 +7,7 @@ from mobsim.evaluation.observe import Observed
 from mobsim.evaluation.suite import CaseResult
 from mobsim.evaluation.suite_report import CaseReport, SuiteReport
 from mobsim.evaluation.suite_text import check_sentence
-from mobsim.report.alarms import incident_text, with_named_places, without_coordinates
+from mobsim.report.alarms import incident_row, with_named_places, without_coordinates
 from mobsim.report.page import render
 from mobsim.report.strips import Mark, Strip, stretches_of
 
@@ -35,14 +35,7 @@ def _case(case: CaseReport, result: CaseResult) -> dict[str, Any]:
         {
             "verdict": check_sentence(check),
             "strips": strips([(one.seed, one.person) for one in check.evidence]),
-            "incidents": [
-                (
-                    f"{one.person}, week {one.week_number} ({one.week}), seed {one.seed}",
-                    incident_text(one.text, one.person in private),
-                    one.replay,
-                )
-                for one in check.evidence[:_MOST_EVIDENCE]
-            ],
+            "incidents": [incident_row(one, private) for one in check.evidence[:_MOST_EVIDENCE]],
             "more": max(0, len(check.evidence) - _MOST_EVIDENCE),
         }
         for check in case.checks

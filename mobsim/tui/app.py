@@ -17,7 +17,7 @@ from textual.filter import ANSIToTruecolor, LineFilter
 from textual.screen import Screen
 
 from mobsim.tui import garbage
-from mobsim.tui.commands.files import unless_unsaved
+from mobsim.tui.commands.opening import unless_unsaved
 from mobsim.tui.commands.table import BY_ID
 from mobsim.tui.dialogs.picker import Question
 from mobsim.tui.drawing.palette import DARK, LIGHT

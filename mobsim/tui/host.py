@@ -5,7 +5,7 @@ from functools import partial
 
 from textual.keys import format_key
 
-from mobsim.charts.wording import printable
+from mobsim.charts.wording import one_line
 from mobsim.support.errors import InputError
 from mobsim.tui.drawing.canvas import Action
 from mobsim.tui.drawing.palette import DARK, Palette
@@ -62,7 +62,7 @@ class Host(PaintedOnce, inherit_bindings=False):
 
     def tell(self, text: str, is_error: bool = False) -> None:
         """Show a message for a few seconds."""
-        self.notify(printable(text), severity="error" if is_error else "information", markup=False)
+        self.notify(one_line(text), severity="error" if is_error else "information", markup=False)
 
     def key_for(self, name: str) -> str:
         """The first key of a command, as the screen writes it."""

@@ -1,6 +1,9 @@
-"""The glyphs and inks of modes and purposes, and shares as percentages."""
+"""The glyphs and inks of modes, purposes and a week's marks."""
 
 from typing import NamedTuple
+
+from mobsim.charts.marks import SIGNS, MarkKind
+from mobsim.model.frames.spans import Place
 
 
 class Look(NamedTuple):
@@ -24,6 +27,16 @@ _MODES = {  # public transport has capitals
     "plane": Look("P", "blue"),
     "motorised": Look("m", "orange"),
 }
+_MARK_INKS: dict[MarkKind, str] = {
+    "accepted": "good",
+    "rejected": "bad bold",
+    "alarm": "warn bold",
+    "false": "bad bold",
+    "true": "violet",
+    "missed": "bad bold",
+    "gap": "violet",
+}
+MARKS = {kind: Look(SIGNS[kind].glyph, ink) for kind, ink in _MARK_INKS.items()}
 _PURPOSE_INKS = {"home": "blue", "work": "violet", "errand": "yellow", "leisure": "pink"}
 
 
@@ -31,11 +44,16 @@ def mode_look(mode: str) -> Look:
     return _MODES.get(mode, Look("?", "grey"))
 
 
-def purpose_ink(purpose: str | None) -> str:
-    return _PURPOSE_INKS.get(purpose or "", "grey")
+def leg_bar(mode: str, width: int, is_seen: bool = True) -> Look:
+    """A leg along a row of time: the mode's name if it fits, else its letter. One that was seen is shaded."""
+    glyph, ink = mode_look(mode)
+    text = mode.center(width) if width >= len(mode) else glyph * width
+    return Look(text, f"{ink} bold on-{ink}" if is_seen else f"{ink} italic")
 
 
-def percent_against(share: float, limit: float) -> str:
-    """Such as `43% > 25%`, with a decimal where the two would look equal and are not."""
-    digits = int(share > limit and f"{share:.0%}" == f"{limit:.0%}")
-    return f"{share:.{digits}%} {'>' if share > limit else '≤'} {limit:.0%}"
+def purpose_ink(purpose: str) -> str:
+    return _PURPOSE_INKS.get(purpose, "grey")
+
+
+def place_ink(place: Place | None) -> str:
+    return purpose_ink(place.purpose if place else "")

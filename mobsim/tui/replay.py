@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from mobsim.simulate.scenario import Note
 
 
-class Groups(NamedTuple):
+class StudyGroups(NamedTuple):
     """Both are by person."""
 
     titles: Mapping[str, str]
@@ -43,7 +43,7 @@ class Replay:
     load_week: WeekLoader | None = None
     load_everyone: Callable[[], Iterator[Sequence[WeekFrame]]] | None = None  # computes all frames again, in batches
     is_preview: bool = False  # only the first person, as far as they are read or computed
-    groups: Groups | None = None
+    groups: StudyGroups | None = None
     effects: Mapping[str, Sequence[tuple[str, EffectRow]]] = field(default_factory=dict)  # up to each week, by label
 
     @property

@@ -11,9 +11,9 @@ from mobsim.model.frames.spans import Place
 from mobsim.tui.drawing.axis import WeekAxis, shared_axis
 from mobsim.tui.drawing.canvas import Span
 from mobsim.tui.inspection import Cursor, Inspected
-from mobsim.tui.looks import purpose_ink
+from mobsim.tui.looks import place_ink
 from mobsim.tui.person import Judgement, PersonOutline, ShownPerson
-from mobsim.tui.replay import Groups, Replay
+from mobsim.tui.replay import Replay, StudyGroups
 
 
 class ShownNote(NamedTuple):
@@ -96,7 +96,7 @@ class Scene:
         return _names(self.replay.user_ids, self.quiz and self.replay.scenario is not None)
 
     @property
-    def groups(self) -> Groups | None:
+    def groups(self) -> StudyGroups | None:
         """Who was offered what would give a quiz away."""
         return None if self.quiz else self.replay.groups
 
@@ -136,8 +136,7 @@ class Scene:
 
     def place_span(self, place_id: int | None, otherwise: str = "Elsewhere") -> Span:
         """The title in the ink of the place's purpose."""
-        place = self.place(place_id)
-        return Span(self.place_title(place_id, otherwise), purpose_ink(place.purpose if place else None))
+        return Span(self.place_title(place_id, otherwise), place_ink(self.place(place_id)))
 
 
 @lru_cache(maxsize=2)

@@ -10,17 +10,18 @@ from typing import TYPE_CHECKING, Any
 
 from textual.message_pump import MessagePump
 
-from mobsim.charts.wording import printable
-from mobsim.model.weeks import week_label
+from mobsim.charts.wording import one_line
 from mobsim.settings.corrections import Corrections, read_corrections
 from mobsim.support.bundled import scenario_or_path
 from mobsim.support.errors import InputError
+from mobsim.tui.file_watch import FileWatch
 from mobsim.tui.inspection import Cursor
+from mobsim.tui.launch import land, week_at_launch
 from mobsim.tui.loading.loader import Loader
-from mobsim.tui.player import Player, find_person, find_week
+from mobsim.tui.player import Player, find_person
 from mobsim.tui.replay import Replay
 from mobsim.tui.request import Injection, Request, Spot
-from mobsim.tui.scene import Scene, ShownNote
+from mobsim.tui.scene import Scene
 
 if TYPE_CHECKING:
     from mobsim.output.corrections import CorrectionEdit
@@ -41,7 +42,7 @@ class Session:
         self._fallback: tuple[Replay, str, int] | None = None  # what to go back to if the request fails
         self._has_failed = False
         self._revisions = count(1)
-        self._saved_at: dict[Path, tuple[int, int] | None] = {}
+        self._files = FileWatch()
         self._waiting: list[tuple[Callable[[], object], bool]] = []
         self.saved_injections: tuple[Injection, ...] = ()  # those that were last downloaded
         self.made_corrections: list[tuple[CorrectionEdit, int]] = []  # each with the number of injections before it
@@ -61,7 +62,7 @@ class Session:
     def start(self) -> None:
         self._submit("Starting the engine")
         if (path := self.request.corrections_file) and not path.exists():  # it may be a slip of the keyboard
-            self._pump.app.notify(printable(f"There is no {path} yet. The first correction makes it."), markup=False)
+            self._pump.app.notify(one_line(f"There is no {path} yet. The first correction makes it."), markup=False)
         self._watch_files()
         self._pump.set_interval(_WATCH_EVERY_S, self._watch_files)
 
@@ -135,7 +136,7 @@ class Session:
         if spot := self._spot:
             user_id = user_id if spot.person is None else find_person(replay, spot.person)
             if spot.week is not None:
-                week = _week_at_launch(replay, user_id, spot.week)
+                week = week_at_launch(replay, user_id, spot.week)
         elif not is_new and user_id not in replay.people and scene.week_count:
             return  # the person on screen comes next
         if not self._has_failed and replay.request is not scene.replay.request:
@@ -151,22 +152,11 @@ class Session:
             player.change(playing=scene.playing and bool(self._spot))
             player.arrive()
         if spot:
-            self._land(spot)
+            land(player, spot)
         self._spot = None
         self.follow()
         if replay.is_complete:
             self._fallback = replay, user_id, week
-
-    def _land(self, spot: Spot) -> None:
-        """What the command line asks for wins over a note."""
-        player, scene = self._player, self._player.scene
-        player.change(view=spot.view or scene.view)
-        if spot.week and _is_silent(scene.replay, scene.user_id, spot.week):
-            side = "late" if scene.week else "early"
-            text = f"No fix of {scene.names[scene.user_id]} is this {side}. This is the nearest week with one."
-            player.change(note=ShownNote(spot.week, text))
-        elif spot.week and not scene.note:
-            player.choose_flagged_feature()
 
     def _fail(self, error: BaseException) -> None:
         if self._fallback is None and self.request is self.launched_with:
@@ -181,7 +171,7 @@ class Session:
         self._player.change(busy="", playing=False)
         if isinstance(error, InputError) and len(asked.injections) > len(replay.request.injections):
             refusal = f"That cannot be injected here: {_PLACE_IN_FILE.sub('', text)}"
-            self._pump.app.notify(printable(refusal), severity="error", markup=False, timeout=_REFUSAL_S)
+            self._pump.app.notify(one_line(refusal), severity="error", markup=False, timeout=_REFUSAL_S)
         else:
             self._player.change(error=text)
         self.request, self._has_failed = replay.request if self._fallback else self.launched_with, True
@@ -191,18 +181,10 @@ class Session:
             self._pump.set_timer(_RETRY_AFTER_S, self.ask)
 
     def _watch_files(self) -> None:
-        """A missing file is left alone: editors remove one for a moment while they save it."""
         request = self.request
         detectors = [choice.file for choice in (request.settings.detector, request.rival) if choice and choice.file]
         scenarios = [path for path in map(scenario_or_path, request.sources) if path.suffix.lower() == ".toml"]
-        before, self._saved_at = self._saved_at, {}
-        for path in filter(None, (*detectors, *scenarios, request.corrections_file)):
-            try:
-                status = path.stat()
-                self._saved_at[path] = status.st_mtime_ns, status.st_size
-            except OSError:
-                self._saved_at[path] = before.get(path)
-        changed = {path for path, stamp in self._saved_at.items() if before.get(path, stamp) != stamp}
+        changed = self._files.changed(filter(None, (*detectors, *scenarios, request.corrections_file)))
         if request.corrections_file and request.corrections_file in changed:
             self._reread_corrections(request.corrections_file)
         if changed - {request.corrections_file}:
@@ -219,16 +201,6 @@ class Session:
                 self.ask(settings=settings)
 
 
-def check(request: Request, spot: Spot) -> None:
-    """Raise the `InputError` that opening the app would end in. Only the person to open at is computed."""
-    from mobsim.tui.loading.replays import ReplayBuilder
-
-    replay = next(ReplayBuilder().replays(request, lambda: spot.person or ""))
-    user_id = next(iter(replay.people), "") if spot.person is None else find_person(replay, spot.person)
-    if spot.week is not None:
-        _week_at_launch(replay, user_id, spot.week)
-
-
 def _progress(replay: Replay) -> str:
     return f"{len(replay.outlines):,} of {len(replay.user_ids):,} people"
 
@@ -239,23 +211,3 @@ def _is_copy(replay: Replay, of: Replay) -> bool:
         getattr(replay.scenario, key) == getattr(of.scenario, key)
         for key in ("title", "seed", "people", "populations", "changes", "gaps")
     )
-
-
-def _is_silent(replay: Replay, user_id: str, label: str) -> bool:
-    """Whether the scenario has that week before the person's first fix or after their last. A test may name one."""
-    person, scenario = replay.people[user_id], replay.scenario
-    if not (scenario and person.frames) or person.week_of(label) is not None:
-        return False
-    return any(week_label(scenario.calendar.date_of(7 * week)) == label for week in range(scenario.weeks))
-
-
-def _week_at_launch(replay: Replay, user_id: str, text: str) -> int:
-    if user_id not in replay.people:
-        raise InputError(f"--week {text}: no week has been processed yet.")
-    if _is_silent(replay, user_id, text):
-        frames = replay.people[user_id].frames
-        return 0 if text < frames[0].week.label else len(frames) - 1
-    try:
-        return find_week(replay.people[user_id], text)
-    except InputError as error:
-        raise InputError(f"--week {text}: for {user_id!r}, {error}") from None

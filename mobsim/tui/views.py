@@ -28,7 +28,7 @@ from mobsim.tui.panels.places import PlaceCalendar, PlaceList
 from mobsim.tui.panels.routines import Outcomes, Predictions, Timeslots
 from mobsim.tui.panels.scores import RivalScores, Scores
 from mobsim.tui.panels.summary import Summary
-from mobsim.tui.replay import Groups, Replay
+from mobsim.tui.replay import Replay, StudyGroups
 from mobsim.tui.request import Request
 from mobsim.tui.scene import Scene
 from mobsim.tui.why.before_after import BeforeAfterMap, TypicalWeek
@@ -150,6 +150,6 @@ def view_named(name: str, origin: str) -> str:
 
 
 def every_panel() -> list[type[Panel]]:
-    scenes = Scene(), Scene(Replay(Request(rival=DetectorChoice()), groups=Groups({}, {})), columns=_VERY_WIDE)
+    scenes = Scene(), Scene(Replay(Request(rival=DetectorChoice()), groups=StudyGroups({}, {})), columns=_VERY_WIDE)
     layouts = (view.layout(scene, large) for view in VIEWS for scene in scenes for large in (False, True))
     return list(dict.fromkeys(panel for layout in layouts for panel in panels_in(layout)))

@@ -7,7 +7,7 @@ from mobsim.model.frames.verdict import Anomaly
 from mobsim.tui.drawing.axis import WeekAxis
 from mobsim.tui.drawing.canvas import Canvas
 from mobsim.tui.drawing.plots import chart
-from mobsim.tui.panels.summary import anomaly_spans
+from mobsim.tui.panels.verdicts import anomaly_spans
 
 
 @pytest.mark.parametrize(

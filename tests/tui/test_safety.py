@@ -49,7 +49,7 @@ async def test_saving_and_exporting_wait_for_the_last_injection_or_undo(scenario
 @piloted
 async def test_quitting_asks_while_the_tables_are_being_written(fixed, monkeypatch):
     may_end = threading.Event()
-    monkeypatch.setattr("mobsim.tui.commands.files._write_tables", lambda *args: may_end.wait(60))
+    monkeypatch.setattr("mobsim.tui.commands.saving._write_tables", lambda *args: may_end.wait(60))
     async with launched() as user:
         await user.enter("E", "tables")
         await user.press("q")

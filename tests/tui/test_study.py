@@ -1,4 +1,4 @@
-"""Groups, effects and long spans."""
+"""StudyGroups, effects and long spans."""
 
 from dataclasses import replace
 from datetime import date
@@ -10,7 +10,7 @@ import pytest
 from mobsim.model.frames.verdict import Anomaly, Verdict
 from mobsim.tui.loading import replays
 from mobsim.tui.loading.loader import Loader
-from mobsim.tui.replay import Groups
+from mobsim.tui.replay import StudyGroups
 from tests.tui.driver import launched, piloted
 from tests.tui.lives import fixed_replay, frames_of, person_of
 
@@ -40,7 +40,7 @@ async def test_the_cohort_is_by_group_and_can_be_aligned_on_the_start(monkeypatc
 
     people = {name: person_of(frames_of(name, broken=(week,))) for name, week in (("a", 4), ("c", 6), ("b", 6))}
     first = (date(2024, 1, 1).toordinal() - 1) // 7
-    groups = Groups({"a": "app", "b": "app", "c": "control"}, {"a": first + 3, "b": first + 5})
+    groups = StudyGroups({"a": "app", "b": "app", "c": "control"}, {"a": first + 3, "b": first + 5})
     answer_with(monkeypatch, people=people, groups=groups)
     async with launched(view="cohort") as user:
         assert [line[2:14].rstrip() for line in user.text.splitlines()[5:10]] == [

@@ -75,9 +75,11 @@ class Place(NamedTuple):
 
     @property
     def title(self) -> str:
-        """A name to show, such as `Home` or `Errand 12`."""
-        if self.name:
-            return self.name
-        if self.purpose in ("home", "work"):
-            return self.purpose.title()
-        return f"{'Place' if self.purpose == 'other' else self.purpose.title()} {self.id}"
+        return title_of_place(self.id, self.purpose, self.name)
+
+
+def title_of_place(place_id: int, purpose: str, name: str | None) -> str:
+    """A name to show, such as `Home` or `Errand 12`."""
+    if name or purpose in ("home", "work"):
+        return name or purpose.title()
+    return f"{'Place' if purpose == 'other' else purpose.title()} {place_id}"

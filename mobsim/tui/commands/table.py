@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from mobsim.tui.commands import detectors, files, injecting, moving
+from mobsim.tui.commands import detectors, injecting, moving, opening, saving
 from mobsim.tui.commands.correcting import keeping, menu
 from mobsim.tui.dialogs.help import Help, Topic
 from mobsim.tui.drawing.palette import DARK, LIGHT
@@ -73,7 +73,7 @@ def _toggle_theme(host: Host) -> None:
 
 
 def _export_tables(format: str, host: Host) -> None:
-    files.once_computed(host, partial(files.export_tables, format=format), everyone=True)
+    saving.once_computed(host, partial(saving.export_tables, format=format), everyone=True)
 
 
 def _show_help(host: Host) -> None:
@@ -119,14 +119,14 @@ COMMANDS: dict[str, tuple[Command, ...]] = {
         Command("save_truth", "K", "Save alarms as known truth", menu.save_truth),
     ),
     "Experiment": (
-        Command("open", "o", "Open a scenario or file", files.open_source),
+        Command("open", "o", "Open a scenario or file", opening.open_source),
         Command("detector", "d", "Switch detector", detectors.choose_detector),
         Command("rival", "D", "Show a second detector", detectors.choose_rival),
         Command("inject", "i", "Inject a change or gap", injecting.inject),
         Command("undo", "u", "Undo injection, correction", _undo),
-        Command("save", "S", "Save as a scenario", partial(files.once_computed, write=files.save_scenario)),
+        Command("save", "S", "Save as a scenario", partial(saving.once_computed, write=saving.save_scenario)),
         Command("quiz", "x", "Quiz mode on or off", lambda host: host.player.set_quiz(not host.player.scene.quiz)),
-        Command("export_screen", "e", "Export the screen as SVG", files.export_screen),
+        Command("export_screen", "e", "Export the screen as SVG", saving.export_screen),
         Command("export_csv", "E", "Export tables as CSV", partial(_export_tables, "csv")),
         Command("export_parquet", "ctrl+e", "Export tables as Parquet", partial(_export_tables, "parquet")),
     ),

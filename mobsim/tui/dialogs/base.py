@@ -7,13 +7,13 @@ from textual.binding import Binding, BindingType
 from textual.content import Content
 from textual.screen import ModalScreen
 
-from mobsim.charts.wording import printable
+from mobsim.charts.wording import one_line
 from mobsim.tui.painting import Overlay
 
 
 def plain(text: str, style: str = "") -> Content:
     """Text that no widget reads as markup."""
-    return Content.styled("\n".join(map(printable, text.splitlines())), style)
+    return Content.styled("\n".join(map(one_line, text.splitlines())), style)
 
 
 class Dialog(ModalScreen[None], Overlay):

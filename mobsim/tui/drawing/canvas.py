@@ -10,7 +10,7 @@ from rich.cells import cell_len, chop_cells, set_cell_size
 from rich.segment import Segment
 from rich.style import Style
 
-from mobsim.charts.wording import printable
+from mobsim.charts.wording import one_line
 
 Action = Callable[[], object]
 _BREAK = re.compile(r"(?<!\d) | (?!(?:k?m|min|h|s|kg)\b)")  # a space, unless it is between a number and its unit
@@ -24,7 +24,7 @@ class Span(NamedTuple):
 
 def fit(text: str, width: int) -> str:
     """Cut to `width` cells, with an ellipsis if anything is lost."""
-    text = printable(text)
+    text = one_line(text)
     return text if cell_len(text) <= width else set_cell_size(text, width - 1).rstrip() + "…" if width > 0 else ""
 
 
@@ -33,7 +33,7 @@ def wrap(text: str, width: int) -> list[str]:
     lines: list[str] = []
     for paragraph in text.splitlines():
         line = None
-        for word in _BREAK.split(printable(paragraph)):
+        for word in _BREAK.split(one_line(paragraph)):
             if line is not None and cell_len(line) + 1 + cell_len(word) <= width:
                 line += f" {word}"
                 continue
@@ -99,7 +99,7 @@ class Canvas:
             start, x = x, self.put(x, y, shown, ink)
             if on_click:
                 self.link(start, y, x - start, 1, on_click)
-            if shown != printable(text):
+            if shown != one_line(text):
                 break
         return x
 
@@ -162,13 +162,13 @@ def _is_narrow(glyph: str) -> bool:
 
 
 def _cells(text: str) -> list[str]:
-    text = printable(text)
+    text = one_line(text)
     if text.isascii() or all(map(_is_narrow, set(text))):
         return list(text)
     cells: list[str] = []
     for glyph in text:
         if width := cell_len(glyph):
             cells += [glyph, ""][:width]
-        elif cells and glyph != "\ufe0f":  # a combining mark; the emoji selector would change the width
+        elif cells and glyph not in "\ufe0f\u200d":  # a combining mark; those two would change an emoji's width
             cells[-1 if cells[-1] else -2] += glyph
     return cells

@@ -34,7 +34,7 @@ LIGHT = Theme(
     dark=False,
 )
 
-# On a dark and on a light ground.
+# On a dark and on a light background.
 _HUES = {
     "green": ("#8fd18a", "#237a35"),
     "teal": ("#4fd6c8", "#00796f"),
@@ -49,16 +49,16 @@ _ATTRIBUTES = ("bold", "italic", "underline", "reverse")
 
 
 class Palette:
-    """An ink is words: a colour, `on-COLOUR` for a wash of it as the ground, and attributes. Later words win."""
+    """An ink is words: a colour, `on-COLOUR` for a wash of it as the background, and attributes. Later words win."""
 
     def __init__(self, theme: Theme) -> None:
         colours = theme.to_color_system().generate()
-        self._ground, text = Color.parse(colours["background"]), Color.parse(colours["foreground"])
+        self._background, text = Color.parse(colours["background"]), Color.parse(colours["foreground"])
         roles = {"accent": "primary", "good": "success", "warn": "warning", "bad": "error"}
         self._colours = {
             "text": text,
-            "dim": self._ground.blend(text, 0.62),
-            "faint": self._ground.blend(text, 0.3),
+            "dim": self._background.blend(text, 0.62),
+            "faint": self._background.blend(text, 0.3),
             **{ink: Color.parse(colours[role]) for ink, role in roles.items()},
             **{hue: Color.parse(pair[not theme.dark]) for hue, pair in _HUES.items()},
         }
@@ -66,15 +66,15 @@ class Palette:
 
     def _style(self, ink: str, is_opaque: bool = True) -> Style:
         """Unless it `is_opaque`, the style has no background, and shows that of the widget."""
-        colour, ground, attributes = self._colours["text"], self._ground, []
+        colour, background, attributes = self._colours["text"], self._background, []
         for word in ink.split():
             if word in _ATTRIBUTES:
                 attributes.append(word)
             elif word == "ahead":  # weeks that the replay has not reached
-                colour = colour.blend(self._ground, 0.5)
+                colour = colour.blend(self._background, 0.5)
             elif word.startswith("on-"):
-                ground = ground.blend(self._colours[word.removeprefix("on-")], 0.22)
+                background = background.blend(self._colours[word.removeprefix("on-")], 0.22)
             else:
                 colour = self._colours[word]
-        colours = Style.from_color(colour.rich_color, ground.rich_color if is_opaque else None)
+        colours = Style.from_color(colour.rich_color, background.rich_color if is_opaque else None)
         return colours + Style.parse(" ".join(attributes) or "none")

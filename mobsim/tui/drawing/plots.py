@@ -1,7 +1,7 @@
-"""A value per week, as a sparkline or a chart. A week without one is a hole, never a zero."""
+"""Sparklines, charts, gauges and bars. A week without a value is a hole, never a zero."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -9,10 +9,11 @@ import numpy as np
 from mobsim.charts.features import Point
 from mobsim.tui.drawing.axis import Slot, WeekAxis
 from mobsim.tui.drawing.braille import draw_lines
-from mobsim.tui.drawing.canvas import Canvas
+from mobsim.tui.drawing.canvas import Canvas, fit
 
 _BARS = "▁▂▃▄▅▆▇"
 _FINE_ROWS = 10  # in a lower chart, a round value may lie far from the row that it would label
+_LONGEST_TITLE = 20
 SEEN, INFERRED, MISSING = "■", "▒", "╌"
 
 
@@ -39,6 +40,20 @@ def gauge(canvas: Canvas, seen: float, inferred: float, needed: float, ink: str)
     canvas.put(0, 0, INFERRED * round((seen + inferred) * canvas.width), ink)
     canvas.put(0, 0, SEEN * round(seen * canvas.width), ink)
     canvas.put(max(0, round(needed * canvas.width) - 1), 0, "┃", "text")
+
+
+def titled_bar(canvas: Canvas, x: int, y: int, glyphs: str, title: str, ink: str) -> None:
+    """A stay or a gap along a row of time, with its title in the middle if that fits."""
+    canvas.put(x, y, glyphs, ink)
+    if title and len(title := fit(title, _LONGEST_TITLE)) + 2 <= len(glyphs):
+        canvas.put(x + (len(glyphs) - len(title) + 1) // 2, y, title, ink)
+
+
+def draw_scale(canvas: Canvas, left: int, rows: int, labels: Mapping[int, str]) -> None:
+    """The y axis of a plot that begins at column `left`, with labels by row."""
+    for row in range(rows):
+        canvas.put_right(left - 1, row, labels.get(row, ""), "dim")
+        canvas.put(left - 1, row, "┤" if row in labels else "│", "faint")
 
 
 def chart(
@@ -71,9 +86,7 @@ def chart(
         ticks = {round(row_of(value)): label(value) for value in _round_values(bottom, top, rows // 3, unit)}
     if any(point.value is not None and point.value > top for point in shown.values()):
         ticks[0] = f"≥{label(top)}"
-    for row in range(rows):
-        canvas.put_right(axis.left - 1, row, ticks.get(row, ""), "dim")
-        canvas.put(axis.left - 1, row, "┤" if row in ticks else "│", "faint")
+    draw_scale(canvas, axis.left, rows, ticks)
 
     def link(*ends: Slot) -> list[float]:
         return [dot for slot in ends for dot in (2 * slot.middle + 0.4, 4 * row_of(shown[slot].value or 0.0) + 1.5)]

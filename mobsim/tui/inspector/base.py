@@ -7,7 +7,7 @@ from textual.binding import Binding, BindingType
 from mobsim.model.frames.spans import Gap, Leg
 from mobsim.tui.inspector.moving import step_span
 from mobsim.tui.inspector.position import CursorPosition, DiarySpan
-from mobsim.tui.looks import mode_look, purpose_ink
+from mobsim.tui.looks import mode_look, place_ink
 from mobsim.tui.panels.base import Panel
 
 
@@ -29,4 +29,4 @@ def ink_of(position: CursorPosition, span: DiarySpan) -> str:
         return mode_look(span.mode).ink
     if isinstance(span, Gap):
         return "bad"
-    return purpose_ink(place.purpose if (place := position.place_of(span)) else None)
+    return place_ink(position.place_of(span))

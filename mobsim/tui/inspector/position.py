@@ -7,9 +7,9 @@ from typing import TypeAlias
 from mobsim.charts import wording
 from mobsim.model.frames.spans import Gap, Interval, Leg, Place, Stay, Trip
 from mobsim.model.vocabulary import WEEKDAYS
-from mobsim.model.weeks import DAY_S, week_from
+from mobsim.model.weeks import DAY_S
+from mobsim.tui.clock import calendar_week, day_and_clock
 from mobsim.tui.inspection import Cut, TrueSpan
-from mobsim.tui.panels.days import local
 from mobsim.tui.scene import Scene
 
 DiarySpan: TypeAlias = Stay | Leg | Gap
@@ -28,11 +28,11 @@ class CursorPosition:
         self.problem = "" if self.fixes else inspected.problem if inspected else "Loading the fixes…"
         self.frame = (self.fixes.tried if self.fixes and scene.cursor.trial else None) or scene.frame
         self.diary = self.frame.diary
-        self.week = week_from(self.frame.week.days[0].date, self.frame.zone, self.diary.started_at)
+        self.week = calendar_week(self.frame)
         week_s = scene.cursor.week_s
         at = self.start_in(Interval(self.week.start, self.week.end)) if week_s is None else self.week.start + week_s
         self.at = min(max(at, self.week.start) + _ROUNDING_S, self.week.end - _ROUNDING_S)
-        self.day = local(self.frame, self.at)[0]
+        self.day = day_and_clock(self.frame, self.at)[0]
         self.day_span = Interval(*self.week.midnights[self.day : self.day + 2])
         self.truth: Sequence[TrueSpan] = self.fixes.truth if self.fixes and not scene.quiz else ()
 
@@ -117,7 +117,7 @@ class CursorPosition:
             return "last week"
         if instant == self.day_span.finished_at:
             return "24:00"
-        day, clock_s = local(self.frame, instant)
+        day, clock_s = day_and_clock(self.frame, instant)
         seconds = f":{int(clock_s % 60):02}" * with_seconds
         return f"{WEEKDAYS[day]} " * (day != self.day) + wording.clock(clock_s) + seconds
 

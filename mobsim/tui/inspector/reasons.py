@@ -18,7 +18,7 @@ from mobsim.tui.panels.lists import ListPanel
 from mobsim.tui.scene import Scene
 
 Paragraph = tuple[str, str]  # text and ink
-_LEAST_CHANCE = 0.005
+_LEAST_PROBABILITY = 0.005
 _LEAST_INFERRED_M = 50
 _SILENCES = ("short silence", "inferred stay", "inferred ride")
 _DROPS = {
@@ -54,11 +54,11 @@ class Reasons(SteppingPanel):
             y = min(y + is_roomy, above.height)
         for text, ink in truth:
             y = canvas.paragraph(y, text, ink, most=None if canvas.height > 9 else 1)
-        for row, (mode, chance) in enumerate(
-            _chances(span) if is_roomy and isinstance(span, Leg) else (), y + bool(truth)
+        for row, (mode, probability) in enumerate(
+            _likely_modes(span) if is_roomy and isinstance(span, Leg) else (), y + bool(truth)
         ):
-            bar = "■" * max(1, round(chance * min(30, canvas.width - 12)))
-            canvas.line(0, row, Span(f"{mode:<6}{chance:>4.0%} "), Span(bar, mode_look(mode).ink))
+            bar = "■" * max(1, round(probability * min(30, canvas.width - 12)))
+            canvas.line(0, row, Span(f"{mode:<6}{probability:>4.0%} "), Span(bar, mode_look(mode).ink))
 
 
 class DayList(ListPanel[DiarySpan]):
@@ -108,7 +108,7 @@ def _fix(position: CursorPosition) -> Iterator[Paragraph]:
     if reason := fixes.dropped_for.get(row):
         yield f"× Dropped: {reason}", "bad bold"
         if reason in _DROPS:
-            yield _sentence(_DROPS[reason]), ""
+            yield f"{wording.capitalised(_DROPS[reason])}.", ""
     else:
         yield "• Fix kept", "bold"
     yield " · ".join(facts), "dim"
@@ -119,7 +119,7 @@ def _span(position: CursorPosition, scene: Scene, is_roomy: bool) -> Iterator[Pa
         yield "Nothing is recorded at this time.", "dim"
         return
     title = position.title_of(span)
-    head = f"{title[:1].upper()}{title[1:]}, {position.clock(span.started_at)}–{position.clock(span.finished_at)}"
+    head = f"{wording.capitalised(title)}, {position.clock(span.started_at)}–{position.clock(span.finished_at)}"
     ink = f"{ink_of(position, span)} bold"
     if isinstance(span, Gap):
         yield f"{head}, {gap_size(span)}", ink
@@ -155,16 +155,16 @@ def _span(position: CursorPosition, scene: Scene, is_roomy: bool) -> Iterator[Pa
 
 
 def _mode(leg: Leg, is_roomy: bool) -> Iterator[Paragraph]:
-    chances = _chances(leg)
+    probabilities = _likely_modes(leg)
     if leg.mode_reason:
         yield leg.mode_reason, ""
-    if chances and not is_roomy:
-        yield " · ".join(f"{mode} {chance:.0%}" for mode, chance in chances[:3]), "accent"
+    if probabilities and not is_roomy:
+        yield " · ".join(f"{mode} {probability:.0%}" for mode, probability in probabilities[:3]), "accent"
 
 
-def _chances(leg: Leg) -> list[tuple[str, float]]:
-    chances = zip(TOLD_MODES, leg.mode_probabilities or (), strict=False)
-    return sorted((pair for pair in chances if pair[1] >= _LEAST_CHANCE), key=lambda pair: -pair[1])
+def _likely_modes(leg: Leg) -> list[tuple[str, float]]:
+    probabilities = zip(TOLD_MODES, leg.mode_probabilities or (), strict=False)
+    return sorted((pair for pair in probabilities if pair[1] >= _LEAST_PROBABILITY), key=lambda pair: -pair[1])
 
 
 def _truth(position: CursorPosition) -> Iterator[Paragraph]:
@@ -193,7 +193,3 @@ def _is_ignored(position: CursorPosition, scene: Scene, gap: Gap) -> bool:
         for period in periods
         if period.person == scene.user_id
     )
-
-
-def _sentence(phrase: str) -> str:
-    return f"{phrase[:1].upper()}{phrase[1:]}."

@@ -10,13 +10,14 @@ from textual import events
 
 from mobsim.model.frames.spans import Gap, Leg, Stay
 from mobsim.support.compiled import Floats, Ints
-from mobsim.tui.drawing.canvas import Canvas, Span, fit
+from mobsim.tui.clock import day_and_clock
+from mobsim.tui.drawing.canvas import Canvas, Span
+from mobsim.tui.drawing.plots import titled_bar
 from mobsim.tui.inspection import WeekFixes
 from mobsim.tui.inspector.base import SteppingPanel, ink_of
 from mobsim.tui.inspector.moving import move_to
 from mobsim.tui.inspector.position import CursorPosition, overlaps
-from mobsim.tui.looks import mode_look, purpose_ink
-from mobsim.tui.panels.days import local
+from mobsim.tui.looks import leg_bar, purpose_ink
 from mobsim.tui.scene import Scene
 
 _LEFT = 9  # columns for the scale and the names of the rows
@@ -158,11 +159,11 @@ def _kept_times(position: CursorPosition) -> Floats:
 def _draw_diary(row: Canvas, axis: TimeAxis, position: CursorPosition) -> None:
     spans = position.spans_in(position.window)
     for span in sorted(spans, key=lambda span: span.distance_m if isinstance(span, Leg) else -1):
-        cells, ink = axis.cells(span.started_at, span.finished_at), ink_of(position, span)
+        (x, width), ink = axis.cells(span.started_at, span.finished_at), ink_of(position, span)
         if isinstance(span, Leg):
-            _draw_leg(row, *cells, span.mode)
+            row.put(x, 0, *leg_bar(span.mode, width))
         else:
-            _draw_bar(row, *cells, "━" if isinstance(span, Stay) else "╳", position.title_of(span), ink)
+            titled_bar(row, x, 0, ("━" if isinstance(span, Stay) else "╳") * width, position.title_of(span), ink)
 
 
 def _draw_fixes(row: Canvas, axis: TimeAxis, position: CursorPosition) -> None:
@@ -184,22 +185,11 @@ def _draw_truth(row: Canvas, axis: TimeAxis, position: CursorPosition) -> None:
     """An outage shows where nothing else of the truth is known, as in a recording."""
     spans = [span for span in position.truth if overlaps(span, position.window)]
     for span in sorted(spans, key=lambda span: (span.kind != "outage", span.kind == "leg", span.distance_m or 0)):
-        cells = axis.cells(span.started_at, span.finished_at)
+        x, width = axis.cells(span.started_at, span.finished_at)
         if span.kind == "leg":
-            _draw_leg(row, *cells, span.name)
+            row.put(x, 0, *leg_bar(span.name, width))
         else:
-            _draw_bar(row, *cells, "━" if span.kind == "stay" else "╳", span.name, purpose_ink(span.name))
-
-
-def _draw_leg(row: Canvas, x: int, width: int, mode: str) -> None:
-    glyph, ink = mode_look(mode)
-    row.put(x, 0, mode.center(width) if width >= len(mode) else glyph * width, f"{ink} bold on-{ink}")
-
-
-def _draw_bar(row: Canvas, x: int, width: int, glyph: str, title: str, ink: str) -> None:
-    row.put(x, 0, glyph * width, ink)
-    if len(title := fit(title, 20)) + 2 <= width:
-        row.put(x + (width - len(title) + 1) // 2, 0, title, ink)
+            titled_bar(row, x, 0, ("━" if span.kind == "stay" else "╳") * width, span.name, purpose_ink(span.name))
 
 
 def _draw_ruler(row: Canvas, axis: TimeAxis, position: CursorPosition) -> None:
@@ -207,7 +197,7 @@ def _draw_ruler(row: Canvas, axis: TimeAxis, position: CursorPosition) -> None:
     every_s = next((step for step in _TICKS_S if step >= 11 * axis.column_s), _TICKS_S[-1])
     now = position.clock(position.at, with_seconds=position.level != "day")
     row.put(max(0, min(axis.column(position.at) - len(now) // 2, row.width - len(now))), 0, now, "accent bold")
-    instant = axis.start + -local(position.frame, axis.start)[1] % every_s
+    instant = axis.start + -day_and_clock(position.frame, axis.start)[1] % every_s
     while instant < axis.edges[-1]:
         label, x = position.clock(round(instant), with_seconds=every_s < 60), axis.column(instant + 1e-3)
         if row.is_blank(max(0, x - 1), 0, len(label) + 3):

@@ -1,7 +1,6 @@
 """Trying other settings of the segmentation on the inspected week."""
 
 from collections.abc import Sequence
-from functools import partial
 from operator import attrgetter
 from typing import ClassVar, NamedTuple
 
@@ -15,7 +14,8 @@ from mobsim.tui.drawing.canvas import Span
 from mobsim.tui.host import Host
 from mobsim.tui.inspection import Trial
 from mobsim.tui.loading.fix_loader import with_trial
-from mobsim.tui.panels.lists import Cell, Column, TablePanel
+from mobsim.tui.panels.dials import DialPanel, next_step
+from mobsim.tui.panels.lists import Cell, Column
 from mobsim.tui.scene import Scene
 
 
@@ -36,7 +36,7 @@ _DIALS = (
 )
 
 
-class TrialSettings(TablePanel[Dial]):
+class TrialSettings(DialPanel[Dial]):
     """Move a setting and this week is cut again at once; * marks one that is moved. Enter types a value. The trial
     ends when you leave the inspector, unless you apply it to every week and person.
     """
@@ -58,19 +58,8 @@ class TrialSettings(TablePanel[Dial]):
 
     def cells(self, item: Dial, scene: Scene) -> Sequence[Cell]:
         value, is_moved = _value(item, scene), item.name in scene.cursor.trial
-        if value is None:
-            text = "learnt"
-        else:
-            text = (
-                f"{value:g} m"
-                if item.name.endswith("_m")
-                else f"{value:g} s"
-                if value < 60
-                else wording.duration(value)
-            )
-        lower, higher = (partial(self._turn, item, direction) for direction in (-1, 1))
-        dial = [Span("‹ ", "accent", lower), Span(text, "warn bold" * is_moved), Span(" ›", "accent", higher)]
-        return [Span(item.title + " *" * is_moved)], dial
+        amount = Span("learnt" if value is None else _amount(item, value), "warn bold" * is_moved)
+        return [Span(item.title + " *" * is_moved)], self.dial(item, amount)
 
     def open(self, item: Dial) -> None:
         def accept(text: str) -> None:
@@ -86,10 +75,6 @@ class TrialSettings(TablePanel[Dial]):
         value = _value(item, self.player.scene)
         self.app.push_screen(Prompt(item.name, hint, accept, "" if value is None else f"{value:g}"))
 
-    def action_turn(self, direction: int) -> None:
-        if dial := self.current():
-            self._turn(dial, direction)
-
     def action_reset(self) -> None:
         self._try({})
 
@@ -103,11 +88,10 @@ class TrialSettings(TablePanel[Dial]):
             options = " ".join(f"--set {name}={value:g}" for name, value in trial.items())
             self.host.tell(f"Applied to every week. On the command line: {options}")
 
-    def _turn(self, dial: Dial, direction: int) -> None:
+    def turn(self, item: Dial, direction: int) -> None:
         scene = self.player.scene
-        value = _value(dial, scene) or scene.frame.diary.gap_limit_s
-        if beyond := [step for step in dial.steps[::direction] if (step - value) * direction > 0]:
-            trial = {**scene.cursor.trial, dial.name: beyond[0]}
+        if step := next_step(item.steps, _value(item, scene) or scene.frame.diary.gap_limit_s, direction):
+            trial = {**scene.cursor.trial, item.name: step}
             self._try({name: new for name, new in trial.items() if new != attrgetter(name)(scene.replay.settings)})
 
     def _try(self, trial: Trial) -> None:
@@ -126,6 +110,12 @@ def toggle_settings(host: Host) -> None:
     is_wanted = not isinstance(host.focused, TrialSettings)
     host.player.change(cursor=scene.cursor._replace(shows_settings=is_wanted, is_playing=False), filler="")
     host.focus_panel(TrialSettings.__name__ if is_wanted else "")
+
+
+def _amount(dial: Dial, value: float) -> str:
+    if dial.name.endswith("_m"):
+        return f"{value:g} m"
+    return f"{value:g} s" if value < 60 else wording.duration(value)
 
 
 def _value(dial: Dial, scene: Scene) -> float | None:

@@ -32,12 +32,12 @@ class PersonWeeks(NamedTuple):
 FirstWeeks = Callable[[PersonWeeks], None]  # is given the first weeks of a long life, while the rest is computed
 
 
-class Revision(NamedTuple):
+class SourceVersion(NamedTuple):
     origin: Origin
     number: int
 
 
-FixesVersion: TypeAlias = Participant | Revision  # it differs whenever a person's fixes do
+FixesVersion: TypeAlias = Participant | SourceVersion  # it differs whenever a person's fixes do
 
 
 class LoadTask(NamedTuple):
@@ -63,7 +63,7 @@ def from_study(opened: Study, request: Request) -> Feed:
     if opened.scenario is None and not request.injections:
         study = Study(opened.source, request.settings)
         title = ", ".join(path.absolute().name for path in request.sources)
-        versions = dict.fromkeys(study.user_ids, Revision(request.origin, request.revision))
+        versions = dict.fromkeys(study.user_ids, SourceVersion(request.origin, request.revision))
         about = "\n".join(study.source.notes)
         tasks, load_week = partial(_tasks, study), partial(week_of_study, study)
         return Feed(title, study.settings, versions, tasks, load_week, _jobs(study, request), about=about)
@@ -101,7 +101,7 @@ def from_store(address: str, request: Request) -> Feed:
     return Feed(
         store.name,
         settings,
-        {user_id: Revision(request.origin, revision) for user_id, revision in revisions.items()},
+        {user_id: SourceVersion(request.origin, revision) for user_id, revision in revisions.items()},
         lambda names: [LoadTask([user_id], partial(read, user_id)) for user_id in names],
         partial(week_of_store, store),
         judged_with=stored,

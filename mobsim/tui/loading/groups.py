@@ -10,15 +10,15 @@ from mobsim.charts.features import HEADLINE_FEATURES
 from mobsim.evaluation.effects import estimate_effects
 from mobsim.model.frames.routines import week_index
 from mobsim.tui.loading.people import PersonRecord
-from mobsim.tui.replay import Groups
+from mobsim.tui.replay import StudyGroups
 
 
-def groups_in(people: pl.DataFrame) -> Groups:
+def groups_in(people: pl.DataFrame) -> StudyGroups:
     """From a table of `user_id, group, starts_on`. Week 0 of a start is its first whole week, as in the estimates."""
     treated = set(people.drop_nulls("starts_on")["group"])
     titles = {name: group_title(group, group not in treated) for name, group, _ in people.iter_rows()}
     starts = {name: week_index(day) + (day.weekday() > 0) for name, _, day in people.iter_rows() if day}
-    return Groups(titles, starts)
+    return StudyGroups(titles, starts)
 
 
 def effects_so_far(

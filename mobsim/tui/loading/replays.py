@@ -10,7 +10,7 @@ from mobsim.evaluation.effects import people_of
 from mobsim.readers.recording import ReadProgress
 from mobsim.study import Study, open_study
 from mobsim.support.plugins import installed
-from mobsim.tui.loading.feeds import Feed, Revision, from_store, from_study
+from mobsim.tui.loading.feeds import Feed, SourceVersion, from_store, from_study
 from mobsim.tui.loading.groups import effects_so_far, groups_in
 from mobsim.tui.loading.people import Computation, PeopleCache
 from mobsim.tui.loading.workers import WorkerPool
@@ -25,7 +25,7 @@ class ReplayBuilder:
         """`on_progress` hears what is being done before anyone is ready, and of first looks at the first person."""
         self._on_progress = on_progress
         self.feed: Feed | None = None
-        self._studies: dict[Revision, Study] = {}
+        self._studies: dict[SourceVersion, Study] = {}
         self._cache = PeopleCache()
         self._computation: Computation | None = None
         self._workers = WorkerPool()
@@ -77,7 +77,7 @@ class ReplayBuilder:
         self.feed = None
         if request.store is not None:
             return from_store(request.store, request)
-        key = Revision(request.origin, request.revision)
+        key = SourceVersion(request.origin, request.revision)
         watch = self._watcher(request, is_new)
         study = self._studies.pop(key, None) or open_study(request.sources, request.settings, request.seed, watch)
         self._studies = {**dict(list(self._studies.items())[-1:]), key: study}

@@ -6,9 +6,9 @@ from mobsim.charts import wording
 from mobsim.model.frames.routines import LIKELY, Prediction, Timeslot
 from mobsim.model.vocabulary import WEEKDAYS
 from mobsim.tui.drawing.canvas import Canvas, fit
-from mobsim.tui.looks import purpose_ink
+from mobsim.tui.looks import place_ink
 from mobsim.tui.panels.base import Panel
-from mobsim.tui.panels.routines import Predictions, chance, worth_showing
+from mobsim.tui.panels.routines import Predictions, probability_span, worth_showing
 from mobsim.tui.scene import Scene
 
 _FIRST_HOUR = 6
@@ -55,10 +55,10 @@ class Agenda(Panel):
 
     def _draw_visit(self, block: Canvas, visit: Prediction, scene: Scene) -> None:
         place, is_likely = scene.place(visit.place_id), visit.probability >= LIKELY
-        ink = purpose_ink(place.purpose if place else None)
+        ink = place_ink(place)
         arrival = "" if visit.arrival_s is None else wording.clock(visit.arrival_s)
         title = scene.place_title(visit.place_id)
-        lines = [title, f"{chance(visit).text} {arrival}"]
+        lines = [title, f"{probability_span(visit).text} {arrival}"]
         for y in range(block.height):
             text = fit(lines[y] if y < len(lines) else "", block.width - 1).ljust(block.width - 1)
             block.put(0, y, "▎" if is_likely else "┆", ink)

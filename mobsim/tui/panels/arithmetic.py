@@ -9,12 +9,12 @@ from mobsim.charts import wording
 from mobsim.model.frames.spans import Gap
 from mobsim.model.frames.verdict import Anomaly
 from mobsim.support.phrases import counted
+from mobsim.tui.clock import when_in
 from mobsim.tui.drawing.canvas import Canvas, Span
-from mobsim.tui.looks import percent_against
 from mobsim.tui.panels.base import Panel
 from mobsim.tui.panels.case import case_of, score_words
-from mobsim.tui.panels.days import gap_size, when_in
-from mobsim.tui.panels.summary import closeness, draw_verdict
+from mobsim.tui.panels.days import gap_size
+from mobsim.tui.panels.verdicts import closeness, draw_verdict
 from mobsim.tui.scene import Scene
 
 Step = tuple[str, str, str]  # label, text, ink
@@ -133,7 +133,7 @@ def _gate(scene: Scene) -> Iterator[Step]:
         if value is None:
             yield name, f"{ratio} has no value", "bad"
         else:
-            yield name, f"{ratio} = {percent_against(value, limit)}", "bad" * (value > limit)
+            yield name, f"{ratio} = {wording.percent_against(value, limit)}", "bad" * (value > limit)
     if not week.accepted:
         is_distance = week.gdur <= limits.max_gdur
         gaps = sorted(diary.gaps, key=lambda gap: -(gap.distance_m or 0 if is_distance else _lasted_s(gap)))

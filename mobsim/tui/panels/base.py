@@ -11,7 +11,7 @@ from textual.strip import Strip
 from textual.style import Style
 from textual.widget import Widget
 
-from mobsim.charts.wording import printable
+from mobsim.charts.wording import one_line
 from mobsim.tui.drawing.canvas import Canvas, Span, width_of
 from mobsim.tui.drawing.palette import Palette
 from mobsim.tui.host import Host
@@ -40,9 +40,7 @@ class SceneWidget(Widget):
     def content_of(self, spans: Iterable[Span]) -> Content:
         """Spans as text for Textual's widgets, which then read no markup in it."""
         style = self.host.palette.style
-        return Content.assemble(
-            *((printable(text), Style.from_rich_style(style(ink, False))) for text, ink, _ in spans)
-        )
+        return Content.assemble(*((one_line(text), Style.from_rich_style(style(ink, False))) for text, ink, _ in spans))
 
 
 class Picture(SceneWidget):
@@ -152,7 +150,7 @@ class Panel(Picture, can_focus=True):
         words = self.title(scene) if is_ready else self.heading, caption, self.host.palette
         if words != self._frame_words:  # setting them repaints the whole panel
             self._frame_words, self._lines = words, ()
-            self.border_title = Content(printable(words[0]))
+            self.border_title = Content(one_line(words[0]))
             self.border_subtitle = self.content_of(caption).rstrip() if caption else None
 
     def paint(self, canvas: Canvas, scene: Scene) -> None:

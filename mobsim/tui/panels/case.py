@@ -6,7 +6,7 @@ from typing import NamedTuple
 from mobsim.charts import wording
 from mobsim.model.frames import WeekFrame
 from mobsim.model.frames.verdict import Score, Trace, Verdict
-from mobsim.tui.panels.summary import closeness
+from mobsim.tui.panels.verdicts import closeness
 from mobsim.tui.scene import Scene
 
 _MOST_WEEKS = 6  # on either side of the onset; more would blur a typical week

@@ -8,7 +8,6 @@ from mobsim.model.vocabulary import WEEKDAYS
 from mobsim.support.phrases import counted
 from mobsim.tui.drawing.canvas import Canvas, Span
 from mobsim.tui.drawing.plots import INFERRED, MISSING, SEEN, gauge
-from mobsim.tui.looks import percent_against
 from mobsim.tui.panels.base import Panel
 from mobsim.tui.scene import Scene
 
@@ -45,7 +44,7 @@ class CompletenessGauges(Panel):
             ),
         ):
             ink = "good" if value is not None and value <= limit else "bad"
-            reading = "all of it" if value is None else percent_against(value, limit)
+            reading = "all of it" if value is None else wording.percent_against(value, limit)
             if not (known or value):
                 reading, ink = "unknown", "dim"
             canvas.put(0, y, f"{name} missing")

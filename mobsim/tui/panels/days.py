@@ -4,30 +4,17 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from mobsim.charts import wording
-from mobsim.model.frames import WeekFrame
 from mobsim.model.frames.spans import Gap, Leg, Trip
 from mobsim.model.vocabulary import WEEKDAYS
-from mobsim.model.weeks import DAY_S, week_from
+from mobsim.model.weeks import DAY_S
 from mobsim.support.phrases import counted
-from mobsim.tui.drawing.canvas import Canvas, Span, fit
-from mobsim.tui.looks import mode_look, purpose_ink
+from mobsim.tui.clock import day_and_clock, when_in
+from mobsim.tui.drawing.canvas import Canvas, Span
+from mobsim.tui.drawing.plots import titled_bar
+from mobsim.tui.looks import leg_bar, mode_look, place_ink
 from mobsim.tui.panels.base import Panel
 from mobsim.tui.panels.lists import Cell, Column, TablePanel
 from mobsim.tui.scene import Scene
-
-
-def local(frame: WeekFrame, instant: float) -> tuple[int, float]:
-    """The weekday and time on the clock. An instant before the week counts as its start."""
-    week = week_from(frame.week.days[0].date, frame.zone, frame.diary.started_at)
-    if instant >= week.end:
-        return 6, DAY_S
-    day = sum(midnight <= instant for midnight in week.midnights[1:7])
-    return day, week.clock_s(day, max(week.start, instant))
-
-
-def when_in(frame: WeekFrame, instant: float) -> str:
-    day, clock_s = local(frame, instant)
-    return f"{WEEKDAYS[day]} {wording.clock(clock_s)}"
 
 
 def gap_size(gap: Gap) -> str:
@@ -65,7 +52,10 @@ class DayStrip(Panel):
                 plot.link(plot.width * hour // 24, 1 + day * rows, plot.width, rows, inspect)
 
         def cells(started_at: float, finished_at: float, narrowest: int = 1) -> Iterator[tuple[int, int, int]]:
-            (first, start_s), (last, end_s) = local(scene.frame, started_at), local(scene.frame, finished_at)
+            (first, start_s), (last, end_s) = (
+                day_and_clock(scene.frame, started_at),
+                day_and_clock(scene.frame, finished_at),
+            )
             for day in range(first, last + 1):
                 start, end = start_s if day == first else 0, end_s if day == last else DAY_S
                 x = min(plot.width - 1, round(plot.width * start / DAY_S))
@@ -75,22 +65,18 @@ class DayStrip(Panel):
         unseen = {(at, y) for span in diary.inferred for x, y, width in cells(*span, 0) for at in range(x, x + width)}
         for stay in diary.stays:
             place = scene.place(stay.place_id)
-            ink = purpose_ink(place.purpose if place else None)
             for x, y, width in cells(stay.started_at, stay.finished_at):
-                plot.put(x, y, "".join("┈" if (at, y) in unseen else "━" for at in range(x, x + width)), ink)
-                if place and len(title := fit(place.title, 20)) + 2 <= width:
-                    plot.put(x + (width - len(title) + 1) // 2, y, title, ink)
+                glyphs = "".join("┈" if (at, y) in unseen else "━" for at in range(x, x + width))
+                titled_bar(plot, x, y, glyphs, place.title if place else "", place_ink(place))
         for gap in diary.gaps:
             for x, y, width in cells(gap.started_at, gap.finished_at):
                 plot.put(x, y, "╳" * width, "bad")
         for leg in sorted(diary.legs, key=lambda leg: leg.distance_m):  # the longest of those in one cell shows
-            glyph, ink = mode_look(leg.mode)
-            style = f"{ink} italic" if _is_mostly_inferred([leg]) else f"{ink} bold on-{ink}"
             for x, y, width in cells(leg.started_at, leg.finished_at):
-                plot.put(x, y, leg.mode.center(width) if width >= len(leg.mode) else glyph * width, style)
+                plot.put(x, y, *leg_bar(leg.mode, width, is_seen=not _is_mostly_inferred([leg])))
                 is_unnamed = width < len(leg.mode) and leg.mode != "walk"
                 if rows > 1 and is_unnamed and plot.is_blank(x - 1, y + 1, len(leg.mode) + 2):
-                    plot.put(x, y + 1, leg.mode, ink)
+                    plot.put(x, y + 1, leg.mode, mode_look(leg.mode).ink)
 
 
 class Diary(TablePanel[Trip | Gap]):

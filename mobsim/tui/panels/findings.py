@@ -6,7 +6,7 @@ from typing import NamedTuple
 from mobsim.model.frames.verdict import Anomaly, Change
 from mobsim.tui.drawing.canvas import Canvas, Span
 from mobsim.tui.panels.lists import ListPanel
-from mobsim.tui.panels.summary import anomaly_spans, grade, kind_title
+from mobsim.tui.panels.verdicts import anomaly_spans, grade, kind_title
 from mobsim.tui.person import MarkedChange
 from mobsim.tui.scene import Scene
 

@@ -1,7 +1,6 @@
 """The detector's settings and the completeness limits, to be moved."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import Any, ClassVar, NamedTuple
 
 from textual.binding import Binding, BindingType
@@ -10,7 +9,8 @@ from mobsim.settings import parse_assignments
 from mobsim.settings.engine import DetectorChoice
 from mobsim.tui.dialogs.prompt import Prompt
 from mobsim.tui.drawing.canvas import Span
-from mobsim.tui.panels.lists import Cell, Column, TablePanel
+from mobsim.tui.panels.dials import DialPanel, next_step
+from mobsim.tui.panels.lists import Cell, Column
 from mobsim.tui.scene import Scene
 
 _CHOICES = {"detector": "Detector", "rival": "Second detector"}
@@ -26,7 +26,7 @@ class Knob(NamedTuple):
     description: str
 
 
-class Knobs(TablePanel[Knob]):
+class Knobs(DialPanel[Knob]):
     """Move a setting and the alarms follow at once. Enter types a value, or on a detector's row picks another.
     The two limits are `completeness.max_gdur` and `max_gdist`, typed as shares such as 0.25.
     """
@@ -70,11 +70,9 @@ class Knobs(TablePanel[Knob]):
             label, text = Span(_LIMITS[item.name]), f"{100 * item.value:g}%"
         else:
             label = Span(f"  {item.name}") if item.name else Span(_CHOICES[item.owner], "bold")
-        lower, higher = (partial(self._turn, item, direction) for direction in (-1, 1))
-        dial = [Span("‹ ", "accent", lower), Span(text), Span(" ›", "accent", higher)]
         return (
             [label],
-            dial if item.steps else [Span(text, "accent bold")],
+            self.dial(item, Span(text)) if item.steps else [Span(text, "accent bold")],
             [Span(" ".join(item.description.split()), "dim")],
         )
 
@@ -88,15 +86,9 @@ class Knobs(TablePanel[Knob]):
 
         self.app.push_screen(Prompt(item.name, item.description, accept, str(item.value)))
 
-    def action_turn(self, direction: int) -> None:
-        if knob := self.current():
-            self._turn(knob, direction)
-
-    def _turn(self, knob: Knob, direction: int) -> None:
-        if not isinstance(knob.value, int | float):
-            return
-        if beyond := [step for step in knob.steps[::direction] if (step - knob.value) * direction > 0]:
-            self._set(knob, beyond[0])
+    def turn(self, item: Knob, direction: int) -> None:
+        if isinstance(item.value, int | float) and (value := next_step(item.steps, item.value, direction)) is not None:
+            self._set(item, value)
 
     def _set(self, knob: Knob, value: Any) -> None:
         session = self.host.session

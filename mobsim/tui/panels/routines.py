@@ -1,45 +1,44 @@
 """Timeslots, and the visits that they predict."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
 from mobsim.charts import wording
-from mobsim.model.frames.routines import LIKELY, Prediction, Timeslot
+from mobsim.model.frames.routines import LIKELY, Prediction, Routines, Timeslot
 from mobsim.model.vocabulary import WEEKDAYS
 from mobsim.tui.drawing.canvas import Span
 from mobsim.tui.looks import Look
 from mobsim.tui.panels.lists import Cell, Column, TablePanel
-from mobsim.tui.panels.summary import outcome_summary
 from mobsim.tui.scene import Scene
 
 _RESULTS = {"kept": Look("✓", "good bold"), "missed": Look("✗", "bad bold"), "unobserved": Look("?", "dim")}
 _LEAST_SHOWN = 0.25  # less likely visits are left off the calendar
 
 
-class PlaceDays(NamedTuple):
+class PlaceRow(NamedTuple):
     place_id: int | None
     days: Mapping[int, Cell]  # by weekday
 
 
-class WeekTable(TablePanel[PlaceDays]):
+class WeekdayTable(TablePanel[PlaceRow]):
     """Places down, weekdays across."""
 
     columns = (Column("place"), *map(Column, WEEKDAYS))
 
-    def is_chosen(self, item: PlaceDays, scene: Scene) -> bool:
+    def is_chosen(self, item: PlaceRow, scene: Scene) -> bool:
         return self.screen.focused is self
 
-    def open(self, item: PlaceDays) -> None:
+    def open(self, item: PlaceRow) -> None:
         self.player.change(view="places", place_id=item.place_id)
 
-    def cells(self, item: PlaceDays, scene: Scene) -> Sequence[Cell]:
+    def cells(self, item: PlaceRow, scene: Scene) -> Sequence[Cell]:
         place = scene.place_span(item.place_id)._replace(on_click=partial(self.open, item))
         return [[place], *(item.days.get(day, [Span("·", "faint")]) for day in range(7))]
 
 
-def chance(prediction: Prediction) -> Span:
+def probability_span(prediction: Prediction) -> Span:
     return Span(f"{min(0.99, prediction.probability):.0%}", "bold" if prediction.probability >= LIKELY else "dim")
 
 
@@ -50,7 +49,7 @@ def worth_showing(predictions: Sequence[Prediction]) -> list[Prediction]:
     )
 
 
-class Predictions(WeekTable):
+class Predictions(WeekdayTable):
     """Where the person will be next week, from the weeks so far: the usual time of arrival on each day and, where
     there is room, the chance of a visit. Without it, ? marks a visit that is less likely than not. Enter opens the
     place's calendar of visits.
@@ -62,19 +61,28 @@ class Predictions(WeekTable):
     def title(self, scene: Scene) -> str:
         return f"Predicted for week {scene.week + 2}"
 
-    def items(self, scene: Scene) -> Sequence[PlaceDays]:
+    def items(self, scene: Scene) -> Sequence[PlaceRow]:
         cells: dict[int | None, dict[int, Cell]] = defaultdict(dict)
         for visit in worth_showing(scene.frame.routines.predictions):
-            cell = [chance(visit)]
+            cell = [probability_span(visit)]
             if visit.arrival_s is not None:
                 arrival, is_likely = wording.clock(visit.arrival_s), visit.probability >= LIKELY
                 brief = Span(arrival, "bold") if is_likely else Span(f"{arrival}?", "dim")
                 cell = [*cell, Span(f" {arrival}", "dim")] if scene.columns >= 100 else [brief]
             cells[visit.place_id][visit.date.weekday()] = cell
-        return [PlaceDays(*pair) for pair in cells.items()]
+        return [PlaceRow(*pair) for pair in cells.items()]
 
 
-class Outcomes(WeekTable):
+def outcome_summary(routines: Routines) -> list[Span]:
+    """Of the visits that were thought likely."""
+    results = Counter(result for prediction, result in routines.outcomes if prediction.probability >= LIKELY)
+    kept, seen = results["kept"], results["kept"] + results["missed"]
+    if not seen:
+        return [Span(f"{results.total()} unobserved", "dim")] if results else []
+    return [Span(f"{kept} of {seen} came true", "good" if kept >= 0.75 * seen else "warn")]
+
+
+class Outcomes(WeekdayTable):
     """How the visits that were thought likely for this week turned out: ✓ kept, ✗ missed, ? the day was not
     observed. + is a visit that was thought unlikely. The error is the Brier score: the mean squared error of all
     probabilities so far, of which 0 is perfect.
@@ -94,14 +102,14 @@ class Outcomes(WeekTable):
         so_far = Span(f"{score.precision:.0%} kept so far", "dim")
         return [so_far, Span(" · ✓ kept ✗ missed + unforeseen", "dim"), Span(f" · error {score.brier:.2f}", "dim")]
 
-    def items(self, scene: Scene) -> Sequence[PlaceDays]:
+    def items(self, scene: Scene) -> Sequence[PlaceRow]:
         cells: dict[int | None, dict[int, Cell]] = defaultdict(dict)
         for visit, result in sorted(scene.frame.routines.outcomes, key=lambda each: -each.prediction.probability):
             is_likely = visit.probability >= LIKELY
             if is_likely or (result == "kept" and visit.place_id in cells):
                 mark = Span(*_RESULTS[result]) if is_likely else Span("+", "warn")
-                cells[visit.place_id][visit.date.weekday()] = [mark, Span(" "), chance(visit)]
-        return [PlaceDays(*pair) for pair in cells.items()]
+                cells[visit.place_id][visit.date.weekday()] = [mark, Span(" "), probability_span(visit)]
+        return [PlaceRow(*pair) for pair in cells.items()]
 
 
 def weekdays_of(slot: Timeslot) -> str:

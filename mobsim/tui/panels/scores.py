@@ -9,8 +9,8 @@ from mobsim.charts.features import Point
 from mobsim.tui.drawing.canvas import Canvas, Span, fit
 from mobsim.tui.drawing.plots import chart, sparkline
 from mobsim.tui.panels.lists import ListPanel
-from mobsim.tui.panels.summary import closeness
 from mobsim.tui.panels.timeline import running_score
+from mobsim.tui.panels.verdicts import closeness
 from mobsim.tui.person import Judgement
 from mobsim.tui.scene import Scene
 

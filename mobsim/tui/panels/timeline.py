@@ -5,22 +5,23 @@ from datetime import timedelta
 from typing import NamedTuple
 
 from mobsim.charts import wording
+from mobsim.charts.marks import SIGNS
 from mobsim.model.weeks import week_label
 from mobsim.support.phrases import counted
 from mobsim.tui.drawing.axis import WeekAxis
 from mobsim.tui.drawing.canvas import Canvas, Span, fit, width_of
-from mobsim.tui.looks import Look
+from mobsim.tui.looks import MARKS, Look
 from mobsim.tui.panels.base import Picture
 from mobsim.tui.person import Judgement, PersonOutline, ShownPerson
 from mobsim.tui.scene import Scene
 
 LEGEND = (
-    "✓ accepted, ✗ rejected, ▲ alarm, △ false alarm, ◆ true change, ◇ missed change, ░ injected gap. Numbers count "
-    "the features and the places that stood out; + is 10 or more. Where a column holds several weeks, it shows an "
-    "alarm or a change if there is one, and else what most of the weeks were."
+    f"{', '.join(map(str, SIGNS.values()))}. Numbers count the features and the places that stood out; + is 10 or "
+    "more. Where a column holds several weeks, it shows an alarm or a change if there is one, and else what most of "
+    "the weeks were."
 )
 _COUNT_BARS = "▁▂▃▄▅▆▇"
-_NOTHING, _ACCEPTED, _REJECTED = Look("·", "faint"), Look("✓", "good"), Look("✗", "bad bold")
+_NOTHING = Look("·", "faint")
 
 
 class TimelineRow(NamedTuple):
@@ -93,7 +94,7 @@ class WeekTimeline(Picture):
 
         def mark(weeks: range) -> Look:
             look = week_mark(person, weeks)
-            return Look("━", "dim") if look == _ACCEPTED else look
+            return Look("━", "dim") if look == MARKS["accepted"] else look
 
         last = person.monday_of(scene.week_count - 1)
         canvas.put(0, 0, f"All, {person.monday.year}–{last.year}", "dim")
@@ -167,26 +168,26 @@ def _rows(person: ShownPerson, is_brief: bool) -> Sequence[TimelineRow]:
 def _alarm_mark(judgement: Judgement, weeks: range) -> Look:
     if not (alarms := [week for week in weeks if judgement.verdicts[week].change]):
         return _NOTHING
-    return Look("△", "bad bold") if all(map(judgement.is_false, alarms)) else Look("▲", "warn bold")
+    return MARKS["false" if all(map(judgement.is_false, alarms)) else "alarm"]
 
 
 def _gate_mark(person: PersonOutline, weeks: range) -> Look:
-    return _ACCEPTED if 2 * sum(person.accepted[weeks.start : weeks.stop]) > len(weeks) else _REJECTED
+    return MARKS["accepted" if 2 * sum(person.accepted[weeks.start : weeks.stop]) > len(weeks) else "rejected"]
 
 
 def _count_mark(person: PersonOutline, weeks: range, count: float) -> Look:
     if count:
         return Look(f"{min(count, 99):.0f}", "warn")
-    return _NOTHING if _gate_mark(person, weeks) is _ACCEPTED else Look(" ", "")
+    return _NOTHING if _gate_mark(person, weeks) is MARKS["accepted"] else Look(" ", "")
 
 
 def _change_mark(person: PersonOutline, weeks: range) -> Look:
     changes = [change for change in person.judgement.truth or () if change.week in weeks]
     if any(change.found is None for change in changes):
-        return Look("◇", "bad bold")
-    return Look("◆", "violet") if changes else _NOTHING
+        return MARKS["missed"]
+    return MARKS["true"] if changes else _NOTHING
 
 
 def _truth_mark(person: ShownPerson, weeks: range) -> Look:
     mark = _change_mark(person.outline, weeks)
-    return Look("░", "violet") if mark is _NOTHING and any(week in person.true_gaps for week in weeks) else mark
+    return MARKS["gap"] if mark is _NOTHING and any(week in person.true_gaps for week in weeks) else mark

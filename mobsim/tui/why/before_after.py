@@ -15,7 +15,7 @@ from mobsim.support.compiled import Floats
 from mobsim.tui.drawing.braille import draw_lines
 from mobsim.tui.drawing.canvas import Canvas, Span, fit
 from mobsim.tui.drawing.viewport import Viewport
-from mobsim.tui.looks import mode_look, purpose_ink
+from mobsim.tui.looks import leg_bar, mode_look, purpose_ink
 from mobsim.tui.panels.base import Panel
 from mobsim.tui.panels.case import WeighedChange, case_of, lack_of, weeks_words
 from mobsim.tui.panels.map_base import MapPanel, Marker, leg_lines, put_markers
@@ -117,7 +117,7 @@ def _draw_day(row: Canvas, frames: Sequence[WeekFrame], day: int, places: Mappin
                 if trip.destination_id == reached and abs(trip.started_at - midnight - clock_s[x]) < _NEAR_S
             )
             for mode, _ in modes.most_common(1):
-                row.put(x, 0, mode_look(mode).glyph, f"{mode_look(mode).ink} bold on-{mode_look(mode).ink}")
+                row.put(x, 0, *leg_bar(mode, 1))
 
 
 def _whereabouts(frame: WeekFrame, instants: Floats) -> list[int]:

@@ -16,12 +16,12 @@ from mobsim.model.weeks import DAY_S
 from mobsim.tui.drawing.axis import WeekAxis
 from mobsim.tui.drawing.braille import draw_lines, joined
 from mobsim.tui.drawing.canvas import Canvas, Span
-from mobsim.tui.drawing.plots import chart, gauge
+from mobsim.tui.drawing.plots import chart, draw_scale, gauge
 from mobsim.tui.host import Host
 from mobsim.tui.panels.base import Panel
 from mobsim.tui.panels.case import WeighedChange, case_of, score_words, scores_of
 from mobsim.tui.panels.lists import ListPanel
-from mobsim.tui.panels.summary import closeness, draw_verdict
+from mobsim.tui.panels.verdicts import closeness, draw_verdict
 from mobsim.tui.scene import Scene
 
 _LEFT, _RIGHT = 6, 6  # columns for the scale, and for the score
@@ -90,9 +90,7 @@ class EvidenceChart(Panel):
             return float(np.interp(-level, (-top, -threshold, -bottom), knots))
 
         ticks = {round(dot_of(level)) // 4: level for level in (max(levels), bottom, 0.0, threshold)}
-        for row in range(rows):
-            canvas.put_right(_LEFT - 1, row, score_words(ticks[row]) if row in ticks else "", "dim")
-            canvas.put(_LEFT - 1, row, "┤" if row in ticks else "│", "faint")
+        draw_scale(canvas, _LEFT, rows, {row: score_words(level) for row, level in ticks.items()})
         limit, is_over = round(row_of(threshold)), levels[-1] > threshold
         plot.put(0, limit, "╌" * plot.width, "bad")
         points = np.column_stack((2 * day_width * np.arange(len(levels)), [dot_of(level) for level in levels]))

@@ -15,6 +15,7 @@ from mobsim.settings.corrections import (
     read_corrections,
 )
 from mobsim.support.errors import InputError
+from mobsim.tui.commands.saving import typed_path
 from mobsim.tui.dialogs.prompt import Prompt
 from mobsim.tui.host import Host
 
@@ -48,7 +49,7 @@ def correct(host: Host, done: str, added: Iterable[Correction] = (), removed: It
         host.tell(f"{done}. {kept}. {host.key_for('undo')} undoes it.")
 
     def accept(text: str) -> None:
-        if (path := Path(text.strip("'\"")).expanduser()).suffix.lower() != ".toml":
+        if (path := typed_path(text)).suffix.lower() != ".toml":
             raise InputError("End the name in .toml.")
         make(path)
 

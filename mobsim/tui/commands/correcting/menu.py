@@ -22,16 +22,17 @@ from mobsim.settings.corrections import (
 from mobsim.settings.section import validate
 from mobsim.support.errors import InputError
 from mobsim.support.phrases import counted
+from mobsim.tui.clock import when_in
 from mobsim.tui.commands.correcting.keeping import correct, download, entries_of, in_force
 from mobsim.tui.commands.correcting.places import PlaceCorrector
 from mobsim.tui.commands.correcting.truth import save_known_truth
-from mobsim.tui.commands.files import once_computed
+from mobsim.tui.commands.saving import once_computed
 from mobsim.tui.dialogs.picker import Choice, Picker, matching
 from mobsim.tui.dialogs.prompt import Prompt
 from mobsim.tui.host import Host
 from mobsim.tui.inspector.position import CursorPosition
-from mobsim.tui.panels.days import Diary, when_in
-from mobsim.tui.panels.summary import kind_title
+from mobsim.tui.panels.days import Diary
+from mobsim.tui.panels.verdicts import kind_title
 from mobsim.tui.scene import Scene
 
 
@@ -103,7 +104,7 @@ def _ask_mode(host: Host, scene: Scene, leg: Leg) -> None:
     """The correction is tied to the middle of the leg, which other settings are least likely to cut off."""
     middle = datetime.datetime.fromtimestamp(round((leg.started_at + leg.finished_at) / 2), ZoneInfo(scene.frame.zone))
     at = datetime.datetime.fromisoformat(middle.isoformat())  # with a fixed offset, as the file gives it back
-    chances = dict(zip(TOLD_MODES, leg.mode_probabilities or (), strict=False))
+    probabilities = dict(zip(TOLD_MODES, leg.mode_probabilities or (), strict=False))
 
     def take(mode: str, carry_over: bool) -> None:
         entry = ModeCorrection(person=scene.user_id, at=at, mode=mode, carry_over=carry_over)
@@ -111,7 +112,7 @@ def _ask_mode(host: Host, scene: Scene, leg: Leg) -> None:
         replaced = [one for one in earlier if leg.started_at <= instant_s(one.at, scene.frame.zone) <= leg.finished_at]
         correct(host, f"Now {mode}{', as are later rides on this route' * carry_over}", [entry], replaced)
 
-    modes = sorted((*TOLD_MODES, *TRAVELS_LIKE), key=lambda mode: (mode == leg.mode, -chances.get(mode, -1)))
+    modes = sorted((*TOLD_MODES, *TRAVELS_LIKE), key=lambda mode: (mode == leg.mode, -probabilities.get(mode, -1)))
     choices = [
         Choice(mode, detail, host.guarded(partial(take, mode, carry_over)))
         for detail, carry_over in (("and later rides on this route", True), ("this once", False))

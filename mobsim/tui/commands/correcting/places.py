@@ -11,12 +11,12 @@ from mobsim.model.vocabulary import PURPOSES
 from mobsim.settings.corrections import PlaceCorrection
 from mobsim.settings.section import validate
 from mobsim.support.errors import InputError
+from mobsim.tui.clock import when_in
 from mobsim.tui.commands.correcting.keeping import correct, in_force
 from mobsim.tui.dialogs.picker import Choice, Picker, Question, matching
 from mobsim.tui.dialogs.prompt import Prompt
 from mobsim.tui.drawing.viewport import projection
 from mobsim.tui.host import Host
-from mobsim.tui.panels.days import when_in
 from mobsim.tui.scene import Scene
 
 Degrees = tuple[float, float]

@@ -5,8 +5,8 @@ import os
 from pathlib import Path
 
 from mobsim.support.errors import InputError
-from mobsim.tui.commands.files import offer_text, write_new
 from mobsim.tui.commands.injecting import scenario_around
+from mobsim.tui.commands.saving import offer_text, write_scenario
 from mobsim.tui.host import Host
 
 
@@ -43,10 +43,8 @@ def save_known_truth(host: Host) -> None:
         return scenario_to_toml(scenario.model_copy(update={"people": people}))
 
     def save(path: Path) -> None:
-        if path.suffix.lower() != ".toml":
-            raise InputError(f"{path}: end the name in .toml, so that it opens as a scenario.")
         is_near = path.absolute().anchor == recording.anchor
         name = os.path.relpath(recording.resolve(), path.parent.resolve()) if is_near else recording
-        write_new(host, path, text_naming(str(name)))
+        write_scenario(host, path, text_naming(str(name)))
 
     offer_text(host, "Save the known truth", "known-truth.toml", text_naming(recording.name), save)

@@ -1,4 +1,4 @@
-"""Opening, saving and exporting. Nothing that exists is ever replaced."""
+"""Saving and exporting. Nothing that exists is ever replaced."""
 
 import io
 import os
@@ -6,93 +6,19 @@ import re
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import replace
-from functools import cache, partial
-from itertools import count, islice
+from functools import partial
+from itertools import count
 from pathlib import Path
 
 from textual.worker import get_current_worker
 
-from mobsim.settings import read_toml
-from mobsim.support.bundled import bundled_scenarios
 from mobsim.support.errors import InputError
-from mobsim.support.phrases import counted
-from mobsim.tui.dialogs.picker import Choice, Picker, Question, matching
 from mobsim.tui.dialogs.prompt import Prompt
 from mobsim.tui.host import Host
 from mobsim.tui.replay import Replay
-from mobsim.tui.request import Request
 
-_MOST_ENTRIES = 5000
 _EXPORT = "export"  # the group of its workers
-
-
-def unless_unsaved(host: Host, verb: str, action: Callable[[], object]) -> None:
-    """Do something that ends the replay, after asking if injections would be lost."""
-    if verb == "quit" and (loss := _lost_by_quitting(host)) and not isinstance(host.app.screen, Question):
-        answers = [Choice("Keep working", "", lambda: None), Choice("Discard and quit", "", action)]
-        host.app.push_screen(Question(loss, answers))
-    elif not host.session.has_unsaved_injections:
-        action()
-    elif not isinstance(host.app.screen, Question):
-        answers = [
-            Choice("Keep working", "", lambda: None),
-            Choice("Save as a scenario", "", host.runner("save")),
-            Choice(f"Discard and {verb}", "", action),
-        ]
-        host.app.push_screen(Question(f"{counted(len(host.session.request.injections), 'unsaved injection')}", answers))
-
-
-def _lost_by_quitting(host: Host) -> str:
-    if any(worker.group == _EXPORT and not worker.is_finished for worker in host.app.workers):
-        return "The tables are still being written"
-    return f"Corrections not downloaded; {host.key_for('correct')} offers that" * host.session.has_unsaved_corrections
-
-
-def open_source(host: Host) -> None:
-    launch = host.session.launched_with
-
-    def replay(request: Request) -> None:
-        unless_unsaved(host, "open", partial(host.session.open, request))
-
-    def take(path: Path) -> None:
-        """Settings that were moved for the last source would spoil a lesson's own."""
-        replay(replace(launch, sources=(path,), store=None, seed=None, people=None))
-
-    scenarios = sorted(bundled_scenarios().items(), key=lambda item: not item[0].startswith(("demo", "lesson")))
-    bundled = [Choice(name, _title_of(path), partial(take, path)) for name, path in scenarios]
-    if host.session.request.origin != launch.origin:
-        names = ", ".join(path.absolute().name for path in launch.sources) or "The store"
-        bundled.insert(0, Choice(names, "What this session began with", partial(replay, launch)))
-
-    def choices(text: str) -> list[Choice]:
-        if host.app.is_web or not text.strip():
-            return matching(bundled, text)
-        found = [*matching(bundled, text), *_paths(text, take)]
-        path = _typed_path(text)
-        typed = Choice(text, "Open this folder" if os.path.isdir(path) else "Open this file", partial(take, path))  # noqa: PTH112
-        return [typed, *found] if os.path.exists(path) or not found else found  # noqa: PTH110
-
-    hint = "A bundled scenario" + ("" if host.app.is_web else ", or the path of a file or folder, such as ./")
-    host.app.push_screen(Picker("Open", hint, choices))
-
-
-@cache
-def _title_of(scenario: Path) -> str:
-    return str(read_toml(scenario).get("title", ""))
-
-
-def _paths(text: str, take: Callable[[Path], None]) -> list[Choice]:
-    """What the text could go on to."""
-    start = text.rpartition(os.sep)[2]
-    folder, choices = text.removesuffix(start), []
-    with suppress(OSError, ValueError):
-        for path in sorted(islice(_typed_path(folder).iterdir(), _MOST_ENTRIES)):
-            if path.name.startswith(start) and path.name != start and (start or not path.name.startswith(".")):
-                label = f"{folder}{path.name}{os.sep * path.is_dir()}"
-                choices.append(Choice(label, "", label if path.is_dir() else partial(take, path)))
-    return choices
 
 
 def once_computed(host: Host, write: Callable[[Host], object], everyone: bool = False) -> None:
@@ -124,9 +50,7 @@ def save_scenario(host: Host) -> None:
     text = scenario_to_toml(parse_scenario(values))
 
     def save(path: Path) -> None:
-        if path.suffix.lower() != ".toml":
-            raise InputError(f"{path}: end the name in .toml, so that it opens as a scenario.")
-        write_new(host, path, text)
+        write_scenario(host, path, text)
         host.session.open(replace(replay.request, sources=(path,), seed=None, injections=()))
 
     if host.app.is_web:
@@ -137,7 +61,7 @@ def save_scenario(host: Host) -> None:
 def export_screen(host: Host) -> None:
     def export() -> None:
         svg = screenshot(host)
-        offer_text(host, "Export the screen", "mobsim.svg", svg, lambda path: write_new(host, path, svg))
+        offer_text(host, "Export the screen", "mobsim.svg", svg, lambda path: _write_new(host, path, svg))
 
     once_computed(host, lambda host: host.call_after_refresh(export))
 
@@ -171,6 +95,10 @@ def export_tables(host: Host, format: str) -> None:
         start(None)
     else:
         _ask_for_path(host, f"Export the tables as {format}", "mobsim-tables", start)
+
+
+def is_exporting(host: Host) -> bool:
+    return any(worker.group == _EXPORT and not worker.is_finished for worker in host.app.workers)
 
 
 def _write_tables(host: Host, replay: Replay, folder: Path, format: str) -> None:
@@ -214,7 +142,7 @@ def offer_text(host: Host, title: str, name: str, text: str, save: Callable[[Pat
 
 def _ask_for_path(host: Host, title: str, name: str, use: Callable[[Path], None]) -> None:
     def accept(text: str) -> None:
-        if os.path.lexists(path := _typed_path(text)):
+        if os.path.lexists(path := typed_path(text)):
             raise InputError(f"{path} exists. Choose another name.")
         use(path)
 
@@ -224,7 +152,13 @@ def _ask_for_path(host: Host, title: str, name: str, use: Callable[[Path], None]
     host.app.push_screen(Prompt(title, "A new name, relative to where mobsim was started.", accept, str(free)))
 
 
-def write_new(host: Host, path: Path, text: str) -> None:
+def write_scenario(host: Host, path: Path, text: str) -> None:
+    if path.suffix.lower() != ".toml":
+        raise InputError(f"{path}: end the name in .toml, so that it opens as a scenario.")
+    _write_new(host, path, text)
+
+
+def _write_new(host: Host, path: Path, text: str) -> None:
     from mobsim.output import staged
 
     with staged(path.parent, [path.name]) as drafts:
@@ -232,6 +166,6 @@ def write_new(host: Host, path: Path, text: str) -> None:
     host.tell(f"Wrote {path}")
 
 
-def _typed_path(text: str) -> Path:
+def typed_path(text: str) -> Path:
     """Terminals put quotes around a file that is dropped on them."""
     return Path(os.path.expanduser(text.strip().strip("'\"")))  # noqa: PTH111
