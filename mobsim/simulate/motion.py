@@ -2,12 +2,13 @@
 
 import math
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
 from mobsim.simulate.life import Site
 from mobsim.simulate.vehicles import Vehicle
-from mobsim.support.compiled import Floats, kernel
+from mobsim.support.compiled import Floats, kernel_when_hot
 
 # A track is rows of these. From one row to the next, movement is straight and evenly accelerated.
 TIME, EAST, NORTH, SPEED = range(4)
@@ -58,14 +59,13 @@ def ride(route: Floats, vehicle: Floats, pace: float, jam: float, road_draws: Fl
 
     Signals and stops follow from `road_draws`, and so stay put from day to day; `draws` decide the rest.
     """
-    track = np.empty((4 * len(route), 4))
-    return track[: _ride(route, vehicle, pace, jam, road_draws, draws, np.empty((len(route), 4)), track)]
+    track, plan = np.empty((4 * len(route), 4)), np.empty((len(route), 4))
+    # Until `_ride` is compiled, Python reads a memoryview several times as fast as an array.
+    return track[: _ride(route.data, vehicle.data, pace, jam, road_draws.data, draws.data, plan.data, track.data)]
 
 
-@kernel
-def _ride(
-    route: Floats, vehicle: Floats, pace: float, jam: float, road: Floats, draws: Floats, plan: Floats, track: Floats
-) -> int:
+@kernel_when_hot
+def _ride(route: Any, vehicle: Any, pace: float, jam: float, road: Any, draws: Any, plan: Any, track: Any) -> int:
     town_speed, open_speed, open_after_m = vehicle[_TOWN_SPEED], vehicle[_OPEN_SPEED], vehicle[_OPEN_AFTER_M]
     rate, corner_speed, unevenness = vehicle[_ACCELERATION], vehicle[_CORNER_SPEED], vehicle[_UNEVENNESS]
     signal_m, signal_s = vehicle[_SIGNAL_SPACING_M], vehicle[_SIGNAL_WAIT_S]

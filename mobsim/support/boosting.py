@@ -17,16 +17,16 @@ from mobsim.support.errors import InputError
 
 MAX_MODEL_BYTES = 200_000_000
 _NODE_KEYS = ("left_children", "right_children", "split_indices", "default_left", "split_type", "split_conditions")
-_BLOCK_ROWS = 128  # walk each tree for this many rows in step, which the processor can overlap
+_BLOCK_ROWS = 1000  # walk each tree for this many rows in step, which the processor can overlap
 
 
 class _Trees(NamedTuple):
-    root: NDArray[np.uint32]
+    root: Ints
     depth: Ints
     output: Ints
     column: NDArray[np.uint32]  # each feature has two: one where missing is lowest, and one where it is highest
     threshold: NDArray[np.float32]  # a leaf's value
-    children: NDArray[np.uint32]  # left and right of each node; a leaf is its own child
+    children: NDArray[np.uint32]  # left and right of each node, in turn; a leaf is its own child
 
 
 class Classifier(NamedTuple):
@@ -35,14 +35,21 @@ class Classifier(NamedTuple):
     base_margin: Floats
     trees: _Trees
 
-    def probabilities(self, rows: NDArray[np.floating[Any]]) -> Floats:
-        """An (n, classes) array from an (n, features) one, in which NaN is missing."""
+    def probabilities(self, rows: NDArray[np.floating[Any]], rounds: int | None = None) -> Floats:
+        """An (n, classes) array from an (n, features) one, in which NaN is missing, by all or the first `rounds`."""
         if rows.shape[1:] != (len(self.features),):
             raise ValueError(f"expected rows of {len(self.features)} features, not the shape {rows.shape}")
-        values = np.clip(rows, -1e38, 1e38).astype(np.float32, order="C")
-        values = np.hstack([np.fmax(values, -np.inf), np.fmin(values, np.inf)])
+        root, depth, output, column, threshold, children = self.trees
+        root = root[: rounds and rounds * len(set(output.tolist()))]
+        width = column[: np.append(self.trees.root, len(column))[len(root)]].max() // 2 + 1  # of the features used
         margins = np.repeat(self.base_margin[:, None], len(rows), axis=1)
-        _add_leaves(*self.trees, values, np.empty(_BLOCK_ROWS, np.uint32), margins)
+        for start in range(0, len(rows), _BLOCK_ROWS):
+            block = rows[start : start + _BLOCK_ROWS, :width].T.clip(-1e38, 1e38).astype(np.float32)
+            values, sums = np.empty((width, 2, block.shape[1]), np.float32), np.zeros((len(margins), block.shape[1]))
+            values[:, 0], values[:, 1] = np.fmax(block, -np.inf), np.fmin(block, np.inf)
+            at = np.empty(block.shape[1], np.uint32)
+            _add_leaves(root, depth, output, column, threshold, children, values.reshape(2 * width, -1), at, sums)
+            margins[:, start : start + _BLOCK_ROWS] += sums
         odds = np.exp(margins - margins.max(axis=0))
         return np.ascontiguousarray((odds / sum(odds)).T)  # summed in one order, however many rows there are
 
@@ -55,15 +62,21 @@ def fit(
     rounds: int,
     parameters: Mapping[str, Any],
     weights: Floats | None = None,
+    start: bytes | None = None,
 ) -> bytes:
-    """The content of a model file. `labels` index `classes`; `parameters` are XGBoost's."""
+    """The content of a model file. `labels` index `classes`; `parameters` are XGBoost's.
+
+    With `start`, an earlier result, the rounds are added to that model.
+    """
     import xgboost
 
     objective: dict[str, Any] = {"objective": "binary:logistic"}
     if len(classes) > 2:
         objective = {"objective": "multi:softprob", "num_class": len(classes)}
     data = xgboost.DMatrix(rows, labels, weight=weights, feature_names=list(features))
-    booster = xgboost.train({"nthread": 1, **objective, **parameters}, data, rounds)
+    booster = xgboost.train(
+        {"nthread": 1, **objective, **parameters}, data, rounds, xgb_model=bytearray(start) if start else None
+    )
     booster.set_attr(classes=" ".join(classes))
     return bytes(booster.save_raw("json"))
 
@@ -122,18 +135,18 @@ def _flatten(trees: list[dict[str, Any]], output: Ints, features: int) -> _Trees
     while len(reached := np.unique(children[:, reached[~is_leaf[reached]]])):
         level[reached] = level.max() + 1
     return _Trees(
-        root.astype(np.uint32),
+        root,
         np.maximum.reduceat(level, root),
         output,
-        (feature + features * (missing_goes_left == 0)).astype(np.uint32),
+        (2 * feature + (missing_goes_left == 0) * ~is_leaf).astype(np.uint32),
         threshold.astype(np.float32),
-        children.T.astype(np.uint32, order="C"),
+        children.T.ravel().astype(np.uint32),
     )
 
 
 @kernel
 def _add_leaves(
-    root: NDArray[np.uint32],
+    root: Ints,
     depth: Ints,
     output: Ints,
     column: NDArray[np.uint32],
@@ -143,14 +156,12 @@ def _add_leaves(
     at: NDArray[np.uint32],
     margins: Floats,
 ) -> None:
-    for start in range(0, len(values), _BLOCK_ROWS):
-        block = values[start : start + _BLOCK_ROWS]
-        for tree in range(len(root)):
-            for row in range(len(block)):
-                at[row] = root[tree]
-            for _ in range(depth[tree]):
-                for row in range(len(block)):
-                    node = at[row]
-                    at[row] = children[node, np.uint32(block[row, column[node]] >= threshold[node])]
-            for row in range(len(block)):
-                margins[output[tree], start + row] += threshold[at[row]]
+    for tree in range(len(root)):
+        for row in range(len(at)):
+            at[row] = root[tree]
+        for _ in range(depth[tree]):
+            for row in range(len(at)):
+                node = at[row]
+                at[row] = children[np.uint32(node + node + (values[column[node], row] >= threshold[node]))]
+        for row in range(len(at)):
+            margins[output[tree], row] += threshold[at[row]]

@@ -3,23 +3,25 @@
 The two loops here need each result before the next. They are general, so that their callers compile nothing more.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from mobsim.support.compiled import Floats, Ints, kernel
+from mobsim.support.compiled import Flags, Floats, Ints, kernel
 
 
-def offsets_of(counts: ArrayLike) -> Ints:
+def offsets_of(counts: Sequence[int] | Ints | Flags) -> Ints:
     """Where each of consecutive stretches with these sizes begins, and where the last one ends."""
-    return np.append(0, np.cumsum(counts, dtype=np.int64))
+    offsets = np.zeros(len(counts) + 1, np.int64)
+    np.cumsum(counts, out=offsets[1:])
+    return offsets
 
 
 def ranges(start: Ints, stop: Ints) -> Ints:
     """`np.arange(start[k], stop[k])` for each `k`, one after another."""
     counts = stop - start
-    rows = (stop - counts.cumsum()).repeat(counts)
+    rows: Ints = (stop - counts.cumsum()).repeat(counts)
     rows += np.arange(len(rows))
     return rows
 
@@ -57,6 +59,7 @@ def group_points(
     least_s: float = 0.0,
     least_m: Floats | float = 0.0,
     ends_alone: bool = False,
+    is_skipped: Flags | None = None,
 ) -> Groups:
     """Thin stretches of points: a new group opens at the first point that is far enough from the last opening.
 
@@ -68,12 +71,14 @@ def group_points(
         least_s: Far enough in time.
         least_m: Far enough in space, for all stretches or for each.
         ends_alone: Whether a stretch's first and last point are groups of their own, and so stay where they are.
+        is_skipped: The points that belong to no group.
     """
     room = int((last - first).sum()) + len(first)
-    opening, means, offsets = np.empty(room, np.int64), np.empty((4, room)), np.zeros(len(first) + 1, np.int64)
-    points = time_s, *np.ascontiguousarray(axes)
-    least_m2 = np.full(len(first), np.square(least_m), float)
-    _group(*points, first, last, float(least_s), least_m2, ends_alone, opening, *means, offsets)
+    opening, offsets = np.empty(room, np.int64), np.zeros(len(first) + 1, np.int64)
+    skipped = np.zeros(len(time_s), bool) if is_skipped is None else is_skipped
+    x, y, z = np.ascontiguousarray(axes)
+    least_m2, means = np.full(len(first), np.square(least_m), float), np.empty((4, room))
+    _group(time_s, x, y, z, skipped, first, last, float(least_s), least_m2, ends_alone, opening, offsets, *means)
     return Groups(opening[: offsets[-1]], means[0, : offsets[-1]], means[1:, : offsets[-1]], offsets)
 
 
@@ -83,34 +88,39 @@ def _group(
     x: Floats,
     y: Floats,
     z: Floats,
+    is_skipped: Flags,
     first: Ints,
     last: Ints,
     least_s: float,
     least_m2: Floats,
     ends_alone: bool,
     opening: Ints,
+    offsets: Ints,
     mean_s: Floats,
     mean_x: Floats,
     mean_y: Floats,
     mean_z: Floats,
-    offsets: Ints,
 ) -> None:
     size = 0
     for k in range(len(first)):
         i, end = first[k], last[k]
         reach = i + 1 if ends_alone else end + 1
         while i <= end:
-            opening[size] = opened = i
-            t0, x0, y0, z0 = time_s[i], x[i], y[i], z[i]
-            sum_s = sum_x = sum_y = sum_z = 0.0
-            i += 1
-            while i < reach:
-                dt, dx, dy, dz = time_s[i] - t0, x[i] - x0, y[i] - y0, z[i] - z0
-                if (dt >= least_s) & (dx * dx + dy * dy + dz * dz >= least_m2[k]):
-                    break
-                sum_s, sum_x, sum_y, sum_z, i = sum_s + dt, sum_x + dx, sum_y + dy, sum_z + dz, i + 1
-            share = 1 / (i - opened)
+            if is_skipped[i]:
+                i += 1
+                continue
+            opening[size], t0, x0, y0, z0 = i, time_s[i], x[i], y[i], z[i]
+            count = sum_s = sum_x = sum_y = sum_z = 0.0
+            while (i < reach) | (count == 0):
+                if not is_skipped[i]:
+                    dt, dx, dy, dz = time_s[i] - t0, x[i] - x0, y[i] - y0, z[i] - z0
+                    if (count > 0) & (dt >= least_s) & (dx * dx + dy * dy + dz * dz >= least_m2[k]):
+                        break
+                    count, sum_s, sum_x, sum_y, sum_z = count + 1, sum_s + dt, sum_x + dx, sum_y + dy, sum_z + dz
+                i += 1
+            share = 1 / count
             mean_s[size], mean_x[size] = t0 + share * sum_s, x0 + share * sum_x
             mean_y[size], mean_z[size] = y0 + share * sum_y, z0 + share * sum_z
-            size, reach = size + 1, end + 1 - ends_alone
+            size += 1
+            reach = end + 1 - ends_alone
         offsets[k + 1] = size

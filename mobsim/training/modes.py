@@ -11,7 +11,8 @@ import polars as pl
 from numpy.random import Generator
 
 from mobsim.engine.diary.modes import selected_model
-from mobsim.engine.diary.modes.features import FEATURES
+from mobsim.engine.diary.modes.features import FEATURES, OUTLINE
+from mobsim.engine.diary.modes.splitting import OUTLINE_ROUNDS
 from mobsim.model.sources import Source
 from mobsim.model.tables import HAS_POSITION
 from mobsim.model.vocabulary import TOLD_MODES
@@ -39,7 +40,7 @@ from mobsim.training.modes_trips import (
 
 Split = Literal["person", "day"]
 
-_ROUNDS = 60
+_ROUNDS = 50
 _PARAMETERS = {
     "eta": 0.22,
     "max_depth": 6,
@@ -50,6 +51,8 @@ _PARAMETERS = {
     "subsample": 0.8,
     "min_child_weight": 2,
 }
+_OUTLINE_PARAMETERS = {"eta": 0.5, "max_depth": 5, "colsample_bynode": 0.8, "subsample": 1}
+_DENSE_OUTLINE_WEIGHT = 0.1
 _DEGRADED_COPIES = 5
 _SIMULATED_SHARE = 0.25
 _CHUNK_TRIPS = 400
@@ -146,7 +149,8 @@ def _generated(rng: Generator, trips: int) -> Iterator[Examples]:
     for done in range(0, trips, _CHUNK_TRIPS):
         count = min(_CHUNK_TRIPS, trips - done)
         people = [simulated_person(rng) for _ in range(round(count * _SIMULATED_SHARE / TRIPS_PER_SIMULATED_PERSON))]
-        people += [made_up_person(rng) for _ in range(round(count * (1 - _SIMULATED_SHARE) / TRIPS_PER_MADE_UP_PERSON))]
+        for _ in range(round(count * (1 - _SIMULATED_SHARE) / TRIPS_PER_MADE_UP_PERSON)):
+            people += made_up_person(rng)
         yield examples_in(_one_after_another(people), settings)
 
 
@@ -167,4 +171,11 @@ def _fit(generated: Examples, recorded: Sequence[Examples], recipe: Recipe) -> b
         scale = generated.weight.sum() / total * recipe.recorded_share / (1 - recipe.recorded_share)
         examples = joined([generated, *(part._replace(weight=part.weight * scale) for part in recorded)])
     parameters = {**_PARAMETERS, "seed": recipe.seed % 2**31}
-    return boosting.fit(examples.rows, examples.label, FEATURES, TOLD_MODES, _ROUNDS, parameters, examples.weight)
+    rows, label, weight, is_sparse = examples
+    outlines = np.where(np.isin(FEATURES, OUTLINE), rows, np.nan)
+    outline_weight = weight * np.where(is_sparse, 1, _DENSE_OUTLINE_WEIGHT)
+    start = boosting.fit(
+        outlines, label, FEATURES, TOLD_MODES, OUTLINE_ROUNDS, parameters | _OUTLINE_PARAMETERS, outline_weight
+    )
+    dense = ~is_sparse
+    return boosting.fit(rows[dense], label[dense], FEATURES, TOLD_MODES, _ROUNDS, parameters, weight[dense], start)

@@ -14,7 +14,7 @@ from mobsim.engine.diary.modes.sequence import WALK
 from mobsim.model.tables import LABEL_COLUMNS
 from mobsim.model.vocabulary import TOLD_MODES, TRAVELS_LIKE
 from mobsim.settings import Settings
-from mobsim.support.compiled import Floats, Ints
+from mobsim.support.compiled import Flags, Floats, Ints
 
 # Other labels, such as a skateboard, are neither learnt nor scored.
 _CLASSES = {mode: TOLD_MODES.index(TRAVELS_LIKE.get(mode, mode)) for mode in (*TOLD_MODES, *TRAVELS_LIKE)}
@@ -43,6 +43,7 @@ class Examples(NamedTuple):
     rows: Floats
     label: Ints
     weight: Floats
+    is_sparse: Flags
 
 
 def class_of(mode: str | None) -> int:
@@ -68,15 +69,15 @@ def examples_in(recording: LabelledFixes, settings: Settings) -> Examples:
     """The spans that the classifier is shown: the pieces of each path, and then the legs that they make."""
     paths, _, week = find_paths(recording.fixes.drop(LABEL_COLUMNS, strict=False), settings)
     if not len(week):
-        return Examples(np.empty((0, len(FEATURES))), np.empty(0, np.int64), np.empty(0))
+        return Examples(np.empty((0, len(FEATURES))), np.empty(0, np.int64), np.empty(0), np.empty(0, bool))
     knots = knots_of(paths)
     pieces = cut_pieces(knots, week, sparse_paths(paths, settings.modes.max_interval_s))
     of_pieces = _examples(knots, pieces, recording.timeline)
     legs, heads = pieces.merged(of_pieces.label)
     was_joined = legs.changed_from(pieces, heads)
     of_legs = _examples(knots, legs, recording.timeline)
-    both = joined([of_pieces, Examples(*(column[was_joined] for column in of_legs))])  # type: ignore[arg-type]
-    return Examples(*(column[both.label >= 0] for column in both))  # type: ignore[arg-type]
+    both = joined([of_pieces, Examples._make(column[was_joined] for column in of_legs)])
+    return Examples._make(column[both.label >= 0] for column in both)
 
 
 def _examples(knots: Knots, spans: KnotSpans, timeline: ModeTimeline) -> Examples:
@@ -92,7 +93,7 @@ def _examples(knots: Knots, spans: KnotSpans, timeline: ModeTimeline) -> Example
         labelled_s > features["duration_s"] * (0.5 - 0.4 * unseen)
     )
     weight = (np.minimum(labelled_s.clip(0), _LONGEST_WEIGHT_S) / _LONGEST_WEIGHT_S) ** 0.7
-    return Examples(as_matrix(features), np.where(is_clear, seconds.argmax(axis=0), -1), weight)
+    return Examples(as_matrix(features), np.where(is_clear, seconds.argmax(axis=0), -1), weight, spans.is_sparse)
 
 
 def joined(parts: Sequence[Examples]) -> Examples:

@@ -14,6 +14,7 @@ from mobsim.training.modes_rides import Positions, draw, pick, wander
 INTERVALS_S = {1: .08, 2: .14, 3: .05, 5: .16, 10: .2, 15: .06, 20: .04, 30: .07, 60: .05, 120: .02,
                300: .03, 600: .05, 1200: .05}
 # fmt: on
+SPARSE_INTERVALS_S = {300: 0.25, 600: 0.35, 900: 0.1, 1200: 0.3}
 _DUTY_CYCLE_SHARE = 0.05
 _DUTY_ON_S, _DUTY_PERIOD_S = 60, 660
 
@@ -28,15 +29,15 @@ class Track(NamedTuple):
     underground: Flags
 
 
-def record_plainly(rng: Generator, track: Track) -> tuple[Ints, Positions]:
+def record_plainly(rng: Generator, track: Track, interval_s: int) -> tuple[Ints, Positions]:
     """The rows of a track that a simple simulator's logger reports, and the positions that it gives."""
-    rows = _ticks(rng, track.time_s)
+    rows = _ticks(rng, track.time_s, interval_s)
     return rows, track.positions[rows] + _error(rng, rows, draw(rng, (2, 22)), draw(rng, (0.1, 12)))
 
 
-def record_realistically(rng: Generator, track: Track) -> tuple[Ints, Positions]:
+def record_realistically(rng: Generator, track: Track, interval_s: int) -> tuple[Ints, Positions]:
     """The rows of a track that a real phone or logger reports, and the positions that it gives."""
-    rows = _ticks(rng, track.time_s)
+    rows = _ticks(rng, track.time_s, interval_s)
     along, count = rows.astype(float), len(rows)
     # A position is a little older than its timestamp. One from Wi-Fi sticks, and then catches up.
     age_s = rng.random(count) * (draw(rng, (3, 30)) if rng.random() < 0.15 else draw(rng, (0.05, 1.5)))
@@ -82,7 +83,7 @@ def record_realistically(rng: Generator, track: Track) -> tuple[Ints, Positions]
 def degraded(rng: Generator, fixes: pl.DataFrame) -> pl.DataFrame:
     """One person's real fixes, as a slower and noisier logger would have taken them."""
     time_s = fixes["tracked_at"].dt.epoch("ms").to_numpy() / 1000
-    rows = _ticks(rng, time_s)
+    rows = _ticks(rng, time_s, pick(rng, INTERVALS_S))
     fixes = fixes[rows]
     recorded_s = np.cumsum(np.minimum(np.diff(time_s[rows], prepend=0), 600))
     error = _error(rng, recorded_s, draw(rng, (0.3, 12)), draw(rng, (0.5, 12))) * np.degrees(1 / MEAN_RADIUS_M)
@@ -99,9 +100,8 @@ def drift(rng: Generator, time_s: Floats, memory_s: float) -> Positions:
     return wander(rng, time_s, memory_s) + 1j * wander(rng, time_s, memory_s)
 
 
-def _ticks(rng: Generator, time_s: Floats) -> Ints:
-    """The rows at which a logger of some rate takes a fix. The first is always one."""
-    interval_s = pick(rng, INTERVALS_S)
+def _ticks(rng: Generator, time_s: Floats, interval_s: int) -> Ints:
+    """The rows at which a logger takes a fix. The first is always one."""
     ticks = np.arange(time_s[0], time_s[-1], interval_s)
     ticks += np.floor(rng.random(len(ticks)) * (1 + interval_s * rng.choice([0, 0.5])))
     if interval_s <= 10 and rng.random() < _DUTY_CYCLE_SHARE:

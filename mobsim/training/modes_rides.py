@@ -38,11 +38,12 @@ class Style(NamedTuple):
     underground: float = 0.0  # chance of losing the signal for long stretches
     governed: bool = False  # it holds a top speed, by a limiter or a timetable
     and_back: float = 0.0  # chance of turning round halfway
+    power: Range = _NEVER  # watts for each kilogram that the driver uses, which limits acceleration at speed
 
 
-_STREET = ((400, 7000), (300, 50000))
+_SIDE_STREETS, _MAIN_ROADS = ((350, 4000), (300, 50000)), ((700, 9000), (400, 50000))
 _BREATHERS = ((2500, 20000), (40, 200))
-_CAR = (0.6, 2.2)
+_CAR, _CAR_POWER, _BUS_POWER = (0.55, 2.0), (3.5, 16), (2.5, 8)
 # fmt: off
 REAL = {
     "walk": (
@@ -65,25 +66,31 @@ REAL = {
         Style(.06, (4000, 40000), (6.5, 8.8), (.3, .9), (.06, .2), (300, 3500), (150, 3000), (1500, 30000)),
     ),
     "car": (
-        Style(.32, (900, 11000), (9, 19), _CAR, (.15, .4), *_STREET, (600, 3500), jams=1),
-        Style(.09, (900, 8000), (10, 19), _CAR, (.15, .4), *_STREET, (450, 1000), jams=1),  # downtown
-        Style(.40, (4000, 30000), (9, 17), _CAR, (.15, .4), *_STREET, (600, 3000), open_mps=(15, 27), jams=1.3),
-        Style(.15, (10000, 160000), (9, 18), _CAR, (.1, .3), *_STREET, (600, 3000), open_mps=(23, 36), jams=.3),
-        Style(.04, (8000, 60000), (22, 35), _CAR, (.03, .14), (8000, 80000), (900, 20000)),  # motorway alone
+        Style(.30, (900, 11000), (9, 19), _CAR, (.15, .4), *_SIDE_STREETS, (600, 3500), jams=1, power=_CAR_POWER),
+        Style(.11, (900, 8000), (10, 19), _CAR, (.15, .4), *_SIDE_STREETS, (400, 1000), jams=1,
+              power=_CAR_POWER),  # downtown
+        Style(.40, (4000, 30000), (9, 17), _CAR, (.18, .4), *_SIDE_STREETS, (600, 3000), open_mps=(15, 27), jams=1.3,
+              power=_CAR_POWER),
+        Style(.15, (10000, 160000), (9, 18), _CAR, (.12, .3), *_SIDE_STREETS, (600, 3000), open_mps=(23, 36), jams=.3,
+              power=_CAR_POWER),
+        Style(.04, (8000, 60000), (24, 35), _CAR, (.03, .14), (8000, 80000), (900, 20000),
+              power=_CAR_POWER),  # motorway alone
     ),
     "side street": (Style(1, (80, 900), (3, 8), (.8, 2), (.15, .35), (60, 300), (80, 1000), (400, 3000)),),
     "yard": (Style(1, (60, 500), (1.7, 2.8), (.3, .9), (.15, .35), (60, 400), (80, 2000), (300, 3000)),),
     "bus": (
-        Style(.30, (900, 14000), (8.5, 14), (.4, 1.2), (.12, .35), *_STREET, (500, 3000), (300, 900), (8, 35),
-              .6, jams=.7),
-        Style(.30, (1500, 18000), (8.5, 14), (.4, 1.), (.15, .35), *_STREET, (600, 3000), (600, 1400),
-              (15, 50), .5, jams=.9),
-        Style(.23, (2000, 20000), (10, 18), (.6, 1.4), (.08, .25), (200, 4000), (200, 20000), (800, 4000),
-              (450, 1300), (10, 35), .65, jams=.2),  # in the suburbs, stopping on request
-        Style(.12, (6000, 30000), (9, 14), (.5, 1.1), (.1, .25), *_STREET, (600, 3000), (400, 1200),
-              open_mps=(14, 24), jams=.6, governed=True),  # an express
-        Style(.05, (20000, 150000), (9, 15), (.4, .9), (.03, .1), *_STREET, (600, 3000), (1500, 8000), (30, 150),
-              open_mps=(20, 28.5), jams=.3, governed=True),  # a coach
+        Style(.28, (900, 14000), (8.5, 14), (.4, 1.2), (.12, .35), *_MAIN_ROADS, (500, 3000), (300, 900), (8, 35),
+              .6, jams=.7, power=_BUS_POWER),
+        Style(.27, (1500, 18000), (8.5, 14), (.4, 1.), (.15, .35), *_MAIN_ROADS, (600, 3000), (600, 1400),
+              (15, 50), .5, jams=.8, power=_BUS_POWER),
+        Style(.20, (2000, 20000), (10, 18), (.6, 1.4), (.08, .25), (300, 5000), (200, 20000), (800, 4000),
+              (450, 1300), (10, 35), .65, jams=.2, power=(3.5, 10)),  # in the suburbs, stopping on request
+        Style(.09, (6000, 30000), (9, 14), (.5, 1.1), (.08, .22), *_MAIN_ROADS, (600, 3000), (400, 1200),
+              open_mps=(14, 24), jams=.4, governed=True, power=(2, 6)),  # an express
+        Style(.07, (5000, 50000), (12, 21), (.4, 1.), (.08, .25), (1500, 20000), (400, 10000), (1500, 9000),
+              (1200, 8000), (12, 50), .7, jams=.2, pace_s=(30, 120), power=(1.5, 4.5)),  # on country roads
+        Style(.09, (15000, 150000), (9, 15), (.4, .9), (.04, .15), *_MAIN_ROADS, (600, 3000), (1500, 8000), (30, 150),
+              open_mps=(18, 29), jams=.2, pace_s=(30, 150), governed=True, power=(1.5, 5)),  # a coach
     ),
     "tram": (
         Style(.7, (700, 6000), (7.5, 13), (.5, 1.2), (.12, .35), (400, 4000), (150, 5000), (350, 3500), (300, 600),
@@ -195,13 +202,20 @@ def ride(rng: Generator, style: Style, congestion: float, length_m: float | None
     limit[corners] = np.minimum(limit[corners], max(cruise**0.5, 2 * acceleration) * 2.2 / angle)
     limit[halt_s > 0] = limit[0] = limit[-1] = _CREEP_MPS
 
-    # The fastest profile under the limits: squared speed changes by at most twice the acceleration per metre.
-    gain = 2 * acceleration * along
-    speeding_up = np.minimum.accumulate(limit**2 - gain) + gain
-    braking = np.minimum.accumulate((limit**2 + gain)[::-1])[::-1] - gain
-    speed = np.sqrt(np.minimum(speeding_up, braking))
+    # Squared speed changes by at most twice the acceleration per metre, and cubed speed by thrice the power.
+    gain, work = 2 * acceleration * along, 3 * min(draw(rng, style.power), 1e4) * along
+    speed = np.sqrt(_reachable(limit**2, gain, gain))
+    speed = np.cbrt(_reachable(speed**3, work, 2 * work))
     left_s = np.cumsum(halt_s + np.append(0, 2 * cell_m / (speed[1:] + speed[:-1])))
     way = np.cumsum(cell_m * np.exp(1j * (np.cumsum(turn) + rng.uniform(0, 2 * np.pi))))
     times = np.column_stack([left_s - halt_s, left_s]).ravel()
     positions: Positions = np.interp(np.arange(left_s[-1] + 1), times, np.repeat(way - way[0], 2))
     return positions
+
+
+def _reachable(limit: Floats, rise: Floats, fall: Floats) -> Floats:
+    """The highest profile under `limit` whose slope is at most that of `rise` upwards, and of `fall` downwards."""
+    climbing = np.minimum.accumulate(limit - rise) + rise
+    sinking = np.minimum.accumulate((limit + fall)[::-1])[::-1] - fall
+    profile: Floats = np.minimum(climbing, sinking)
+    return profile

@@ -13,7 +13,14 @@ from mobsim.simulate.fixes import Fixes
 from mobsim.simulate.geography import on_earth
 from mobsim.simulate.person import fixes_table
 from mobsim.training.modes_examples import LabelledFixes, ModeTimeline, class_of, timeline_of_legs
-from mobsim.training.modes_phones import INTERVALS_S, Track, drift, record_plainly, record_realistically
+from mobsim.training.modes_phones import (
+    INTERVALS_S,
+    SPARSE_INTERVALS_S,
+    Track,
+    drift,
+    record_plainly,
+    record_realistically,
+)
 from mobsim.training.modes_rides import PLAIN, REAL, Positions, draw, pick, ride
 
 TRIPS_PER_MADE_UP_PERSON, TRIPS_PER_SIMULATED_PERSON = 8, 22
@@ -42,8 +49,8 @@ class _Stage(NamedTuple):
     underground: bool = False
 
 
-def made_up_person(rng: Generator) -> LabelledFixes:
-    """A few trips in a town of their own, with a logger of their own."""
+def made_up_person(rng: Generator) -> Iterator[LabelledFixes]:
+    """A few trips in a town of their own, recorded twice: by a logger of any rate, and by a sparse one."""
     has_trams, is_plain = rng.random() < 0.55, rng.random() < _PLAIN_SHARE
     home = 1000 * draw(rng, (1.5, FARTHEST_KM)) * np.exp(2j * np.pi * rng.random())
     congestion = rng.choice([0, 0.08, 0.2, 0.35], p=[0.35, 0.35, 0.22, 0.08] if has_trams else [0.25] * 4)
@@ -77,10 +84,12 @@ def made_up_person(rng: Generator) -> LabelledFixes:
         np.repeat([stage.mode in ("walk", None) for stage in stages], sizes),
         np.repeat([stage.underground for stage in stages], sizes),
     )
-    rows, seen = (record_plainly if is_plain else record_realistically)(rng, track)
-    degrees = on_earth(_WITH_TRAMS if has_trams else _WITHOUT_TRAMS, seen.real, seen.imag)
-    fixes = Fixes(track.time_s[rows], degrees[:, 0], degrees[:, 1], np.full(len(rows), 10.0))
-    return LabelledFixes(fixes_table("made-up", fixes), ModeTimeline(track.time_s[np.cumsum([0, *sizes[:-1]])], label))
+    timeline = ModeTimeline(track.time_s[np.cumsum([0, *sizes[:-1]])], label)
+    for intervals_s in (INTERVALS_S, SPARSE_INTERVALS_S):
+        rows, seen = (record_plainly if is_plain else record_realistically)(rng, track, pick(rng, intervals_s))
+        degrees = on_earth(_WITH_TRAMS if has_trams else _WITHOUT_TRAMS, seen.real, seen.imag)
+        fixes = Fixes(track.time_s[rows], degrees[:, 0], degrees[:, 1], np.full(len(rows), 10.0))
+        yield LabelledFixes(fixes_table("made-up", fixes), timeline)
 
 
 def _stay(where: complex, duration_s: float) -> _Stage:
@@ -128,7 +137,7 @@ def _trip(rng: Generator, mode: str, town: _Town) -> Iterator[_Stage]:
         rides.append(pick(rng, _CONNECTIONS))
         rng.shuffle(rides)
     # A recording often lacks the walks: the logger was switched on at the stop, or is slow to find itself.
-    heard = 0.9 if town.is_plain and mode == "train" else 0.77
+    heard = 0.9 if town.is_plain and mode == "train" else 0.65
     for number, mode in enumerate(rides):
         aboard = leg(mode)
         if rng.random() < (0.8 if number else heard):

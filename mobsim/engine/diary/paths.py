@@ -30,7 +30,7 @@ class Paths:
     @cached_property
     def step_s(self) -> Floats:
         """The time from each point to the next of its path; 0 at a path's end."""
-        return self._within_paths(np.diff(self.time_s))
+        return self._within_paths(self.time_s[1:] - self.time_s[:-1])
 
     @cached_property
     def step_m(self) -> Floats:
@@ -39,7 +39,11 @@ class Paths:
 
     def apart_m(self, rows: Ints | slice, others: Ints | slice) -> Floats:
         """The straight distance between pairs of points."""
-        metres: Floats = np.sqrt(sum(np.square(axis[rows] - axis[others]) for axis in self.axes))
+        x, y, z = (axis[rows] - axis[others] for axis in self.axes)
+        x *= x  # in place, as these arrays are large
+        x += np.square(y, out=y)
+        x += np.square(z, out=z)
+        metres: Floats = np.sqrt(x, out=x)
         return metres
 
     def _within_paths(self, steps: Floats) -> Floats:

@@ -91,7 +91,7 @@ def _simplified(paths: Paths, first: Ints, last: Ints, settings: Legs) -> tuple[
     means = group_points(paths.time_s, paths.axes, first, last, least_m=1.5 * tolerance_m, ends_alone=True)
     is_kept = np.zeros(len(means.time_s), bool)
     is_kept[means.offsets[:-1]] = is_kept[means.offsets[1:] - 1] = True
-    _keep_bends(*means.axes, np.repeat(np.square(tolerance_m), np.diff(means.offsets)), is_kept)
+    _keep_bends(is_kept, np.repeat(np.square(tolerance_m), np.diff(means.offsets)), *means.axes)
 
     kept = np.flatnonzero(is_kept)
     offsets = np.searchsorted(kept, means.offsets)
@@ -116,7 +116,7 @@ def _jitter_m(paths: Paths, first: Ints, last: Ints) -> Floats:
 
 
 @kernel
-def _keep_bends(x: Floats, y: Floats, z: Floats, tolerance_m2: Floats, is_kept: Flags) -> None:
+def _keep_bends(is_kept: Flags, tolerance_m2: Floats, x: Floats, y: Floats, z: Floats) -> None:
     """Between two kept points, keep the one that is farthest off their line, until none is beyond the tolerance."""
     start = 0
     while start < len(x) - 1:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import groupby, pairwise
 
 import numpy as np
 
@@ -63,15 +63,16 @@ def _joining(xyz: Floats, goes_on: Flags, ends: Floats, duration_s: Floats) -> I
     off_m2 = np.square(spots).sum(axis=1)[:, None] - 2 * spots @ start.T + np.square(start).sum(axis=1)
     off_m2 += share * (share * square - 2 * along)
 
-    way = np.cumsum(~goes_on)[segments].tolist()
-    nearest: list[dict[int, int]] = [{} for _ in spots]  # for each end, the nearest segment of each way
-    spot, segment = np.nonzero(off_m2 <= _NEAR_M**2)
-    order = np.argsort(-off_m2[spot, segment], kind="stable")
-    for one, near in zip(spot[order].tolist(), segment[order].tolist(), strict=True):
-        nearest[one][way[near]] = near
-    for step, (origin, target) in enumerate(zip(nearest[::2], nearest[1::2], strict=True)):
-        for number in sorted(origin.keys() & target.keys(), reverse=True):
-            first, last = segments[origin[number]], segments[target[number]]
+    off_m2 = off_m2.round(2)  # so that of two segments that meet at the nearest corner, the first always wins
+
+    opens = np.flatnonzero(np.diff(segments, prepend=-2) > 1)
+    ways = [slice(*each) for each in pairwise([*opens.tolist(), len(segments)])]
+    is_near = np.minimum.reduceat(off_m2, opens, axis=1) <= _NEAR_M**2
+    joins = is_near[::2] & is_near[1::2]
+    for step in np.flatnonzero(joins.any(axis=1)).tolist():
+        for number in np.flatnonzero(joins[step])[::-1]:
+            way = ways[number]
+            first, last = segments[way][off_m2[2 * step : 2 * step + 2, way].argmin(axis=1)]
             between = xyz[first + 1 : last + 1] if first <= last else xyz[last + 1 : first + 1][::-1]
             points = np.concatenate([ends[step, :1], between, ends[step, 1:]])
             most_m = min(_MOST_DETOUR * np.linalg.norm(points[-1] - points[0]), _FASTEST_MPS * duration_s[step])

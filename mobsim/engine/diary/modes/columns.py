@@ -1,6 +1,7 @@
 """The columns of finished legs that concern their mode: its name, its probability, and the reason in words."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 import polars as pl
@@ -33,10 +34,7 @@ _ENDINGS = {
     BY_JOURNEY: ". A close call: the rest of the journey makes it {}.",
     _BY_SPEED_LIMIT: ". That is too fast for the mode that it looks like, which leaves {}.",
 }
-_SPARSE_ENDINGS = {
-    "motorised": ". That takes a motor, but too few fixes show which vehicle.",
-    "unknown": ". The fixes cannot tell the mode.",
-}
+_FASTEST_UNAIDED_KMH = 30
 
 
 def mode_columns(
@@ -76,8 +74,10 @@ def mode_columns(
     probability[modes == _UNKNOWN] = np.nan
 
     settled_by = np.where(is_too_fast, _BY_SPEED_LIMIT, guesses.settled_by[guess])
-    facts = speed_mps, guesses.top_speed_mps[guess], guesses.halts[guess], guesses.unseen_share[guess]
-    reasons = map(_reason, *(column.tolist() for column in (modes, is_sparse, settled_by, *facts)))
+    mean_kmh = np.rint(_KMH_PER_MPS * speed_mps)
+    top_kmh = np.maximum(np.rint(_KMH_PER_MPS * guesses.top_speed_mps[guess]), mean_kmh)
+    facts = modes, is_sparse, settled_by, mean_kmh, top_kmh, guesses.halts[guess], guesses.unseen_share[guess] > 0.5
+    reasons = list(map(_reason, *(column.astype(np.int64).tolist() for column in facts)))
     return pl.select(
         mode=pl.Series(words, dtype=pl.String).gather(np.where(is_labelled, legs.mode, modes)),
         mode_probability=pl.Series(np.where(is_labelled, 1, probability.round(4)), nan_to_null=True),
@@ -90,16 +90,21 @@ def mode_columns(
     )
 
 
+@lru_cache(maxsize=4096)
 def _reason(
-    code: int, is_sparse: bool, settled_by: int, mean_mps: float, top_mps: float, halts: float, unseen_share: float
+    code: int, is_sparse: bool, settled_by: int, mean_kmh: int, top_kmh: int, halts: int, is_mostly_unseen: bool
 ) -> str:
-    mode, seen = MODES[code], f"{_KMH_PER_MPS * mean_mps:.0f} km/h on average"
+    mode, seen = MODES[code], f"{mean_kmh} km/h on average"
     if is_sparse:
         seen = "About " + seen
-    elif unseen_share > 0.5:
+    elif is_mostly_unseen:
         seen += ", with few fixes on the way"
     else:
-        seen += (
-            f", up to {_KMH_PER_MPS * max(top_mps, mean_mps):.0f}, with {int(halts) or 'no'} halt{'s' * (halts > 1)}"
-        )
-    return seen + (_SPARSE_ENDINGS.get(mode) or _ENDINGS[settled_by].format(_LIKE.get(mode, f"a {mode}")))
+        seen += f", up to {top_kmh}, with {halts or 'no'} halt{'s' * (halts > 1)}"
+    if mode == "unknown":
+        return seen + ". The fixes cannot tell the mode."
+    if mode != "motorised":
+        return seen + _ENDINGS[settled_by].format(_LIKE.get(mode, f"a {mode}"))
+    if mean_kmh > _FASTEST_UNAIDED_KMH:
+        return seen + ". That takes a motor, but too few fixes show which vehicle."
+    return seen + ", with any waits. Such a trip is mostly motorised, but too few fixes show whether this one was."

@@ -7,21 +7,23 @@ from collections.abc import Sequence
 from itertools import groupby
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
-from mobsim.engine.diary.modes.knots import chord_m
 from mobsim.engine.diary.modes.sequence import IS_VEHICLE, WALK
 from mobsim.model.vocabulary import TOLD_MODES
-from mobsim.support.compiled import Floats, kernel
+from mobsim.support.compiled import Flags, Floats
 
 # The latest rides, oldest first, each as its start, its end and the probability of each mode.
 RideMemory = dict[str, tuple[float, ...]]
 
 _LATEST = "latest"
-_ENDS = 6  # coordinates
+_START, _END, _MODES = slice(3), slice(3, 6), slice(6, None)
 _KEPT_RIDES = 60
 _SAME_SPOT_M = 500.0
 _NEWEST_OF_ROUTE, _NEWEST_OF_ALL = 0.25, 0.06  # a ride's share in the fading mean of its route, and of all rides
-_TASTE_STRENGTH, _PARKED_STRENGTH = 0.15, 0.15  # beside that of the route
+_TASTE_STRENGTH, _PARKED_STRENGTH = 0.4, 0.15  # beside that of the route
+_SHARE_BY_AGE = _TASTE_STRENGTH * _NEWEST_OF_ALL * (1 - _NEWEST_OF_ALL) ** np.arange(_KEPT_RIDES)
+_SHARE_BY_RANK = np.append(0, _NEWEST_OF_ROUTE * (1 - _NEWEST_OF_ROUTE) ** np.arange(_KEPT_RIDES))
 _IS_PARKED = np.array([mode in ("bike", "car") for mode in TOLD_MODES], float)
 
 
@@ -40,42 +42,37 @@ def with_memory(
         memories: That of each ride's person.
         strength: How far a route's past can raise the odds of a mode.
     """
-    rides, weighed, done = np.hstack([start, end, probabilities]), probabilities.copy(), 0
+    rides, past, done = np.hstack([start, end, probabilities]), np.empty_like(probabilities), 0
     for _, (memory, *same) in groupby(memories, id):
         own = slice(done, done + 1 + len(same))
-        history = np.vstack([np.reshape(memory.get(_LATEST, ()), (-1, _ENDS + len(TOLD_MODES))), rides[own]])
-        spots, modes = history[:, :_ENDS].reshape(-1, 3).copy(), history[:, _ENDS:].copy()
-        _add_past_odds(spots, modes, float(strength), _IS_PARKED, weighed[own])
-        history[:, _ENDS:] = modes
+        known = np.reshape(memory.get(_LATEST, ()), (-1, rides.shape[1]))[-_KEPT_RIDES:]
+        history = np.vstack([np.zeros((_KEPT_RIDES - len(known), rides.shape[1])), known, rides[own]])
+        past[own] = _past_shares(history)
         memory.clear()
-        memory[_LATEST], done = tuple(history[-_KEPT_RIDES:].ravel().tolist()), own.stop
+        memory[_LATEST], done = (
+            tuple(history[-min(len(known) + 1 + len(same), _KEPT_RIDES) :].ravel().tolist()),
+            own.stop,
+        )
     # The past chooses among vehicles. Whether this was a ride at all is left to its own evidence.
+    weighed: Floats = probabilities * (1 + strength * past)
     weighed *= ((1 - probabilities[:, WALK]) / weighed[:, IS_VEHICLE].sum(axis=1))[:, None]
     weighed[:, WALK] = probabilities[:, WALK]
     return weighed
 
 
-@kernel
-def _add_past_odds(spots: Floats, rides: Floats, strength: float, is_parked: Floats, weighed: Floats) -> None:
-    """Adds the past to `weighed`, the odds of the last of `rides`. `spots` has the start and end of each."""
-    for new in range(len(weighed)):
-        now = len(rides) - len(weighed) + new
-        of_route, of_all, total = _NEWEST_OF_ROUTE, _NEWEST_OF_ALL * _TASTE_STRENGTH, 0.0
-        for age in range(now if now < _KEPT_RIDES else _KEPT_RIDES):
-            past = now - 1 - age
-            resumes = chord_m(spots, 2 * now, 2 * past + 1) < _SAME_SPOT_M
-            share, parked = of_all, _PARKED_STRENGTH * (resumes & (age == 0))
-            of_all *= 1 - _NEWEST_OF_ALL
-            if (resumes or chord_m(spots, 2 * now, 2 * past) < _SAME_SPOT_M) and (
-                chord_m(spots, 2 * now + 1, 2 * past + 1 - resumes) < _SAME_SPOT_M
-            ):  # the same route, either way
-                share += of_route
-                of_route *= 1 - _NEWEST_OF_ROUTE
-            for mode in range(len(is_parked)):
-                weighed[new, mode] += (
-                    strength * (share + parked * is_parked[mode]) * rides[past, mode] * rides[now, mode]
-                )
-        for mode in range(len(is_parked)):
-            total += weighed[new, mode]
-        for mode in range(len(is_parked)):  # half is the ride's own evidence, so that no habit feeds on itself
-            rides[now, mode] = (rides[now, mode] + weighed[new, mode] / total) / 2
+def _past_shares(history: Floats) -> Floats:
+    """For each ride after the first `_KEPT_RIDES`, a fading sum of the modes of those before it."""
+    columns = np.ascontiguousarray(history.T)
+    now = columns[:, _KEPT_RIDES:, None]
+    before = sliding_window_view(columns[:, :-1], _KEPT_RIDES, axis=1)[:, :, ::-1]  # by ride and age
+
+    def is_near(one: slice, other: slice) -> Flags:
+        near: Flags = np.square(now[one] - before[other]).sum(axis=0) < _SAME_SPOT_M**2
+        return near
+
+    resumes = is_near(_START, _END)
+    same_route = (is_near(_START, _START) & is_near(_END, _END)) | (resumes & is_near(_END, _START))
+    share = _SHARE_BY_AGE + _SHARE_BY_RANK[same_route.cumsum(axis=1) * same_route]
+    parked = _PARKED_STRENGTH * _IS_PARKED[:, None] * resumes[:, 0] * before[_MODES, :, 0]
+    shares: Floats = (np.einsum("mra,ra->mr", before[_MODES], share) + parked).T
+    return shares

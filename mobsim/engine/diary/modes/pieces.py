@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mobsim.engine.diary.modes.knots import Knots, chord_m
+from mobsim.engine.diary.modes.knots import SPACING_S, Knots
 from mobsim.engine.diary.paths import Paths
-from mobsim.support.compiled import Flags, Floats, Ints, kernel
+from mobsim.support.compiled import Flags, Floats, Ints
+from mobsim.support.scans import accumulate, ranges
 
 # Evidence for riding that each second at a speed gives. Standing says little, as vehicles do it too.
 _SPEEDS_MPS = (0.0, 0.4, 0.8, 1.7, 2.2, 3.0, 5.0, 12.0)
@@ -31,10 +32,11 @@ class KnotSpans(NamedTuple):
     last: Ints
     path: Ints
     journey: Ints  # paths with only a pause between them, such as a wait for the bus, are one journey
+    is_sparse: Flags  # then it is a whole path
 
     def take(self, rows: Flags | Ints) -> "KnotSpans":
         """Some of the spans."""
-        return KnotSpans(*(column[rows] for column in self))
+        return KnotSpans._make(column[rows] for column in self)
 
     def merged(self, mode: Ints) -> tuple["KnotSpans", Ints]:
         """Neighbours of one mode as one span, and the first part of each."""
@@ -52,7 +54,7 @@ def sparse_paths(paths: Paths, max_interval_s: float) -> Flags:
     Only steps between fixes count: the time of a stay's centre, at either end, is an estimate.
     """
     first, last = paths.offsets[:-1] + 1, paths.offsets[1:] - 2
-    long = np.flatnonzero(np.diff(paths.time_s) > max_interval_s)
+    long = np.flatnonzero(paths.step_s > max_interval_s)
     long_steps = np.searchsorted(long, last) - np.searchsorted(long, first)
     sparse: Flags = last - first - long_steps < np.maximum(long_steps, _FEWEST_STEPS)
     return sparse
@@ -66,47 +68,51 @@ def cut_pieces(knots: Knots, week: Ints, sparse: Flags) -> KnotSpans:
         week: Numbers each path's person and week. A journey stays within one, as the next may not be known yet.
         sparse: The paths that are left whole.
     """
-    size = len(knots.time_s)
-    is_cut = np.zeros(size, bool)
-    _cut(knots.time_s, knots.xyz, knots.jitter, knots.offsets, _EVIDENCE, np.empty(size), is_cut)
-    is_cut &= ~np.repeat(sparse, np.diff(knots.offsets))
+    is_cut = _cuts(knots, sparse)
     starts, ends = is_cut.copy(), is_cut
     opening, closing = knots.offsets[:-1], knots.offsets[1:] - 1
     starts[opening] = ends[closing] = True
     resumes = (
         (np.diff(week) == 0)
         & (knots.time_s[opening[1:]] - knots.time_s[closing[:-1]] <= _LONGEST_PAUSE_S)
-        & (np.linalg.norm(knots.xyz[opening[1:]] - knots.xyz[closing[:-1]], axis=1) <= _FARTHEST_PAUSE_M)
+        & (knots.apart_m(opening[1:], closing[:-1]) <= _FARTHEST_PAUSE_M)
     )
     first = np.flatnonzero(starts)
     path = np.searchsorted(closing, first)
-    return KnotSpans(first, np.flatnonzero(ends), path, np.cumsum(np.append(0, ~resumes))[path])
+    return KnotSpans(first, np.flatnonzero(ends), path, np.cumsum(np.append(0, ~resumes))[path], sparse[path])
 
 
-@kernel
-def _cut(
-    time_s: Floats, xyz: Floats, jitter: Floats, offsets: Ints, evidence: Floats, lead: Floats, is_cut: Flags
-) -> None:
-    """The Viterbi path of two states, for which it is enough to know by how much riding leads."""
-    for path in range(len(offsets) - 1):
-        first, last = offsets[path], offsets[path + 1] - 1
-        total = 0.0
-        for i in range(first, last):
-            total += jitter[i]
-        mean = total / (last - first)
-        window_s = min(_WINDOW_S_PER_JITTER_M * mean * mean, _LONGEST_WINDOW_S)
-        carried = 0.0
-        for i in range(first, last):
-            step_s = time_s[i + 1] - time_s[i]
-            a, b, reach_s = i, i + 1, (window_s - step_s) / 2 + 5
-            while a > first and time_s[i] - time_s[a - 1] <= reach_s:
-                a -= 1
-            while b < last and time_s[b + 1] - time_s[i + 1] <= reach_s:
-                b += 1
-            entry = chord_m(xyz, a, b) / ((time_s[b] - time_s[a]) * _TABLE_STEP_MPS)
-            lead[i] = carried + step_s * evidence[int(entry) if 0 <= entry < len(evidence) else -1]
-            carried = max(-_CUT_COST, min(lead[i], _CUT_COST))
-        rides = carried > 0
-        for i in range(last - 2, first - 1, -1):
-            if abs(lead[i]) > _CUT_COST and (lead[i] > 0) != rides:
-                is_cut[i + 1], rides = True, not rides
+def _cuts(knots: Knots, sparse: Flags) -> Flags:
+    """The Viterbi path of two states, for which it is enough to know by how much riding leads after each step."""
+    entry = np.minimum(_steady_speeds(knots, sparse) / _TABLE_STEP_MPS, len(_EVIDENCE) - 1).astype(np.int64)
+    lead, goes_on = knots.step_s * _EVIDENCE[entry], np.ones(len(entry))
+    goes_on[knots.offsets[:-1]] = 0
+    accumulate(lead, goes_on, _CUT_COST)
+
+    # A step that is in doubt goes with the next that is not. A path's last knot repeats the verdict on its last step.
+    is_settled = np.abs(lead) > _CUT_COST
+    is_settled[knots.offsets[1:] - 1] = True
+    settled, is_cut = np.flatnonzero(is_settled), np.zeros(len(lead), bool)
+    rides = lead[settled] > 0
+    is_cut[settled[np.flatnonzero(rides[:-1] != rides[1:])] + 1] = True
+    is_cut[knots.offsets[:-1]] = False
+    return is_cut & ~sparse.repeat(np.diff(knots.offsets))
+
+
+def _steady_speeds(knots: Knots, sparse: Flags) -> Floats:
+    """The speed of each step. On a noisy path it is taken over the steps around it as well."""
+    first, last = knots.offsets[:-1], knots.offsets[1:] - 1
+    speed = knots.step_m / (knots.step_s + 1e-9)
+    jitter_m = np.square(np.add.reduceat(knots.jitter, first) / (last - first))
+    window_s = np.minimum(_WINDOW_S_PER_JITTER_M * jitter_m, _LONGEST_WINDOW_S)
+    noisy = np.flatnonzero((window_s > 2 * SPACING_S) & ~sparse)
+    step, path = ranges(first[noisy], last[noisy]), noisy.repeat((last - first)[noisy])
+    step_s, time_s = knots.step_s[step], knots.time_s
+    reach_s = np.maximum((window_s[path] - step_s) / 2 + 5, 0)
+    more = (reach_s / np.maximum(step_s, SPACING_S)).astype(np.int64)
+    start, end = np.maximum(step - more, first[path]), np.minimum(step + 1 + more, last[path])
+    # The window stays clear of a silence.
+    start = np.where(time_s[step] - time_s[start] > 2 * reach_s, step, start)
+    end = np.where(time_s[end] - time_s[step + 1] > 2 * reach_s, step + 1, end)
+    speed[step] = knots.apart_m(start, end) / (time_s[end] - time_s[start])
+    return speed

@@ -8,7 +8,7 @@ import numpy as np
 
 from mobsim.engine.diary.modes.pieces import KnotSpans
 from mobsim.model.vocabulary import PUBLIC_MODES, TOLD_MODES
-from mobsim.support.compiled import Floats, Ints, kernel
+from mobsim.support.compiled import Floats, Ints
 
 WALK = TOLD_MODES.index("walk")
 IS_VEHICLE = np.arange(len(TOLD_MODES)) != WALK
@@ -24,18 +24,17 @@ _AT_A_HALT, _AFTER_A_STAY, _NEW_JOURNEY = range(3)
 
 
 def _transition_odds() -> Floats:
-    """For each kind of boundary between spans, the odds of going from each state to each."""
+    """For each kind of boundary within a journey, the odds of going from each state to each."""
     aboard, on_foot = np.flatnonzero(IS_VEHICLE), np.arange(len(TOLD_MODES), len(_MODE_OF_STATE))
     public = np.array([TOLD_MODES[mode] in PUBLIC_MODES for mode in aboard])
     change = np.where(public[:, None] & public, _TRANSFER, _OTHER_VEHICLE)
-    odds = np.zeros((3, len(_MODE_OF_STATE), len(_MODE_OF_STATE)))
+    odds = np.zeros((2, len(_MODE_OF_STATE), len(_MODE_OF_STATE)))
     for boundary, ease, cut in ((_AT_A_HALT, _WITHOUT_A_WALK, _WALK_CUT), (_AFTER_A_STAY, 1, 1)):
         table = odds[boundary]
         table[np.ix_(aboard, aboard)], table[np.ix_(on_foot, aboard)] = ease * change, change
         table[on_foot, aboard] = np.where(public, 1, _BACK_ON)
         table[aboard, aboard] = table[on_foot, on_foot] = table[WALK, WALK] = 1
         table[aboard, on_foot] = table[WALK, aboard] = cut
-    odds[_NEW_JOURNEY, :, : len(TOLD_MODES)] = 1
     return odds
 
 
@@ -50,41 +49,34 @@ def decide_together(probabilities: Floats, distance_m: Floats, spans: KnotSpans)
         distance_m: The length of each span.
         spans: Whole journeys, in order.
     """
-    vehicles = probabilities[:, IS_VEHICLE] + 1e-30
+    together = probabilities + 1e-30
+    vehicles = together[:, IS_VEHICLE]
     tempered = vehicles ** np.minimum((distance_m[:, None] + 1) / _FULL_WEIGHT_M, 1)
-    evidence = probabilities + 1e-30
-    evidence[:, IS_VEHICLE] = tempered * (vehicles.sum(axis=1) / tempered.sum(axis=1))[:, None]
+    together[:, IS_VEHICLE] = tempered * (vehicles.sum(axis=1) / tempered.sum(axis=1))[:, None]
     boundary = np.where(np.diff(spans.path, prepend=-1), _AFTER_A_STAY, _AT_A_HALT)
     boundary[np.diff(spans.journey, prepend=-1) != 0] = _NEW_JOURNEY
-    states = evidence.take(_MODE_OF_STATE, axis=1)
-    belief = np.zeros_like(states)
-    _forward_backward(states, boundary, _TRANSITION_ODDS, belief)
-    together = belief[:, : len(TOLD_MODES)]
-    together[:, WALK] += belief[:, len(TOLD_MODES) :].sum(axis=1)
+    linked = np.flatnonzero((boundary != _NEW_JOURNEY) | (np.roll(boundary, -1) != _NEW_JOURNEY))
+    belief = _forward_backward(together[linked].take(_MODE_OF_STATE, axis=1), boundary[linked])
+    belief[:, WALK] += belief[:, len(TOLD_MODES) :].sum(axis=1)
+    together[linked] = belief[:, : len(TOLD_MODES)]
     return np.where(together[:, WALK] > 0.5, WALK, (together * IS_VEHICLE).argmax(axis=1)), together
 
 
-@kernel
-def _forward_backward(evidence: Floats, boundary: Ints, odds: Floats, belief: Floats) -> None:
-    """Backwards, `evidence` takes in the rest of its journey. Forwards, each state then follows from the one before."""
-    size, states = evidence.shape
-    for k in range(size - 2, -1, -1):
-        if boundary[k + 1] != _NEW_JOURNEY:
-            total = 0.0
-            for state in range(states):
-                onward = 0.0
-                for then in range(states):
-                    onward += odds[boundary[k + 1], state, then] * evidence[k + 1, then]
-                evidence[k, state] *= onward
-                total += evidence[k, state]
-            for state in range(states):
-                evidence[k, state] /= total
-    for k in range(size):
-        is_first = boundary[k] == _NEW_JOURNEY
-        for before in range(1 if is_first else states):
-            total = 0.0
-            for state in range(states):
-                total += odds[boundary[k], before, state] * evidence[k, state]
-            share = (1.0 if is_first else belief[k - 1, before]) / total
-            for state in range(states):
-                belief[k, state] += share * odds[boundary[k], before, state] * evidence[k, state]
+def _forward_backward(evidence: Floats, boundary: Ints) -> Floats:
+    """The probability of each state at each span. All journeys take their first step together, then their second."""
+    forward, backward = evidence.copy(), np.ones_like(evidence)
+    spans, places = np.flatnonzero(boundary == _NEW_JOURNEY), []
+    forward[spans, len(TOLD_MODES) :] = 0  # nobody has ridden yet
+    goes_on = np.append(boundary[1:] != _NEW_JOURNEY, False)
+    while len(spans := spans[goes_on[spans]] + 1):
+        places.append(spans)
+        forward[spans] *= _normalised(np.einsum("kij,ki->kj", _TRANSITION_ODDS[boundary[spans]], forward[spans - 1]))
+    for spans in reversed(places):
+        onward = backward[spans] * evidence[spans]
+        backward[spans - 1] = _normalised(np.einsum("kij,kj->ki", _TRANSITION_ODDS[boundary[spans]], onward))
+    return _normalised(forward * backward)
+
+
+def _normalised(odds: Floats) -> Floats:
+    shares: Floats = odds / odds.sum(axis=1, keepdims=True)
+    return shares

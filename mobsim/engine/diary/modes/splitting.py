@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mobsim.engine.diary.modes.features import FEATURES, Features, as_matrix, features_of
+from mobsim.engine.diary.modes.features import FEATURES, as_matrix, features_of
 from mobsim.engine.diary.modes.knots import Knots, knots_of
 from mobsim.engine.diary.modes.memory import RideMemory, with_memory
 from mobsim.engine.diary.modes.pieces import KnotSpans, cut_pieces, sparse_paths
@@ -23,14 +23,13 @@ PLANE = TOLD_MODES.index("plane")
 
 # What sparse fixes can tell, and for each the modes that it stands for.
 COARSE = np.array([MODES.index(mode) for mode in ("walk", "bike", "motorised", "plane")])
-_IS_PART_OF = np.array(
-    [[MODES.index(mode if MODES.index(mode) in COARSE else "motorised")] == COARSE for mode in TOLD_MODES], float
-)
-_LEAST_TOLD = 0.55  # with no coarse mode as likely as this, the mode is unknown
+_COARSE_OF = [MODES.index(mode if MODES.index(mode) in COARSE else "motorised") for mode in TOLD_MODES]
+OUTLINE_ROUNDS = 10  # the model's first rounds know only the `OUTLINE`, and they alone judge sparse spans
+_LEAST_TOLD = 0.5  # with no coarse mode as likely as this, the mode is unknown
 _SHORTEST_REMEMBERED_M = 500.0
 _SHORTEST_SEEN_FLIGHT_M = 10_000.0
 # Life against the generated trips, which have many ferries to learn from, and the scenario simulator's many buses.
-_PRIOR_ODDS = np.array([{"tram": 1.5, "ferry": 0.1}.get(mode, 1.0) for mode in TOLD_MODES])
+_PRIOR_ODDS = np.array([{"bike": 1.2, "tram": 1.5, "ferry": 0.1}.get(mode, 1.0) for mode in TOLD_MODES])
 _LEAST_ODDS = 1e-6  # so that something is left when a mode is ruled out
 
 # What settled a leg's mode.
@@ -50,9 +49,14 @@ class Guesses(NamedTuple):
 
 
 class _Classified(NamedTuple):
-    features: Features
-    by_movement: Ints  # the likeliest mode, before the map is asked
+    """Spans, each judged on its own."""
+
     probabilities: Floats
+    by_movement: Ints  # the likeliest mode, before the map is asked
+    distance_m: Floats
+    top_speed_mps: Floats
+    halts: Floats
+    unseen_share: Floats
 
 
 def selected_model(settings: Settings) -> boosting.Classifier:
@@ -69,57 +73,65 @@ def split_by_mode(paths: Paths, week: Ints, memories: Sequence[RideMemory], sett
         memories: For each person-week, that person's memory, which is brought up to date.
         settings: The engine's settings.
     """
-    knots, sparse = knots_of(paths), sparse_paths(paths, settings.modes.max_interval_s)
-    pieces = cut_pieces(knots, week, sparse)
+    knots = knots_of(paths)
+    pieces = cut_pieces(knots, week, sparse_paths(paths, settings.modes.max_interval_s))
     judged = _classify(paths, knots, pieces, settings)
-    modes, _ = decide_together(judged.probabilities, judged.features["distance_m"], pieces)
+    modes, _ = decide_together(judged.probabilities, judged.distance_m, pieces)
     legs, heads = pieces.merged(modes)
 
     # A whole ride shows more than its pieces did, so journeys in which pieces were joined are judged again.
-    leg, by_movement, alone = judged = _Classified(*(column[heads] for column in judged))  # type: ignore[arg-type]
+    judged = _Classified._make(column.take(heads, axis=0) for column in judged)
     if (again := legs.changed_from(pieces, heads)).any():
-        leg[again], by_movement[again], alone[again] = _classify(paths, knots, legs.take(again), settings)
+        for column, values in zip(judged, _classify(paths, knots, legs.take(again), settings), strict=True):
+            column[again] = values
 
-    remembered = alone.copy()
-    rides = np.flatnonzero((alone[:, WALK] < 0.5) & (leg["distance_m"] >= _SHORTEST_REMEMBERED_M))
+    alone, remembered = judged.probabilities, judged.probabilities.copy()
+    rides = np.flatnonzero((alone[:, WALK] < 0.5) & (judged.distance_m >= _SHORTEST_REMEMBERED_M))
     if settings.modes.memory_strength:
         ends = knots.xyz[legs.first[rides]], knots.xyz[legs.last[rides]]
         whose = [memories[number] for number in week[legs.path[rides]].tolist()]
         remembered[rides] = with_memory(alone[rides], *ends, whose, settings.modes.memory_strength)
 
-    modes, together = decide_together(remembered, leg["distance_m"], legs)
-    steps = [modes == by_movement, modes == alone.argmax(axis=1), modes == remembered.argmax(axis=1)]
+    modes, together = decide_together(remembered, judged.distance_m, legs)
+    steps = [modes == judged.by_movement, modes == alone.argmax(axis=1), modes == remembered.argmax(axis=1)]
     settled_by = np.select(steps, [BY_MOVEMENT, BY_MAP, BY_MEMORY], BY_JOURNEY)
     coarse, _ = coarse_modes(together)
-    modes = np.where(sparse[legs.path], coarse, modes)
+    modes = np.where(legs.is_sparse, coarse, modes)
     legs, heads = legs.merged(modes)
 
     def mean_by_distance(values: Floats) -> Floats:
-        metres = leg["distance_m"] + 1
+        metres = judged.distance_m + 1
         mean: Floats = (np.add.reduceat(values.T * metres, heads, axis=-1) / np.add.reduceat(metres, heads)).T
         return mean
 
     return Guesses(
         LegSpans(knots.row[legs.first], knots.row[legs.last], modes[heads]),
         mean_by_distance(together),
-        sparse[legs.path],
+        legs.is_sparse,
         np.minimum.reduceat(settled_by, heads),
-        np.maximum.reduceat(leg["speed_28s_q90"], heads),
-        np.add.reduceat(np.maximum(leg["halts"] - 1, 0), heads),
-        mean_by_distance(np.nan_to_num(leg["silent_distance"])),
+        np.maximum.reduceat(judged.top_speed_mps, heads),
+        np.add.reduceat(judged.halts, heads),
+        mean_by_distance(judged.unseen_share),
     )
 
 
 def coarse_modes(probabilities: Floats) -> tuple[Ints, Floats]:
     """For legs with sparse fixes: the mode that can be told, in `MODES`, and its probability."""
-    coarse = (probabilities[:, :, None] * _IS_PART_OF).sum(axis=1)
-    best = coarse.max(axis=1)
-    return np.where(best >= _LEAST_TOLD, COARSE[coarse.argmax(axis=1)], MODES.index("unknown")), best
+    coarse = np.array([sum(probabilities.T[mode == _COARSE_OF]) for mode in COARSE])
+    best = coarse.max(axis=0)
+    return np.where(best >= _LEAST_TOLD, COARSE[coarse.argmax(axis=0)], MODES.index("unknown")), best
 
 
 def _classify(paths: Paths, knots: Knots, spans: KnotSpans, settings: Settings) -> _Classified:
     features = features_of(knots, spans)
-    odds = selected_model(settings).probabilities(as_matrix(features)) * _PRIOR_ODDS + _LEAST_ODDS
+    model, columns, odds = (
+        selected_model(settings),
+        as_matrix(features).T,
+        np.empty((len(spans.first), len(TOLD_MODES))),
+    )
+    for is_kind, rounds in ((spans.is_sparse, OUTLINE_ROUNDS), (~spans.is_sparse, None)):
+        odds[is_kind] = model.probabilities(columns.compress(is_kind, axis=1).T, rounds)
+    odds = odds * _PRIOR_ODDS + _LEAST_ODDS
     is_seen_slower = (features["flown_m"] == 0) & (features["silent_distance"] < 0.5)
     odds[is_seen_slower | (features["distance_m"] < settings.modes.min_flight_m), PLANE] = 0
     # Part of a flight may be shorter, if fix after fix shows a speed that nothing else reaches.
@@ -131,4 +143,5 @@ def _classify(paths: Paths, knots: Knots, spans: KnotSpans, settings: Settings) 
         from mobsim.engine.diary.modes.on_map import with_map  # loads osmium
 
         odds = with_map(odds, paths.xyz, knots.row[spans.first], knots.row[spans.last], settings.roads)
-    return _Classified(features, by_movement, odds / odds.sum(axis=1, keepdims=True))
+    facts = (np.nan_to_num(features[name]) for name in ("distance_m", "speed_28s_q90", "halts", "silent_distance"))
+    return _Classified(odds / odds.sum(axis=1, keepdims=True), by_movement, *facts)
