@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import chain, islice
 from typing import NamedTuple
 
 from pydantic import Field
@@ -15,12 +16,13 @@ from mobsim.detectors.adaptive.bands import compare_features
 from mobsim.detectors.adaptive.streams import Survey, can_survey, survey_of
 from mobsim.detectors.sentences import AT_REST
 
-_WEEKS_AT_ONCE = 4000  # summed over histories. More would save few numpy calls, and take much memory
+_WEEKS_AT_ONCE = 2000  # summed over histories. More would save few numpy calls, and outgrow the processor's cache
 
 
 class _Finding(NamedTuple):
     """The part of a verdict that the streams give."""
 
+    history: History
     change: Change | None
     scores: Mapping[str, Score]
     traces: Mapping[str, Trace]
@@ -54,21 +56,19 @@ class Adaptive:
         return [one for start in range(0, len(runs), step) for one in self._judge_together(runs[start : start + step])]
 
     def _judge_together(self, runs: Sequence[Sequence[History]]) -> list[list[Verdict]]:
-        found, compared = self._findings(runs), list[list[Week]]()
-        for run, findings in zip(runs, found, strict=True):
-            compared += [
-                [*_baseline(history, one), history.current] for history, one in zip(run, findings, strict=False)
-            ]
-        comparisons = zip(compared, compare_features(compared), strict=True)
-        return [
-            [
-                Verdict(
-                    one.change, anomalies, one.scores, bands, one.traces, None, tuple([w.label for w in weeks[:-1]])
-                )
-                for one, (weeks, (anomalies, bands)) in zip(findings, comparisons, strict=False)
-            ]
-            for findings in found
-        ]
+        found = self._findings(runs)
+        findings = list(chain.from_iterable(found))
+        baselines = list(map(_baseline, findings))
+        compared = compare_features(
+            [[*weeks, one.history.current] for weeks, one in zip(baselines, findings, strict=True)]
+        )
+        verdicts = (
+            Verdict(
+                one.change, anomalies, one.scores, bands, one.traces, baseline=tuple([week.label for week in weeks])
+            )
+            for one, weeks, (anomalies, bands) in zip(findings, baselines, compared, strict=True)
+        )
+        return [list(islice(verdicts, len(run))) for run in found]
 
     def _findings(self, runs: Sequence[Sequence[History]]) -> list[list[_Finding]]:
         surveyed = [history for run in runs for history in run if can_survey(history)]
@@ -80,7 +80,7 @@ class Adaptive:
                 if survey and (index := indices.get(id(history))) is not None:
                     findings.append(self._finding(history, survey, index, suspects[index]))
                 else:
-                    findings.append(_Finding(None, {}, {}))
+                    findings.append(_Finding(history, None, {}, {}))
                 if findings[-1].change:
                     break
         return found
@@ -99,16 +99,16 @@ class Adaptive:
             change = holiday(record, index, survey.home, spells[holidays[-1]], history.alarms, limits)
             shown = holidays[-1] if change else shown  # it may have ended in a week that was rejected
         scores[AWAY] = Score(0.0 if shown is None else spells[shown].days, settings.holiday_days)
-        if (resting := survey.at_rest[index]) and not change:
-            change = standstill(record, index, resting[-1], settings.max_holiday_weeks)
-            if change:
-                scores[AT_REST] = Score(change.evidence[0].score, change.evidence[0].threshold)
+        resting = survey.at_rest[index]
+        if resting and not change and (change := standstill(record, index, resting[-1], settings.max_holiday_weeks)):
+            scores[AT_REST] = Score(change.evidence[0].score, change.evidence[0].threshold)
         change = change or lasting_change(record, suspects, self.threshold)
-        return _Finding(change, scores, _Traces(self, history, shown), away)
+        return _Finding(history, change, scores, _Traces(self, history, shown), away)
 
 
-def _baseline(history: History, finding: _Finding) -> list[Week]:
+def _baseline(finding: _Finding) -> list[Week]:
     """The latest accepted weeks since the last change, other than holidays."""
+    history = finding.history
     start = max([""] + [alarm.onset_week for alarm in history.alarms if alarm.kind != "holiday"])
     end, away = finding.change.onset_week if finding.change else history.current.label, finding.weeks_away
     weeks = [week for week in history.weeks if week.accepted and start <= week.label < end and week.label not in away]
@@ -119,19 +119,15 @@ class _Traces(Mapping[str, Trace]):
     """A week's traces, worked out when they are first read: those of most weeks never are."""
 
     def __init__(self, detector: Adaptive, history: History, spell_index: int | None) -> None:
-        self._detector, self._weeks, self._alarms, self._spell_index = (
-            detector,
-            history.weeks,
-            history.alarms,
-            spell_index,
-        )
+        self._detector, self._spell_index = detector, spell_index
+        self._history = History(history.weeks, history.alarms)  # without the diaries, which are large
 
     @cached_property
     def _traces(self) -> dict[str, Trace]:
         settings, threshold = self._detector.settings, self._detector.threshold
-        survey = survey_of([History(self._weeks, self._alarms)], settings.away_km, settings.holiday_days)
+        survey = survey_of([self._history], settings.away_km, settings.holiday_days)
         record, (suspects,) = survey.record, suspects_in(survey, -math.inf)
-        best = {one.stream: one for one in news_among(record, suspects, self._alarms, threshold)}
+        best = {one.stream: one for one in news_among(record, suspects, self._history.alarms, threshold)}
         traces = {name: suspicion_of(record, best[name], threshold).trace for name in c.STREAMS if name in best}
         if self._spell_index is not None:
             spell = survey.away[0][self._spell_index]

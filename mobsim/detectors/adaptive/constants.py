@@ -46,7 +46,14 @@ STREAMS = tuple(dict.fromkeys(question.stream for question in QUESTIONS.values()
 # Calibration. A question's score is `slope * evidence + offset`, so that unchanged lives pass a score of s in no
 # more than `share * exp(-s)` of their weeks. A question that is not fitted has slope 1 and offset log(share).
 
-FITTED = {'fewer_workdays': (0.9, 2.03), 'other_places': (1.24, -0.35), 'begun': (1.22, -0.27), 'dropped': (1.3, -1.36), 'mode': (1.5, -0.71), 'amount': (1.21, -1.16),}
+FITTED = {
+    "fewer_workdays": (0.9, 2.03),
+    "other_places": (1.24, -0.35),
+    "begun": (1.22, -0.27),
+    "dropped": (1.3, -1.36),
+    "mode": (1.5, -0.71),
+    "amount": (1.21, -1.16),
+}
 CALIBRATION = {name: FITTED.get(name, (1.0, math.log(one.share))) for name, one in QUESTIONS.items()}
 SPENT_SHARE = 0.65  # of the setting that the fit spends, which leaves room for lives more erratic than its own
 MOST_CREDIT = 4.0  # the most that the fit may add to a score at the default threshold: real lives are less tidy
