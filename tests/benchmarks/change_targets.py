@@ -2,8 +2,8 @@
 
 python -m tests.benchmarks.change_targets PART SEED [DETECTOR...]
 
-PART is small, large, unfamiliar, other, phones, phone_changes or calibration. A detector written as `NAME@best` takes
-the most sensitive step of its sweep that keeps the false-alarm rate of these same people within 0.5%.
+PART is small, large, lookalikes, unfamiliar, other, phones, phone_changes or calibration. A detector written as
+`NAME@best` takes the most sensitive step of its sweep that keeps the false-alarm rate of these same people within 0.5%.
 """
 
 import sys
@@ -53,6 +53,18 @@ def small(seed):
 def large(seed):
     scenario = tomllib.loads((Path(__file__).parent / "changes" / "major.toml").read_text())
     return cases_of(parse_scenario(scenario | {"seed": seed}))
+
+
+def lookalikes(seed):
+    """Holidays and moves at the same short distances; and leave at home or a phone left there, which are no change."""
+    near = {f"{kind} of {km} km": (kind, km) for kind in ("holiday", "relocation") for km in (3, 8, 25)}
+    changes = [{"person": name, "kind": kind, "week": [8, 10], "distance_km": km} for name, (kind, km) in near.items()]
+    changes.append({"person": "leave", "kind": "remote_work", "week": [8, 10], "office_days": 0, "duration_weeks": 2})
+    populations = [population(name, 14) for name in (*near, "phone left")] + [population("leave", 14, COMMUTERS)]
+    gaps = [{"person": "phone left", "kind": "left_at_home", "week": 8, "day": "Wed", "days": 24}]
+    scenario = {"seed": seed, "weeks": 14, "logger": LOGGER, "populations": populations}
+    cases = cases_of(parse_scenario(scenario | {"changes": changes, "gaps": gaps}))
+    return [case._replace(changes=[]) if case.name.startswith("leave") else case for case in cases]
 
 
 def unfamiliar(seed):
@@ -135,8 +147,8 @@ def report_calibration(cases, detector):
 
 if __name__ == "__main__":
     part, seed, *detectors = sys.argv[1:]
-    parts = {one.__name__: one for one in (small, large, unfamiliar, other, phones, phone_changes, calibration)}
-    cases = parts[part](int(seed))
+    parts = small, large, lookalikes, unfamiliar, other, phones, phone_changes, calibration
+    cases = {one.__name__: one for one in parts}[part](int(seed))
     for detector in detectors or ["adaptive"]:
         detector = at_its_best(detector.removesuffix("@best"), cases) if detector.endswith("@best") else detector
         print(detector, flush=True)

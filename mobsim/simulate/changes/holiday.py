@@ -26,7 +26,7 @@ class Holiday(ChangeSpec):
     """A holiday is abrupt."""
     duration_weeks: int = Field(2, ge=1, le=520)
     """Weeks away."""
-    distance_km: float | None = size_field("distance_km", None, ge=110, le=5000)
+    distance_km: float | None = size_field("distance_km", None, ge=3, le=5000)
     """From home; 150 to 1,500 if left out."""
     mode: Annotated[str, one_of(_MODES), enum_schema(_MODES)] | None = None
     """How to get there. If left out, by plane beyond 600 km."""
