@@ -116,7 +116,9 @@ def test_a_week_off_to_settle_in_round_the_corner_is_no_holiday():
 
 
 def test_a_phone_that_never_moves_again_is_told_of_once_and_as_no_kind_of_life():
-    (change,) = changes([USUAL] * 8 + [[INDOORS] * 7] * 40)
+    (verdict,) = (one for one in verdicts([USUAL] * 8 + [[INDOORS] * 7] * 40) if one.change)
+    change = verdict.change
+    assert verdict.scores["weeks at rest"] == pytest.approx((sum(verdict.traces["weeks at rest"].contributions), 6))
     assert change[:3] == ("2024-W15", "2024-W09", "other")
     assert change.explanation == "The phone lies unused, or the person stays in: 49 days at one spot."
 

@@ -14,7 +14,7 @@ from mobsim.detectors.adaptive.alarms import Suspect, lasting_change, news_among
 from mobsim.detectors.adaptive.away import AWAY, holiday, standstill, trace_of_spell
 from mobsim.detectors.adaptive.bands import compare_features
 from mobsim.detectors.adaptive.streams import Survey, can_survey, survey_of
-from mobsim.detectors.sentences import AT_REST
+from mobsim.detectors.sentences import AT_REST, explain
 
 _WEEKS_AT_ONCE = 2000  # summed over histories. More would save few numpy calls, and outgrow the processor's cache
 
@@ -99,9 +99,9 @@ class Adaptive:
             change = holiday(record, index, survey.home, spells[holidays[-1]], history.alarms, limits)
             shown = holidays[-1] if change else shown  # it may have ended in a week that was rejected
         scores[AWAY] = Score(0.0 if shown is None else spells[shown].days, settings.holiday_days)
-        resting = survey.at_rest[index]
-        if resting and not change and (change := standstill(record, index, resting[-1], settings.max_holiday_weeks)):
-            scores[AT_REST] = Score(change.evidence[0].score, change.evidence[0].threshold)
+        if not change and (rest := standstill(record, index, survey.at_rest[index], settings.max_holiday_weeks)):
+            rows, scores[AT_REST] = (rest.evidence,), Score(rest.evidence.score, rest.evidence.threshold)
+            change = Change(history.current.label, rest.onset_week, "other", explain("other", rows), rows)
         change = change or lasting_change(record, suspects, self.threshold)
         return _Finding(history, change, scores, _Traces(self, history, shown), away)
 
@@ -132,6 +132,8 @@ class _Traces(Mapping[str, Trace]):
         if self._spell_index is not None:
             spell = survey.away[0][self._spell_index]
             traces[AWAY] = trace_of_spell(record, 0, int(survey.home[0]), spell, settings.holiday_days)
+        if rest := standstill(record, 0, survey.at_rest[0], settings.max_holiday_weeks):
+            traces[AT_REST] = rest
         return traces
 
     def __getitem__(self, name: str) -> Trace:

@@ -160,14 +160,16 @@ def holiday(
     return Change(record.label(history, now), onset, kind, explain(kind, rows), rows)
 
 
-def standstill(record: Record, history: int, spell: Spell, most_weeks: int) -> Change | None:
-    """A spell at rest is told of once, when it has outlasted any holiday. It has no kind, as it may be the phone's."""
-    weeks = (7 * record.length - spell.first) // 7
-    if spell.is_over or weeks != most_weeks + 1 or spell.first < 7 * (record.first[history] + 1):
+def standstill(record: Record, history: int, spells: Sequence[Spell], most_weeks: int) -> Trace | None:
+    """The latest spell at rest, in the week in which it outlasts any holiday, unless the record begins with it."""
+    if not spells or (spell := spells[-1]).is_over or spell.first < 7 * (record.first[history] + 1):
         return None
-    rows = (Evidence(AT_REST, "days at one spot", 0.0, spell.days, "days", weeks, most_weeks),)
-    now, onset = record.label(history, record.length - 1), record.label(history, spell.onset)
-    return Change(now, onset, "other", explain("other", rows), rows)
+    days = 7 * record.length - spell.first
+    if not most_weeks < days / 7 <= most_weeks + 1:
+        return None
+    row = Evidence(AT_REST, "days at one spot", 0.0, spell.days, "days", days / 7, most_weeks)
+    baseline, onset = record.label(history, 0), record.label(history, spell.onset)
+    return Trace(row, baseline, onset, 0.0, record.dates(history, spell.first), (1 / 7,) * days)
 
 
 def _base_and_working_days(record: Record, history: int, spell: Spell, home: int) -> tuple[int, int]:
