@@ -70,12 +70,12 @@ class Mobsim(App[BaseException]):
 
     def _after_picture(self) -> None:
         if not self.is_headless:
-            garbage.after_picture()
+            garbage.collect_new()
         screen_is_done()
 
     def _collect_if_idle(self) -> None:
         if time.monotonic() > self._last_input_at + _IDLE_S and not self.is_headless:
-            garbage.in_pause()
+            garbage.collect_in_pause()
 
     async def on_event(self, event: events.Event) -> None:
         """The second half of a double click is dropped if the first half opened or closed a dialog."""

@@ -2,21 +2,22 @@
 
 import gc
 
-_MOST_SEARCHED = 20_000  # objects; a picture leaves a few thousand
-_PICTURES_PER_FULL_SEARCH = 20
+_FEW_OBJECTS, _MANY_OBJECTS = 1_000, 20_000  # a picture leaves a few thousand
+_SEARCHES_PER_FULL_ONE = 20
 
 
-def after_picture() -> None:
-    """Search what is new. If that is much, it is libraries or frames, which have no cycles: they are set aside."""
-    if len(gc.get_objects(0)) > _MOST_SEARCHED:
+def collect_new() -> None:
+    """Search the objects made since the last call. Very many are libraries or frames, and are set aside unsearched."""
+    count = len(gc.get_objects(0))
+    if count > _MANY_OBJECTS:
         gc.freeze()
-    else:
+    elif count > _FEW_OBJECTS:
         gc.collect(1)
 
 
-def in_pause() -> None:
+def collect_in_pause() -> None:
     """Now and then, also search what earlier pictures had in use. What survives is set aside, to keep that short."""
-    if gc.get_count()[2] > _PICTURES_PER_FULL_SEARCH:
-        after_picture()
+    collect_new()
+    if gc.get_count()[2] > _SEARCHES_PER_FULL_ONE:
         gc.collect()
         gc.freeze()

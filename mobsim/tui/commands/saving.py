@@ -16,6 +16,7 @@ from textual.worker import get_current_worker
 from mobsim.support.errors import InputError
 from mobsim.tui.dialogs.prompt import Prompt
 from mobsim.tui.host import Host
+from mobsim.tui.loading.priority import give_way
 from mobsim.tui.replay import Replay
 
 _EXPORT = "export"  # the group of its workers
@@ -110,6 +111,7 @@ def _write_tables(host: Host, replay: Replay, folder: Path, format: str) -> None
     def batches() -> Iterator[Results]:
         done, told_at = 0, time.monotonic()
         for frames in replay.frames_in_batches():
+            give_way()
             if get_current_worker().is_cancelled:
                 raise InputError("The app was closed before the tables were written.")
             yield Results(tabulate(frames), Counter())

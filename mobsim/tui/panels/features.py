@@ -38,7 +38,8 @@ class FeatureList(ListPanel[str]):
 
     def caption(self, scene: Scene) -> Sequence[Span]:
         legend = [Span("↑↓ stood out", "warn"), Span("  × rejected", "dim"), Span("  ⏎ chart", "dim")]
-        return [*legend, Span("  (expected range)" * (self.room.width > 112), "dim")]
+        shows_ranges = self.room.width > 112 and bool(scene.frame.verdict.bands)
+        return [*legend, Span("  (expected range)" * shows_ranges, "dim")]
 
     def draw_row(self, row: Canvas, item: str, scene: Scene) -> None:
         axis, feature, points = scene.week_axis(row.width), wording.feature(item), scene.person.series(item)
