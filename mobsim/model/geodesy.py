@@ -52,16 +52,6 @@ def to_degrees(xyz: Floats) -> Floats:
 
 
 @inlined
-def average_into(out: Floats, row: int, xyz: Floats, start: int, stop: int) -> None:
-    """Set `out[row]` to the mean of the positions `xyz[start:stop]`."""
-    for axis in range(3):
-        total = 0.0
-        for i in range(start, stop):
-            total += xyz[i, axis]
-        out[row, axis] = total / (stop - start)
-
-
-@inlined
 def between_m(a: Floats, i: int, b: Floats, j: int) -> float:
     """Distance over the surface from position `a[i]` to `b[j]`."""
     dx, dy, dz = a[i, 0] - b[j, 0], a[i, 1] - b[j, 1], a[i, 2] - b[j, 2]

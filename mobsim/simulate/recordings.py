@@ -26,7 +26,7 @@ class RecordedWeeks(NamedTuple):
 
 
 @lru_cache(maxsize=32)
-def _batches(path: Path, reading: Reading, modified_ns: int) -> Mapping[str, Batch]:
+def _batches(path: Path, reading: Reading, _modified_ns: int) -> Mapping[str, Batch]:
     """Opening reads the whole file, and the app checks a scenario again at each edit."""
     from mobsim.readers import open_recording  # most scenarios read no file
 

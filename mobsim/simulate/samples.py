@@ -1,4 +1,4 @@
-"""Single legs and trips with their modes, for training a mode classifier."""
+"""Single legs and trips with their modes, outside any scenario."""
 
 import numpy as np
 import polars as pl
@@ -12,7 +12,7 @@ from mobsim.simulate.person import fixes_table
 from mobsim.simulate.randomness import array_stream, stream
 from mobsim.simulate.travel import Town
 
-_START_S = 1_704_067_200.0
+SAMPLE_START_S = 1_704_067_200.0  # a Monday
 _CENTRE = (47.4, 8.5)
 
 
@@ -32,7 +32,7 @@ def sample_travel(
     origin = Site(rng.uniform(-5000, 5000), rng.uniform(-5000, 5000), "other")
     journey = (origin, origin.towards(rng.uniform(0, 2 * np.pi), length_m), mode, rng.uniform(6, 22), rng)
     stages = town.trip(*journey) if door_to_door else [town.leg(*journey)]
-    now, legs, edges, modes = _START_S, [], [], []
+    now, legs, edges, modes = SAMPLE_START_S, [], [], []
     for stage in stages:
         start = now + stage.wait_s
         now = start + stage.duration_s

@@ -42,7 +42,7 @@ def accumulate(values: Floats, kept: Floats, limit: float) -> None:
             total = -limit
 
 
-class Groups(NamedTuple):
+class PointGroups(NamedTuple):
     """Runs of neighbouring points. Stretch `k` has the groups `offsets[k]:offsets[k + 1]`."""
 
     opening: Ints  # the row of each group's first point
@@ -60,7 +60,7 @@ def group_points(
     least_m: Floats | float = 0.0,
     ends_alone: bool = False,
     is_skipped: Flags | None = None,
-) -> Groups:
+) -> PointGroups:
     """Thin stretches of points: a new group opens at the first point that is far enough from the last opening.
 
     Args:
@@ -79,7 +79,7 @@ def group_points(
     x, y, z = np.ascontiguousarray(axes)
     least_m2, means = np.full(len(first), np.square(least_m), float), np.empty((4, room))
     _group(time_s, x, y, z, skipped, first, last, float(least_s), least_m2, ends_alone, opening, offsets, *means)
-    return Groups(opening[: offsets[-1]], means[0, : offsets[-1]], means[1:, : offsets[-1]], offsets)
+    return PointGroups(opening[: offsets[-1]], means[0, : offsets[-1]], means[1:, : offsets[-1]], offsets)
 
 
 @kernel

@@ -35,10 +35,10 @@ class Style(NamedTuple):
     open_mps: Range | None = None  # on a fast road in the middle of the leg
     jams: float = 0.0  # how far it shares the town's congestion
     pace_s: Range = (10, 70)  # how long a speed is kept up
-    underground: float = 0.0  # chance of losing the signal for long stretches
+    underground: float = 0.0  # how often it loses the signal for long stretches
     governed: bool = False  # it holds a top speed, by a limiter or a timetable
-    and_back: float = 0.0  # chance of turning round halfway
-    power: Range = _NEVER  # watts for each kilogram that the driver uses, which limits acceleration at speed
+    and_back: float = 0.0  # how often it turns round halfway
+    power: Range = (1e4, 1e4)  # watts for each kilogram that the driver uses, which limits acceleration at speed
 
 
 _SIDE_STREETS, _MAIN_ROADS = ((350, 4000), (300, 50000)), ((700, 9000), (400, 50000))
@@ -203,7 +203,7 @@ def ride(rng: Generator, style: Style, congestion: float, length_m: float | None
     limit[halt_s > 0] = limit[0] = limit[-1] = _CREEP_MPS
 
     # Squared speed changes by at most twice the acceleration per metre, and cubed speed by thrice the power.
-    gain, work = 2 * acceleration * along, 3 * min(draw(rng, style.power), 1e4) * along
+    gain, work = 2 * acceleration * along, 3 * draw(rng, style.power) * along
     speed = np.sqrt(_reachable(limit**2, gain, gain))
     speed = np.cbrt(_reachable(speed**3, work, 2 * work))
     left_s = np.cumsum(halt_s + np.append(0, 2 * cell_m / (speed[1:] + speed[:-1])))

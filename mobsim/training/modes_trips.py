@@ -12,6 +12,7 @@ from mobsim.simulate import PRESETS, parse_scenario, simulate_person
 from mobsim.simulate.fixes import Fixes
 from mobsim.simulate.geography import on_earth
 from mobsim.simulate.person import fixes_table
+from mobsim.simulate.samples import SAMPLE_START_S
 from mobsim.training.modes_examples import LabelledFixes, ModeTimeline, class_of, timeline_of_legs
 from mobsim.training.modes_phones import (
     INTERVALS_S,
@@ -33,7 +34,6 @@ _PLAIN_SHARE = 0.22
 _CUT_SHORT_SHARE = 0.15  # of legs, as by a late first fix or a gap
 _ERRAND_SHARE = 0.2  # of stays: these are brief, and the way on is mostly by the same mode
 _STAY_STEP_S = 30
-_START_S = 1_704_067_200.0  # a Monday
 _WITH_TRAMS, _WITHOUT_TRAMS = (47.37, 8.55), (44.0, -98.0)
 
 
@@ -78,7 +78,7 @@ def made_up_person(rng: Generator) -> Iterator[LabelledFixes]:
     label = np.array([class_of(stage.mode) for stage in stages])
     in_stay = np.repeat(label < 0, sizes)
     track = Track(
-        _START_S + np.cumsum(np.where(in_stay, _STAY_STEP_S, 1)),
+        SAMPLE_START_S + np.cumsum(np.where(in_stay, _STAY_STEP_S, 1)),
         np.concatenate([stage.positions for stage in stages]),
         in_stay,
         np.repeat([stage.mode in ("walk", None) for stage in stages], sizes),

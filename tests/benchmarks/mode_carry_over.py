@@ -52,9 +52,10 @@ def show(name, fixes, settings):
     commonest = FOUND.drop_nulls().mode().sort().first()
     rides = labelled.filter(pl.col("true").is_in(COARSE)).group_by("spell", "true").agg(commonest, pl.sum("step_m"))
     rides = rides.filter(pl.col("step_m") >= 500)
-    print(
-        f"  motorised rides of 500 m: {rides.height}, {rides.select(IS_RIGHT.fill_null(False).mean()).item():.2f} right"
-    )
+    right = IS_RIGHT.fill_null(False).mean().alias("right")
+    by_mode = rides.group_by("true").agg(right, pl.len()).sort("true").rows()
+    cells = ", ".join(f"{true} {share:.2f} of {count}" for true, share, count in by_mode)
+    print(f"  motorised rides of 500 m: {rides.height}, {rides.select(right).item():.2f} right: {cells}")
 
     speed_mps = pl.col("distance_m") / (pl.col("finished_at") - pl.col("started_at")).dt.total_seconds(fractional=True)
     too_fast = legs.filter(speed_mps > pl.col("mode").replace_strict(MAX_SPEED_MPS))
@@ -86,10 +87,13 @@ def show_sparse(fixes, minutes, settings):
     metres, is_right = pl.col("step_m"), pl.col("true").replace(COARSE) == FOUND.replace(COARSE)
     found = labelled.drop_nulls("leg")
     by_class = found.group_by(pl.col("true").replace(COARSE)).agg(metres.filter(is_right).sum() / metres.sum())
+    # A sparse leg has one mode, though it may span several.
+    parts = found.group_by("leg", pl.col("true").replace(COARSE)).agg(metres.sum())
+    ceiling = parts.group_by("leg").agg(metres.max())["step_m"].sum() / found["step_m"].sum()
     print(
         f"  every {minutes} minutes: {told:.0%} of the legs' distance told, which covers",
         f"{found['step_m'].sum() / labelled['step_m'].sum():.0%} of the labelled distance;",
-        f"{found.filter(is_right)['step_m'].sum() / found['step_m'].sum():.0%} right:",
+        f"{found.filter(is_right)['step_m'].sum() / found['step_m'].sum():.0%} right, of at most {ceiling:.0%}:",
         ", ".join(f"{true} {share:.0%}" for true, share in by_class.sort("true").rows()),
     )
 

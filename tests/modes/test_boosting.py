@@ -33,6 +33,15 @@ def test_probabilities_are_those_of_xgboost(tmp_path, classes, parameters):
     assert model.probabilities(rows[:0]).shape == (0, len(classes))
 
 
+@pytest.mark.parametrize("classes", [("no", "yes"), ("x", "y", "z")])
+def test_the_first_rounds_of_a_continued_model_are_the_model_it_started_from(classes):
+    rows, start = fitted(classes)
+    whole = boosting.parse(boosting.fit(rows, (rows[:, 2] > 0).astype(int), FEATURES, classes, 5, {}, start=start))
+    expected = boosting.parse(start).probabilities(rows)
+    np.testing.assert_allclose(whole.probabilities(rows, 12), expected, atol=1e-6)
+    assert np.abs(whole.probabilities(rows) - expected).max() > 0.2
+
+
 @pytest.mark.parametrize("content", [b"", b"\x80\x04pickle", b"[]", b'{"learner": {}}', b"[" * 100_000])
 def test_another_file_is_refused(tmp_path, content):
     path = tmp_path / "model.json"

@@ -163,6 +163,16 @@ def test_probabilities_and_a_reason_come_with_each_leg():
     assert re.fullmatch(r"2[345] km/h on average, up to 3\d, with 9 halts, .* a bus\.", legs["mode_reason"][1])
 
 
+@pytest.mark.parametrize(("kmh", "is_claimed"), [(6, False), (25, False), (70, True)])
+def test_only_a_speed_that_takes_a_motor_is_said_to(kmh, is_claimed):
+    by_bus, zero = np.array([[float(mode == "bus") for mode in TOLD_MODES]]), np.zeros(1)
+    spans = LegSpans(np.array([0]), np.array([2]), np.array([MODES.index("motorised")]))
+    guesses = Guesses(spans, by_bus, np.array([True]), np.array([0]), zero, zero, zero)
+    leg = mode_columns(guesses, spans, None, MODES, np.array([1000.0 * kmh]), np.array([3600.0])).row(0, named=True)
+    assert leg["mode"] == "motorised" and leg["mode_reason"].startswith(f"About {kmh} km/h")
+    assert ("takes a motor" in leg["mode_reason"]) == is_claimed
+
+
 def test_a_label_is_certain_and_may_be_too_fast():
     legs = diary_legs(TRIPS["car"](outing()).stay(HOUR).record(5, 60, 4).with_columns(mode=pl.lit("walk")))
     assert legs["mode", "mode_probability", "mode_probabilities"].rows() == [("walk", 1, None)]

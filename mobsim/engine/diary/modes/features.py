@@ -38,7 +38,8 @@ _HALTS = ("halts", "halted", "halt_s", "halts_per_km", "brief_halts_per_km")
 _RUNS = ("hopped", "run_m", "longest_run_m", "run_spread", "launch", "peak", "peak_spread")
 _EFFORT = ("speed_change", "acceleration", "power", "ripple")
 _EVENNESS = ("jitter", "jumped", "steadiness", "cruise", "plateau", "top", "weave")
-FEATURES = (*OUTLINE, *_SPEEDS, *_BENDS, *_ENDS, *_HALTS, *_RUNS, *_EFFORT, *_EVENNESS)
+_DETAILS = (*_SPEEDS, *_BENDS, *_ENDS, *_HALTS, *_RUNS, *_EFFORT, *_EVENNESS)
+FEATURES = (*OUTLINE, *_DETAILS)
 
 
 class _Members:
@@ -55,7 +56,7 @@ class _Members:
         return np.maximum.reduceat(values, self.first)
 
 
-class _Steps(_Members):
+class _KnotSteps(_Members):
     """The steps of some spans, from knot to knot."""
 
     def __init__(self, knots: Knots, first: Ints, last: Ints) -> None:
@@ -75,12 +76,9 @@ def features_of(knots: Knots, spans: KnotSpans) -> Features:
     """The features of each span. What it is too short to show is NaN, as is all but the `OUTLINE` of a sparse one."""
     first, last, dense = spans.first, spans.last, np.flatnonzero(~spans.is_sparse)
     span = _outline(knots, first, last)
-    span["pace"] = span["mean_speed"].copy()
-    unseen = np.full(len(first), np.nan)
-    span |= dict.fromkeys(FEATURES[len(OUTLINE) :], unseen)
+    span |= dict(zip(_DETAILS, np.full((len(_DETAILS), len(first)), np.nan), strict=True))
     if len(dense):
         for name, values in _details(knots, first[dense], last[dense], span["step_s"][dense]).items():
-            span[name] = span[name].copy()
             span[name][dense] = values
     span["mean_speed"] = (span["distance_m"] + 1) / span["duration_s"]
     span["directness"] = knots.apart_m(first, last) / (span["distance_m"] + 1)
@@ -98,7 +96,8 @@ def features_of(knots: Knots, spans: KnotSpans) -> Features:
 
 
 def _outline(knots: Knots, first: Ints, last: Ints) -> Features:
-    steps = _Steps(knots, first, last)
+    """The size of each span, and its signal."""
+    steps = _KnotSteps(knots, first, last)
     total_m, total_s = steps.total(steps.metres), knots.time_s[last] - knots.time_s[first]
     is_silent, is_inner = steps.seconds > _SILENCE_S, np.ones(len(steps.knot), bool)
     is_inner[steps.first] = is_inner[steps.last] = False
@@ -107,7 +106,7 @@ def _outline(knots: Knots, first: Ints, last: Ints) -> Features:
     return {
         "distance_m": total_m,
         "duration_s": total_s,
-        "mean_speed": total_m / total_s,
+        "pace": total_m / total_s,
         "fastest_step": steps.most(steps.speed),
         "flown_m": steps.total(steps.metres * (steps.speed > _FLYING_MPS)),
         "step_s": (total_s - silent_s + _SILENCE_S / 2) / (steps.total(~is_silent) + 0.25),
@@ -122,7 +121,8 @@ def _outline(knots: Knots, first: Ints, last: Ints) -> Features:
 
 
 def _details(knots: Knots, first: Ints, last: Ints, step_s: Floats) -> Features:
-    steps = _Steps(knots, first, last)
+    """What only dense fixes show, with a better `distance_m` and `pace` than the outline's."""
+    steps = _KnotSteps(knots, first, last)
     span = _speeds(knots, steps, first, last, step_s)
     span["pace"], total_m = span["speed_28s_q75"], steps.total(steps.metres)
     gain = np.diff(steps.speed, prepend=0)
@@ -151,7 +151,7 @@ def _details(knots: Knots, first: Ints, last: Ints, step_s: Floats) -> Features:
     }
 
 
-def _speeds(knots: Knots, steps: _Steps, first: Ints, last: Ints, step_s: Floats) -> Features:
+def _speeds(knots: Knots, steps: _KnotSteps, first: Ints, last: Ints, step_s: Floats) -> Features:
     """Percentiles, by time, of the speed of each step, and of that over longer windows that overlap by half."""
     found = [_percentiles(steps, steps.speed, steps.seconds)]
     for window_s in _WINDOWS_S[1:]:
@@ -229,7 +229,7 @@ def _ends(
     }
 
 
-def _runs(steps: _Steps, acceleration: Floats, slow_mps: Floats) -> Features:
+def _runs(steps: _KnotSteps, acceleration: Floats, slow_mps: Floats) -> Features:
     """The halts, and the runs between them. A halt begins below `slow_mps`, and ends above twice that."""
     slow = slow_mps.repeat(steps.counts)
     is_slow, is_fast = steps.speed < slow, steps.speed > 2 * slow

@@ -38,7 +38,8 @@ def knots_of(paths: Paths) -> Knots:
     # A fix just beside an end would make a step too brief to show a speed.
     for end, inwards in ((first, 1), (last, -1)):
         near, other_end = end + inwards, first + last - end
-        while (is_near := (near != other_end) & (abs(paths.time_s[near] - paths.time_s[end]) < SPACING_S / 2)).any():
+        while len(near):
+            is_near = (near != other_end) & (inwards * (paths.time_s[near] - paths.time_s[end]) < SPACING_S / 2)
             is_skipped[near[is_near]] = True
             near, end, other_end = near[is_near] + inwards, end[is_near], other_end[is_near]
     is_skipped[first] = is_skipped[last] = False

@@ -46,13 +46,10 @@ def with_memory(
     for _, (memory, *same) in groupby(memories, id):
         own = slice(done, done + 1 + len(same))
         known = np.reshape(memory.get(_LATEST, ()), (-1, rides.shape[1]))[-_KEPT_RIDES:]
-        history = np.vstack([np.zeros((_KEPT_RIDES - len(known), rides.shape[1])), known, rides[own]])
-        past[own] = _past_shares(history)
+        latest = np.vstack([known, rides[own]])
+        past[own] = _past_shares(np.vstack([np.zeros((_KEPT_RIDES - len(known), rides.shape[1])), latest]))
         memory.clear()
-        memory[_LATEST], done = (
-            tuple(history[-min(len(known) + 1 + len(same), _KEPT_RIDES) :].ravel().tolist()),
-            own.stop,
-        )
+        memory[_LATEST], done = tuple(latest[-_KEPT_RIDES:].ravel().tolist()), own.stop
     # The past chooses among vehicles. Whether this was a ride at all is left to its own evidence.
     weighed: Floats = probabilities * (1 + strength * past)
     weighed *= ((1 - probabilities[:, WALK]) / weighed[:, IS_VEHICLE].sum(axis=1))[:, None]

@@ -28,7 +28,7 @@ OUTLINE_ROUNDS = 10  # the model's first rounds know only the `OUTLINE`, and the
 _LEAST_TOLD = 0.5  # with no coarse mode as likely as this, the mode is unknown
 _SHORTEST_REMEMBERED_M = 500.0
 _SHORTEST_SEEN_FLIGHT_M = 10_000.0
-# Life against the generated trips, which have many ferries to learn from, and the scenario simulator's many buses.
+# How much commoner a mode is in life than among the training trips, which have many ferries and buses to learn from.
 _PRIOR_ODDS = np.array([{"bike": 1.2, "tram": 1.5, "ferry": 0.1}.get(mode, 1.0) for mode in TOLD_MODES])
 _LEAST_ODDS = 1e-6  # so that something is left when a mode is ruled out
 
@@ -124,11 +124,8 @@ def coarse_modes(probabilities: Floats) -> tuple[Ints, Floats]:
 
 def _classify(paths: Paths, knots: Knots, spans: KnotSpans, settings: Settings) -> _Classified:
     features = features_of(knots, spans)
-    model, columns, odds = (
-        selected_model(settings),
-        as_matrix(features).T,
-        np.empty((len(spans.first), len(TOLD_MODES))),
-    )
+    model, columns = selected_model(settings), as_matrix(features).T
+    odds = np.empty((len(spans.first), len(TOLD_MODES)))
     for is_kind, rounds in ((spans.is_sparse, OUTLINE_ROUNDS), (~spans.is_sparse, None)):
         odds[is_kind] = model.probabilities(columns.compress(is_kind, axis=1).T, rounds)
     odds = odds * _PRIOR_ODDS + _LEAST_ODDS

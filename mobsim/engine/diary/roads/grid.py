@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mobsim.support.compiled import Floats, Ints, kernel
+from mobsim.support.scans import ranges
 
 CELL_M = 100.0
 _SAMPLE_M = 40.0  # a segment is listed in the cells of points this far apart
@@ -27,7 +28,7 @@ def build_grid(starts: Floats, ends: Floats, length_m: Floats) -> Grid:
     axes = np.linalg.svd(starts.mean(axis=0, keepdims=True))[2][1:].copy()
     samples = np.ceil(length_m / _SAMPLE_M).astype(np.int64).clip(1)
     segment = np.repeat(np.arange(len(samples)), samples)
-    share = (np.arange(len(segment)) - (np.cumsum(samples) - samples)[segment] + 0.5) / samples[segment]
+    share = (ranges(0 * samples, samples) + 0.5) / samples[segment]
     plane = (starts @ axes.T)[segment] + ((ends - starts) @ axes.T)[segment] * share[:, None]
     row, column = np.floor(plane / CELL_M).astype(np.int64).T
     cell = row * _ROW + column

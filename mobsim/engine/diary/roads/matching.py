@@ -52,7 +52,7 @@ def _choose_profiles(
     profiles = np.array([PROFILES.index(mode if mode in PROFILES else "unknown") for mode in like])[legs.mode]
     min_share = np.array([np.inf if mode == "plane" else settings.min_matched_share for mode in like])[legs.mode]
 
-    straight_m = np.linalg.norm(paths.xyz[legs.last] - paths.xyz[legs.first], axis=1)
+    straight_m = paths.apart_m(legs.first, legs.last)
     motorised = straight_m > _FASTEST_RIDE_MPS * (paths.time_s[legs.last] - paths.time_s[legs.first])
     profiles[(profiles == PROFILES.index("unknown")) & motorised] = car
 

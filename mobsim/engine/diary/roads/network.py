@@ -7,8 +7,9 @@ from numpy.typing import NDArray
 
 from mobsim.engine.diary.roads.grid import Grid, build_grid
 from mobsim.engine.diary.roads.osm import Ways
-from mobsim.model.geodesy import to_xyz
+from mobsim.model.geodesy import chords_m, to_xyz
 from mobsim.support.compiled import Flags, Floats, Ints
+from mobsim.support.scans import offsets_of
 
 MAX_SEGMENT_M = 50_000  # a longer one has a misplaced node
 
@@ -57,7 +58,7 @@ def build_network(ways: Ways) -> Network | None:
     xyz = to_xyz(*ways.degrees.T)
     node = np.searchsorted(ways.node_ids, ways.refs)
     ends = np.column_stack((node[:-1], node[1:]))
-    length_m = np.linalg.norm(xyz[ends[:, 0]] - xyz[ends[:, 1]], axis=1)
+    length_m = chords_m(xyz[ends[:, 0]], xyz[ends[:, 1]])
     real = np.flatnonzero((ways.way[:-1] == ways.way[1:]) & (ends[:, 0] != ends[:, 1]) & (length_m < MAX_SEGMENT_M))
     if not len(real):
         return None
@@ -67,7 +68,7 @@ def build_network(ways: Ways) -> Network | None:
 
     tail = ends.ravel()
     effort = np.array([(each.forward, each.backward) for each in ways.uses], np.uint8)[use].reshape(len(tail), -1)
-    first_exit = np.concatenate(([0], np.cumsum(np.bincount(tail, minlength=len(xyz)))))
+    first_exit = offsets_of(np.bincount(tail, minlength=len(xyz)))
     exits = np.argsort(tail, kind="stable")
     turns = _banned_turns(ways, np.repeat(ways.way_ids[ways.way[real[by_rank]]], 2), exits, first_exit)
     stop_latitude, stop_longitude, stop_kind = ways.stops.T.copy()

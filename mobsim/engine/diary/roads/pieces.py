@@ -1,11 +1,9 @@
 """The tree of routes that a search grows, and the priority queue of its open ends."""
 
 import numpy as np
-from numpy.typing import NDArray
 
+from mobsim.engine.diary.track import Records
 from mobsim.support.compiled import Ints, kernel
-
-Records = NDArray[np.void]
 
 OFF_NETWORK = -1
 # A stretch of one edge, travelled on the way to one fix. A route is a chain of them.

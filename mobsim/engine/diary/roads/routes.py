@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from mobsim.engine.diary.roads.network import Network
-from mobsim.engine.diary.roads.pieces import OFF_NETWORK, Records
+from mobsim.engine.diary.roads.pieces import OFF_NETWORK
+from mobsim.engine.diary.track import Records
 from mobsim.model.geodesy import chords_m, to_degrees
 from mobsim.support.compiled import Flags, Floats, Ints
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mobsim.engine.diary.paths import LegSpans, Paths
-from mobsim.model.geodesy import average_into, between_m
+from mobsim.model.geodesy import between_m
 from mobsim.support.compiled import Floats, Ints, kernel
 
 _FASTEST_MPS = 110.0  # on land
@@ -56,7 +56,11 @@ def _thin(time_s: Floats, xyz: Floats, first: Ints, last: Ints, spacing_m: float
                 until_s = time_s[i] + min(covered * (time_s[ahead] - time_s[i]), _INDEPENDENT_S)
                 while stop < end and stop - i < most_fixes and time_s[stop] < until_s:
                     stop += 1
-            average_into(out, count, xyz, i, stop)
+            for axis in range(3):
+                total = 0.0
+                for j in range(i, stop):
+                    total += xyz[j, axis]
+                out[count, axis] = total / (stop - i)
             row[count] = i
             if start < i < end:
                 step_m, elapsed_s = between_m(out, count - 1, out, count), time_s[stop - 1] - seen_s

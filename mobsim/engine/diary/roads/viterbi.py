@@ -14,7 +14,8 @@ import numpy as np
 from mobsim.engine.diary.roads.access import USUAL
 from mobsim.engine.diary.roads.grid import Grid, nearest_on, segments_near
 from mobsim.engine.diary.roads.network import Graph
-from mobsim.engine.diary.roads.pieces import OFF_NETWORK, PIECE, QUEUED, Records, add_piece, keep_routes, pop, push
+from mobsim.engine.diary.roads.pieces import OFF_NETWORK, PIECE, QUEUED, add_piece, keep_routes, pop, push
+from mobsim.engine.diary.track import Records
 from mobsim.model.geodesy import between_m
 from mobsim.support.compiled import Floats, Ints, kernel
 
