@@ -13,7 +13,7 @@ from mobsim.readers.spool import RowTable, Run
 from mobsim.readers.timeline import timeline
 from mobsim.settings import Settings
 
-_BATCH_PEOPLE = 120  # small people cost by the week. More would save little time, and take over 0.5 GB a process
+_BATCH_PEOPLE = 80  # small people cost by the week. More would save a tenth of the time, and take over 0.5 GB a process
 _OPTIONAL = (*LABEL_COLUMNS, *SPAN_COLUMNS)
 
 

@@ -10,12 +10,10 @@ A second argument names a folder that keeps the generated files for the next tim
 """
 
 import multiprocessing
-import subprocess
 import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import suppress
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -27,6 +25,7 @@ import polars as pl
 from mobsim.output import write_file
 from mobsim.readers import open_recording
 from mobsim.settings import Settings
+from tests.benchmarks.processes import MOBSIM, cost_of
 from tests.readers import writers
 
 
@@ -135,18 +134,8 @@ def study(folder, share=1):
 
 
 def run(folder):
-    import psutil
-
     for name, path in islice(large_files(folder, 1), 4):
-        wall, peak = time.perf_counter(), 0
-        command = [sys.executable, "-m", "mobsim", "run", path, "--out", folder / "results"]
-        with psutil.Popen(command, stdout=subprocess.DEVNULL) as process:
-            while process.poll() is None:
-                with suppress(psutil.Error):
-                    peak = max(peak, sum(each.memory_full_info().pss for each in (process, *process.children(True))))
-                time.sleep(0.1)
-        assert process.returncode == 0
-        print(f"{name:34} {time.perf_counter() - wall:5.1f} s wall  peak {peak / 1e6:,.0f} MB")
+        print(f"{name:34}{cost_of(MOBSIM, 'run', path, '--out', folder / 'results')}")
 
 
 if __name__ == "__main__":
