@@ -63,7 +63,9 @@ def test_a_first_week_gives_the_life_that_was_lived(name):
     assert tables["weeks"]["accepted"].to_list() == [True]
 
 
-@pytest.mark.parametrize("name", ["reports on movement", "dozes with masts", "silent indoors with underground"])
+@pytest.mark.parametrize(
+    "name", ["reports on movement", "dozes with masts", "masts with noise", "silent indoors with underground"]
+)
 def test_week_by_week_equals_all_at_once(name):
     fixes, settings = without(PHONES[name].record(wanderer(3, 105)), 12 * DAY, 15 * DAY), settings_of()
     recorded = Recorded(DiaryTables.joined(), pl.DataFrame())
@@ -124,6 +126,13 @@ def test_days_at_home_are_an_inferred_stay_on_a_phone_that_is_silent_when_still(
     tables = tables_of(PHONES["travel only"].record(life.stay(1)))
     home = tables["staypoints"].row(-2, named=True)
     assert home["inferred_s"] == approx(3 * DAY - 9 * HOUR - 6000 / 13, abs=5 * MINUTE)
+
+
+def test_days_of_silence_are_a_gap_if_the_person_has_never_stayed_there_for_so_long():
+    at_work = 2 * WEEK + 9 * HOUR, 2 * WEEK + 2 * DAY + 16 * HOUR
+    diary = diary_of(without(PHONES["travel only"].record(commuter(3)), *at_work))
+    assert diary.gaps.height == 1  # the weekends at home are as long, and remain stays
+    assert gap_s(diary, at_work[0] + 14 * HOUR, at_work[1]) == approx(41 * HOUR)
 
 
 def test_a_new_phone_is_learnt_in_its_first_week_and_the_old_one_is_forgotten():
@@ -269,6 +278,30 @@ def test_a_mast_is_dropped_although_its_fixes_scatter():
     fixes = replace(PHONES["masts"], masts_per_day=20, mast_noise_m=40).record(Life().stay(3 * DAY))
     diary = diary_of(fixes)
     assert (diary.stays.height, diary.legs.height) == (1, 0)
+
+
+@pytest.mark.parametrize(
+    "phone",
+    [
+        Phone(still_s=30, masts_per_day=6, mast_noise_m=80),
+        Phone(moving_s=300, still_s=300, masts_per_day=6, mast_noise_m=15),
+        Phone(still_s=600, masts_per_day=6, mast_noise_m=20),
+        Phone(still_s=120, scatter_m=90, scatter_memory_s=330),
+    ],
+    ids=["wide masts", "masts every 5 minutes", "masts every 10 minutes at rest", "slow drift"],
+)
+def test_positions_that_waver_or_wander_add_no_visits(phone):
+    life = wanderer(2, 202)
+    assert activity_f1(life, tables_of(phone.record(life, 2))["staypoints"], 2 * WEEK) >= 0.95
+
+
+def test_a_daily_errand_that_a_sparse_phone_seldom_sees_on_the_way_is_no_mast():
+    life = Life()
+    for day in range(14):
+        life.until(day * DAY + 11 * HOUR + day * 130).go((2000, 0)).stay(40 * MINUTE).go((0, 0))
+    diary = diary_of(life.until(2 * WEEK).record(600, 600, noise_m=15))
+    assert diary.dropped.is_empty()
+    assert diary.stays.filter(pl.col("longitude") > 8.52).height == 14
 
 
 def test_minutes_far_off_are_false_if_the_way_back_does_not_wake_a_dozing_phone():

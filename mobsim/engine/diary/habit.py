@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mobsim.engine.diary.masts import MAST
 from mobsim.engine.diary.noise import INTERVAL_BINS
 from mobsim.engine.diary.stays import STAY
-from mobsim.engine.diary.track import FIX, Records, joined_records
-from mobsim.model.weeks import HOUR_S
+from mobsim.engine.diary.track import Records, joined_records
+from mobsim.model.weeks import DAY_S, HOUR_S
 from mobsim.settings.engine import Gaps
 from mobsim.support.compiled import Flags, Floats, Ints
 
@@ -35,6 +36,8 @@ _SILENT, _WHOLLY = (
 _SPANNING_SHARE, _EARLY_SHARE, _LATE_SHARE = 0.15, 0.5, 0.75
 _UNKNOWN_PLACE_SHARE = 0.25
 _LONGEST_VISIT_S = 14 * HOUR_S
+_KNOWN_PERSON_S, _KNOWN_PLACE_RESTS = 12 * DAY_S, 5  # the rests that show how long someone stays
+_TIMES_LONGEST = 3.0  # with less, many a first quiet weekend would be a gap
 _CHANGE_EVIDENCE = 10.0  # log likelihood ratio
 _PROMPT_S, _LONGEST_LAG_S = 120.0, 1200.0  # from a departure to the next fix
 
@@ -47,7 +50,7 @@ class Habit:
 
     # Fading counts, laid out as `noise.read_track` fills them.
     intervals: Floats = field(default_factory=lambda: np.zeros((2, 2, INTERVAL_BINS)))
-    masts: Records = field(default_factory=lambda: np.zeros(_KEPT_MASTS, FIX))
+    masts: Records = field(default_factory=lambda: np.zeros(_KEPT_MASTS, MAST))
     # The stays that there would be if every silence were one, in parts. Joining them waits until they are needed.
     rest_parts: list[Records] = field(default_factory=lambda: [np.zeros(0, STAY)])
 
@@ -164,6 +167,18 @@ class _Evidence:
         share: Floats = (here @ self.is_silent + np.maximum(prior, least_prior)) / (here.sum(axis=1) + 1)
         return share
 
+    def longest_stay_s(self, rests: Records) -> Floats:
+        """How long each rest may last, going by the person's others at its place, or anywhere if it is new.
+
+        It is a multiple of the longest and at least a day, and endless while little is known.
+        """
+        others_s = self.duration_s * (rests["started_at"][:, None] != self.rests["started_at"])
+        here_s = others_s * _are_near(rests, self.rests)
+        is_known = np.count_nonzero(here_s, axis=1, keepdims=True) >= _KNOWN_PLACE_RESTS
+        longest_s = np.where(is_known, here_s, others_s).max(axis=1, initial=0)
+        limit_s = np.maximum(_TIMES_LONGEST * longest_s, DAY_S)
+        return np.where(others_s.sum(axis=1) >= _KNOWN_PERSON_S, limit_s, np.inf)
+
     def phone(self, era: int) -> tuple[float, float, bool, bool]:
         """The fields of `Allowance` for the phone of one era, wherever it is silent."""
         rests, weight = self.rests, np.minimum(self.duration_s, 24 * HOUR_S) * (self.era == era)
@@ -202,7 +217,9 @@ def allowance_for(week: Records, silent_from: Floats, woke_at: Floats, earlier: 
         share[asked] = evidence.silent_share(week[asked], _UNKNOWN_PLACE_SHARE * spans[asked])
     is_usual = share >= np.where(onset_s <= _SOON_S, _EARLY_SHARE, _LATE_SHARE)
     visit_s = _LONGEST_VISIT_S * (spans & (share >= _SPANNING_SHARE))
-    silence_s = np.where(sleeps, np.inf, np.maximum(silence_s * is_usual, visit_s))
+    silence_s = np.maximum(silence_s * is_usual, visit_s)
+    if sleeps.any():
+        silence_s = np.where(sleeps, evidence.longest_stay_s(week), silence_s)
     return Allowance(silence_s, lag_s, sleeps > 0, (lacks_signal > 0) & (onset_s <= _AT_ONCE_S))
 
 

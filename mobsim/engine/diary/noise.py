@@ -7,6 +7,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mobsim.engine.diary.isolation import isolated
+from mobsim.engine.diary.limits import (
+    ASLEEP_S,
+    DENSE_S,
+    FAR_M,
+    LONGEST_COPY_S,
+    LONGEST_FALSE_S,
+    RARELY,
+    REPEAT_M,
+    Limits,
+)
+from mobsim.engine.diary.masts import end_of_wavering_mast, is_fixed_mast
 from mobsim.engine.diary.track import (
     BRISK,
     GAP,
@@ -40,32 +51,15 @@ INTERVAL_BINS = 10  # under 16 s, then by powers of two
 
 _LONGEST_INTERVAL_S = 4500.0  # anything longer is a silence, however often it happens
 _MOVING_MPS = 1.0
-_REPEAT_M = 0.05  # a receiver's noise is far larger, so a smaller step is a copy
-_RARELY = 0.25  # a phone that repeats itself for more of the time does so at true positions
 _RECENT_S, _RECENT_STEPS = 300.0, 10  # how far back to look for the speed of stop-and-go traffic
 _LONGEST_SPIKE = 3  # fixes, or spots of a longer excursion
-_FAR_M = 400.0  # masts are farther than this, and indoor scatter is not
-_LONGEST_FALSE_S = 3600.0  # a position that is held for longer is believed, unless it is out of all reach
 _SHORTEST_MAST_S = 120.0  # a phone that is on only for trips reports for about this long on arrival
-_ASLEEP_S = 600.0
-_LONGEST_COPY_S = 1200.0  # a position that comes again after a longer silence was not held through it
-_VAGUE_M = 50.0  # a better accuracy is that of a wifi position, which repeats too but is true
-_DENSE_S = 75.0  # a fix a minute, give or take
+_AWAKE_S = 360.0  # a phone with longer intervals at rest may miss a whole trip
 _GROUND_MPS, _FLIGHT_M = 100.0, 50_000.0  # nothing is faster over a shorter way
 _CATCHING_UP_MPS, _LONGEST_STALE_S = 40.0, 600.0
 
 
-class _Limits(Protocol):
-    max_mps: float
-    spike_min_m: float
-    spike_max_s: float
-    moving_s: float  # the phone's interval on the move
-    awake_s: float  # after a longer step, the phone may have missed the way
-    repeats: float  # the share of the week's time in which it repeats its position
-    week_end: float
-
-
-class _Scan(_Limits, Protocol):
+class _Scan(Limits, Protocol):
     """How far a track is filtered."""
 
     kept: int  # how many rows are believed so far; they are moved to its front
@@ -143,9 +137,9 @@ def _read(
     for i in range(start, size):
         last, fix = track[i - 1], track[i]
         fix.step_m, interval_s = apart_m(last, fix), fix.time_s - last.time_s
-        if fix.step_m < _REPEAT_M:
-            repeated_s += min(interval_s, _LONGEST_COPY_S)
-        moves, moved = fix.step_m > _MOVING_MPS * interval_s, moves | (last.step_m > _FAR_M)
+        if fix.step_m < REPEAT_M:
+            repeated_s += min(interval_s, LONGEST_COPY_S)
+        moves, moved = fix.step_m > _MOVING_MPS * interval_s, moves | (last.step_m > FAR_M)
         if interval_s <= _LONGEST_INTERVAL_S:
             octave = 0
             while interval_s >= 16 << octave:
@@ -167,7 +161,7 @@ def drop_false(
     dropped: NDArray[np.int8],
     scans: Records,
     moving_s: float,
-    awake_s: float,
+    still_s: float,
     repeats: float,
     week_end: float,
 ) -> tuple[int, float]:
@@ -179,7 +173,7 @@ def drop_false(
         dropped: The batch's, in which the other fixes are marked.
         scans: From `scan_for`.
         moving_s: The phone's interval on the move.
-        awake_s: After a longer step, it may have missed the way.
+        still_s: Its interval at rest, or 0.
         repeats: From `read_track`.
         week_end: When the wait after the last fix ends.
 
@@ -187,13 +181,18 @@ def drop_false(
         How many are believed, and a time that no wait exceeds. It is infinite if a gap is marked.
     """
     scan: _Scan = scans[0]
-    scan.moving_s, scan.awake_s, scan.repeats, scan.week_end = moving_s, awake_s, repeats, week_end
+    scan.moving_s, scan.still_s, scan.repeats, scan.week_end = moving_s, still_s, repeats, week_end
     scan.kept = scan.row = int(len(track) > 0 and track[0].row < 0)
     scan.believed, scan.usual_s, scan.moved, scan.longest_wait_s = -1, moving_s, False, 0.0
     scan.lately_s = scan.before_s = min(moving_s, _LONGEST_STALE_S)
     while _keep_until_jump(track, scans):
         last, first = scan.kept - 1, scan.row
         scan.row, reason = (first, KEPT) if scan.is_travel else _false_run(track, last, first, masts, scan)
+        is_far = last >= 0 and not scan.is_travel and track[first].step_m >= FAR_M
+        if is_far and reason in (KEPT, _NO_WAY):
+            end = end_of_wavering_mast(track, last, first, masts, scan)
+            if end > first:
+                scan.row, reason = end, reason or _MAST
         for i in range(first, scan.row):
             dropped[track[i].row] = reason
         if reason == KEPT:
@@ -207,7 +206,7 @@ def drop_false(
 
     # A position that froze on a ride and has not thawed by the end of the week.
     fresh = _repeated_from(track, scan.kept - 1)
-    is_recent = fresh > 0 and repeats < _RARELY and week_end - track[fresh].time_s < _LONGEST_FALSE_S
+    is_recent = fresh > 0 and repeats < RARELY and week_end - track[fresh].time_s < LONGEST_FALSE_S
     if is_recent and _speed(track[fresh - 1], track[fresh]) > 3 * _MOVING_MPS:
         _drop_after(fresh, track, dropped, scan)
     fix: Fix = track[scan.kept - 1]
@@ -232,7 +231,7 @@ def _keep_until_jump(track: Records, scans: Records) -> bool:
                 recent_mps = max(recent_mps, track[j].step_m / track[j - 1].wait_s)
                 is_travel = fix.step_m < min(1.5 * recent_mps, scan.max_mps) * interval_s
                 j -= 1
-            if (not is_travel) | (last.step_m < _REPEAT_M) | (fix.step_m > 2 * _CATCHING_UP_MPS * interval_s):
+            if (not is_travel) | (last.step_m < REPEAT_M) | (fix.step_m > 2 * _CATCHING_UP_MPS * interval_s):
                 scan.kept, scan.row, scan.recent_mps, scan.is_travel = kept, i, recent_mps, is_travel
                 return True
         if kept:
@@ -242,7 +241,7 @@ def _keep_until_jump(track: Records, scans: Records) -> bool:
             if moves & scan.moved:
                 scan.lately_s += (min(min(interval_s, scan.before_s), _LONGEST_STALE_S) - scan.lately_s) / 3
                 scan.moving_s = max(scan.usual_s, scan.lately_s)
-            scan.moved, scan.before_s = moves | (fix.step_m > _FAR_M), interval_s
+            scan.moved, scan.before_s = moves | (fix.step_m > FAR_M), interval_s
         if kept < i:
             track[kept] = fix
         kept += 1
@@ -261,7 +260,7 @@ def _drop_after(fresh: int, track: Records, dropped: NDArray[np.int8], scan: _Sc
 @inlined
 def _repeated_from(track: Records, row: int) -> int:
     """The first row of those up to this one that have the very same position."""
-    while row > 0 and track[row].step_m < _REPEAT_M:
+    while row > 0 and track[row].step_m < REPEAT_M:
         row -= 1
     return row
 
@@ -280,18 +279,18 @@ def _false_run(track: Records, last: int, first: int, masts: Records, limits: _S
     size, fix = len(track), track[first]
     anchor, recent_mps = track[max(last, 0)], limits.recent_mps
     out_s = fix.time_s - anchor.time_s
-    if last >= 0 and fix.step_m >= _FAR_M and _is_mast(track, first, masts, limits):
+    if last >= 0 and fix.step_m >= FAR_M and is_fixed_mast(track, first, masts, limits):
         return first + 1, _MAST
 
     spot, spots, back = fix, 0, first
     is_remote = fix.step_m > max(_GROUND_MPS * out_s, _FLIGHT_M)
-    spot_m = fix.step_m / 10 if is_remote else min(fix.step_m / 5, _FAR_M / 2)
-    spot_m = max(spot_m, limits.spike_min_m) if last >= 0 else _FAR_M / 2
+    spot_m = fix.step_m / 10 if is_remote else min(fix.step_m / 5, FAR_M / 2)
+    spot_m = max(spot_m, limits.spike_min_m) if last >= 0 else FAR_M / 2
     while back < size and spots < _LONGEST_SPIKE:
         back += 1
         end, out_m = track[back - 1], fix.step_m
         held_s = end.time_s - fix.time_s
-        if held_s > _LONGEST_FALSE_S and (last < 0 or back == size or out_m < _GROUND_MPS * out_s):
+        if held_s > LONGEST_FALSE_S and (last < 0 or back == size or out_m < _GROUND_MPS * out_s):
             break
         home, back_m, back_s = anchor, out_m, out_s
         if back < size:
@@ -299,7 +298,7 @@ def _false_run(track: Records, last: int, first: int, masts: Records, limits: _S
             back_m, back_s = home.step_m, home.time_s - end.time_s
             if apart_m(spot, home) < spot_m:
                 continue
-            if back_m < _FAR_M and back + 1 < size and apart_m(spot, track[back + 1]) < spot_m:
+            if back_m < FAR_M and back + 1 < size and apart_m(spot, track[back + 1]) < spot_m:
                 continue  # one fix strays
             if back_m < limits.spike_min_m:
                 break  # the person is seen to move on from there
@@ -310,41 +309,43 @@ def _false_run(track: Records, last: int, first: int, masts: Records, limits: _S
                 break
         if is_edge and (spots or out_s == 0):
             break
-        if back == size and anchor.step_m >= _FAR_M and out_m < _GROUND_MPS * out_s:
+        if back == size and anchor.step_m >= FAR_M and out_m < _GROUND_MPS * out_s:
             break  # the person was under way, and has arrived
         spot, spots, count = home, spots + 1, back - first
         after_mps = _speed(home, track[back + 1]) if back + 1 < size else recent_mps
         missed_m, near_m = apart_m(anchor, home), min(out_m, back_m)
         slower_mps, faster_mps = min(out_m / out_s, back_m / back_s), max(out_m / out_s, back_m / back_s)
-        returns, is_back, total_s = missed_m < near_m / 2, missed_m < _FAR_M / 2, out_s + held_s + back_s
+        returns, is_back, total_s = missed_m < near_m / 2, missed_m < FAR_M / 2, out_s + held_s + back_s
         if count <= _LONGEST_SPIKE and total_s <= limits.spike_max_s:
             turns = returns or (count == 1 and out_m + back_m >= 2 * missed_m + limits.spike_min_m)
             if is_edge and size > 2 and count == 1 and faster_mps > 2 + 5 * max(recent_mps, after_mps):
                 return back, _SPIKE
             if not is_edge and turns and faster_mps > 2 * min(recent_mps, after_mps):
                 return back, _SPIKE
-        if near_m < _FAR_M:
+        if near_m < FAR_M:
             continue
-        dozes = last > 0 and anchor.step_m < limits.spike_min_m and anchor.time_s - track[last - 1].time_s > _ASLEEP_S
-        if not is_edge and limits.moving_s <= max(_DENSE_S, dozes * usual_travel_s(near_m) / 2):
+        dozes = last > 0 and anchor.step_m < limits.spike_min_m and anchor.time_s - track[last - 1].time_s > ASLEEP_S
+        if not is_edge and limits.moving_s <= max(DENSE_S, dozes * usual_travel_s(near_m) / 2):
             if back_s < 1.5 * limits.moving_s and back_m / back_s < 1.5 * after_mps:
                 break  # the recording resumes on the way
             # A true visit would have woken this phone, and so would the way back.
             if count == 1 and out_m + back_m > 1.5 * missed_m:
                 return back, _NO_WAY
-            sleeps_on = back + 1 < size and track[back + 1].time_s - home.time_s > _ASLEEP_S
-            if sleeps_on and is_back and _SHORTEST_MAST_S < held_s <= _LONGEST_FALSE_S:
+            sleeps_on = back + 1 < size and track[back + 1].time_s - home.time_s > ASLEEP_S
+            if sleeps_on and is_back and _SHORTEST_MAST_S < held_s <= LONGEST_FALSE_S:
                 return back, _NO_WAY
-        if not returns or (held_s > _LONGEST_FALSE_S and not (is_back or is_remote)):
+        if not returns or (held_s > LONGEST_FALSE_S and not (is_back or is_remote)):
             continue
-        if anchor.step_m < _REPEAT_M and limits.repeats < _RARELY:
+        if anchor.step_m < REPEAT_M and limits.repeats < RARELY:
             break  # the fix before was frozen, and this one is the truth
         top_mps = limits.max_mps if is_edge or near_m > _FLIGHT_M else _GROUND_MPS
-        if slower_mps > top_mps or (faster_mps > top_mps and total_s <= _LONGEST_FALSE_S):
+        if slower_mps > top_mps or (faster_mps > top_mps and total_s <= LONGEST_FALSE_S):
             return back, _TOO_FAST
         if max(recent_mps, after_mps) < 0.3 * slower_mps:
             brisk_s, slower_s = BRISK * usual_travel_s(near_m), max(out_s, back_s)
-            would_show = slower_s <= limits.awake_s and 3 * limits.moving_s < brisk_s
+            would_show = (
+                slower_s <= 2.2 * limits.still_s and limits.still_s <= _AWAKE_S and 3 * limits.moving_s < brisk_s
+            )
             leaves_no_time = count == 1 and not is_edge and total_s < 2 * brisk_s + _RECENT_S
             if slower_s < brisk_s or would_show or leaves_no_time:
                 return back, _NO_WAY
@@ -353,43 +354,7 @@ def _false_run(track: Records, last: int, first: int, masts: Records, limits: _S
 
 
 @inlined
-def _is_mast(track: Records, first: int, masts: Records, limits: _Limits) -> bool:
-    """Whether a jump lands on a mast: the very same position again and again, for a short while, between two jumps.
-
-    A new one is added to `masts`.
-    """
-    fix: Fix = track[first]
-    for i in range(len(masts)):
-        if abs(masts[i].x - fix.x) < _REPEAT_M and apart_m(masts[i], fix) < _REPEAT_M:
-            return True
-    back, held_s = first + 1, 0.0
-    while back < len(track) and track[back].step_m < _REPEAT_M:
-        held_s += min(track[back].time_s - track[back - 1].time_s, _LONGEST_COPY_S)
-        back += 1
-    is_vague = min(limits.moving_s, held_s / (back - first) / 3) <= _DENSE_S or not 0 < fix.accuracy_m <= _VAGUE_M
-    jumps_back = back == len(track) or track[back].step_m >= _FAR_M
-    if not (held_s <= _LONGEST_FALSE_S and jumps_back and limits.repeats < _RARELY):
-        return False
-    is_held = held_s > 0 and is_vague  # a sparse phone gets one fix each time
-    if not (is_held or (limits.moving_s > _DENSE_S and _jumps_to(track, back, fix))):
-        return False
-    for i in range(len(masts) - 1, 0, -1):
-        masts[i] = masts[i - 1]
-    masts[0] = fix
-    return True
-
-
-@inlined
-def _jumps_to(track: Records, start: int, spot: Fix) -> bool:
-    """Whether any row from `start` on jumps to the very same position."""
-    for i in range(start, len(track)):  # noqa: SIM110 (a kernel has no generators)
-        if track[i].x == spot.x and track[i].y == spot.y and track[i].step_m >= _FAR_M:
-            return True
-    return False
-
-
-@inlined
-def _last_fresh(track: Records, last: int, i: int, limits: _Limits) -> int:
+def _last_fresh(track: Records, last: int, i: int, limits: Limits) -> int:
     """The last row up to `last` that was up to date, given the jump from there to row `i`.
 
     A phone without reception repeats its position, or drifts around it, and then catches up in one step. A jump that
@@ -403,7 +368,7 @@ def _last_fresh(track: Records, last: int, i: int, limits: _Limits) -> int:
         return last
     fresh, usual_s = _repeated_from(track, last), usual_travel_s(fix.step_m)
     was_moving = fresh > 0 and _speed(track[fresh - 1], track[fresh]) > _MOVING_MPS
-    if fresh < last and fix.step_m < speed_mps * BRISK * usual_s and (was_moving or limits.repeats < _RARELY):
+    if fresh < last and fix.step_m < speed_mps * BRISK * usual_s and (was_moving or limits.repeats < RARELY):
         if fix.time_s - track[fresh].time_s > SLOW * usual_s + SLOW_WAIT_S:  # most of the repeats were a true stay
             while fresh < last and fix.time_s - track[fresh + 1].time_s > usual_s:
                 fresh += 1
@@ -416,6 +381,6 @@ def _last_fresh(track: Records, last: int, i: int, limits: _Limits) -> int:
                 break
             if _speed(track[fresh], fix) < max(_CATCHING_UP_MPS, min(1.5 * onward_mps, limits.max_mps)):
                 return fresh
-        if fix.step_m > _FAR_M:
+        if fix.step_m > FAR_M:
             track[last].after = GAP
     return last

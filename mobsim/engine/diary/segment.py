@@ -17,8 +17,6 @@ from mobsim.engine.diary.track import FIX, GAP, RESTING, SEEN, RawFixes, Records
 from mobsim.model.weeks import LocalWeek
 from mobsim.settings import Settings
 
-_AWAKE_S = 360.0  # a phone with longer intervals at rest may miss a whole trip
-
 
 class Silence(NamedTuple):
     """A silence that was explained, with the fixes at its ends where there are any."""
@@ -118,9 +116,15 @@ class Segmenter:
             habit.fade()
         track, repeats = noise.read_track(fixes, self._track, int(bool(before)), habit.intervals)
         rhythm = rhythm_of(habit)
-        moving_s, awake_s = rhythm.moving_s or math.inf, 2.2 * rhythm.still_s * (rhythm.still_s <= _AWAKE_S)
         kept, longest_wait_s = noise.drop_false(
-            track, habit.masts, self._dropped, self._scan, moving_s, awake_s, repeats, week.end
+            track,
+            habit.masts,
+            self._dropped,
+            self._scan,
+            rhythm.moving_s or math.inf,
+            rhythm.still_s,
+            repeats,
+            week.end,
         )
         return track[:kept], longest_wait_s, rhythm
 

@@ -148,7 +148,7 @@ def explain(
         may_rest & was_heard & (leaves_rest | ~is_last),
         may_rest & asleep & (wait_s <= allowed_s),
         may_rest & (unheard_s <= allowed_s) & ~asleep,
-        may_rest & asleep,
+        may_rest & asleep & (allowed_s == rules.max_sleep_s),
         is_open & is_usual & ~is_lost,
         # A silence from one stay to the next is a logger that missed the trip, and perhaps more.
         may_ride & ((was_heard & (unheard_s < wait_s / 2)) | is_flight | ~(leaves_rest & reaches_rest)),

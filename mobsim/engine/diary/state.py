@@ -54,6 +54,7 @@ class PersonState:
             yield "last position", last.position
         yield "intervals", self.habit.intervals.ravel()
         yield "masts", positions(self.habit.masts).ravel()
+        yield "masts: wavering", np.flatnonzero(self.habit.masts["wavers"]).astype(float)
         rests = self.habit.rests()
         for name in _REST_FIELDS:
             yield f"rests: {name}", rests[name]
@@ -89,6 +90,7 @@ def _restored(week: Mapping[str, Any], learnt: Mapping[str, list[float]]) -> Per
         state.habit.intervals.ravel()[:] = learnt["intervals"]
         masts = state.habit.masts
         masts["x"], masts["y"], masts["z"] = np.reshape(learnt["masts"], (-1, 3)).T
+        masts["wavers"] = np.isin(np.arange(len(masts)), learnt.get("masts: wavering", []))
         rests = _rests([learnt[f"rests: {name}"] for name in _REST_FIELDS])
         state.habit.rest_parts = [rests[rests["finished_at"] < week["finished_at"].timestamp()]]
     if corners := learnt.get("ways"):

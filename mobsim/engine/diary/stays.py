@@ -29,6 +29,8 @@ _DENSE_S = 15.0
 _NOISE_STEPS, _NOISE_LAG_S, _LONGEST_NOISE_LAG_S = 9, 50.0, 400.0
 _SCATTERS = 2.5  # a stay's radius in units of its scatter
 _MOST_STRETCH, _NOISE_STRETCH = 2.0, 3.0  # its bounds in units of the setting: a stroll has scatter too, but no noise
+_WANDERING_M, _WANDERS = 75.0, 3.5  # from this scatter on, a position that wanders may stray this many times as far
+_WATCHING_S, _WATCHED_S = 300.0, 3600.0  # the longest interval that shows it, and the least time
 
 
 class FoundStay(Position, Protocol):
@@ -190,7 +192,8 @@ def _grow(track: Records, stay: FoundStay, established: bool, rules: _Rules) -> 
 @inlined
 def _noise_m2(track: Records, first: int, rules: _Rules) -> float:
     """The scatter of the next few fixes, from how each step undoes the one before. Travel does not."""
-    before, middle, count, total = track[first], track[first], 0, 0.0
+    before: Fix = track[first]
+    middle, count, total = before, 0, 0.0
     for i in range(first + 1, len(track)):
         fix: Fix = track[i]
         if fix.time_s - middle.time_s >= _NOISE_LAG_S:
@@ -233,7 +236,7 @@ def _spare_s(track: Records, stay: FoundStay, edge: int, near: int) -> float:
         speed_mps = max(speed_mps, track[max(near, far)].step_m / track[min(near, far)].wait_s)
     step: Fix = track[min(edge, near)]
     distance_m = apart_m(track[near], stay)
-    travel_s: float = max(1.0, distance_m / speed_mps)
+    travel_s = max(1.0, distance_m / speed_mps)
     if step.after == RESTING:
         travel_s = min(travel_s, max(_UNSEEN_WALK_S, usual_travel_s(distance_m)))
     # Dense fixes at the edge are still on their way to the centre, so the result can be negative.
@@ -246,6 +249,9 @@ def _is_same_stay(track: Records, before: FoundStay, stay: FoundStay, rules: _Ru
     """Whether only drift separates a stay from the one before."""
     stretch = _stretch(max(before.scatter_m2, stay.scatter_m2), rules.radius_m)
     radius_m, outside_since = rules.radius_m * stretch, math.inf
+    wide = before if before.scatter_m2 > stay.scatter_m2 else stay
+    if wide.scatter_m2 > _WANDERING_M**2 and _wanders(track, wide):
+        radius_m = max(radius_m, _WANDERS * math.sqrt(wide.scatter_m2))
     # With no fix between them, two stays may be apart by no more than their own scatter makes them.
     slack_m = math.sqrt(before.scatter_m2 + stay.scatter_m2) * (before.last + 1 == stay.first)
     if chord_m(before, stay) > max(radius_m, rules.radius_m + slack_m):
@@ -258,3 +264,18 @@ def _is_same_stay(track: Records, before: FoundStay, stay: FoundStay, rules: _Ru
         if is_outing or track[i].after == GAP:
             return False
     return True
+
+
+@inlined
+def _wanders(track: Records, stay: FoundStay) -> bool:
+    """Whether a stay's scatter is a slow drift that goes on all through it, so that a part may seem to lie elsewhere.
+
+    A few fixes on the way in and out give scatter too. So does quick noise, but that leaves the centre true.
+    """
+    watched_s, steps_m2 = 0.0, 0.0
+    for i in range(stay.first, stay.last):
+        if track[i].wait_s <= _WATCHING_S:
+            watched_s += track[i].wait_s
+            steps_m2 += track[i].wait_s * track[i + 1].step_m ** 2
+    is_watched = watched_s >= max(_WATCHED_S, (track[stay.last].time_s - track[stay.first].time_s) / 2)
+    return is_watched and steps_m2 / watched_s < 1.5 * stay.scatter_m2  # it is twice that if each fix errs anew
