@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from mobsim.engine.diary import find_paths
 from mobsim.engine.diary.modes.features import FEATURES, as_matrix, features_of
@@ -40,7 +41,7 @@ class LabelledFixes(NamedTuple):
 class Examples(NamedTuple):
     """Rows of `FEATURES`, each with its index in `TOLD_MODES` and its weight."""
 
-    rows: Floats
+    rows: NDArray[np.float32]
     label: Ints
     weight: Floats
     is_sparse: Flags
@@ -69,7 +70,7 @@ def examples_in(recording: LabelledFixes, settings: Settings) -> Examples:
     """The spans that the classifier is shown: the pieces of each path, and then the legs that they make."""
     paths, _, week = find_paths(recording.fixes.drop(LABEL_COLUMNS, strict=False), settings)
     if not len(week):
-        return Examples(np.empty((0, len(FEATURES))), np.empty(0, np.int64), np.empty(0), np.empty(0, bool))
+        return Examples(np.empty((0, len(FEATURES)), np.float32), np.empty(0, np.int64), np.empty(0), np.empty(0, bool))
     knots = knots_of(paths)
     pieces = cut_pieces(knots, week, sparse_paths(paths, settings.modes.max_interval_s))
     of_pieces = _examples(knots, pieces, recording.timeline)

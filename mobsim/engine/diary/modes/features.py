@@ -1,6 +1,7 @@
 """What the classifier knows of a span: speeds, halts, bends, the signal, the town, and the spans around it."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mobsim.engine.diary.modes.knots import Knots
 from mobsim.engine.diary.modes.pieces import KnotSpans
@@ -66,9 +67,9 @@ class _KnotSteps(_Members):
         self.speed = self.metres / self.seconds
 
 
-def as_matrix(features: Features) -> Floats:
-    """One row for each span."""
-    return np.array([features[name] for name in FEATURES]).T
+def as_matrix(features: Features, spans: Ints | slice = slice(None)) -> NDArray[np.float32]:
+    """One row for each of these spans."""
+    return np.array([features[name][spans] for name in FEATURES], np.float32).T
 
 
 @np.errstate(divide="ignore", invalid="ignore")

@@ -22,7 +22,7 @@ _KEPT_RIDES = 60
 _SAME_SPOT_M = 500.0
 _NEWEST_OF_ROUTE, _NEWEST_OF_ALL = 0.25, 0.06  # a ride's share in the fading mean of its route, and of all rides
 _TASTE_STRENGTH, _PARKED_STRENGTH = 0.4, 0.15  # beside that of the route
-_SHARE_BY_AGE = _TASTE_STRENGTH * _NEWEST_OF_ALL * (1 - _NEWEST_OF_ALL) ** np.arange(_KEPT_RIDES)
+_SHARE_BY_AGE = _TASTE_STRENGTH * _NEWEST_OF_ALL * (1 - _NEWEST_OF_ALL) ** np.arange(_KEPT_RIDES)[::-1]  # oldest first
 _SHARE_BY_RANK = np.append(0, _NEWEST_OF_ROUTE * (1 - _NEWEST_OF_ROUTE) ** np.arange(_KEPT_RIDES))
 _IS_PARKED = np.array([mode in ("bike", "car") for mode in TOLD_MODES], float)
 
@@ -60,16 +60,18 @@ def with_memory(
 def _past_shares(history: Floats) -> Floats:
     """For each ride after the first `_KEPT_RIDES`, a fading sum of the modes of those before it."""
     columns = np.ascontiguousarray(history.T)
-    now = columns[:, _KEPT_RIDES:, None]
-    before = sliding_window_view(columns[:, :-1], _KEPT_RIDES, axis=1)[:, :, ::-1]  # by ride and age
+    spots = columns[: _MODES.start].astype(np.float32)  # to the half metre
+    now = spots[:, _KEPT_RIDES:, None]
+    before, modes = (sliding_window_view(each[:, :-1], _KEPT_RIDES, axis=1) for each in (spots, columns[_MODES]))
 
     def is_near(one: slice, other: slice) -> Flags:
-        near: Flags = np.square(now[one] - before[other]).sum(axis=0) < _SAME_SPOT_M**2
+        offsets = now[one] - before[other]
+        near: Flags = np.einsum("xra,xra->ra", offsets, offsets) < _SAME_SPOT_M**2
         return near
 
     resumes = is_near(_START, _END)
     same_route = (is_near(_START, _START) & is_near(_END, _END)) | (resumes & is_near(_END, _START))
-    share = _SHARE_BY_AGE + _SHARE_BY_RANK[same_route.cumsum(axis=1) * same_route]
-    parked = _PARKED_STRENGTH * _IS_PARKED[:, None] * resumes[:, 0] * before[_MODES, :, 0]
-    shares: Floats = (np.einsum("mra,ra->mr", before[_MODES], share) + parked).T
+    rank = same_route[:, ::-1].cumsum(axis=1)[:, ::-1] * same_route
+    parked = _PARKED_STRENGTH * _IS_PARKED[:, None] * resumes[:, -1] * modes[:, :, -1]
+    shares: Floats = (np.einsum("mra,ra->mr", modes, _SHARE_BY_AGE + _SHARE_BY_RANK[rank]) + parked).T
     return shares

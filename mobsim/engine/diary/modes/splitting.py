@@ -124,10 +124,9 @@ def coarse_modes(probabilities: Floats) -> tuple[Ints, Floats]:
 
 def _classify(paths: Paths, knots: Knots, spans: KnotSpans, settings: Settings) -> _Classified:
     features = features_of(knots, spans)
-    model, columns = selected_model(settings), as_matrix(features).T
-    odds = np.empty((len(spans.first), len(TOLD_MODES)))
-    for is_kind, rounds in ((spans.is_sparse, OUTLINE_ROUNDS), (~spans.is_sparse, None)):
-        odds[is_kind] = model.probabilities(columns.compress(is_kind, axis=1).T, rounds)
+    model, odds = selected_model(settings), np.empty((len(spans.first), len(TOLD_MODES)))
+    for rows, rounds in ((np.flatnonzero(spans.is_sparse), OUTLINE_ROUNDS), (np.flatnonzero(~spans.is_sparse), None)):
+        odds[rows] = model.probabilities(as_matrix(features, rows), rounds)
     odds = odds * _PRIOR_ODDS + _LEAST_ODDS
     is_seen_slower = (features["flown_m"] == 0) & (features["silent_distance"] < 0.5)
     odds[is_seen_slower | (features["distance_m"] < settings.modes.min_flight_m), PLANE] = 0
