@@ -19,6 +19,7 @@ from mobsim.output import with_geometry
 from mobsim.settings import Settings
 from mobsim.study import Study
 from mobsim.study.parallel import Cluster, Workers, spread
+from mobsim.study.spool import PackedResults, packed
 from mobsim.support.gc_pause import without_cycle_search
 
 _FEWEST_FIXES_FOR_WORKERS = 8_000_000  # fewer are done before new processes have paid for their start
@@ -72,12 +73,13 @@ def frames_of(study: Study) -> Iterator[WeekFrame]:
 def run_study(study: Study, jobs: Workers = None, on_people: Callable[[int], None] | None = None) -> Results:
     """All tables, in memory. `on_people` hears how many more people are done."""
     parts = list(run_batches(study, jobs, on_people))
-    return Results(concatenate([part.tables for part in parts]), sum((part.dropped for part in parts), Counter()))
+    tables = [{name: pl.read_ipc(content) for name, content in part.files.items()} for part in parts]
+    return Results(concatenate(tables), sum((part.dropped for part in parts), Counter()))
 
 
 def run_batches(
     study: Study, jobs: Workers = None, on_people: Callable[[int], None] | None = None, geometry: bool = False
-) -> Iterator[Results]:
+) -> Iterator[PackedResults]:
     """The tables of one part of the study after another. `geometry` adds the shapes of legs.
 
     Wrong settings are refused at once, and the work begins when the first part is asked for.
@@ -88,7 +90,7 @@ def run_batches(
 
 def _run_pools(
     study: Study, jobs: Workers, on_people: Callable[[int], None] | None, geometry: bool
-) -> Iterator[Results]:
+) -> Iterator[PackedResults]:
     pools = list(_pools(study.source.batches, jobs))
     work = partial(_run_pool, settings=study.settings.anchored(), geometry=geometry)
     for pool, results in zip(pools, spread(work, pools, jobs), strict=True):
@@ -129,9 +131,9 @@ def jobs_for_fixes(fixes: int, asked: Workers) -> Workers:
 
 
 @without_cycle_search()
-def _run_pool(batches: Sequence[Batch], settings: Settings, geometry: bool) -> list[Results]:
+def _run_pool(batches: Sequence[Batch], settings: Settings, geometry: bool) -> list[PackedResults]:
     results = []
     for replayed in _replay_pooled(batches, settings):
         tables = tabulate(replayed.frames)
-        results.append(Results(with_geometry(tables, replayed.frames) if geometry else tables, replayed.dropped))
+        results.append(packed(with_geometry(tables, replayed.frames) if geometry else tables, replayed.dropped))
     return results

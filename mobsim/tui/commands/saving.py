@@ -105,16 +105,15 @@ def is_exporting(host: Host) -> bool:
 def _write_tables(host: Host, replay: Replay, folder: Path, format: str) -> None:
     from mobsim.model.frames.tabulate import tabulate
     from mobsim.output import write_tables
-    from mobsim.study.run import Results
-    from mobsim.study.spool import spooled
+    from mobsim.study.spool import PackedResults, packed, spooled
 
-    def batches() -> Iterator[Results]:
+    def batches() -> Iterator[PackedResults]:
         done, told_at = 0, time.monotonic()
         for frames in replay.frames_in_batches():
             give_way()
             if get_current_worker().is_cancelled:
                 raise InputError("The app was closed before the tables were written.")
-            yield Results(tabulate(frames), Counter())
+            yield packed(tabulate(frames), Counter())
             done += len({frame.user_id for frame in frames})
             if time.monotonic() > told_at + host.app.NOTIFICATION_TIMEOUT:
                 told_at = time.monotonic()
