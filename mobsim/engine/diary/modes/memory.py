@@ -62,7 +62,8 @@ def _past_shares(history: Floats) -> Floats:
     columns = np.ascontiguousarray(history.T)
     spots = columns[: _MODES.start].astype(np.float32)  # to the half metre
     now = spots[:, _KEPT_RIDES:, None]
-    before, modes = (sliding_window_view(each[:, :-1], _KEPT_RIDES, axis=1) for each in (spots, columns[_MODES]))
+    before = sliding_window_view(spots[:, :-1], _KEPT_RIDES, axis=1)  # by coordinate, ride and earlier ride
+    modes = sliding_window_view(columns[_MODES, :-1], _KEPT_RIDES, axis=1)
 
     def is_near(one: slice, other: slice) -> Flags:
         offsets = now[one] - before[other]
