@@ -10,7 +10,7 @@ import numpy as np
 from mobsim.engine.diary.masts import MAST
 from mobsim.engine.diary.noise import INTERVAL_BINS
 from mobsim.engine.diary.stays import STAY
-from mobsim.engine.diary.track import Records, joined_records
+from mobsim.engine.diary.track import Records, joined_records, squares_m2
 from mobsim.model.weeks import DAY_S, HOUR_S
 from mobsim.settings.engine import Gaps
 from mobsim.support.compiled import Flags, Floats, Ints
@@ -27,10 +27,8 @@ _TELLING_S = 1800.0  # a shorter rest does not show whether the phone falls sile
 _LONG_S = 6 * HOUR_S  # only such rests tell a phone that sleeps from one that dozes
 _SAME_PLACE_M = 120.0
 _SOON_S, _AT_ONCE_S = HOUR_S, 420.0  # from the arrival to the first silence
-_SILENT, _WHOLLY = (
-    0.4,
-    0.7,
-)  # the share of a silent rest that its silences cover, and of a wholly silent one that one does
+_SILENT = 0.4  # the share of a silent rest that its silences cover
+_WHOLLY = 0.7  # and of a wholly silent one that a single silence does
 # An outage starts and ends at any time. So the less a silence looks like chance, the fewer like it are needed: the
 # share of silent rests for one that spans its rest exactly, one that starts soon after the arrival, and any other.
 _SPANNING_SHARE, _EARLY_SHARE, _LATE_SHARE = 0.15, 0.5, 0.75
@@ -63,7 +61,7 @@ class Habit:
     def rests(self) -> Records:
         """The latest rests that are over, and long enough to tell."""
         rests = joined_records(self.rest_parts)
-        self.rest_parts = [rests[_tells(rests)][-_KEPT_RESTS:]]
+        self.rest_parts = [_telling(rests)[-_KEPT_RESTS:]]
         return self.rest_parts[0]
 
 
@@ -126,14 +124,14 @@ class _Evidence:
     """Rests that are long enough to show what the phone does, in order of time."""
 
     def __init__(self, rests: Records) -> None:
-        self.rests = rests = rests[_tells(rests)]
+        self.rests = rests = _telling(rests)
         self.duration_s = duration_s = rests["finished_at"] - rests["started_at"]
         self.is_silent = rests["silent_s"] > _SILENT * duration_s
         self.is_early = self.is_silent & (rests["silent_from"] - rests["started_at"] <= _SOON_S)
         self.is_whole = self.is_early & (rests["longest_silence_s"] >= _WHOLLY * duration_s)
         # The habit changes where the phone begins or ceases to fall silent, or to do so wholly.
         long = np.flatnonzero(self.is_early & (duration_s >= _LONG_S))
-        cuts = np.union1d(self._changes_of_phone(), long[_changes(self.is_whole[long])]).astype(np.int64)
+        cuts = np.array(sorted({*self._changes_of_phone(), *long[_changes(self.is_whole[long])]}), np.int64)
         cuts -= self.is_silent[cuts - 1] & ~self.is_early[cuts - 1]  # it changed in the middle of that rest
         self._changed_at = rests["started_at"][cuts]
         self.era = self.era_of(rests)
@@ -143,7 +141,7 @@ class _Evidence:
         cuts = []
         for start, end in pairwise([*_changes(self.is_early), len(self.rests)]):
             rests, is_early = self.rests[start:end], self.is_early[start:end]
-            silent = rests[is_early & (rests["lag_s"] <= _PROMPT_S)]
+            silent = rests.compress(is_early & (rests["lag_s"] <= _PROMPT_S))
             is_local = len(silent) > 1 and _are_near(silent, silent[:1]).all() and is_early.mean() < 0.5
             if not is_local:
                 cuts.append(start)
@@ -188,9 +186,8 @@ class _Evidence:
         lacks_signal = not is_mostly_silent and (is_whole & (rests["lag_s"] <= _PROMPT_S)).sum() >= 2
 
         longest_s = rests["longest_silence_s"][is_silent]
-        longest_s = longest_s.clip(
-            max=max([_LONGEST_VISIT_S / 2, *np.sort(longest_s)[-2:-1]])
-        )  # none vouches for itself
+        # None vouches for itself.
+        longest_s = np.minimum(longest_s, max([_LONGEST_VISIT_S / 2, *np.sort(longest_s)[-2:-1]]))
         silence_s = 2 * _upper_quartile(longest_s, np.minimum(weight[is_silent], 12 * HOUR_S))
         lags_s = rests["lag_s"][is_silent & self.is_early & (rests["lag_s"] > 0) & (rests["lag_s"] <= _LONGEST_LAG_S)]
         lag_s = _upper_quartile(lags_s, np.ones(len(lags_s))) if len(lags_s) >= 3 else 0.0
@@ -214,7 +211,7 @@ def allowance_for(week: Records, silent_from: Floats, woke_at: Floats, earlier: 
     spans = (onset_s <= _AT_ONCE_S) & (week["finished_at"] - woke_at <= _AT_ONCE_S)
     share, asked = np.zeros(len(week)), np.isfinite(onset_s) & (sleeps == 0)
     if asked.any():
-        share[asked] = evidence.silent_share(week[asked], _UNKNOWN_PLACE_SHARE * spans[asked])
+        share[asked] = evidence.silent_share(week.compress(asked), _UNKNOWN_PLACE_SHARE * spans[asked])
     is_usual = share >= np.where(onset_s <= _SOON_S, _EARLY_SHARE, _LATE_SHARE)
     visit_s = _LONGEST_VISIT_S * (spans & (share >= _SPANNING_SHARE))
     silence_s = np.maximum(silence_s * is_usual, visit_s)
@@ -223,21 +220,18 @@ def allowance_for(week: Records, silent_from: Floats, woke_at: Floats, earlier: 
     return Allowance(silence_s, lag_s, sleeps > 0, (lacks_signal > 0) & (onset_s <= _AT_ONCE_S))
 
 
-def _tells(rests: Records) -> Flags:
-    tells: Flags = rests["finished_at"] - rests["started_at"] >= _TELLING_S
-    return tells
+def _telling(rests: Records) -> Records:
+    return rests.compress(rests["finished_at"] - rests["started_at"] >= _TELLING_S)
 
 
 def _are_near(rows: Records, columns: Records) -> Flags:
-    x, y, z = (rows[axis][:, None] - columns[axis] for axis in "xyz")
-    are_near: Flags = x * x + y * y + z * z <= _SAME_PLACE_M**2
-    return are_near
+    return squares_m2(rows[:, None], columns) <= _SAME_PLACE_M**2
 
 
 def _upper_quartile(values: Floats, weights: Floats) -> float:
-    order = np.argsort(values, kind="stable")
-    reached = np.cumsum(weights[order])
-    return float(values[order[np.searchsorted(reached, 0.75 * reached[-1])]]) if len(values) else 0.0
+    order = values.argsort(kind="stable")
+    reached = weights[order].cumsum()
+    return float(values[order[reached.searchsorted(0.75 * reached[-1])]]) if len(values) else 0.0
 
 
 def _changes(flags: Flags) -> list[int]:

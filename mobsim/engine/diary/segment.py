@@ -77,7 +77,7 @@ class Segmenter:
             limit_s = verdicts.limit_s
             if (track["after"][silent] != RESTING).any():
                 stays = self._find_stays(track, before)
-        is_open = len(rests) > 0 and rests[-1]["last"] == len(track) - 1
+        is_open = len(rests) > 0 and rests[-1].last == len(track) - 1
         state.habit.rest_parts.append(rests[: len(rests) - is_open])
         state.open_rest = rests[len(rests) - is_open :]
 
@@ -86,7 +86,7 @@ class Segmenter:
         travel = trace(track, stays)
         state.week, state.last_seen = week, _last_seen(track, stays, before, fixes)
         stays = joined_records([stays])
-        continues = bool(before and before.stay_weight and len(stays) and stays[0]["first"] == 0)
+        continues = bool(before and before.stay_weight and len(stays) and stays[0].first == 0)
         stays["first"], stays["last"] = track["row"][stays["first"]], track["row"][stays["last"]]
         return Segments(
             user_id,
@@ -95,7 +95,7 @@ class Segmenter:
             len(track) - (before is not None),
             stays,
             continues,
-            in_gap and track[0]["after"] != GAP,
+            in_gap and track[0].after != GAP,
             travel,
             _listed(track, verdicts, week, limit_s),
             limit_s,
@@ -151,7 +151,7 @@ def _joined_to(state: PersonState, stays: Records) -> Records:
     """A copy of a week's stays as rests, of which the first goes on from the state's open rest if it can."""
     rests = joined_records([stays])
     if len(state.open_rest):
-        if len(rests) and rests[0]["first"] == 0:
+        if len(rests) and rests[0].first == 0:
             first, before = rests[0], state.open_rest[0]
             for name in ("started_at", "silent_s", "longest_silence_s", "silent_from"):
                 first[name] = before[name]
@@ -163,12 +163,12 @@ def _joined_to(state: PersonState, stays: Records) -> Records:
 def _listed(track: Records, verdicts: Silences | None, week: LocalWeek, limit_s: float) -> list[Silence]:
     """The week's silences, with the one before a person's first fix."""
     silences = []
-    first = track[0]["time_s"] if len(track) else week.end
+    first = track[0].time_s if len(track) else week.end
     if first - week.start > limit_s or not len(track):
         after = track[0].item()[:3] if len(track) else None
         silences.append(Silence(week.start, float(first), NOT_BEGUN, True, False, 0.0, None, after))
     if verdicts:
-        fixes, following = track[verdicts.rows], track[np.minimum(verdicts.rows + 1, len(track) - 1)]
+        fixes, following = track.take(verdicts.rows), track.take(verdicts.rows + 1, mode="clip")
         columns = (
             fixes["time_s"],
             np.where(verdicts.rows + 1 < len(track), following["time_s"], week.end),
@@ -176,10 +176,9 @@ def _listed(track: Records, verdicts: Silences | None, week: LocalWeek, limit_s:
             fixes["after"] == GAP,
             verdicts.is_inferred,
             fixes["asleep_s"],
-            fixes[["x", "y", "z"]],
-            following[["x", "y", "z"]],
         )
-        silences += map(Silence, *(column.tolist() for column in columns))
+        ends = (zip(*(each[axis].tolist() for axis in "xyz"), strict=True) for each in (fixes, following))
+        silences += map(Silence, *(column.tolist() for column in columns), *ends)
         if verdicts.rows[-1] == len(track) - 1:
             silences[-1] = silences[-1]._replace(after=None)
     return silences

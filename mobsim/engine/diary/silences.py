@@ -1,5 +1,6 @@
 """What each silence is: a stay, a ride, too short to matter, or a gap."""
 
+from operator import sub
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +17,7 @@ from mobsim.engine.diary.track import (
     SLOW_WAIT_S,
     RawFixes,
     Records,
-    positions,
+    squares_m2,
     usual_travel_s,
 )
 from mobsim.model.weeks import HOUR_S
@@ -186,8 +187,8 @@ def _rests_around(
     if not len(rests):
         never, zero = np.zeros(len(rows), bool), np.zeros(len(rows))
         return _Surroundings(never, never, never, Allowance(zero, zero, never, never), False)
-    rest = np.maximum(np.searchsorted(rests["first"], rows, "right") - 1, 0)
-    next_rest = np.minimum(np.searchsorted(rests["first"], rows, "right"), len(rests) - 1)
+    begun = rests["first"].searchsorted(rows, "right")
+    rest, next_rest = np.maximum(begun - 1, 0), np.minimum(begun, len(rests) - 1)
     at_rest = (rests["first"][rest] <= rows) & (rows <= rests["last"][rest])
     silent_from, woke_at = _note_silences(rests, rest[at_rest], _Steps._make(column[at_rest] for column in steps))
     allowance = allowance_for(rests, silent_from, woke_at, habit.rests())
@@ -196,8 +197,8 @@ def _rests_around(
     is_long = steps.time_s - rests["started_at"][rest] >= settings.stays.min_activity_s
     return _Surroundings(
         at_rest,
-        is_long & _is_at(track[rows], rests[rest], settings.stays.radius_m),
-        _is_at(track[rows + ~steps.is_last], rests[next_rest], settings.stays.radius_m),
+        is_long & _is_at(track.take(rows), rests.take(rest), settings.stays.radius_m),
+        _is_at(track.take(rows + ~steps.is_last), rests.take(next_rest), settings.stays.radius_m),
         Allowance._make(column[rest] for column in allowance),
         bool(allowance.sleeps[-1]),
     )
@@ -206,15 +207,14 @@ def _rests_around(
 def _is_at(fixes: Records, rests: Records, radius_m: float) -> Flags:
     """Whether each fix is part of its rest, or of the few steps in or out."""
     outside_s = np.maximum(rests["started_at"] - fixes["time_s"], fixes["time_s"] - rests["finished_at"])
-    away_m = np.linalg.norm(positions(fixes) - positions(rests), axis=1)
-    is_near = away_m <= np.maximum(radius_m, 3 * np.sqrt(rests["scatter_m2"]))
+    is_near = squares_m2(fixes, rests) <= np.maximum(radius_m**2, 9 * rests["scatter_m2"])
     is_at: Flags = (outside_s <= 0) | (is_near & (outside_s <= APPROACH_S))
     return is_at
 
 
 def _is_regular(track: Records, rows: Ints) -> Flags:
     """Whether the steps around each silence are about as long, as after a change to a slower rhythm."""
-    around = np.clip(rows[:, None] + _NEIGHBOURS, -1, len(track) - 1)  # either bound is the unfinished last step
+    around = np.minimum(np.maximum(rows[:, None] + _NEIGHBOURS, -1), len(track) - 1)  # either is the open last step
     wait_s, around_s = track["wait_s"][rows, None], track["wait_s"][around]
     is_alike = (around % len(track) < len(track) - 1) & (around_s > wait_s / 3) & (around_s <= _LONGEST_REGULAR_S)
     is_regular: Flags = (is_alike.sum(axis=1) >= len(_NEIGHBOURS) // 2) & (wait_s[:, 0] <= _LONGEST_REGULAR_S)
@@ -246,11 +246,13 @@ def longest_unheard_s(track: Records, rows: Ints, fixes: RawFixes, heard_at: flo
     `fixes` are the week's, and `heard_at` is the time of the phone's last fix before them.
     """
     unheard_s: Floats = track["wait_s"][rows]
-    edges = np.append(np.maximum(track["row"] - fixes.first_row, -1), len(fixes.time_s))
-    for k in np.flatnonzero((edges[rows + 1] - edges[rows] > 1) | (track["row"][rows] < 0)).tolist():
-        fix, between = track[rows[k]], slice(edges[rows[k]] + 1, edges[rows[k] + 1])
-        heard = fixes.time_s[between][fixes.dropped[between] != OUTSIDE]
-        since = heard_at if fix["row"] < 0 else fix["time_s"]
-        if len(heard) or since > fix["time_s"]:
-            unheard_s[k] = np.diff(heard, prepend=since, append=fix["time_s"] + fix["wait_s"]).max()
+    row = track["row"]
+    starts = np.maximum(row[rows] + 1 - fixes.first_row, 0)  # of the dropped fixes in each silence
+    stops = np.where(rows + 1 < len(row), row.take(rows + 1, mode="clip") - fixes.first_row, len(fixes.time_s))
+    for k in np.flatnonzero((starts < stops) | (row[rows] < 0)).tolist():
+        fix, between = track[rows[k]], slice(starts[k], stops[k])
+        heard = fixes.time_s[between][fixes.dropped[between] != OUTSIDE].tolist()
+        since = heard_at if fix.row < 0 else fix.time_s
+        if heard or since > fix.time_s:
+            unheard_s[k] = max(map(sub, [*heard, fix.time_s + fix.wait_s], [since, *heard]))
     return unheard_s

@@ -68,9 +68,9 @@ def rules_for(settings: Stays) -> Records:
     return rules
 
 
-def radius_of(stay: np.void, settings: Stays) -> float:
+def radius_of(stay: FoundStay, settings: Stays) -> float:
     """How far from its centre a stay's fixes may lie."""
-    return settings.radius_m * _stretch(stay["scatter_m2"], settings.radius_m)
+    return settings.radius_m * _stretch(stay.scatter_m2, settings.radius_m)
 
 
 @kernel_when_hot

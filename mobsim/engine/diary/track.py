@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from mobsim.model.geodesy import arc_m
 from mobsim.support.compiled import Floats, inlined
 
-Records = NDArray[Any]
+Records = NDArray[Any]  # `take` and `compress` pick them several times as fast as an index does
 
 # What the time from one fix to the next is.
 SEEN = 0  # short enough for the two fixes to speak for it
@@ -75,6 +75,13 @@ def joined_records(parts: list[Records]) -> Records:
 def positions(records: Records) -> Floats:
     """The (n, 3) array of the records' positions."""
     return np.column_stack([records["x"], records["y"], records["z"]])
+
+
+def squares_m2(a: Records, b: Records) -> Floats:
+    """The squares of the straight distances between records, paired as numpy broadcasts them."""
+    x, y, z = a["x"] - b["x"], a["y"] - b["y"], a["z"] - b["z"]
+    squares: Floats = x * x + y * y + z * z
+    return squares
 
 
 FIX = record_type(Fix)
