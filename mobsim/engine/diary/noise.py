@@ -182,7 +182,7 @@ def drop_false(
     """
     scan: _Scan = scans[0]
     scan.moving_s, scan.still_s, scan.repeats, scan.week_end = moving_s, still_s, repeats, week_end
-    scan.kept = scan.row = int(len(track) > 0 and track[0].row < 0)
+    scan.kept = scan.row = int(len(track) > 0 and track[0].row < 0)  # an earlier week's fix is believed already
     scan.believed, scan.usual_s, scan.moved, scan.longest_wait_s = -1, moving_s, False, 0.0
     scan.lately_s = scan.before_s = min(moving_s, _LONGEST_STALE_S)
     while _keep_until_jump(track, scans):
@@ -216,7 +216,10 @@ def drop_false(
 
 @kernel
 def _keep_until_jump(track: Records, scans: Records) -> bool:
-    """Believe fixes up to the next jump that is in doubt, and return whether there is one."""
+    """Believe fixes up to the next jump that is in doubt, and return whether there is one.
+
+    It uses `&` and `|`, which compile faster than `and` and `or`.
+    """
     scan: _Scan = scans[0]
     kept = scan.kept
     for i in range(scan.row, len(track)):
@@ -231,6 +234,7 @@ def _keep_until_jump(track: Records, scans: Records) -> bool:
                 recent_mps = max(recent_mps, track[j].step_m / track[j - 1].wait_s)
                 is_travel = fix.step_m < min(1.5 * recent_mps, scan.max_mps) * interval_s
                 j -= 1
+            # Even travel is in doubt after a repeat or at a great speed, as the fixes before may be stale.
             if (not is_travel) | (last.step_m < REPEAT_M) | (fix.step_m > 2 * _CATCHING_UP_MPS * interval_s):
                 scan.kept, scan.row, scan.recent_mps, scan.is_travel = kept, i, recent_mps, is_travel
                 return True
