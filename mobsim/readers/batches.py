@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
 from mobsim.model.sources import BATCH_FIXES, Loaded
@@ -14,6 +15,7 @@ from mobsim.readers.timeline import timeline
 from mobsim.settings import Settings
 
 _BATCH_PEOPLE = 80  # small people cost by the week. More would save a tenth of the time, and take over 0.5 GB a process
+_ID_PIECE_ROWS = 65_536
 _OPTIONAL = (*LABEL_COLUMNS, *SPAN_COLUMNS)
 
 
@@ -59,15 +61,27 @@ class RecordedBatch:
     def load(self) -> Loaded:
         dropped = Counter[str]()
         people = [timeline(user_id, rows, self.settings, dropped) for user_id, rows in self.parsed(dropped).items()]
-        rows = pl.concat(people, how="diagonal", rechunk=True)  # or each reader of a column would copy it
-        names = pl.Series("user_id", self.user_ids, pl.String)
-        owners = pl.concat([names.new_from_index(index, len(own)) for index, own in enumerate(people)], rechunk=False)
+        rows = pl.DataFrame(map(_in_one_piece, pl.concat(people, how="diagonal", rechunk=False)))
+        owners = pl.concat(map(_repeated, self.user_ids, map(len, people)), rechunk=False)
         if "accuracy_m" not in rows:
             rows = rows.with_columns(accuracy_m=pl.lit(None, FIXES["accuracy_m"]))
         optional = (name for name in _OPTIONAL if name in rows and rows[name].count())
         values = (rows[name] for name in ("latitude", "longitude", "accuracy_m", *optional))
         fixes = pl.DataFrame([owners, rows["tracked_at"].cast(INSTANT), *values])
         return Loaded(fixes, dict(dropped))
+
+
+def _in_one_piece(column: pl.Series) -> pl.Series:
+    """Or each reader of the column would copy it. Numpy asks for large pages, and so joins three times as fast."""
+    if column.n_chunks() == 1 or column.has_nulls() or not column.dtype.is_numeric():
+        return column.rechunk()
+    return pl.Series(column.name, np.concatenate([piece.to_numpy() for piece in column.get_chunks()]))
+
+
+def _repeated(user_id: str, count: int) -> pl.Series:
+    """The column `user_id` of one person. Its pieces share their memory, which would be a third of the fixes'."""
+    piece = pl.Series("user_id", [user_id]).new_from_index(0, min(count, _ID_PIECE_ROWS))
+    return pl.concat([piece] * (count // _ID_PIECE_ROWS + 1), rechunk=False).head(count)
 
 
 def in_batches(people: Mapping[str, list[Run]], settings: Settings, dropped: Mapping[str, int]) -> list[RecordedBatch]:
