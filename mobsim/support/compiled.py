@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,12 +10,6 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Flags = NDArray[np.bool_]
-
-# A kernel that passes a bare literal to another makes numba compile the callee once more, for that one value.
-if TYPE_CHECKING:
-    whole = int
-else:
-    whole = np.int64
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _unregistered: list[Callable[..., Any]] = []
