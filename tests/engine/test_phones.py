@@ -304,6 +304,15 @@ def test_a_daily_errand_that_a_sparse_phone_seldom_sees_on_the_way_is_no_mast():
     assert diary.stays.filter(pl.col("longitude") > 8.52).height == 14
 
 
+def test_a_daily_short_visit_by_metro_is_no_mast():
+    life = Life()
+    for day in range(7):
+        life.until(day * DAY + 11 * HOUR).go((0, 200), mode="walk").stay(200).go((6000, 200), mode="train")
+        life.stay(40 * MINUTE).go((0, 200), mode="train").go((0, 0), mode="walk")
+    diary = diary_of(Phone(moving_s=10, still_s=30, underground=1).record(life.until(WEEK)))
+    assert diary.stays.filter(pl.col("longitude") > 8.56).height == 7
+
+
 def test_minutes_far_off_are_false_if_the_way_back_does_not_wake_a_dozing_phone():
     life = commuter()
     false_s = 5 * DAY + 12 * HOUR + np.arange(0, 600, 60.0)

@@ -13,7 +13,17 @@ from mobsim.engine.diary.limits import (
     REPEAT_M,
     Limits,
 )
-from mobsim.engine.diary.track import BRISK, Fix, Position, Records, chord_m, record_type, usual_travel_s
+from mobsim.engine.diary.track import (
+    BRISK,
+    SLOW,
+    SLOW_WAIT_S,
+    Fix,
+    Position,
+    Records,
+    chord_m,
+    record_type,
+    usual_travel_s,
+)
 from mobsim.model.weeks import DAY_S, HOUR_S
 from mobsim.support.compiled import inlined
 
@@ -21,6 +31,7 @@ _VAGUE_M = 50.0  # a better accuracy is that of a wifi position, which repeats t
 _NEAR_M = FAR_M / 2  # how far a mast's position wavers
 _BURST = 3  # fixes
 _NOTICING_S, _WAKING_S = 300.0, 600.0  # until a phone that is quick on the move sees a departure, awake or dozing
+_METRO_MPS = 40.0  # the most from one station to another
 _LEAST_UNSEEN = 0.2  # any trip may go unseen this often, in a tunnel or a pocket
 
 # Evidence that a spot is a mast, as a log likelihood ratio.
@@ -112,7 +123,9 @@ def end_of_wavering_mast(track: Records, last: int, first: int, masts: Records, 
         return first
     is_known, wavering = _recall(masts, fix, _NEAR_M)
     is_known = is_known and (is_burst or home.time_s - fix.time_s <= LONGEST_FALSE_S)
-    if not is_known and chord_m(anchor, home) > _NEAR_M:
+    # Some phones report more often on the move, and so show that the person was on the way to a station.
+    was_under_way = last > 0 and track[last - 1].wait_s < limits.still_s / 2 and limits.still_s <= 2 * ASLEEP_S
+    if not is_known and (was_under_way or chord_m(anchor, home) > _NEAR_M):
         return first
 
     evidence = _of_arrival(anchor, fix, is_burst, limits) + _of_unseen_way(end, home, is_burst, limits)
@@ -165,12 +178,17 @@ def _of_arrival(before: Fix, fix: Fix, is_burst: bool, limits: Limits) -> float:
 @inlined
 def _of_unseen_way(before: Fix, fix: Fix, is_burst: bool, limits: Limits) -> float:
     """The evidence in one step that has no fix on the way: how unlikely that is, had the person travelled briskly."""
-    way_s = BRISK * usual_travel_s(fix.step_m) * max(0.0, 1 - FAR_M / fix.step_m)  # a fix near an end shows nothing
-    interval_s = fix.time_s - before.time_s
+    usual_s, interval_s = usual_travel_s(fix.step_m), fix.time_s - before.time_s
+    way_s = BRISK * usual_s * max(0.0, 1 - FAR_M / fix.step_m)  # a fix near an end shows nothing
+    is_quick = limits.moving_s <= DENSE_S
+    is_regular = is_quick and interval_s <= 1.5 * limits.still_s <= 2 * ASLEEP_S
+    is_silence = not is_regular and interval_s > 2.2 * limits.moving_s
+    if is_silence and fix.step_m / _METRO_MPS < interval_s <= SLOW * usual_s + SLOW_WAIT_S:
+        return 0.0  # it is as long as a ride without signal
     if interval_s < way_s:
         return _SURE / 2
-    if limits.moving_s <= DENSE_S and interval_s <= 1.5 * limits.still_s <= 2 * ASLEEP_S:
+    if is_regular:
         interval_s = min(interval_s, limits.moving_s + _NOTICING_S)
-    elif limits.moving_s <= DENSE_S and is_burst:
+    elif is_quick and is_burst:
         interval_s = min(interval_s, limits.moving_s + _WAKING_S)
     return -math.log(max(1 - way_s / interval_s, _LEAST_UNSEEN))
