@@ -26,8 +26,8 @@ def serve(
         raise InputError("`mobsim serve` needs the extra `serve`. Install it.")
     from mobsim.support.bundled import bundled_scenarios, scenario_or_path
     from mobsim.tui.keys import read_keys
-    from mobsim.tui.request import Request, Spot
     from mobsim.tui.launch import check
+    from mobsim.tui.request import Request, Spot
     from mobsim.tui.views import view_named
     from mobsim.tui.web import serve as serve_app
 

@@ -5,11 +5,11 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-_YOUNG_OBJECTS = 50_000  # Python's own 700 has it search the libraries' objects again and again while they load
+_YOUNG_OBJECTS = 50_000  # at Python's own 700, searching the libraries' objects takes a third of a short command
 
 
 def collect_rarely() -> None:
-    """For a process of our own: search for cycles seldom, and not at all when it ends. That halves a short command."""
+    """For a process of our own: search for cycles seldom, and not at all when it ends."""
     gc.set_threshold(_YOUNG_OBJECTS)
     atexit.register(gc.freeze)
 

@@ -119,7 +119,9 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--folder", type=Path, help="keeps the inputs and results for the next time")
     parser.add_argument("--shapes", nargs="+", choices=SHAPES, default=list(SHAPES))
-    parser.add_argument("--only", nargs="+", default=[""], help="jobs with one of these in their name")
+    parser.add_argument(
+        "--only", nargs="+", default=[""], help="words in jobs' names; some need what earlier ones left"
+    )
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         measure((arguments.folder or Path(scratch)).absolute(), arguments.shapes, arguments.only)
