@@ -61,7 +61,7 @@ def summarise_power(report: PowerReport) -> Group:
     parts: list[RenderableType] = [*map(Text, scope_sentences(report))]
     for group, curves in curves_by_group(report).items():
         parts += [
-            Text(f"\n{wording.printable(group)}", "bold"),
+            Text(f"\n{group}", "bold"),
             Text("\n".join(_curve_lines(curves)), no_wrap=True),
             Text(),
         ]

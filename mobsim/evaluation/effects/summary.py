@@ -27,11 +27,9 @@ _MOST_WEEKS = 13  # on each side of the start
 def summarise_effects(effects: Tables, unlisted: int, feature: str) -> Group:
     """The summary that `mobsim effect` prints, with `feature` week by week. `unlisted` people are in no group."""
     parts: list[RenderableType] = [Text(method(effects)), Text(), plain_table(*group_rows(effects))]
-    parts += (
-        Text(wording.printable(line)) for line in (*dropped_out(effects, _MOST_NAMES), *cautions(effects, unlisted))
-    )
+    parts += map(Text, (*dropped_out(effects, _MOST_NAMES), *cautions(effects, unlisted)))
     for group, rows in rows_by_group(effects).items():
-        parts.append(Text(f"\n{wording.printable(group)}", "bold"))
+        parts.append(Text(f"\n{group}", "bold"))
         if shown := [row for row in rows if row.is_headline or row.feature == feature]:
             parts.append(plain_table(("Feature", "Change", "", "95% interval", "People", ""), *map(_cells, shown)))
         parts.append(Text(by_chance(rows)))
@@ -46,7 +44,7 @@ def plain_table(header: Sequence[str], *rows: Sequence[str]) -> Table:
     for i, heading in enumerate(header):
         table.add_column(Text(heading), justify="right" if i else "left", overflow="fold")
     for row in rows:
-        table.add_row(*(Text(wording.printable(cell)) for cell in row))
+        table.add_row(*map(Text, row))
     return table
 
 
