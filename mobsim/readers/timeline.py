@@ -20,7 +20,7 @@ _ROLLOVER_US = 1024 * _WEEK_US  # GPS counts weeks in ten bits
 _LONE_FIXES = 3
 _BURST_US = 600_000_000
 _SLIGHT_SHARE = 0.05
-_BRIEF_US, _BRIEF_SHARE = 3 * DAY_US, 0.2  # a clock that is wrong for longer is noticed, and a pilot study lasts longer
+_BRIEF_US, _BRIEF_SHARE = 3 * DAY_US, 0.2  # a clock that is wrong for longer is noticed
 _LONE_AFTER = (_YEAR_US, 0.2), (_HALF_YEAR_US, _SLIGHT_SHARE)  # a silence, and the most that they are of the rest
 
 
@@ -102,7 +102,7 @@ def has_believable_date(micros: Ints, settings: Settings) -> Flags:
 
 
 def _is_lone(micros: Ints, silence_us: int, share: float) -> Flags:
-    """Marks a few fixes, a burst or a few days that a silence parts from a far larger recording.
+    """Marks a few fixes, a burst or a few days with a wrong year that a silence parts from a far larger recording.
 
     A few fixes are at most this `share` of it.
     """
@@ -112,9 +112,24 @@ def _is_lone(micros: Ints, silence_us: int, share: float) -> Flags:
     spans_us = micros[firsts + rows - 1] - micros[firsts]
     is_burst = (spans_us <= _BURST_US) & (sizes < _SLIGHT_SHARE * sizes.max())
     is_brief = (spans_us <= _BRIEF_US) & (spans_us.max() > _WEEK_US) & (spans_us <= _BRIEF_SHARE * spans_us.max())
+    longest = spans_us.argmax()
+    for part in np.flatnonzero(is_brief):
+        ends = micros[[firsts[part], firsts[part] + rows[part] - 1]]
+        is_brief[part] = _fits_in_another_year(ends, micros[firsts[longest] :][: rows[longest]])
     is_small = is_burst | is_brief | ((sizes <= _LONE_FIXES) & (sizes <= share * sizes.max()))
     is_outside = np.logical_and.accumulate(is_small) | np.logical_and.accumulate(is_small[::-1])[::-1]
     return np.repeat(is_outside, rows)
+
+
+def _fits_in_another_year(ends: Ints, recording: Ints) -> bool:
+    """Whether a spell, moved by whole years, fills a hole in a recording or adjoins it. A true pilot seldom does."""
+    instants = ends.astype("datetime64[us]")
+    month = instants[0].astype("datetime64[M]")
+    nearest = (recording[0] - ends[0]) // _YEAR_US
+    years = nearest + np.arange(-1, (recording[-1] - recording[0]) // _YEAR_US + 3)
+    first, last = (month + (12 * years).astype("timedelta64[M]") + (instants - month)[:, None]).astype(np.int64)
+    is_beside = (last > recording[0] - _WEEK_US) & (first < recording[-1] + _WEEK_US)
+    return bool((is_beside & (recording.searchsorted(first) == recording.searchsorted(last, "right"))).any())
 
 
 def _in_believed_era(micros: Ints, settings: Settings) -> Flags:

@@ -51,7 +51,7 @@ class Reading(Section):
     max_silence_years: float = Field(10, ge=1)
     """Fixes this far from the rest of a person's recording have a wrong date, and are dropped."""
     keep_lone_fixes: bool = False
-    """Keep a few fixes or days that lie half a year or more before or after all others. `convert` does by default."""
+    """Keep a few fixes half a year from all others, and days with a wrong year. `convert` does by default."""
     max_weeks: int = Field(2600, ge=1)
     """A person whose fixes span more weeks is refused."""
     max_expanded_gb: float = Field(50, gt=0)

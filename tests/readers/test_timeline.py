@@ -122,3 +122,11 @@ def test_two_days_with_a_wrong_year_are_dropped_and_a_longer_pilot_is_not(put, y
     assert result.fixes == (sorted(sound + moved) if is_kept else sound)
     assert result.dropped == ({} if is_kept else {"impossible date": 48})
     assert len(read(path, keep_lone_fixes=True).fixes) == len(fixes)
+
+
+@pytest.mark.parametrize("start", ["2021-08-07", "2021-03-13", "2022-12-03", "2024-03-16"])
+def test_a_weekend_that_was_truly_recorded_long_before_or_after_is_kept(put, start):
+    fixes = [(utc("2022-03-07") + timedelta(hours=hour), 47.4, 8.5) for hour in range(42 * 24)]
+    fixes += [(utc(start) + timedelta(hours=hour), 47.4, 8.5) for hour in range(48)]
+    result = read(put(table(fixes)))
+    assert (result.fixes, result.dropped) == (sorted(fixes), {})
