@@ -83,6 +83,15 @@ def test_other_people_in_the_batch_change_nothing():
     assert_same({name: table.filter(user_id="p1") for name, table in together.items()}, at_once(people[1]))
 
 
+def test_a_mode_that_one_source_brings_gives_nobody_else_a_feature():
+    sparse = wanderer(2, 0).record(1200, 1200, user_id="sparse").with_columns(mode=pl.lit(None, pl.String))
+    rider = wanderer(2, 1).record(user_id="rider").with_columns(mode=pl.lit("rickshaw"))
+    together = at_once(pl.concat([sparse, rider]))
+    for name in ("features", "days"):
+        assert together[name].filter(user_id="sparse", feature="distance_m.car")["value"].has_nulls()
+        assert set(together[name].filter(feature="distance_m.rickshaw")["user_id"]) == {"rider"}
+
+
 @settings(max_examples=100)
 @given(scribbles(), st.sampled_from(["auto", "sleeps"]))
 @example(fixes_at(MONDAY + np.array([-200, 90, 380]), 47.0, [8.0, 8.00158, 8.00079]), "auto")

@@ -85,6 +85,8 @@ def compute_features(
         if (definition := definition_of(name)) and definition.needs_modes:
             mode = name.partition(".")[2]
             unknown[untold.get(_HIDDEN_BY.get(TRAVELS_LIKE.get(mode, mode), "motorised"), []), index] = True
+            if name not in definition.names:  # a source's own mode has rows only where it was used, in any batch
+                unknown[:, index] &= ~np.isnan(values[:, index])
     values[unknown] = np.nan
     values.flags.writeable = False
     return FeatureMatrix({name: column for column, name in enumerate(columns)}, values, unknown)
