@@ -48,11 +48,11 @@ STREAMS = tuple(dict.fromkeys(question.stream for question in QUESTIONS.values()
 
 FITTED = {
     "fewer_workdays": (0.9, 2.03),
-    "other_places": (1.24, -0.35),
+    "other_places": (1.23, -0.3),
     "begun": (1.22, -0.27),
-    "dropped": (1.3, -1.36),
-    "mode": (1.5, -0.71),
-    "amount": (1.21, -1.16),
+    "dropped": (1.3, -1.37),
+    "mode": (1.47, -0.39),
+    "amount": (1.22, -1.17),
 }
 CALIBRATION = {name: FITTED.get(name, (1.0, math.log(one.share))) for name, one in QUESTIONS.items()}
 SPENT_SHARE = 0.65  # of the setting that the fit spends, which leaves room for lives more erratic than its own
@@ -169,7 +169,7 @@ MODE_SHARES = (0.03, 0.25, 0.42, 0.65, 0.9)  # of days, after a shift
 FEWEST_MODE_DAYS = 4  # days with a known mode before an onset
 LEAST_MODE_STEP = 0.18  # in the share of days
 MIXED_DISPERSION = 1.6  # the least dispersion of a mode that is used on half of all days: weather comes in weeks
-ONE_RIDE = 0.08  # the prior of a shift to one kind of public transport, against 1 for all: they are often confused
+ONE_RIDE = 0.06  # the prior of a shift to one kind of public transport, against 1 for all: they are often confused
 ON_WORKING_DAYS = 0.7  # the prior that a shift shows best on working days
 
 
