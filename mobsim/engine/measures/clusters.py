@@ -33,12 +33,13 @@ def cluster(xyz: Floats, week_row: Ints, settings: Places) -> Ints:
 
 def _near_pairs(xyz: Floats, week_row: Ints, radius_m: float) -> tuple[Ints, Ints, Floats]:
     """The rows of each two activities of one week within the radius, and their distance."""
-    order = np.lexsort((xyz[:, 0], week_row))
-    xyz, week_row, rows, pairs = xyz[order], week_row[order], np.arange(len(xyz)), []
+    order = np.argsort(xyz[:, 0])
+    order = order[np.argsort(week_row[order], kind="stable")]
+    (x, y, z), week_row, rows, pairs = xyz.T.take(order, axis=1), week_row[order], np.arange(len(xyz)), []
     for ahead in count(1):
-        rows = rows[rows + ahead < len(xyz)]
-        rows = rows[(week_row[rows + ahead] == week_row[rows]) & (xyz[rows + ahead, 0] - xyz[rows, 0] <= radius_m)]
-        apart_m = np.linalg.norm(xyz[rows + ahead] - xyz[rows], axis=1)
+        rows = rows[: rows.searchsorted(len(xyz) - ahead)]
+        rows = rows[(week_row[ahead:][rows] == week_row[rows]) & (x[ahead:][rows] - x[rows] <= radius_m)]
+        apart_m = np.sqrt(sum(np.square(axis[ahead:][rows] - axis[rows]) for axis in (x, y, z)))
         near = rows[apart_m <= radius_m]
         pairs.append((order[near], order[near + ahead], apart_m[apart_m <= radius_m]))
         if not len(rows):

@@ -46,7 +46,7 @@ def regular_timeslots(rows: ClassifiedRows, weeks: Weeks) -> pl.DataFrame:
         TIMESLOTS,
         week_row=week,
         place_id=None if rows.place_id is None else rows.place_id[row],
-        pattern=pl.lit("RT-IL" if rows.place_id is None else "RT-RL"),
+        pattern="RT-IL" if rows.place_id is None else "RT-RL",
         weekdays=(chosen << WEEKDAYS).sum(axis=0),
         period_weeks=PERIOD[rhythm],
         phase=(weeks.calendar_week[week] + 1 + WAIT[rhythm]) % PERIOD[rhythm],
@@ -65,7 +65,7 @@ def irregular_timeslots(rows: ClassifiedRows, chosen: Flags) -> pl.DataFrame:
         TIMESLOTS,
         week_row=rows.calendars.week[chosen],
         place_id=None if rows.place_id is None else rows.place_id[chosen],
-        pattern=pl.lit("IT-RL"),
+        pattern="IT-RL",
         weekdays=0,
         probability=rows.probability[:, chosen].mean(axis=0).round(3),
         regularity=rows.finding.regularity[chosen],
@@ -77,7 +77,7 @@ def irregular_timeslots(rows: ClassifiedRows, chosen: Flags) -> pl.DataFrame:
 def other_outings(rate: Floats) -> pl.DataFrame:
     """A timeslot with no place and no time, for each week with such outings on some share of the days."""
     week = np.flatnonzero(rate := rate.round(3))
-    return _table(TIMESLOTS, week_row=week, pattern=pl.lit("IT-IL"), weekdays=0, probability=rate[week], regularity=0)
+    return _table(TIMESLOTS, week_row=week, pattern="IT-IL", weekdays=0, probability=rate[week], regularity=0.0)
 
 
 def predictions_of(rows: ClassifiedRows, weeks: Weeks, min_probability: float) -> pl.DataFrame:
@@ -113,6 +113,10 @@ def _date(calendar_week: Any, weekday: Any) -> Any:
 
 def _table(schema: Mapping[str, pl.DataType], **columns: Any) -> pl.DataFrame:
     """From arrays and constants. NaN and the columns that are not given are null."""
-    arrays = {name: values for name, values in columns.items() if isinstance(values, np.ndarray)}
-    constants = {name: columns.get(name) for name in schema if name not in arrays}
-    return pl.DataFrame(arrays, nan_to_null=True).with_columns(**constants).cast(dict(schema))[list(schema)]  # type: ignore[arg-type]
+
+    def column(name: str, values: Any) -> pl.Series:
+        if isinstance(values, np.ndarray):
+            return pl.Series(name, values, nan_to_null=True).cast(schema[name])
+        return pl.Series(name, [values], schema[name]).new_from_index(0, len(columns["week_row"]))
+
+    return pl.DataFrame([column(name, columns.get(name)) for name in schema])

@@ -80,7 +80,8 @@ def _measured(measures: Measures, weeks: dict[int, Week]) -> Iterator[tuple[str,
     legs, summaries = chosen(measures.legs), chosen(measures.weeks)
     yield "staypoints", chosen(measures.stays).with_columns(started_at="arrived_at")
     yield "triplegs", legs.with_columns(is_matched=pl.col("route").is_not_null())
-    yield "routes", _routes(legs)
+    if legs["route"].null_count() < len(legs):
+        yield "routes", _routes(legs)
     yield "trips", chosen(measures.trips)
     yield "origin_destination", chosen(measures.flows)
     yield "gaps", chosen(measures.gaps)
