@@ -15,7 +15,26 @@ from mobsim.detectors import Change, Verdict
 from tests.engine.tracks import commuter
 
 HOSTILE = "ann\x1b]0;owned\x07\x1b[2J\x9b"
-KERNEL = "import numpy; from mobsim.model.geodesy import to_xyz; print(to_xyz(numpy.zeros(1), numpy.zeros(1))[0, 0])"
+HELPER = "from mobsim.support.compiled import inlined\n@inlined\ndef scale(x): return {} * x\n"
+KERNEL = (
+    "from mobsim.support.compiled import kernel\nfrom helper import scale\n@kernel\ndef run(x): return 2 * scale(x)"
+)
+
+
+def run_kernel(folder, factor, before=""):
+    """What a new process makes of 2 * factor * 7, in a kernel whose helper is in another file."""
+    (folder / "helper.py").write_text(HELPER.format(factor))
+    if not (folder / "caller.py").exists():
+        (folder / "caller.py").write_text(KERNEL)
+    command = [sys.executable, "-Bc", f"{before}\nimport caller; print(caller.run(7))"]
+    environment = {**os.environ, "NUMBA_CACHE_DIR": str(folder)}
+    return int(subprocess.run(command, env=environment, cwd=folder, stdout=subprocess.PIPE, check=True).stdout)
+
+
+def test_a_cached_kernel_follows_edits_to_what_it_calls(tmp_path):
+    assert run_kernel(tmp_path, 3) == 42
+    assert list(tmp_path.rglob("*.nbc"))
+    assert run_kernel(tmp_path, 5) == 70
 
 
 @pytest.mark.parametrize(
@@ -28,9 +47,7 @@ KERNEL = "import numpy; from mobsim.model.geodesy import to_xyz; print(to_xyz(nu
     ],
 )
 def test_kernels_run_without_a_cache(tmp_path, obstacle):
-    environment = {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path)}
-    done = subprocess.run([sys.executable, "-Bc", f"{obstacle}\n{KERNEL}"], env=environment, capture_output=True)
-    assert done.stdout.strip() == b"6378137.0", done.stderr
+    assert run_kernel(tmp_path, 3, obstacle) == 42
     assert not list(tmp_path.rglob("*.nbc"))
 
 

@@ -28,7 +28,7 @@ from mobsim.cli.serve import serve
 from mobsim.cli.simulate import simulate
 from mobsim.cli.test import test
 from mobsim.support.errors import InputError
-from mobsim.support.gc_pause import collect_rarely
+from mobsim.support.memory import tune_memory
 from mobsim.support.version import __version__
 
 app = typer.Typer(
@@ -97,7 +97,7 @@ def _hide_flag_types(command: Any) -> None:
 
 
 def main() -> None:
-    collect_rarely()
+    tune_memory()
     if isinstance(sys.stdout, TextIOWrapper):  # a Windows log's encoding lacks many letters of people's names
         sys.stdout.reconfigure(errors="backslashreplace")
     with exit_codes():

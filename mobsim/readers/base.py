@@ -14,7 +14,7 @@ from mobsim.readers.damage import Damage, Fault
 from mobsim.readers.names import folder_person
 from mobsim.settings.reading import Reading
 from mobsim.support.errors import InputError
-from mobsim.support.gc_pause import without_cycle_search
+from mobsim.support.memory import without_cycle_search
 
 HEAD_BYTES = 65_536
 MAX_LINE_BYTES = 1_000_000

@@ -24,7 +24,7 @@ from mobsim.store.intake import Intake, after_weeks, read_unprocessed, save_fixe
 from mobsim.store.people import Overtaken, People
 from mobsim.store.processing import GroupUpdate, PersonUpdate, Revision, compute_updates, missing_from
 from mobsim.store.raw_fixes import NO_FIXES, as_raw
-from mobsim.support.gc_pause import without_cycle_search
+from mobsim.support.memory import without_cycle_search
 
 
 class IngestJob(NamedTuple):

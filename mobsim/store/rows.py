@@ -10,7 +10,7 @@ from sqlalchemy.types import NullType
 
 from mobsim.model.tables import INSTANT
 from mobsim.store.packing import undamaged
-from mobsim.support.gc_pause import without_cycle_search
+from mobsim.support.memory import without_cycle_search
 from mobsim.support.version import __version__
 
 _CHUNK_ROWS = 50_000

@@ -10,7 +10,7 @@ from functools import partial
 from typing import NamedTuple, TypeVar
 
 from mobsim.support.errors import InputError
-from mobsim.support.gc_pause import collect_rarely
+from mobsim.support.memory import tune_memory
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -69,7 +69,7 @@ def _on_this_machine(function: Callable[[Item], Result], items: Sequence[Item], 
             pass
 
     pool = ProcessPoolExecutor(
-        max(1, processes - 1), initializer=collect_rarely, env=dict.fromkeys(_THREAD_COUNTS, "1")
+        max(1, processes - 1), initializer=tune_memory, env=dict.fromkeys(_THREAD_COUNTS, "1")
     )
     try:
         for _ in range(processes - 1):

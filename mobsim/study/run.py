@@ -20,7 +20,7 @@ from mobsim.settings import Settings
 from mobsim.study import Study
 from mobsim.study.parallel import Cluster, Workers, spread
 from mobsim.study.spool import PackedResults, packed
-from mobsim.support.gc_pause import without_cycle_search
+from mobsim.support.memory import without_cycle_search
 
 _FEWEST_FIXES_FOR_WORKERS = 8_000_000  # fewer are done before new processes have paid for their start
 # All that follows the diary costs some 0.1 s a call however few the weeks, so the diaries of large people are pooled.

@@ -19,8 +19,7 @@ def kernel(function: _Function) -> _Function:
     """Compile on first use, and cache on disk if there is a place for it.
 
     The first launch pays for compiling, so kernels are plain loops: each numpy routine that one calls
-    costs up to seconds. They allocate nothing, and so count no references. The cache only notices edits to a
-    kernel's own file.
+    costs up to seconds. They allocate nothing, and so count no references.
     """
     from mobsim.support.kernel_cache import compile_lazily  # numba is slow to import, and the app starts without it
 

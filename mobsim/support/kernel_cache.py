@@ -3,7 +3,10 @@
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
+from types import FunctionType
 from typing import Any
+from zlib import crc32
 
 import numba
 import numpy as np
@@ -21,9 +24,23 @@ class _OptionalCache(FunctionCache):  # type: ignore[misc]
             return self._load_overload(signature, context)
         return None
 
+    def _index_key(self, signature: Any, codegen: Any) -> Any:
+        """numba notices edits to a kernel's own file only, and would go on using the old code of what it calls."""
+        files = sorted({each.__code__.co_filename for each in _with_callees(self._py_func, set())})
+        return super()._index_key(signature, codegen), tuple(crc32(Path(file).read_bytes()) for file in files)
+
     def save_overload(self, signature: Any, compiled: Any) -> None:
         with suppress(Exception):  # it reads the index too
             super().save_overload(signature, compiled)
+
+
+def _with_callees(function: FunctionType, found: set[FunctionType]) -> set[FunctionType]:
+    found.add(function)
+    for name in function.__code__.co_names:
+        named = function.__globals__.get(name)
+        if isinstance(callee := getattr(named, "py_func", named), FunctionType) and callee not in found:
+            _with_callees(callee, found)
+    return found
 
 
 def compile_lazily(function: Callable[..., Any]) -> Any:

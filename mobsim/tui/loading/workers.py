@@ -9,7 +9,7 @@ from contextlib import redirect_stderr
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from mobsim.support.gc_pause import collect_rarely, without_cycle_search
+from mobsim.support.memory import tune_memory, without_cycle_search
 from mobsim.tui.loading.people import Arrival
 
 if TYPE_CHECKING:
@@ -55,7 +55,7 @@ class WorkerPool:
 
 
 def _begin() -> None:
-    collect_rarely()
+    tune_memory()
     if hasattr(os, "nice"):
         os.nice(10)
 

@@ -1,17 +1,22 @@
-"""Keeping the garbage collector away from work that it only slows."""
+"""Keeping the garbage collector and the allocators from slowing work down."""
 
 import atexit
 import gc
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 _YOUNG_OBJECTS = 50_000  # at Python's own 700, searching the libraries' objects takes a third of a short command
+_LARGE_BLOCK = 32_000_000
 
 
-def collect_rarely() -> None:
-    """For a process of our own: search for cycles seldom, and not at all when it ends."""
+def tune_memory() -> None:
+    """For a process of our own, before it imports polars: search for cycles seldom, and reuse freed memory."""
     gc.set_threshold(_YOUNG_OBJECTS)
     atexit.register(gc.freeze)
+    # Pages that go back to the system between two batches must be faulted in again, which is a tenth of a run.
+    os.environ.setdefault("_RJEM_MALLOC_CONF", "dirty_decay_ms:3000,muzzy_decay_ms:3000")  # polars' allocator
+    bytes(_LARGE_BLOCK)  # once glibc has freed a block of this size, it keeps smaller ones
 
 
 @contextmanager
