@@ -1,7 +1,7 @@
 """Week frames as the result tables."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import date, timedelta
+from datetime import timedelta
 from functools import cache
 from itertools import groupby, pairwise
 
@@ -10,12 +10,12 @@ import polars as pl
 
 from mobsim.model.frames import WeekFrame
 from mobsim.model.frames.diary import WeekDiary
-from mobsim.model.frames.routines import timeslot_of
+from mobsim.model.frames.routines import Timeslot, timeslot_of
 from mobsim.model.frames.week import Week
 from mobsim.model.measures import Measures
 from mobsim.model.routines import RoutineTables
 from mobsim.model.tables import RESULTS, Tables, table_of, time_of_day
-from mobsim.model.weeks import week_label
+from mobsim.model.weeks import monday_of, week_label
 from mobsim.support.compiled import Flags, Floats
 
 _MEASURED = (
@@ -158,16 +158,12 @@ def _of_routines(
     yield "outcomes", chosen(weeks, routines.outcomes).with_columns(week="week_before", outcome="result")
     timeslots = chosen(weeks.filter("is_last"), routines.timeslots)
     slots = list(map(timeslot_of, timeslots[routines.timeslots.columns].iter_rows()))
-    next_dates = [slot.next_due(_sunday_of(week)) for slot, week in zip(slots, timeslots["week"], strict=True)]
+    sundays = (monday_of(week) + timedelta(days=6) for week in timeslots["week"])
+    next_dates = list(map(Timeslot.next_due, slots, sundays))
     weekdays = pl.Series([slot.weekday_names for slot in slots], dtype=pl.String)
     yield "timeslots", timeslots.with_columns(weekdays=weekdays, next_date=pl.Series(next_dates, dtype=pl.Date))
 
 
 @cache
-def _sunday_of(label: str) -> date:
-    return date.fromisoformat(f"{label}-7")
-
-
-@cache
 def _label_before(label: str) -> str:
-    return week_label(_sunday_of(label) - timedelta(weeks=1))
+    return week_label(monday_of(label) - timedelta(weeks=1))
