@@ -8,7 +8,7 @@ _SEARCHES_PER_FULL_ONE = 20
 
 def collect_new() -> None:
     """Search the objects made since the last call. Very many are libraries or frames, and are set aside unsearched."""
-    count = len(gc.get_objects(0))
+    count = gc.get_count()[0]  # `get_objects` would hold another thread's half-built tuple, which then cannot grow
     if count > _MANY_OBJECTS:
         gc.freeze()
     elif count > _FEW_OBJECTS:

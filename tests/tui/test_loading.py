@@ -1,11 +1,17 @@
 """What is shown before all is loaded, and how loading gives way to keys."""
 
+import gc
 import math
+import sys
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
+from queue import SimpleQueue
 
+from mobsim.tui import garbage
 from mobsim.tui.loading import feeds, priority
+from mobsim.tui.loading.loader import Loader
 from mobsim.tui.loading.replays import ReplayBuilder
 from mobsim.tui.replay import Replay
 from mobsim.tui.request import Request
@@ -49,3 +55,26 @@ def test_a_loading_thread_stands_still_until_a_key_is_answered(monkeypatch):
     priority.screen_is_done()
     thread.join()
     assert steps == ["answered", "computed"]
+
+
+def test_collecting_garbage_leaves_a_loading_threads_work_alone(monkeypatch):
+    monkeypatch.setattr(gc, "freeze", lambda: None)
+    usual_s = sys.getswitchinterval()
+    sys.setswitchinterval(1e-5)
+    try:
+        with ThreadPoolExecutor(1) as thread:
+            lengths = thread.submit(lambda: {len(tuple(n for n in range(500))) for _ in range(3000)})
+            while not lengths.done():
+                garbage.collect_new()
+    finally:
+        sys.setswitchinterval(usual_s)
+    assert lengths.result() == {500}
+
+
+def test_an_engine_that_cannot_be_imported_is_reported(scenario, monkeypatch):
+    monkeypatch.setitem(sys.modules, "mobsim.tui.loading.replays", None)
+    answers = SimpleQueue()
+    loader = Loader(lambda request, answer: answers.put(answer))
+    loader.submit(Request((scenario,)))
+    assert isinstance(answers.get(timeout=30), ImportError)
+    loader.stop()

@@ -54,28 +54,31 @@ class Loader:
     def stop(self) -> None:
         self._requests.put(None)
         self._is_called.set()
-        if self._builder:
-            self._builder.close()
+        self._close_builder()
 
     def _serve(self) -> None:
-        from mobsim.tui.loading.compiling import while_compiling
-        from mobsim.tui.loading.replays import ReplayBuilder
-
-        builder = self._builder = ReplayBuilder(self._pass_on)
         request = self._requests.get()
         while request is not None:
             try:
+                from mobsim.tui.loading.compiling import while_compiling
+                from mobsim.tui.loading.replays import ReplayBuilder
+
+                builder = self._builder = self._builder or ReplayBuilder(self._pass_on)
                 with suppress(_SupersededError), while_compiling(partial(self._tell_if_waiting, request)):
                     self._between_steps()
                     self._answer(builder, request)
                     projection(0.0, 0.0)  # loads pyproj here, so that the first map does not keep a key waiting
                 following = self._next_after(builder, request)
             except BaseException as error:  # a panic in polars is no `Exception`, and would leave the app loading
-                builder.close()
+                self._close_builder()
                 self._report(request, error)
                 following = self._requests.get()
             request = following
-        builder.close()
+        self._close_builder()
+
+    def _close_builder(self) -> None:
+        if self._builder:
+            self._builder.close()
 
     def _next_after(self, builder: "ReplayBuilder", request: Request) -> Request | None:
         """A new request, or the same one once its store has new weeks."""
