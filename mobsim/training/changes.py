@@ -24,7 +24,7 @@ _FITTED = [name for name, question in c.QUESTIONS.items() if question.is_fitted]
 _DEFAULTS = Adaptive.Settings()
 _HIGHEST_SETTING = 3  # false alarms a year: the fit is to the peaks that would be alarms at this setting
 _FEWEST_PEAKS = 8
-_SLOPES = (0.7, 1.5)  # a slope beyond these is an accident of the sample
+_SLOPES = (0.7, 1.0)  # less is an accident of the sample; more would trust a tail that erratic lives do not keep
 
 
 def unchanged_lives(seed: int, people: int) -> Scenario:

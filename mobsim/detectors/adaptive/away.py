@@ -37,46 +37,60 @@ class Spell(NamedTuple):
         return self.first <= other.last and other.first <= self.last
 
 
-def spells_away(
-    record: Record, home: Ints, start: Ints, settled: Flags, away_km: float, holiday_days: float
-) -> list[list[Spell]]:
-    """Each history's spells at unfamiliar places, from its week `start` on. The `settled` weeks tell which those are.
+class Territory(NamedTuple):
+    """Where everyday life takes place."""
 
-    Beyond `away_km` any spell is one away. Nearer, it could be life in a new home, but that would go on at the
-    familiar places: the nearer it is, the more days at them must be missing.
-    """
-    owner, presence, km = record.sites.history, record.presence, record.km_from(home)
-    weekly_h = record.sum_by_week_and_site(presence.hours)
+    home: Ints  # by history
+    is_own: Flags  # by site: at home, or visited in most weeks at home
+    out_share: Floats  # by history: the share of days with a visit to such a site other than home
+
+
+def territory_of(record: Record, home: Ints, settled: Flags) -> Territory:
+    """From the weeks that are flagged for each history."""
+    owner, weekly_h = record.sites.history, record.sum_by_week_and_site(record.presence.hours)
     is_lived = settled & (weekly_h[:, home] >= c.LIVED_THERE_H)
     lived_weeks = ((weekly_h > 0) & is_lived[:, owner]).sum(axis=0)
     is_familiar = lived_weeks >= np.maximum(c.FAMILIAR_WEEKS, is_lived.sum(axis=0) / 2)[owner]
     is_home = record.next_to(home)
+    days_out = record.days_with((is_familiar & ~is_home)[record.presence.site]) * is_lived
+    return Territory(home, is_familiar | is_home, days_out.sum(axis=(0, 1)) / np.maximum(7 * is_lived.sum(axis=0), 1))
+
+
+def spells_away(
+    record: Record, territory: Territory, start: Ints, away_km: float, holiday_days: float
+) -> list[list[Spell]]:
+    """Each history's spells at unfamiliar places, from its week `start` on.
+
+    Beyond `away_km` any spell is one away. Nearer, it could be life in a new home, but that would go on at the
+    familiar places: the nearer it is, the more days at them must be missing.
+    """
+    (home, is_own, out_share), presence, km = territory, record.presence, record.km_from(territory.home)
 
     def spells_at(is_away: Flags, least_days: float) -> list[list[Spell]]:
         away_h = presence.hours * is_away[presence.site]
         back_h = record.sum_by_day(presence.hours - away_h)
         return _spells(record, record.sum_by_day(away_h) * record.weeks_from(start), back_h, least_days)
 
-    is_far = ~is_familiar & (km > away_km)
+    is_far = ~is_own & (km > away_km)
     spells = spells_at(is_far, 0) if is_far.any() else [[] for _ in home]
-    familiar_days = record.days_with((is_familiar & ~is_home)[presence.site]) * is_lived
-    familiar_share = familiar_days.sum(axis=(0, 1)) / np.maximum(7 * is_lived.sum(axis=0), 1)
-    for history, nearer in enumerate(spells_at(~is_familiar & ~is_home, holiday_days)):
+    for history, nearer in enumerate(spells_at(~is_own, holiday_days)):
         for spell in nearer:
             if any(far.overlaps(spell) and far.days >= holiday_days for far in spells[history]):
                 continue
             base, _ = _base_and_working_days(record, history, spell, int(home[history]))
-            if spell.days * familiar_share[history] >= c.MISSED_DAYS * math.log(away_km / (km[base] + TINY)):
+            if spell.days * out_share[history] >= c.MISSED_DAYS * math.log(away_km / (km[base] + TINY)):
                 apart = [far for far in spells[history] if not far.overlaps(spell)]
                 spells[history] = sorted([*apart, spell], key=lambda one: one.first)
     return spells
 
 
-def spells_at_rest(record: Record) -> list[list[Spell]]:
-    """Each history's long spells at one spot. The phone may have been left there."""
+def spells_at_rest(record: Record, territory: Territory) -> list[list[Spell]]:
+    """Each history's long spells at one familiar spot. The phone may have been left there."""
     sites = record.sum_by_day(record.presence.hours > 0)
-    has_moved = (record.of_table(record.table.km) >= c.LEAST_TRAVEL_KM) | (sites > 1)
-    return _spells(record, sites * ~has_moved, has_moved.astype(float), c.RESTING_DAYS)
+    is_elsewhere = record.days_with(~territory.is_own[record.presence.site])
+    has_moved = (record.of_table(record.table.km) >= c.LEAST_TRAVEL_KM) | (sites > 1) | is_elsewhere
+    spells = _spells(record, sites * ~has_moved, has_moved.astype(float), c.RESTING_DAYS)
+    return [[spell for spell in its if spell.days >= c.RESTING_SHARE * len(spell.daily)] for its in spells]
 
 
 def _spells(record: Record, inside: Floats, outside: Floats, least_days: float) -> list[list[Spell]]:

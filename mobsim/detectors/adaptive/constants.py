@@ -32,14 +32,14 @@ class StreamQuestion(NamedTuple):
 QUESTIONS = {
     "moved": StreamQuestion("nights", 0.05, 0.012),
     "new_workplace": StreamQuestion("workdays", 0.05, 0.012),
-    "fewer_workdays": StreamQuestion("workdays", 0.19, 0.011, if_young=0.02, if_lax=0.15, is_fitted=True),
+    "fewer_workdays": StreamQuestion("workdays", 0.16, 0.011, if_young=0.02, if_lax=0.15, is_fitted=True),
     "other_places": StreamQuestion("places", 0.04, 0.012, is_fitted=True),
     "begun": StreamQuestion("places", 0.04, 0.015, if_lax=0.04, is_fitted=True),
-    "dropped": StreamQuestion("places", 0.29, 0.08, if_young=0.2, if_lax=0.1, is_fitted=True),
-    "mode": StreamQuestion("modes", 0.17, 0.07, if_young=0.08, if_lax=0.04, is_fitted=True),
+    "dropped": StreamQuestion("places", 0.34, 0.08, if_young=0.2, if_lax=0.1, is_fitted=True),
+    "mode": StreamQuestion("modes", 0.16, 0.07, if_young=0.08, if_lax=0.04, is_fitted=True),
     "pace": StreamQuestion("modes", 0.01, 0.03),
     "hours": StreamQuestion("timing", 0.03, 0.03),
-    "amount": StreamQuestion("volume", 0.13, 0.06, if_young=0.2, if_lax=0.05, is_fitted=True),
+    "amount": StreamQuestion("volume", 0.12, 0.06, if_young=0.2, if_lax=0.05, is_fitted=True),
 }
 STREAMS = tuple(dict.fromkeys(question.stream for question in QUESTIONS.values()))
 
@@ -47,12 +47,12 @@ STREAMS = tuple(dict.fromkeys(question.stream for question in QUESTIONS.values()
 # more than `share * exp(-s)` of their weeks. A question that is not fitted has slope 1 and offset log(share).
 
 FITTED = {
-    "fewer_workdays": (0.9, 2.03),
-    "other_places": (1.23, -0.3),
-    "begun": (1.22, -0.27),
-    "dropped": (1.3, -1.37),
-    "mode": (1.47, -0.39),
-    "amount": (1.22, -1.17),
+    "fewer_workdays": (0.91, 1.82),
+    "other_places": (1.0, 0.78),
+    "begun": (1.0, 0.66),
+    "dropped": (1.0, 0.22),
+    "mode": (1.0, 1.18),
+    "amount": (1.0, -0.23),
 }
 CALIBRATION = {name: FITTED.get(name, (1.0, math.log(one.share))) for name, one in QUESTIONS.items()}
 SPENT_SHARE = 0.65  # of the setting that the fit spends, which leaves room for lives more erratic than its own
@@ -116,6 +116,7 @@ FULL_SHIFT_H = (6, 12)  # a day of this length at one place, with the night else
 WORKING_LIFE = (4, 0.4)  # a spell away with this many working days, and this share of its days, is a move
 LEAST_TRAVEL_KM = 2  # a day at one place with less was spent at rest: stray fixes indoors can pass for this much
 RESTING_DAYS = 6.5  # in a row: more than a working week indoors, so the phone may have been left behind
+RESTING_SHARE = 0.9  # of such a spell that must count; with more gaps, the trips may lie in them
 
 # Visits. Each weekday of a place follows one of these calendars: (chance when due, period in weeks, priors). The
 # priors are for faithful, middling and lax people, and all of a person's places tell which of these they are.

@@ -8,7 +8,7 @@ import numpy as np
 from mobsim.detectors.adaptive import constants as c
 from mobsim.detectors.adaptive import levels, modes, takeover, visits
 from mobsim.detectors.adaptive.anchors import find_anchors
-from mobsim.detectors.adaptive.away import Spell, everyday_life, spells_at_rest, spells_away
+from mobsim.detectors.adaptive.away import Spell, everyday_life, spells_at_rest, spells_away, territory_of
 from mobsim.detectors.adaptive.forecast import forecast_visits
 from mobsim.detectors.adaptive.groups import argmax_by
 from mobsim.detectors.adaptive.record import Record, read_histories
@@ -43,7 +43,8 @@ def survey_of(histories: Sequence[History], away_km: float, holiday_days: float)
     start = np.minimum(memory["nights"].start, record.length - 1)
     settled = _settled_weeks(record, start)
     home = _home(record, start, settled, alarms, away_km)
-    away, at_rest = spells_away(record, home, start, settled, away_km, holiday_days), spells_at_rest(record)
+    territory = territory_of(record, home, settled)
+    away, at_rest = spells_away(record, territory, start, away_km, holiday_days), spells_at_rest(record, territory)
     return Survey(record, home, away, at_rest, _ask_all(everyday_life(record, away, at_rest), home, memory))
 
 
