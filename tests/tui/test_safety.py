@@ -102,6 +102,14 @@ async def test_the_next_source_starts_at_its_own_row_and_feature(fixed):
 
 
 @piloted
+async def test_the_next_lesson_is_the_first_to_open(fixed):
+    async with launched("lesson-1-fixes-to-trips") as user:
+        for name in ("lesson-2-completeness", "lesson-3-three-sigma"):
+            await user.press("o", "enter")
+            assert user.scene.replay.request.sources[0].stem == name
+
+
+@piloted
 async def test_a_browser_session_survives_ctrl_c_and_can_open_its_recording_again(fixed, monkeypatch):
     monkeypatch.setattr(Mobsim, "is_web", True)
     async with launched("mine.csv") as user:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 
 from mobsim.settings import read_toml
@@ -56,6 +56,8 @@ def open_source(host: Host) -> None:
     if host.session.request.origin != launch.origin:
         names = ", ".join(path.absolute().name for path in launch.sources) or "The store"
         bundled.insert(0, Choice(names, "What this session began with", partial(replay, launch)))
+    next_lesson = _lesson_after(host.session.request)
+    bundled.sort(key=lambda choice: choice.label != next_lesson)
 
     def choices(text: str) -> list[Choice]:
         if host.app.is_web or not text.strip():
@@ -67,6 +69,11 @@ def open_source(host: Host) -> None:
 
     hint = "A bundled scenario" + ("" if host.app.is_web else ", or the path of a file or folder, such as ./")
     host.app.push_screen(Picker("Open", hint, choices))
+
+
+def _lesson_after(request: Request) -> str | None:
+    lessons = [name for name in bundled_scenarios() if name.startswith("lesson")]
+    return dict(pairwise(lessons)).get(request.sources[0].stem) if request.sources else None
 
 
 @cache
