@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -36,7 +37,7 @@ def _case_moves(old: CaseReport, new: CaseReport) -> Iterator[str]:
     if old.status != new.status:
         yield f"{old.status} -> {new.status}"
     if old.detector != new.detector:
-        yield f"detector {old.detector} -> {new.detector}"
+        yield f"detector {_as_option(old.detector)} -> {_as_option(new.detector)}"
     limits = [{(check.key, check.person): check.expected for check in case.checks} for case in (old, new)]
     if all(limits) and limits[0] != limits[1]:
         yield "the expectations moved"
@@ -46,6 +47,12 @@ def _case_moves(old: CaseReport, new: CaseReport) -> Iterator[str]:
     for seed in new.seeds:
         if seed.seed in before and (earlier := before[seed.seed]) != seed:
             yield f"seed {seed.seed}: {_cause(earlier, seed)}: {_differences(earlier, seed)}"
+
+
+def _as_option(detector: dict[str, Any]) -> str:
+    """A detector's settings as `--detector` takes them."""
+    name = ":".join(str(detector[key]) for key in ("file", "name") if detector.get(key))
+    return name + "".join(f",{key}={value}" for key, value in detector.items() if key not in ("file", "name"))
 
 
 def _cause(old: SeedReport, new: SeedReport) -> str:

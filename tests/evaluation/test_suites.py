@@ -186,6 +186,7 @@ def test_tags_and_names_choose_scenarios(suite):
     [
         ({}, "Nothing moved"),
         ({"detector": "d.py:At,week=6"}, "the detector moved: lost an alarm (holiday) for a b in week 5; gained"),
+        ({"detector": "zscore,window_weeks=3"}, "d.py:At -> zscore,window_weeks=3"),
         ({"onset": 5}, "the data moved: alarms and rejected weeks are as before"),
     ],
 )
