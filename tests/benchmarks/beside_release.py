@@ -6,13 +6,22 @@ import tempfile
 from pathlib import Path
 from unittest.mock import patch
 
-from tests.benchmarks.breadth import simulated
 from tests.benchmarks.processes import MOBSIM, cost_of
 
 
+def simulated(folder, people, weeks, logger):
+    """The file of their fixes, which is made unless it is there."""
+    scenario = folder / f"{people}x{weeks}.toml"
+    fixes = scenario.with_suffix("") / "fixes.parquet"
+    if not fixes.exists():
+        scenario.write_text(f'seed = 99\nweeks = {weeks}\nlogger = "{logger}"\n[[populations]]\ncount = {people}\n')
+        cost_of(MOBSIM, "simulate", scenario, "--out", fixes.parent)
+    return fixes
+
+
 def compare(other, folder):
-    _, crowd = simulated(folder, 5000, 9, "sparse")
-    _, decade = simulated(folder, 1, 520, "standard")
+    crowd = simulated(folder, 5000, 9, "sparse")
+    decade = simulated(folder, 1, 520, "standard")
     for name, mobsim in {"this": MOBSIM, "other": other}.items():
         out = "--out", folder / name
         with tempfile.TemporaryDirectory() as cache, patch.dict(os.environ, NUMBA_CACHE_DIR=cache):
