@@ -2,6 +2,7 @@
 
 import math
 from datetime import date, timedelta
+from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -128,6 +129,14 @@ def test_what_cannot_be_told_is_null_even_beside_a_flight(mode, null, zero):
     for values in (week, monday, features(tables, "2024-W03")):
         assert [values[name] for name in null] == [None] * len(null)
     assert [week[name] for name in zero] == [0] * len(zero)
+
+
+def test_a_week_with_long_flights_is_summed_exactly():
+    diary = Diary()
+    for day in range(6):
+        diary.stay(day * DAY + HOUR).go(spot(17_000 + day / 7), "plane").stay(day * DAY + 9 * HOUR).go(spot(day / 3))
+    tables = diary.tables()
+    assert Fraction(features(tables)["distance_m"]) == sum(map(Fraction, tables["triplegs"]["distance_m"]))
 
 
 def test_a_little_unknown_travel_leaves_the_sums():

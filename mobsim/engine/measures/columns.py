@@ -14,8 +14,8 @@ def counted_per_person(begins: pl.Expr) -> pl.Expr:
 
 
 def summable(amount: pl.Expr) -> pl.Expr:
-    """Rounded to a binary fraction near a billionth, so that its sums have the same digits in any order or batch."""
-    return (amount * 2**29).round() / 2**29
+    """Rounded to a binary fraction, so that its sums have the same digits in any order, up to 500,000 km."""
+    return (amount * 2**24).round() / 2**24
 
 
 def in_seconds(microseconds: pl.Expr) -> pl.Expr:
