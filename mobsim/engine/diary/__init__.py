@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from mobsim.engine.diary.given import with_given_distances
 from mobsim.engine.diary.labels import labels_in
-from mobsim.engine.diary.legs import find_legs, moves_in
+from mobsim.engine.diary.legs import find_legs
 from mobsim.engine.diary.moves import Moves
 from mobsim.engine.diary.noise import drop_unfit
-from mobsim.engine.diary.segment import Segmenter, Segments
+from mobsim.engine.diary.segment import OpenWeek, Segments, cut_weeks
 from mobsim.engine.diary.state import PersonState, habits_of, resume
 from mobsim.engine.diary.tables import diary_of
 from mobsim.engine.diary.track import RawFixes
@@ -36,14 +36,14 @@ class CutBatch(NamedTuple):
 
     fixes: pl.DataFrame  # those with a position
     dropped: NDArray[np.int8]  # why each is, as an index into `noise.REASONS`
-    weeks: list[Segments]
+    segments: Segments
     people: dict[str, PersonState]
 
     def diary(self, settings: Settings) -> DiaryTables:
         """Find the legs and make the tables. It brings each person's memories up to date, so call it once."""
-        people = [self.people[week.user_id] for week in self.weeks]
-        legs = find_legs(self.weeks, people, labels_in(self.fixes, "mode"), settings)
-        return with_given_distances(diary_of(self.weeks, legs, self.fixes, self.dropped, settings), self.fixes)
+        people = [self.people[week.user_id] for week in self.segments.weeks]
+        legs = find_legs(self.segments, people, labels_in(self.fixes, "mode"), settings)
+        return with_given_distances(diary_of(self.segments, legs, self.fixes, self.dropped, settings), self.fixes)
 
 
 def record_diary(
@@ -67,7 +67,7 @@ def record_diary(
 
 def find_paths(fixes: pl.DataFrame, settings: Settings) -> Moves:
     """The movement that `record_diary` would cut into legs, for training on. Every fix must have a position."""
-    return moves_in(cut_batch(fixes, settings).weeks, settings)
+    return cut_batch(fixes, settings).segments.moves
 
 
 def weeks_of(fixes: pl.DataFrame, settings: Settings, last: LocalWeek | None = None) -> Iterator[LocalWeek]:
@@ -92,22 +92,28 @@ def cut_batch(
     known = resume(earlier.diary.weeks, earlier.habits, {*rows_of, *until}) if earlier else {}
     rows_of |= {user_id: slice(0, 0) for user_id in until if user_id in known and user_id not in rows_of}
 
-    batch = CutBatch(located, np.zeros(located.height, np.int8), [], {})
-    segmenter = Segmenter(batch.dropped, settings)
-    for user_id, rows in rows_of.items():
-        batch.people[user_id] = person = known.get(user_id) or PersonState()
-        raw = _raw(located, rows, batch.dropped)
-        drop_unfit(raw, settings.filter)
-        start, time_s = 0, raw.time_s
-        for week in local_weeks(time_s, raw.latitude, raw.longitude, settings.time.zone, person.week):
-            if start == len(time_s) and week.end > until.get(user_id, -np.inf):
-                break
-            if start < len(time_s) and time_s[start] < week.start:
-                raise InputError(f"{user_id} has fixes from before {week.label}, in weeks that are already closed.")
-            stop = int(time_s.searchsorted(week.end))
-            batch.weeks.append(segmenter.cut(user_id, person, week, raw.between(start, stop)))
-            start = stop
-    return batch
+    dropped = np.zeros(located.height, np.int8)
+    people = {user_id: known.get(user_id) or PersonState() for user_id in rows_of}
+    weeks = (
+        _open_weeks(user_id, people[user_id], _raw(located, rows, dropped), until.get(user_id, -np.inf), settings)
+        for user_id, rows in rows_of.items()
+    )
+    return CutBatch(located, dropped, cut_weeks(weeks, dropped, settings), people)
+
+
+def _open_weeks(user_id: str, person: PersonState, raw: RawFixes, until: float, settings: Settings) -> list[OpenWeek]:
+    """A person's next weeks, up to that of their last fix and any that are over by `until`."""
+    drop_unfit(raw, settings.filter)
+    weeks, start, time_s = [], 0, raw.time_s
+    for week in local_weeks(time_s, raw.latitude, raw.longitude, settings.time.zone, person.week):
+        if start == len(time_s) and week.end > until:
+            break
+        if start < len(time_s) and time_s[start] < week.start:
+            raise InputError(f"{user_id} has fixes from before {week.label}, in weeks that are already closed.")
+        stop = int(time_s.searchsorted(week.end))
+        weeks.append(OpenWeek(user_id, person, week, raw.between(start, stop)))
+        start = stop
+    return weeks
 
 
 def _with_position(fixes: pl.DataFrame) -> pl.DataFrame:

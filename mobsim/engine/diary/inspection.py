@@ -39,7 +39,7 @@ def inspect_fixes(fixes: pl.DataFrame, settings: Settings, earlier: Recorded | N
     reasons = np.full(fixes.height, len(REASONS))
     reasons[fixes.select(HAS_POSITION).to_series().to_numpy()] = batch.dropped
     words = pl.Series([None, *REASONS[1:], "at (0, 0)"])
-    cuts = table_of(CUTS, [cut for week in batch.weeks for cut in _cuts(week, settings)])
+    cuts = table_of(CUTS, list(_cuts(batch.segments, settings)))
     is_next = pl.col("started_at") == pl.col("finished_at").shift()
     legs = diary.legs.select(
         "started_at",
@@ -53,19 +53,19 @@ def inspect_fixes(fixes: pl.DataFrame, settings: Settings, earlier: Recorded | N
     return Inspection(fixes.with_columns(kept=reasons == 0, reason=words.gather(reasons)), cuts, diary)
 
 
-def _cuts(week: Segments, settings: Settings) -> Iterator[tuple[float, float, str, str]]:
-    start, rules = week.week.start, settings.stays
-    for stay in week.stays[week.stays["finished_at"] > start]:
+def _cuts(segments: Segments, settings: Settings) -> Iterator[tuple[float, float, str, str]]:
+    week_starts, rules = np.array([each.week.start for each in segments.weeks]), settings.stays
+    for stay in segments.stays[segments.stays["finished_at"] > week_starts[segments.stays["week"]]]:
         radius_m = radius_of(stay, rules)
         reason = f"the person keeps within {radius_m:.0f} m of one spot for {rules.min_duration_s / 60:g} min or more"
         if radius_m > rules.radius_m:
             reason += "; the radius is widened, as the fixes scatter here"
-        yield max(stay["started_at"], start), stay["finished_at"], "stay", reason
-    for silence in week.silences:
-        kind, reason = EXPLANATIONS[silence.explanation]
-        since = max(silence.started_at, start)
-        if silence.is_gap and (until := silence.started_at + silence.asleep_s) > since:
+        yield max(stay.started_at, week_starts[stay.week]), stay.finished_at, "stay", reason
+    for silence in segments.silences:
+        kind, reason = EXPLANATIONS[silence["explanation"]]
+        since = max(silence["started_at"], week_starts[silence["week"]])
+        if silence["is_gap"] and (until := silence["started_at"] + silence["asleep_s"]) > since:
             yield since, until, _SILENCES[RESTING], "this phone falls silent at rest, though not for all of this time"
             since = until
-        if silence.is_gap or silence.is_inferred:
-            yield since, silence.finished_at, _SILENCES[kind], reason
+        if silence["is_gap"] or silence["is_inferred"]:
+            yield since, silence["finished_at"], _SILENCES[kind], reason

@@ -8,11 +8,10 @@ import polars as pl
 from mobsim.engine.diary.labels import Labels, relabel
 from mobsim.engine.diary.lists import list_column
 from mobsim.engine.diary.modes import mode_columns, split_by_mode
-from mobsim.engine.diary.moves import Moves, moves_of
 from mobsim.engine.diary.paths import LegSpans, Paths
-from mobsim.engine.diary.segment import Segments, Silence
+from mobsim.engine.diary.segment import Segments
 from mobsim.engine.diary.shapes import Shapes, shapes_of
-from mobsim.engine.diary.silences import JUMP
+from mobsim.engine.diary.silences import JUMP, gaps_between
 from mobsim.engine.diary.state import PersonState
 from mobsim.model.diary import DIARY, to_wkb, to_wkb_lines
 from mobsim.model.geodesy import to_xyz
@@ -21,23 +20,18 @@ from mobsim.settings import Settings
 from mobsim.support.compiled import Flags, Floats
 
 
-def moves_in(weeks: Sequence[Segments], settings: Settings) -> Moves:
-    """The movement that is cut into legs."""
-    return moves_of([week.travel for week in weeks], [week.stays for week in weeks], settings.stays.radius_m)
-
-
 def find_legs(
-    weeks: Sequence[Segments], people: Sequence[PersonState], labels: Labels | None, settings: Settings
+    segments: Segments, people: Sequence[PersonState], labels: Labels | None, settings: Settings
 ) -> pl.DataFrame:
-    """The columns of the diary's legs, with `week` as an index into `weeks` and times in seconds.
+    """The columns of the diary's legs, with `week` as an index into `segments.weeks` and times in seconds.
 
     Args:
-        weeks: Each person's weeks, in order. A leg that is too fast for any mode becomes one of their gaps.
+        segments: The weeks that were cut. A leg that is too fast for any mode becomes one of their gaps.
         people: Each week's person. Their memories of rides and ways are brought up to date.
         labels: The modes that the source gives to the batch's fixes.
         settings: The engine's settings.
     """
-    paths, row, week_of_path = moves_in(weeks, settings)
+    weeks, (paths, row, week_of_path) = segments.weeks, segments.moves
     if not len(row):
         return pl.DataFrame(schema={**DIARY["legs"], "week": pl.Int64, "started_at": float, "finished_at": float})
     guesses = split_by_mode(paths, week_of_path, [person.rides for person in people], settings)
@@ -62,18 +56,13 @@ def find_legs(
         finished_at=finished_at,
         continues=is_cut & np.array([each.bridges for each in weeks])[week],
     )
+    # What no mode is fast enough for is no leg. Its positions are false, though nothing shows which.
     is_jump = (modes["mode"] == "unknown").to_numpy() & (distance_m > top_mps * (finished_at - started_at))
-    for leg in np.flatnonzero(is_jump).tolist():
-        _make_gap(weeks[week[leg]], paths, spans.first[leg], spans.last[leg])
+    if is_jump.any():
+        gaps = gaps_between(week[is_jump], started_at[is_jump], finished_at[is_jump], JUMP)
+        gaps["before"], gaps["after"] = paths.xyz[spans.first[is_jump]], paths.xyz[spans.last[is_jump]]
+        segments.add_gaps(gaps)
     return legs.filter((finished_at > week_start) & ~is_jump)
-
-
-def _make_gap(week: Segments, paths: Paths, first: int, last: int) -> None:
-    """What no mode is fast enough for is no leg. Its positions are false, though nothing shows which."""
-    since, until = paths.time_s[[first, last]].tolist()
-    gap = Silence(since, until, JUMP, True, False, 0.0, tuple(paths.xyz[first]), tuple(paths.xyz[last]))
-    others = (each for each in week.silences if each.finished_at <= since or each.started_at >= until)
-    week.silences[:] = sorted([*others, gap], key=lambda silence: silence.started_at)
 
 
 def _measured(shapes: Shapes, paths: Paths, spans: LegSpans, words: Sequence[str], settings: Settings) -> pl.DataFrame:

@@ -11,7 +11,7 @@ import polars as pl
 from mobsim.engine.diary.habit import Habit
 from mobsim.engine.diary.lists import list_column
 from mobsim.engine.diary.modes.memory import RideMemory
-from mobsim.engine.diary.stays import STAY
+from mobsim.engine.diary.stays import NO_STAYS, STAY
 from mobsim.engine.diary.track import Records, positions
 from mobsim.engine.diary.ways import KnownWays
 from mobsim.model.diary import HABITS
@@ -42,7 +42,7 @@ class PersonState:
 
     week: LocalWeek | None = None
     last_seen: LastSeen | None = None
-    open_rest: Records = field(default_factory=lambda: np.zeros(0, STAY))  # the rest that is still going on, if any
+    open_rest: Records = field(default_factory=lambda: NO_STAYS)  # the rest that is still going on, if any
     habit: Habit = field(default_factory=Habit)
     rides: RideMemory = field(default_factory=dict)
     ways: KnownWays = field(default_factory=KnownWays)

@@ -47,6 +47,7 @@ class FoundStay(Position, Protocol):
     longest_silence_s: float
     silent_from: float  # the start of the first silence
     lag_s: float  # how late it noticed the departure, if that ended a silence
+    week: int  # among those that are cut together
 
 
 class _Rules(Protocol):
@@ -58,6 +59,7 @@ class _Rules(Protocol):
 
 
 STAY = record_type(FoundStay)
+NO_STAYS = np.zeros(0, STAY)
 
 
 def rules_for(settings: Stays) -> Records:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mobsim.model.geodesy import arc_m
-from mobsim.support.compiled import Floats, inlined
+from mobsim.support.compiled import Flags, Floats, Ints, inlined
 
 Records = NDArray[Any]  # `take` and `compress` pick them several times as fast as an index does
 
@@ -49,11 +49,31 @@ class RawFixes(NamedTuple):
     accuracy_m: Floats  # 0 where unknown
     dropped: NDArray[np.int8]  # why, as an index into `noise.REASONS`; 0 for a fix that is kept
 
+    @property
+    def rows(self) -> slice:
+        """Theirs in the batch."""
+        return slice(self.first_row, self.first_row + len(self.time_s))
+
     def between(self, start: int, stop: int) -> "RawFixes":
         """A view of some of them."""
         rows = slice(start, stop)
         columns = self.time_s[rows], self.latitude[rows], self.longitude[rows], self.accuracy_m[rows]
         return RawFixes(self.first_row + start, *columns, self.dropped[rows])
+
+
+class Tracks(NamedTuple):
+    """One week each of some people. Week `k` has the track `fixes[start[k]:stop[k]]`; other rows mean nothing."""
+
+    fixes: Records
+    start: Ints
+    stop: Ints
+    started_at: Floats  # of the week
+    finished_at: Floats
+    in_gap: Flags  # the week before ended in a gap, which only a ride can bridge
+
+    def of(self, week: int) -> Records:
+        """A view of one week's track."""
+        return self.fixes[self.start.item(week) : self.stop.item(week)]
 
 
 def record_type(fields: type) -> np.dtype[np.void]:
