@@ -64,10 +64,18 @@ def arc_m(chord_m: float) -> float:
     return chord_m if chord_m < _ARC_M else 2 * MEAN_RADIUS_M * math.asin(min(1.0, chord_m / (2 * MEAN_RADIUS_M)))
 
 
+def lengths_m(x: Floats, y: Floats, z: Floats) -> Floats:
+    """The lengths of offsets. As such arrays are large, it works in them and leaves them changed."""
+    x *= x
+    x += np.square(y, out=y)
+    x += np.square(z, out=z)
+    metres: Floats = np.sqrt(x, out=x)
+    return metres
+
+
 def chords_m(a: Floats, b: Floats) -> Floats:
     """Straight-line distances between the rows of two (n, 3) arrays of positions."""
-    metres: Floats = np.linalg.norm(a - b, axis=1)
-    return metres
+    return lengths_m(*np.subtract(a.T, b.T, order="C", dtype=float))
 
 
 def geodesic_m(a: Floats, b: Floats) -> Floats:

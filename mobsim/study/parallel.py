@@ -68,9 +68,7 @@ def _on_this_machine(function: Callable[[Item], Result], items: Sequence[Item], 
         while take_next(lambda item: pool.submit(function, item).result()):
             pass
 
-    pool = ProcessPoolExecutor(
-        max(1, processes - 1), initializer=tune_memory, env=dict.fromkeys(_THREAD_COUNTS, "1")
-    )
+    pool = ProcessPoolExecutor(max(1, processes - 1), initializer=tune_memory, env=dict.fromkeys(_THREAD_COUNTS, "1"))
     try:
         for _ in range(processes - 1):
             threading.Thread(target=feed_a_worker, daemon=True).start()

@@ -35,18 +35,30 @@ class Classifier(NamedTuple):
     base_margin: Floats
     trees: _Trees
 
+    def features_used(self, rounds: int | None = None) -> tuple[str, ...]:
+        """The features up to the last one that all or the first `rounds` ask for."""
+        root, column = self.trees.root, self.trees.column
+        return self.features[: column[: np.append(root, len(column))[self._trees_in(rounds)]].max() // 2 + 1]
+
+    def _trees_in(self, rounds: int | None) -> int:
+        return len(self.trees.root[: rounds and rounds * len(set(self.trees.output.tolist()))])
+
     def probabilities(self, rows: NDArray[np.floating[Any]], rounds: int | None = None) -> Floats:
-        """An (n, classes) array from an (n, features) one, in which NaN is missing, by all or the first `rounds`."""
-        if rows.shape[1:] != (len(self.features),):
+        """An (n, classes) array from an (n, features) one, in which NaN is missing, by all or the first `rounds`.
+
+        With `rounds`, the columns of `features_used` are enough.
+        """
+        width = len(self.features_used(rounds))
+        if rows.shape[1:] not in ((len(self.features),), rounds and (width,)):
             raise ValueError(f"expected rows of {len(self.features)} features, not the shape {rows.shape}")
         root, depth, output, column, threshold, children = self.trees
-        root = root[: rounds and rounds * len(set(output.tolist()))]
-        width = column[: np.append(self.trees.root, len(column))[len(root)]].max() // 2 + 1  # of the features used
+        root = root[: self._trees_in(rounds)]
         margins = np.repeat(self.base_margin[:, None], len(rows), axis=1)
         for start in range(0, len(rows), _BLOCK_ROWS):
-            block = rows[start : start + _BLOCK_ROWS, :width].T.clip(-1e38, 1e38).astype(np.float32)
+            block = rows[start : start + _BLOCK_ROWS, :width].T.clip(-1e38, 1e38).astype(np.float32, copy=False)
             values, sums = np.empty((width, 2, block.shape[1]), np.float32), np.zeros((len(margins), block.shape[1]))
-            values[:, 0], values[:, 1] = np.fmax(block, -np.inf), np.fmin(block, np.inf)
+            np.fmax(block, -np.inf, out=values[:, 0])
+            np.fmin(block, np.inf, out=values[:, 1])
             at = np.empty(block.shape[1], np.uint32)
             _add_leaves(root, depth, output, column, threshold, children, values.reshape(2 * width, -1), at, sums)
             margins[:, start : start + _BLOCK_ROWS] += sums

@@ -38,6 +38,7 @@ class CutBatch(NamedTuple):
     dropped: NDArray[np.int8]  # why each is, as an index into `noise.REASONS`
     segments: Segments
     people: dict[str, PersonState]
+    without_position: int  # how many fixes were at (0, 0)
 
     def diary(self, settings: Settings) -> DiaryTables:
         """Find the legs and make the tables. It brings each person's memories up to date, so call it once."""
@@ -62,7 +63,7 @@ def record_diary(
     """
     batch = cut_batch(fixes, settings, earlier, until)
     diary = batch.diary(settings)
-    return Recorded(diary, habits_of(batch.people), fixes.height - batch.fixes.height)
+    return Recorded(diary, habits_of(batch.people), batch.without_position)
 
 
 def find_paths(fixes: pl.DataFrame, settings: Settings) -> Moves:
@@ -98,7 +99,7 @@ def cut_batch(
         _open_weeks(user_id, people[user_id], _raw(located, rows, dropped), until.get(user_id, -np.inf), settings)
         for user_id, rows in rows_of.items()
     )
-    return CutBatch(located, dropped, cut_weeks(weeks, dropped, settings), people)
+    return CutBatch(located, dropped, cut_weeks(weeks, dropped, settings), people, fixes.height - located.height)
 
 
 def _open_weeks(user_id: str, person: PersonState, raw: RawFixes, until: float, settings: Settings) -> list[OpenWeek]:

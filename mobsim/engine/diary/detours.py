@@ -21,7 +21,7 @@ def detours_m(paths: Paths) -> tuple[Ints, Floats, Floats]:
     first, last = paths.offsets[:-1], paths.offsets[1:] - 1
     step_s, step_m = paths.step_s, paths.step_m.copy()
     rows = np.flatnonzero(step_s > _STEPS_S[0])
-    step_m[rows] = straight_m = geodesic_m(paths.xyz[rows], paths.xyz[rows + 1])
+    step_m[rows] = straight_m = geodesic_m(paths.at(rows), paths.at(rows + 1))
     speed_mps = straight_m / step_s[rows]
     share = np.interp(speed_mps, _SPEEDS_MPS, _DETOURS) * np.interp(step_s[rows], _STEPS_S, _HIDDEN)
 
@@ -30,10 +30,10 @@ def detours_m(paths: Paths) -> tuple[Ints, Floats, Floats]:
     is_steady = np.abs(step_m[sides] - speed_mps * step_s[sides]) < _SAME_SPEED * step_m[sides]
     keeps_speed = (is_steady & (step_s[sides] < step_s[rows] / 4)).all(axis=0)
     # Nor has anyone whose fixes all lie on one line.
-    direct_m = geodesic_m(paths.xyz[first], paths.xyz[last])
+    direct_m = geodesic_m(paths.at(first), paths.at(last))
     total_m, longest_m = np.add.reduceat(step_m, first), np.maximum.reduceat(step_m, first)
     is_direct = (total_m - direct_m < _SAME_LENGTH * (total_m - longest_m)) & (last - first > 1)
     # A stretch of a trip that is otherwise seen hides fewer turns than the whole way from door to door.
-    path = np.searchsorted(last, rows)
+    path = paths.path_of[rows]
     seen = 1 - np.bincount(path, step_s[rows])[path] / (paths.time_s[last] - paths.time_s[first])[path]
     return rows, straight_m, straight_m * share * np.interp(seen, _SEEN, _LEFT) * ~(keeps_speed | is_direct[path])

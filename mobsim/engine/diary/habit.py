@@ -79,11 +79,14 @@ class Allowance(NamedTuple):
     sleeps: Flags  # the phone is silent wherever the person rests
     lacks_signal: Flags  # or only in some buildings, and here it fell silent at the door
 
+    def take(self, rows: Ints) -> "Allowance":
+        return Allowance._make(column[rows] for column in self)
+
 
 def faded(intervals: Floats, has_fixes: Flags) -> Floats:
     """The `Habit.intervals` of some phones, with room for those of a new week wherever that has fixes."""
     counts = intervals[:, :, :1].cumsum(axis=3)[..., -1:] * has_fixes[:, None, None, None]
-    return intervals / np.maximum(counts / _EARLIER_INTERVALS, 1)
+    return np.asarray(intervals / np.maximum(counts / _EARLIER_INTERVALS, 1))
 
 
 class _Bins:
@@ -104,8 +107,7 @@ class _Bins:
     def is_mostly(self, is_counted: Flags, weight: Floats | float, share: float) -> Flags:
         """Whether some bins hold more than this share of the steps, which have these weights."""
         steps = self.count * weight
-        is_more: Flags = sum(steps * is_counted) > share * sum(steps)  # in one order, however many phones there are
-        return is_more
+        return np.asarray(sum(steps * is_counted) > share * sum(steps))  # in one order, however many phones there are
 
     def is_often_near(self, interval_s: Floats, share: float) -> Flags:
         """Whether more than this share of the time passes in steps of about this interval."""
@@ -150,7 +152,7 @@ def allowance_for(
     """
     evidence, rests = _Evidence(rests, np.unique(rests["week"][judged]), habits), rests.take(judged)
     era, onset_s = evidence.era_of(rests), silent_from - rests["started_at"]
-    silence_s, lag_s, sleeps, lacks_signal = (column[era] for column in evidence.phones())
+    silence_s, lag_s, sleeps, lacks_signal = evidence.phones().take(era)
 
     spans = (onset_s <= _AT_ONCE_S) & (rests["finished_at"] - woke_at <= _AT_ONCE_S)
     share, asked = np.zeros(len(rests)), np.isfinite(onset_s) & ~sleeps
@@ -288,13 +290,13 @@ class _Ranked:
         self._offsets, self._values = offsets_of(self.counts), np.append(values[self._order], 0)
 
     def second_largest(self) -> Floats:
-        return self._values.take(self._offsets[1:] - 2, mode="clip") * (self.counts >= 2)
+        return np.where(self.counts >= 2, self._values.take(self._offsets[1:] - 2, mode="clip"), 0)
 
     def upper_quartile(self, weights: Ints) -> Floats:
         """The weights are whole numbers, whose sums are the same whatever comes before them."""
         below = offsets_of(weights[self._order])
         start, end = below[self._offsets[:-1]], below[self._offsets[1:]]
-        return self._values[(4 * below).searchsorted(start + 3 * end) - 1] * (self.counts > 0)
+        return np.where(self.counts > 0, self._values[(4 * below).searchsorted(start + 3 * end) - 1], 0)
 
 
 def _telling(rests: Records) -> Records:
@@ -324,7 +326,8 @@ def _changes(flags: Flags, offsets: Ints) -> Ints:
         first, end = start.repeat(stop - start), stop.repeat(stop - start)
         sizes, true = np.array([cut - first, end - cut]), np.array([below[cut] - below[first], below[end] - below[cut]])
         parts = np.stack([true, sizes - true], axis=1)
-        likelihood = sum((parts * np.log(np.maximum(parts, 1) / np.maximum(sizes, 1)[:, None])).reshape(4, -1))
+        shares = np.maximum(parts, 1) / np.maximum(sizes, 1)[:, None]
+        likelihood = (parts * np.log(shares)).reshape(4, -1).sum(axis=0)
         best = np.maximum.reduceat(likelihood, bounds[:-1])
         is_change = best - likelihood[bounds[1:] - 1] >= _CHANGE_EVIDENCE  # the last is that of no change
         cut = np.minimum.reduceat(np.where(likelihood == best.repeat(stop - start), cut, end), bounds[:-1])[is_change]

@@ -37,7 +37,7 @@ def find_legs(
     guesses = split_by_mode(paths, week_of_path, [person.rides for person in people], settings)
     point_labels, words = (labels.codes[row], labels.words) if labels else (None, MODES)
     spans = guesses.spans if point_labels is None else relabel(guesses.spans, point_labels)
-    week = week_of_path[np.searchsorted(paths.offsets, spans.first, "right") - 1]
+    week = week_of_path[paths.path_of[spans.first]]
     shapes = shapes_of(paths, spans, week, [person.ways for person in people], settings.legs)
     legs = _measured(shapes, paths, spans, words, settings)
     started_at, finished_at = paths.time_s[spans.first], paths.time_s[spans.last]

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mobsim.model.geodesy import lengths_m
 from mobsim.support.compiled import Floats, Ints
 
 
@@ -37,14 +38,18 @@ class Paths:
         """The straight distance from each point to the next of its path; 0 at a path's end."""
         return self._within_paths(self.apart_m(np.s_[:-1], np.s_[1:]))
 
+    @cached_property
+    def path_of(self) -> Ints:
+        """The path of each point."""
+        return np.arange(len(self.offsets) - 1).repeat(np.diff(self.offsets))
+
+    def at(self, rows: Ints) -> Floats:
+        """`xyz[rows]`, several times as fast."""
+        return self.axes.take(rows, axis=1).T
+
     def apart_m(self, rows: Ints | slice, others: Ints | slice) -> Floats:
         """The straight distance between pairs of points."""
-        x, y, z = (axis[rows] - axis[others] for axis in self.axes)
-        x *= x  # in place, as these arrays are large
-        x += np.square(y, out=y)
-        x += np.square(z, out=z)
-        metres: Floats = np.sqrt(x, out=x)
-        return metres
+        return lengths_m(*(axis[rows] - axis[others] for axis in self.axes))
 
     def _within_paths(self, steps: Floats) -> Floats:
         steps = np.append(steps, 0.0)

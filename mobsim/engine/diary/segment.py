@@ -99,7 +99,7 @@ def cut_weeks(people: Iterable[Sequence[OpenWeek]], dropped: NDArray[np.int8], s
         stays.append(cut.stays)
         silences.append(cut.silences)
         travels.append(cut.travel)
-    moves = moves_of(travels, settings.stays.radius_m)
+    moves = moves_of(travels)
     return Segments([weeks[number] for number in range(len(weeks))], _by_week(stays), _by_week(silences), moves)
 
 
@@ -162,7 +162,7 @@ class _Segmenter:
         if settings.places.method == "poi":
             visits = [find_visits(tracks.of(number), each.week, settings) for number, each in enumerate(weeks)]
             stays = _placed(joined_records(visits), tracks, range(len(weeks)), [len(own) for own in visits])
-        travel, last_seen = trace(tracks, stays), _last_seen(weeks, tracks, stays)
+        travel, last_seen = trace(tracks, stays, settings.stays.radius_m), _last_seen(weeks, tracks, stays)
         stays["first"], stays["last"] = track["row"][stays["first"]], track["row"][stays["last"]]
         limit_s = rhythm.limit_s(sleeps, settings.gaps)
         silences = joined_records([unrecorded(tracks, limit_s), silences])

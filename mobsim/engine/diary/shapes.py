@@ -7,7 +7,7 @@ import numpy as np
 
 from mobsim.engine.diary.detours import UNSEEN_S, detours_m
 from mobsim.engine.diary.paths import LegSpans, Paths
-from mobsim.engine.diary.ways import KnownWays, length_of, recall_ways
+from mobsim.engine.diary.ways import KnownWays, recall_ways
 from mobsim.model.geodesy import geodesic_m, to_degrees
 from mobsim.settings.engine import Legs
 from mobsim.support.compiled import Flags, Floats, Ints, inlined, kernel
@@ -60,20 +60,20 @@ def shapes_of(paths: Paths, legs: LegSpans, week: Ints, known: Sequence[KnownWay
     way = np.cumsum((first != np.roll(last, 1)) | ~is_seen | ~np.roll(is_seen, 1))
     is_way = (np.bincount(way, (paths.time_s[last] - paths.time_s[first]) * is_seen)[way] > UNSEEN_S)[piece]
     seen = KnownWays(xyz[is_way], np.diff(way[piece[is_way]], append=-1) == 0)
-    ends = paths.xyz[unseen[:, None] + (0, 1)]
+    ends = np.stack([paths.at(unseen), paths.at(unseen + 1)], axis=1)
     recalled = recall_ways(seen, week[leg[piece[is_way]]], ends, step_s[is_unseen], week[leg[unseen_piece]], known)
-    if ways := [(unseen_piece[step], points) for step, points in recalled]:
-        filled = np.repeat([number for number, _ in ways], [len(points) - 2 for _, points in ways])
-        xyz = np.insert(xyz, offsets[filled] + 1, np.concatenate([points[1:-1] for _, points in ways]), axis=0)
+    if ways := list(recalled):
+        steps, corners, ways_m = zip(*ways, strict=True)
+        filled = unseen_piece.take(steps).repeat([len(own) for own in corners])
+        xyz = np.insert(xyz, offsets[filled] + 1, np.concatenate(corners), axis=0)
         piece = np.insert(piece, offsets[filled] + 1, filled)
-        for number, points in ways:
-            length_m[number] = length_of(points)
+        length_m[unseen_piece.take(steps)] = ways_m
 
     # Pieces of one leg share a point.
     ends_piece, ends_leg = np.diff(piece, append=-1) != 0, np.diff(leg[piece], append=-1) != 0
     is_drawn = ends_leg | ~ends_piece
     return Shapes(
-        to_degrees(xyz[is_drawn]),
+        to_degrees(xyz.T.compress(is_drawn, axis=1).T),
         (~is_seen[piece] & ~ends_piece)[is_drawn],
         np.append(0, np.flatnonzero(ends_leg[is_drawn]) + 1),
         np.bincount(leg, length_m + hidden_m).astype(float),

@@ -257,7 +257,7 @@ def _rests_around(
     judged = np.union1d(rest[has_rests], last[has_rests])
     allowance = allowance_for(rests, judged, silent_from[judged], woke_at[judged], habits)
     # A phone that was never seen awake has shown no habit.
-    was_awake = np.array([habit.intervals for habit in habits]).any(axis=(1, 2, 3))[rests["week"][judged]]
+    was_awake = np.take(np.any([habit.intervals for habit in habits], axis=(1, 2, 3)), rests["week"][judged])
     allowance.silence_s[~was_awake] = allowance.sleeps[~was_awake] = 0
     sleeps[week[has_rests]] = allowance.sleeps[judged.searchsorted(last[has_rests])]
     own, radius_m = judged.searchsorted(rest) * has_rests, settings.stays.radius_m
@@ -266,7 +266,7 @@ def _rests_around(
         at_rest,
         has_rests & is_long & _is_at(track.take(rows), rests.take(rest), radius_m),
         has_rests & _is_at(track.take(rows + ~steps.is_last), rests.take(next_rest), radius_m),
-        Allowance._make(np.where(has_rests, column[own], False) for column in allowance),
+        Allowance._make(np.where(has_rests, column, False) for column in allowance.take(own)),
         sleeps,
     )
 

@@ -85,7 +85,7 @@ def resume(weeks: pl.DataFrame, habits: pl.DataFrame, user_ids: Collection[str])
 def _restored(week: Mapping[str, Any], learnt: Mapping[str, list[float]]) -> PersonState:
     """The week's own row says where to take up, as the habits may be absent or from a later week."""
     state = PersonState(week_from(week["monday"], week["zone"], week["started_at"].timestamp()))
-    state.rides = {name.removeprefix(_RIDE): tuple(odds) for name, odds in learnt.items() if name.startswith(_RIDE)}
+    state.rides = {name.removeprefix(_RIDE): np.array(odds) for name, odds in learnt.items() if name.startswith(_RIDE)}
     if "intervals" in learnt:
         state.habit.intervals.ravel()[:] = learnt["intervals"]
         masts = state.habit.masts

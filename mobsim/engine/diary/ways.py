@@ -1,16 +1,19 @@
 """The ways that a person was seen to take, from which an unseen stretch between the same two spots is filled."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby, pairwise
+from itertools import groupby
 
 import numpy as np
 
+from mobsim.model.geodesy import chords_m
 from mobsim.support.compiled import Flags, Floats, Ints
 
 _KEPT_POINTS = 1000  # corners of the latest ways: two or three weeks of travel
 _SHORTEST_M = 300.0
 _NEAR_M = 80.0  # a way that passes this close to both ends is taken to join them
+_TIE_M2 = 0.01  # far above the error in a squared distance
 _MOST_DETOUR, _FASTEST_MPS = 3.0, 50.0
 
 
@@ -24,8 +27,8 @@ class KnownWays:
 
 def recall_ways(
     seen: KnownWays, seen_week: Ints, ends: Floats, duration_s: Floats, week: Ints, known: Sequence[KnownWays]
-) -> Iterator[tuple[int, Floats]]:
-    """The unseen steps that a known way joins, in order, each with that way's points from one end to the other.
+) -> Iterator[tuple[int, Floats, float]]:
+    """The unseen steps that a known way joins, in order, each with that way's corners between its ends, and its length.
 
     Args:
         seen: The ways of a batch's person-weeks.
@@ -35,7 +38,7 @@ def recall_ways(
         week: The number of each step's person-week.
         known: For each person-week, that person's earlier ways. They are brought up to date.
     """
-    is_long = np.linalg.norm(ends[:, 1] - ends[:, 0], axis=1) >= _SHORTEST_M
+    is_long = chords_m(ends[:, 0], ends[:, 1]) >= _SHORTEST_M
     corners, steps = (np.searchsorted(each, np.arange(len(known) + 1)).tolist() for each in (seen_week, week))
     for _, numbers in groupby(range(len(known)), lambda number: id(known[number])):
         own = list(numbers)
@@ -49,38 +52,41 @@ def recall_ways(
             if stop and len(rows):
                 latest = slice(max(0, stop - _KEPT_POINTS), stop)
                 found = _joining(xyz[latest], goes_on[latest], ends[rows], duration_s[rows])
-                yield from ((rows[step], points) for step, points in found)
+                yield from ((rows[step], between, length_m) for step, between, length_m in found)
         ways.xyz, ways.goes_on = xyz[-_KEPT_POINTS:], goes_on[-_KEPT_POINTS:]
 
 
-def _joining(xyz: Floats, goes_on: Flags, ends: Floats, duration_s: Floats) -> Iterator[tuple[int, Floats]]:
+def _joining(xyz: Floats, goes_on: Flags, ends: Floats, duration_s: Floats) -> Iterator[tuple[int, Floats, float]]:
     """For each step, the latest way that passes both of its ends, in either direction, and fits its time."""
     segments = np.flatnonzero(goes_on[:-1])
-    start, line = xyz[segments] - xyz[0], xyz[segments + 1] - xyz[segments]
-    spots, square = ends.reshape(-1, 3) - xyz[0], np.square(line).sum(axis=1) + 1e-6
-    along = spots @ line.T - (start * line).sum(axis=1)
-    share = np.clip(along / square, 0, 1)
-    off_m2 = np.square(spots).sum(axis=1)[:, None] - 2 * spots @ start.T + np.square(start).sum(axis=1)
-    off_m2 += share * (share * square - 2 * along)
-
-    off_m2 = off_m2.round(2)  # so that of two segments that meet at the nearest corner, the first always wins
-
+    off_m2 = _off_segments_m2(ends.reshape(-1, 3) - xyz[0], np.subtract(xyz.T, xyz[0, :, None], order="C"), segments)
     opens = np.flatnonzero(np.diff(segments, prepend=-2) > 1)
-    ways = [slice(*each) for each in pairwise([*opens.tolist(), len(segments)])]
-    is_near = np.minimum.reduceat(off_m2, opens, axis=1) <= _NEAR_M**2
-    joins = is_near[::2] & is_near[1::2]
+    nearest_m2 = np.minimum.reduceat(off_m2, opens, axis=1)
+    is_near = nearest_m2 <= _NEAR_M**2
+    joins, bounds = is_near[::2] & is_near[1::2], [*opens.tolist(), len(segments)]
     for step in np.flatnonzero(joins.any(axis=1)).tolist():
-        for number in np.flatnonzero(joins[step])[::-1]:
-            way = ways[number]
-            first, last = segments[way][off_m2[2 * step : 2 * step + 2, way].argmin(axis=1)]
-            between = xyz[first + 1 : last + 1] if first <= last else xyz[last + 1 : first + 1][::-1]
-            points = np.concatenate([ends[step, :1], between, ends[step, 1:]])
-            most_m = min(_MOST_DETOUR * np.linalg.norm(points[-1] - points[0]), _FASTEST_MPS * duration_s[step])
-            if length_of(points) <= most_m:
-                yield step, points
+        spots, (start, end) = slice(2 * step, 2 * step + 2), ends[step].tolist()
+        most_m = min(_MOST_DETOUR * math.dist(start, end), _FASTEST_MPS * duration_s[step])
+        for way in reversed(joins[step].nonzero()[0].tolist()):
+            # Of two segments that meet at the nearest corner, the first wins, whatever the last digits are.
+            is_nearest = off_m2[spots, bounds[way] : bounds[way + 1]] <= nearest_m2[spots, way, None] + _TIE_M2
+            first, last = (segments[bounds[way]] + is_nearest.argmax(axis=1)).tolist()
+            corners = xyz[first + 1 : last + 1] if first <= last else xyz[last + 1 : first + 1][::-1]
+            points = [start, *corners.tolist(), end]
+            if (length_m := sum(map(math.dist, points, points[1:]))) <= most_m:
+                yield step, corners, length_m
                 break
 
 
-def length_of(xyz: Floats) -> float:
-    """The length of a line through positions that are close to each other."""
-    return float(np.sqrt(np.square(xyz[1:] - xyz[:-1]).sum(axis=1)).sum())
+def _off_segments_m2(spots: Floats, axes: Floats, segments: Ints) -> Floats:
+    """The squared distance of each spot from each segment, which runs from its column of `axes` to the next."""
+    start = axes.take(segments, axis=1)
+    line = axes.take(segments + 1, axis=1) - start
+    length_m = np.sqrt(np.square(line).sum(axis=0) + 1e-6)
+    along_m = spots @ (line / length_m) - (start * line).sum(axis=0) / length_m
+    off_m2: Floats = spots @ (-2 * start)
+    off_m2 += np.square(start).sum(axis=0)
+    off_m2 += np.square(spots).sum(axis=1, keepdims=True)
+    on_segment_m = np.minimum(np.maximum(along_m, 0), length_m)
+    off_m2 -= on_segment_m * (2 * along_m - on_segment_m)
+    return off_m2

@@ -1,7 +1,7 @@
 """The columns of finished legs that concern their mode: its name, its probability, and the reason in words."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, reduce
 
 import numpy as np
 import polars as pl
@@ -64,7 +64,7 @@ def mode_columns(
     speed_mps, is_sparse = distance_m / np.maximum(duration_s, 1e-3), guesses.is_sparse[guess]
 
     odds = guesses.probabilities[guess] ** (1 / _TEMPERATURE) * (speed_mps[:, None] <= LIMITS_MPS)
-    is_impossible = odds.max(axis=1) < 1e-25  # such as a short leg at the speed of a plane
+    is_impossible = reduce(np.maximum, odds.T) < 1e-25  # such as a short leg at the speed of a plane
     probabilities = odds / np.maximum(odds.sum(axis=1, keepdims=True), 1e-25)
     modes, (coarse, coarse_probability) = guesses.spans.mode[guess], coarse_modes(probabilities)
     is_too_fast = speed_mps > _MAX_SPEEDS_MPS[modes]
@@ -77,7 +77,6 @@ def mode_columns(
     mean_kmh = np.rint(_KMH_PER_MPS * speed_mps)
     top_kmh = np.maximum(np.rint(_KMH_PER_MPS * guesses.top_speed_mps[guess]), mean_kmh)
     facts = modes, is_sparse, settled_by, mean_kmh, top_kmh, guesses.halts[guess], guesses.unseen_share[guess] > 0.5
-    reasons = list(map(_reason, *(column.astype(np.int64).tolist() for column in facts)))
     return pl.select(
         mode=pl.Series(words, dtype=pl.String).gather(np.where(is_labelled, legs.mode, modes)),
         mode_probability=pl.Series(np.where(is_labelled, 1, probability.round(4)), nan_to_null=True),
@@ -86,8 +85,16 @@ def mode_columns(
         ),
         mode_reason=pl.when(pl.Series(is_labelled))
         .then(pl.lit("The source says so."))
-        .otherwise(pl.Series(reasons, dtype=pl.String)),
+        .otherwise(_reasons(np.array(facts, np.int64))),
     )
+
+
+def _reasons(facts: Ints) -> pl.Series:
+    """The sentence for each column of `_reason`'s arguments. Many legs have the same."""
+    distinct, which = np.unique(pl.DataFrame(facts, orient="col").hash_rows().to_numpy(), return_inverse=True)
+    examples = np.empty(len(distinct), np.int64)
+    examples[which] = np.arange(len(which))
+    return pl.Series(map(_reason, *facts[:, examples].tolist()), dtype=pl.String).gather(which)
 
 
 @lru_cache(maxsize=4096)

@@ -1,5 +1,7 @@
 """What the classifier knows of a span: speeds, halts, bends, the signal, the town, and the spans around it."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -67,9 +69,11 @@ class _KnotSteps(_Members):
         self.speed = self.metres / self.seconds
 
 
-def as_matrix(features: Features, spans: Ints | slice = slice(None)) -> NDArray[np.float32]:
-    """One row for each of these spans."""
-    return np.array([features[name][spans] for name in FEATURES], np.float32).T
+def as_matrix(
+    features: Features, spans: Ints | slice = slice(None), names: Sequence[str] = FEATURES
+) -> NDArray[np.float32]:
+    """One row for each of these spans, with these features."""
+    return np.array([features[name][spans] for name in names], np.float32).T
 
 
 @np.errstate(divide="ignore", invalid="ignore")
@@ -77,13 +81,14 @@ def features_of(knots: Knots, spans: KnotSpans) -> Features:
     """The features of each span. What it is too short to show is NaN, as is all but the `OUTLINE` of a sparse one."""
     first, last, dense = spans.first, spans.last, np.flatnonzero(~spans.is_sparse)
     span = _outline(knots, first, last)
-    span |= dict(zip(_DETAILS, np.full((len(_DETAILS), len(first)), np.nan), strict=True))
+    span |= dict.fromkeys(_DETAILS, np.full(len(first), np.nan))
     if len(dense):
         for name, values in _details(knots, first[dense], last[dense], span["step_s"][dense]).items():
+            span[name] = span[name].copy()
             span[name][dense] = values
     span["mean_speed"] = (span["distance_m"] + 1) / span["duration_s"]
     span["directness"] = knots.apart_m(first, last) / (span["distance_m"] + 1)
-    span["km_to_trams"] = km_to_trams((knots.axes.take(first, axis=1) + knots.axes.take(last, axis=1)).T / 2)
+    span["km_to_trams"] = km_to_trams((knots.at(first) + knots.at(last)) / 2)
 
     follows = np.diff(spans.journey, prepend=-1) == 0
     pause_s = np.where(follows, knots.time_s[first] - np.roll(knots.time_s[last], 1), np.nan)
@@ -190,7 +195,7 @@ def _bends(knots: Knots, first: Ints, last: Ints, pace: Floats) -> Features:
     for scale, shortest_m in _STRIDES_M.items():  # each is made of the one before
         rows, _, _, offsets = group_points(line.time_s, line.axes, start, end, least_m=shortest_m)
         points = _Members(np.diff(offsets))
-        line, start, end = Paths(line.time_s[rows], line.axes.take(rows, axis=1).T, offsets), points.first, points.last
+        line, start, end = Paths(line.time_s[rows], line.at(rows), offsets), points.first, points.last
         before_m, after_m = np.roll(line.step_m, 1), line.step_m
         across_m, is_turn = np.pad(line.apart_m(np.s_[:-2], np.s_[2:]), 1)[: len(rows)], before_m * after_m > 0
         turn = np.sqrt(np.abs(np.square(before_m + after_m) - np.square(across_m)) / (before_m * after_m + ~is_turn))

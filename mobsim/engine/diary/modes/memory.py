@@ -7,23 +7,21 @@ from collections.abc import Sequence
 from itertools import groupby
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from mobsim.engine.diary.modes.sequence import IS_VEHICLE, WALK
 from mobsim.model.vocabulary import TOLD_MODES
-from mobsim.support.compiled import Flags, Floats
+from mobsim.support.compiled import Floats, Ints
+from mobsim.support.scans import offsets_of, ranges
 
 # The latest rides, oldest first, each as its start, its end and the probability of each mode.
-RideMemory = dict[str, tuple[float, ...]]
+RideMemory = dict[str, Floats]
 
 _LATEST = "latest"
-_START, _END, _MODES = slice(3), slice(3, 6), slice(6, None)
+_SPOTS, _MODES = slice(6), slice(6, None)
 _KEPT_RIDES = 60
 _SAME_SPOT_M = 500.0
 _NEWEST_OF_ROUTE, _NEWEST_OF_ALL = 0.25, 0.06  # a ride's share in the fading mean of its route, and of all rides
 _TASTE_STRENGTH, _PARKED_STRENGTH = 0.4, 0.15  # beside that of the route
-_SHARE_BY_AGE = _TASTE_STRENGTH * _NEWEST_OF_ALL * (1 - _NEWEST_OF_ALL) ** np.arange(_KEPT_RIDES)[::-1]  # oldest first
-_SHARE_BY_RANK = np.append(0, _NEWEST_OF_ROUTE * (1 - _NEWEST_OF_ROUTE) ** np.arange(_KEPT_RIDES))
 _IS_PARKED = np.array([mode in ("bike", "car") for mode in TOLD_MODES], float)
 
 
@@ -42,14 +40,18 @@ def with_memory(
         memories: That of each ride's person.
         strength: How far a route's past can raise the odds of a mode.
     """
-    rides, past, done = np.hstack([start, end, probabilities]), np.empty_like(probabilities), 0
+    rides, parts, known_counts, done = np.hstack([start, end, probabilities]), [], [], 0
+    if not len(rides):
+        return probabilities
     for _, (memory, *same) in groupby(memories, id):
-        own = slice(done, done + 1 + len(same))
         known = np.reshape(memory.get(_LATEST, ()), (-1, rides.shape[1]))[-_KEPT_RIDES:]
-        latest = np.vstack([known, rides[own]])
-        past[own] = _past_shares(np.vstack([np.zeros((_KEPT_RIDES - len(known), rides.shape[1])), latest]))
+        parts.append(np.concatenate([known, rides[done : done + 1 + len(same)]]))
+        known_counts.append(len(known))
         memory.clear()
-        memory[_LATEST], done = tuple(latest[-_KEPT_RIDES:].ravel().tolist()), own.stop
+        memory[_LATEST], done = parts[-1][-_KEPT_RIDES:].flatten(), done + 1 + len(same)
+    offsets = offsets_of([len(part) for part in parts])
+    earlier = ranges(0 * offsets[1:], np.diff(offsets))
+    past = _past_shares(np.concatenate(parts).T.copy(), earlier).T[ranges(offsets[:-1] + known_counts, offsets[1:])]
     # The past chooses among vehicles. Whether this was a ride at all is left to its own evidence.
     weighed: Floats = probabilities * (1 + strength * past)
     weighed *= ((1 - probabilities[:, WALK]) / weighed[:, IS_VEHICLE].sum(axis=1))[:, None]
@@ -57,22 +59,24 @@ def with_memory(
     return weighed
 
 
-def _past_shares(history: Floats) -> Floats:
-    """For each ride after the first `_KEPT_RIDES`, a fading sum of the modes of those before it."""
-    columns = np.ascontiguousarray(history.T)
-    spots = columns[: _MODES.start].astype(np.float32)  # to the half metre
-    now = spots[:, _KEPT_RIDES:, None]
-    before = sliding_window_view(spots[:, :-1], _KEPT_RIDES, axis=1)  # by coordinate, ride and earlier ride
-    modes = sliding_window_view(columns[_MODES, :-1], _KEPT_RIDES, axis=1)
+def _past_shares(rides: Floats, earlier: Ints) -> Floats:
+    """For each ride, a fading sum of the modes of the person's rides before it.
 
-    def is_near(one: slice, other: slice) -> Flags:
-        offsets = now[one] - before[other]
-        near: Flags = np.einsum("xra,xra->ra", offsets, offsets) < _SAME_SPOT_M**2
-        return near
-
-    resumes = is_near(_START, _END)
-    same_route = (is_near(_START, _START) & is_near(_END, _END)) | (resumes & is_near(_END, _START))
-    rank = same_route[:, ::-1].cumsum(axis=1)[:, ::-1] * same_route
-    parked = _PARKED_STRENGTH * _IS_PARKED[:, None] * resumes[:, -1] * modes[:, :, -1]
-    shares: Floats = (np.einsum("mra,ra->mr", modes, _SHARE_BY_AGE + _SHARE_BY_RANK[rank]) + parked).T
+    Args:
+        rides: A column for each, laid out as in `RideMemory`.
+        earlier: How many of the columns before each are the same person's.
+    """
+    spots, modes = rides[_SPOTS].astype(np.float32).reshape(2, 3, -1), rides[_MODES]  # to the half metre
+    shares, route_share = np.zeros_like(modes), np.full(len(earlier), _NEWEST_OF_ROUTE)
+    for age in range(1, min(_KEPT_RIDES, earlier.max()) + 1):
+        now, then = np.s_[..., age:], np.s_[..., :-age]
+        offsets, is_own = spots[now][:, None] - spots[then], earlier[now] >= age
+        is_near = np.einsum("abxr,abxr->abr", offsets, offsets) < _SAME_SPOT_M**2
+        (same_start, resumes), (returns, same_end) = is_near
+        of_route = route_share[now] * ((same_start & same_end) | (resumes & returns))
+        route_share[now] -= _NEWEST_OF_ROUTE * of_route
+        of_all = _TASTE_STRENGTH * _NEWEST_OF_ALL * (1 - _NEWEST_OF_ALL) ** (age - 1)
+        shares[now] += (of_route + of_all) * is_own * modes[then]
+        if age == 1:
+            shares[now] += _PARKED_STRENGTH * _IS_PARKED[:, None] * (resumes & is_own) * modes[then]
     return shares

@@ -78,7 +78,7 @@ def cut_pieces(knots: Knots, week: Ints, sparse: Flags) -> KnotSpans:
         & (knots.apart_m(opening[1:], closing[:-1]) <= _FARTHEST_PAUSE_M)
     )
     first = np.flatnonzero(starts)
-    path = np.searchsorted(closing, first)
+    path = knots.path_of[first]
     return KnotSpans(first, np.flatnonzero(ends), path, np.cumsum(np.append(0, ~resumes))[path], sparse[path])
 
 

@@ -88,15 +88,14 @@ def split_by_mode(paths: Paths, week: Ints, memories: Sequence[RideMemory], sett
     alone, remembered = judged.probabilities, judged.probabilities.copy()
     rides = np.flatnonzero((alone[:, WALK] < 0.5) & (judged.distance_m >= _SHORTEST_REMEMBERED_M))
     if settings.modes.memory_strength:
-        ends = knots.xyz[legs.first[rides]], knots.xyz[legs.last[rides]]
+        ends = knots.at(legs.first[rides]), knots.at(legs.last[rides])
         whose = [memories[number] for number in week[legs.path[rides]].tolist()]
         remembered[rides] = with_memory(alone[rides], *ends, whose, settings.modes.memory_strength)
 
     modes, together = decide_together(remembered, judged.distance_m, legs)
     steps = [modes == judged.by_movement, modes == alone.argmax(axis=1), modes == remembered.argmax(axis=1)]
     settled_by = np.select(steps, [BY_MOVEMENT, BY_MAP, BY_MEMORY], BY_JOURNEY)
-    coarse, _ = coarse_modes(together)
-    modes = np.where(legs.is_sparse, coarse, modes)
+    modes = np.where(legs.is_sparse, coarse_modes(together)[0], modes)
     legs, heads = legs.merged(modes)
 
     def mean_by_distance(values: Floats) -> Floats:
@@ -125,8 +124,9 @@ def coarse_modes(probabilities: Floats) -> tuple[Ints, Floats]:
 def _classify(paths: Paths, knots: Knots, spans: KnotSpans, settings: Settings) -> _Classified:
     features = features_of(knots, spans)
     model, odds = selected_model(settings), np.empty((len(spans.first), len(TOLD_MODES)))
-    for rows, rounds in ((np.flatnonzero(spans.is_sparse), OUTLINE_ROUNDS), (np.flatnonzero(~spans.is_sparse), None)):
-        odds[rows] = model.probabilities(as_matrix(features, rows), rounds)
+    sparse, dense = np.flatnonzero(spans.is_sparse), np.flatnonzero(~spans.is_sparse)
+    odds[sparse] = model.probabilities(as_matrix(features, sparse, model.features_used(OUTLINE_ROUNDS)), OUTLINE_ROUNDS)
+    odds[dense] = model.probabilities(as_matrix(features, dense))
     odds = odds * _PRIOR_ODDS + _LEAST_ODDS
     is_seen_slower = (features["flown_m"] == 0) & (features["silent_distance"] < 0.5)
     odds[is_seen_slower | (features["distance_m"] < settings.modes.min_flight_m), PLANE] = 0

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from mobsim.model.geodesy import to_xyz
+from mobsim.model.geodesy import chords_m, to_xyz
 from mobsim.support.compiled import Floats
 
 FARTHEST_KM = 20.0  # beyond this from its centre, a town's trams make no difference
@@ -24,7 +24,7 @@ def km_to_trams(xyz: Floats) -> Floats:
     _, first, which = np.unique(cells @ _CELL_CODES, return_index=True, return_inverse=True)
     spots, (centres, added_km) = cells[first] * _CELL_M, _towns()
     nearest = (spots @ centres.T - (centres**2).sum(axis=1) / 2).argmax(axis=1)
-    km: Floats = np.linalg.norm(spots - centres[nearest], axis=1) / 1000 + added_km[nearest]
+    km: Floats = chords_m(spots, centres[nearest]) / 1000 + added_km[nearest]
     return np.minimum(km, FARTHEST_KM)[which]
 
 
