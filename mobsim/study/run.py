@@ -9,7 +9,8 @@ from functools import partial
 import polars as pl
 
 from mobsim.detectors import load_detector
-from mobsim.engine import interpret, record_diary
+from mobsim.engine import interpret
+from mobsim.engine.diary import cut_batch
 from mobsim.model.diary import DiaryTables
 from mobsim.model.frames import WeekFrame
 from mobsim.model.frames.tabulate import concatenate, tabulate
@@ -57,9 +58,10 @@ def _replay_pooled(batches: Sequence[Batch], settings: Settings) -> Iterator[Rep
 def _diary_of(batch: Batch, settings: Settings, dropped: Counter[str]) -> DiaryTables:
     """Adds to `dropped`. The fixes are let go of when it returns."""
     loaded = batch.load()
-    diary, _, without_position = record_diary(loaded.fixes, settings)
+    cut = cut_batch(loaded.fixes, settings)
+    diary = cut.diary(settings)  # as `record_diary` makes it, but a run that never goes on needs no habits
     by_reason = diary.dropped.group_by("reason", maintain_order=True).agg(pl.sum("fixes"))
-    for counts in (loaded.dropped, {"at (0, 0)": without_position}, dict(by_reason.iter_rows())):
+    for counts in (loaded.dropped, {"at (0, 0)": cut.without_position}, dict(by_reason.iter_rows())):
         dropped.update(counts)
     return diary
 
