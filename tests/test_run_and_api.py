@@ -71,6 +71,12 @@ def test_frames_come_person_by_person_and_cannot_be_changed(recording):
         frames[0].week.accepted = False
 
 
+def test_bands_and_traces_print_their_contents():
+    verdict = list(mobsim.replay(commuter(7).record(60, 600)))[-1].verdict
+    assert "'trips': Band(expected=10.0, " in repr(verdict.bands)
+    assert repr(verdict.traces).startswith("{")
+
+
 def test_set_wins_over_the_config_file(cli, recording, tmp_path):
     (tmp_path / "settings.toml").write_text("[co2]\ncar_g_per_km = 0\n[stays]\nmin_activity_s = 1e9\n")
     options = ("--config", tmp_path / "settings.toml", "--set", "stays.min_activity_s=900", "--tz", "UTC")

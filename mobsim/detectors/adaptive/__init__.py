@@ -144,3 +144,6 @@ class _Traces(Mapping[str, Trace]):
 
     def __len__(self) -> int:
         return len(self._traces)
+
+    def __repr__(self) -> str:
+        return repr(dict(self))

@@ -37,6 +37,9 @@ class Bands(Mapping[str, Band]):
     def __len__(self) -> int:
         return int(np.count_nonzero(~np.isnan(self._widths)))
 
+    def __repr__(self) -> str:
+        return repr(dict(self))
+
 
 def compare_features(runs: Sequence[Sequence[Week]]) -> list[tuple[tuple[Anomaly, ...], Mapping[str, Band]]]:
     """The anomalies and bands of the last week of each run, against the weeks before it.
