@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, fields
-from itertools import pairwise
 
 import numpy as np
 import polars as pl
@@ -109,10 +108,9 @@ def to_wkb(degrees: Floats) -> bytes:
 def to_wkb_lines(degrees: Floats, offsets: Ints) -> list[bytes]:
     """Many lines as `to_wkb` writes them. Line `k` has the rows `offsets[k]:offsets[k + 1]`."""
     points = degrees[:, ::-1].astype("<f8").tobytes()
-    return [
-        b"\x01\x02\x00\x00\x00" + (end - start).to_bytes(4, "little") + points[16 * start : 16 * end]
-        for start, end in pairwise(offsets.tolist())
-    ]
+    counts, bounds = np.diff(offsets).tolist(), (16 * offsets).tolist()
+    headers = {count: b"\x01\x02\x00\x00\x00" + count.to_bytes(4, "little") for count in set(counts)}
+    return [headers[count] + points[start:end] for count, start, end in zip(counts, bounds, bounds[1:], strict=False)]
 
 
 def from_wkb(line: bytes) -> Floats:

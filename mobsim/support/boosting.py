@@ -169,11 +169,14 @@ def _add_leaves(
     margins: Floats,
 ) -> None:
     for tree in range(len(root)):
-        for row in range(len(at)):
-            at[row] = root[tree]
-        for _ in range(depth[tree]):
+        top = root[tree]
+        feature, limit, left, right = column[top], threshold[top], children[2 * top], children[2 * top + 1]
+        for row in range(len(at)):  # all rows start at the same node, so this step takes several at once
+            at[row] = right if values[feature, row] >= limit else left
+        for _ in range(depth[tree] - 1):
             for row in range(len(at)):
                 node = at[row]
                 at[row] = children[np.uint32(node + node + (values[column[node], row] >= threshold[node]))]
+        own = output[tree]
         for row in range(len(at)):
-            margins[output[tree], row] += threshold[at[row]]
+            margins[own, row] += threshold[at[row]]

@@ -14,7 +14,7 @@ from mobsim.support.compiled import Flags, Floats, Ints, kernel
 def offsets_of(counts: Sequence[int] | Ints | Flags) -> Ints:
     """Where each of consecutive stretches with these sizes begins, and where the last one ends."""
     offsets = np.zeros(len(counts) + 1, np.int64)
-    np.cumsum(counts, out=offsets[1:])
+    np.add.accumulate(counts, dtype=np.int64, out=offsets[1:])
     return offsets
 
 

@@ -78,6 +78,21 @@ def test_week_by_week_equals_all_at_once(name):
     assert_frame_equal(recorded.habits, whole.habits, check_exact=True)
 
 
+def test_people_who_are_cut_side_by_side_get_the_diaries_that_they_get_alone():
+    life, people = wanderer(2, 107), []
+    for number, (name, phone) in enumerate(PHONES.items()):
+        fixes = without(phone.record(life, user_id=name), number * DAY / 2, (number / 2 + 2) * DAY)
+        people.append(fixes.filter(since_monday < WEEK) if number % 3 == 1 else fixes)
+    people.insert(1, people[0].head(1).with_columns(user_id=pl.lit("never believed"), accuracy_m=1e6))
+    together = record_diary(pl.concat(people, how="vertical_relaxed"), settings_of())
+    assert together.diary.gaps["user_id"].n_unique() > len(PHONES) / 2
+    for fixes in people:
+        alone, is_own = record_diary(fixes, settings_of()), pl.col("user_id") == fixes["user_id"][0]
+        for (_, found), (_, expected) in zip(together.diary.items(), alone.diary.items(), strict=True):
+            assert_frame_equal(found.filter(is_own), expected, check_exact=True)
+        assert_frame_equal(together.habits.filter(is_own), alone.habits, check_exact=True)
+
+
 def test_the_diary_is_the_same_before_and_after_its_kernels_are_compiled(monkeypatch):
     fixes = pl.concat(phone.record(wanderer(1, 106), user_id=name) for name, phone in PHONES.items())
     diaries = []

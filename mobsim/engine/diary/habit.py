@@ -272,10 +272,13 @@ class _Spots:
     """Where and when rests began, laid out so that a single product of matrices compares many with many."""
 
     def __init__(self, rests: Records) -> None:
-        xyz, ones = positions(rests), np.ones(len(rests))
-        squares = np.einsum("ij,ij->i", xyz, xyz)
+        x, y, z = positions(rests).T
+        squares, ones = x * x + y * y + z * z, np.ones(len(rests))
         self.started_at = rests["started_at"].copy()
-        self._left, self._right = np.column_stack([xyz, squares, ones]), np.vstack([-2 * xyz.T, ones, squares])
+        self._left, self._right = (
+            np.array([x, y, z, squares, ones]).T,
+            np.array([-2 * x, -2 * y, -2 * z, ones, squares]),
+        )
 
     def are_near(self, rows: slice, others: "_Spots", other_rows: slice) -> Flags:
         """Which of some of these are at the same place as which of the others."""
@@ -319,18 +322,22 @@ def _paired(groups: Ints, others: Ints) -> Iterator[tuple[slice, slice]]:
 def _changes(flags: Flags, offsets: Ints) -> Ints:
     """The indices at which the share of true flags changes within each stretch, by binary segmentation."""
     below, cuts = offsets_of(flags), [np.zeros(0, np.int64)]
+
+    def likelihood(start: Ints, stop: Ints) -> Floats:
+        """The log likelihood of the flags of each stretch, given their own share. It is 0 at most."""
+        size, true = stop - start, below[stop] - below[start]
+        counts = np.array([true, size - true])
+        return np.add(*(counts * np.log(np.maximum(counts, 1) / np.maximum(size, 1))))  # type: ignore[no-any-return]
+
     start, stop = offsets[:-1], offsets[1:]
-    while (is_mixed := (below[stop] > below[start]) & (below[stop] - below[start] < stop - start)).any():
-        start, stop = start[is_mixed], stop[is_mixed]
-        bounds, cut = offsets_of(stop - start), ranges(start, stop) + 1
-        first, end = start.repeat(stop - start), stop.repeat(stop - start)
-        sizes, true = np.array([cut - first, end - cut]), np.array([below[cut] - below[first], below[end] - below[cut]])
-        parts = np.stack([true, sizes - true], axis=1)
-        shares = np.maximum(parts, 1) / np.maximum(sizes, 1)[:, None]
-        likelihood = (parts * np.log(shares)).reshape(4, -1).sum(axis=0)
-        best = np.maximum.reduceat(likelihood, bounds[:-1])
-        is_change = best - likelihood[bounds[1:] - 1] >= _CHANGE_EVIDENCE  # the last is that of no change
-        cut = np.minimum.reduceat(np.where(likelihood == best.repeat(stop - start), cut, end), bounds[:-1])[is_change]
-        start, stop = np.append(start[is_change], cut), np.append(cut, stop[is_change])
+    while (may_change := (needed := likelihood(start, stop) + _CHANGE_EVIDENCE) <= 0).any():
+        start, stop, needed = start[may_change], stop[may_change], needed[may_change]
+        sizes, cut = stop - start, ranges(start, stop)
+        heads, end = offsets_of(sizes)[:-1], stop.repeat(sizes)
+        split = likelihood(start.repeat(sizes), cut) + likelihood(cut, end)
+        best = np.maximum.reduceat(split, heads)
+        is_change = best >= needed
+        cut = np.minimum.reduceat(np.where(split == best.repeat(sizes), cut, end), heads)[is_change]
+        start, stop = np.concatenate([start[is_change], cut]), np.concatenate([cut, stop[is_change]])
         cuts.append(cut)
     return np.sort(np.concatenate(cuts))

@@ -14,7 +14,7 @@ from mobsim.engine.diary.shapes import Shapes, shapes_of
 from mobsim.engine.diary.silences import JUMP, gaps_between
 from mobsim.engine.diary.state import PersonState
 from mobsim.model.diary import DIARY, to_wkb, to_wkb_lines
-from mobsim.model.geodesy import to_xyz
+from mobsim.model.geodesy import distances_m, to_xyz
 from mobsim.model.vocabulary import MAX_SPEED_MPS, MODES
 from mobsim.settings import Settings
 from mobsim.support.compiled import Flags, Floats
@@ -99,6 +99,6 @@ def _steps_along(route: Floats, shape: Floats, is_unseen: Flags) -> list[int]:
     if not is_unseen.any():
         return []
     ends = shape[np.flatnonzero(np.diff(is_unseen, prepend=False))]
-    nearest = np.linalg.norm(to_xyz(*route.T) - to_xyz(*ends.T)[:, None], axis=2).argmin(axis=1)
+    nearest = distances_m(to_xyz(*ends.T), to_xyz(*route.T)).argmin(axis=1)
     steps = {step for first, last in nearest.reshape(-1, 2).tolist() for step in range(first, max(last, first + 1))}
     return sorted(steps - {len(route) - 1})

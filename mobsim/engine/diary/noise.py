@@ -50,7 +50,6 @@ KEPT, OUTSIDE, _INACCURATE, _ISOLATED, _SPIKE, _TOO_FAST, _MAST, _NO_WAY, _STALE
 INTERVAL_BINS = 10  # under 16 s, then by powers of two
 
 _LONGEST_INTERVAL_S = 4500.0  # anything longer is a silence, however often it happens
-_BLOCK_FIXES = 256  # so few are still in the nearest cache when their steps are measured
 _MOVING_MPS = 1.0
 _RECENT_S, _RECENT_STEPS = 300.0, 10  # how far back to look for the speed of stop-and-go traffic
 _LONGEST_SPIKE = 3  # fixes, or spots of a longer excursion
@@ -126,35 +125,32 @@ def _read(
     size: int,
     intervals: Floats,
 ) -> tuple[int, float]:
+    start = size if size else 1
+    for i in range(len(time_s)):  # a loop without branches that are hard to foresee is much faster
+        if not dropped[i]:
+            fix: Fix = track[size]
+            fix.x, fix.y, fix.z = position_from(north[i], east[i])
+            fix.time_s, fix.accuracy_m, fix.row = time_s[i], accuracy_m[i], first_row + i
+            fix.step_m, fix.after, fix.asleep_s = math.inf, SEEN, 0.0
+            size += 1
     repeated_s, moves = 0.0, False
-    for block in range(0, len(time_s), _BLOCK_FIXES):
-        start = size if size else 1
-        for i in range(
-            block, min(block + _BLOCK_FIXES, len(time_s))
-        ):  # a loop without branches that are hard to foresee is much faster
-            if not dropped[i]:
-                fix: Fix = track[size]
-                fix.x, fix.y, fix.z = position_from(north[i], east[i])
-                fix.time_s, fix.accuracy_m, fix.row = time_s[i], accuracy_m[i], first_row + i
-                fix.step_m, fix.after, fix.asleep_s = math.inf, SEEN, 0.0
-                size += 1
-        for i in range(start, size):
-            last, fix = track[i - 1], track[i]
-            fix.step_m, interval_s = apart_m(last, fix), fix.time_s - last.time_s
-            if fix.step_m < REPEAT_M:
-                repeated_s += min(interval_s, LONGEST_COPY_S)
-            moves, moved = fix.step_m > _MOVING_MPS * interval_s, moves | (last.step_m > FAR_M)
-            if interval_s <= _LONGEST_INTERVAL_S:
-                octave = 0
-                while interval_s >= 16 << octave:
-                    octave += 1
-                intervals[0, 0, octave] += 1.0
-                intervals[0, 1, octave] += interval_s
-                if moves:  # one step alone may be a jump, and so may one that goes back
-                    goes_on = moved and (i < 2 or apart_m(track[i - 2], fix) > fix.step_m / 2)
-                    weight = 1.0 if goes_on else 0.03
-                    intervals[1, 0, octave] += weight
-                    intervals[1, 1, octave] += weight * interval_s
+    for i in range(start, size):
+        last, fix = track[i - 1], track[i]
+        fix.step_m, interval_s = apart_m(last, fix), fix.time_s - last.time_s
+        if fix.step_m < REPEAT_M:
+            repeated_s += min(interval_s, LONGEST_COPY_S)
+        moves, moved = fix.step_m > _MOVING_MPS * interval_s, moves | (last.step_m > FAR_M)
+        if interval_s <= _LONGEST_INTERVAL_S:
+            octave = 0
+            while interval_s >= 16 << octave:
+                octave += 1
+            intervals[0, 0, octave] += 1.0
+            intervals[0, 1, octave] += interval_s
+            # One step alone may be a jump, and so may one that goes back. With noise, `moves` is hard to foresee.
+            goes_on = (moves & moved) and (i < 2 or apart_m(track[i - 2], fix) > fix.step_m / 2)
+            weight = moves * (1.0 if goes_on else 0.03)
+            intervals[1, 0, octave] += weight
+            intervals[1, 1, octave] += weight * interval_s
     return size, repeated_s
 
 

@@ -155,8 +155,8 @@ class _Segmenter:
             habits = [state.habit for state in states]
             silences, sleeps = explain(tracks, silent, rests, unheard_s, habits, rhythm, settings)
             is_wrong = np.bincount(silent.week, track["after"][silent.rows] != RESTING, len(weeks)) > 0
-            again = self._find_stays(tracks, befores, np.flatnonzero(is_wrong).tolist())
-            stays = _by_week([stays.compress(~is_wrong[stays["week"]]), again])
+            if wrong := is_wrong.nonzero()[0].tolist():
+                stays = _by_week([stays.compress(~is_wrong[stays["week"]]), self._find_stays(tracks, befores, wrong)])
         _remember(states, rests, tracks)
 
         if settings.places.method == "poi":

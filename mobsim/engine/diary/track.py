@@ -94,7 +94,7 @@ def joined_records(parts: list[Records]) -> Records:
 
 def positions(records: Records) -> Floats:
     """The (n, 3) array of the records' positions."""
-    return np.column_stack([records["x"], records["y"], records["z"]])
+    return np.array([records["x"], records["y"], records["z"]]).T
 
 
 def squares_m2(a: Records, b: Records) -> Floats:
