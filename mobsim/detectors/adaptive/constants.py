@@ -35,7 +35,7 @@ QUESTIONS = {
     "fewer_workdays": StreamQuestion("workdays", 0.16, 0.011, if_young=0.02, if_lax=0.15, is_fitted=True),
     "other_places": StreamQuestion("places", 0.04, 0.012, is_fitted=True),
     "begun": StreamQuestion("places", 0.04, 0.015, if_lax=0.04, is_fitted=True),
-    "dropped": StreamQuestion("places", 0.34, 0.08, if_young=0.2, if_lax=0.1, is_fitted=True),
+    "dropped": StreamQuestion("places", 0.3, 0.08, if_young=0.2, if_lax=0.1, is_fitted=True),
     "mode": StreamQuestion("modes", 0.16, 0.07, if_young=0.08, if_lax=0.04, is_fitted=True),
     "pace": StreamQuestion("modes", 0.01, 0.03),
     "hours": StreamQuestion("timing", 0.03, 0.03),
@@ -148,6 +148,7 @@ USUAL_DAY = 0.6  # a weekday with a higher chance of a visit is a routine's
 SPARE_DAY = 0.3  # one with a lower chance is free for a new routine
 HAUNT_DISPERSION = 2.0  # the least dispersion of visits that keep to no weekday: they come in runs
 DROPPED_HAUNT, DROPPED_WEEKDAY = 0.1, 0.15  # priors, against 1 for all of a routine
+RARE_ROUTINE, DROPPED_RARE = 0.6, 0.15  # visits a week, and the prior below that: a few visits fit a calendar by luck
 FEWER_WORKDAYS = {0.7: 0.01, 0.38: 0.1}  # priors by what remains of days at work, if the days at home are not fixed
 HOME_DAYS = (0.3, 0.25, 0.5, 0.2, 0.05, 0.05, 0.05)  # priors for one to seven fixed weekdays at home
 ALL_HOME_DAYS = 0.3  # the same for all working days. These favour large steps, which must not wait for more weeks

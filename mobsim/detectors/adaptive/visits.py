@@ -95,6 +95,7 @@ def dropped(record: Record, anchors: Anchors, visits: Visits, window: OnsetWindo
     prior = np.concatenate([c.DROPPED_WEEKDAY * is_usual, whole[None]])
     prior *= ~anchors.is_workplace[visits.site]
     prior /= np.maximum(sum_by(history, prior.sum(axis=0), record.histories), 1)[:, history]
+    prior *= np.where(visits.usual.sum(axis=0) < c.RARE_ROUTINE, c.DROPPED_RARE, 1)
 
     def account(option: int, onset: int, series: int) -> Account:
         days = _SETS[option if option < 7 else -1]
