@@ -50,7 +50,7 @@ FITTED = {
     "fewer_workdays": (0.91, 1.82),
     "other_places": (1.0, 0.78),
     "begun": (1.0, 0.66),
-    "dropped": (1.0, 0.22),
+    "dropped": (1.0, 0.33),
     "mode": (1.0, 1.18),
     "amount": (1.0, -0.23),
 }
