@@ -20,7 +20,7 @@ from mobsim.tui.loading.fix_loader import FixLoader
 from mobsim.tui.panels.bars import ErrorBox, KeyBar, NoteBox, SizeWarning, TitleBar
 from mobsim.tui.panels.base import Panel, SceneWidget
 from mobsim.tui.panels.timeline import WeekTimeline
-from mobsim.tui.request import Request, Spot
+from mobsim.tui.request import Origin, Request, Spot
 from mobsim.tui.scene import Scene
 from mobsim.tui.views import TABS, VIEWS, View
 
@@ -71,6 +71,7 @@ class ReplayScreen(Host):
         self._bars: list[SceneWidget] = []
         self._is_stale = False
         self._drawn: _Drawn | None = None
+        self._prepared_for: tuple[Size, int, Origin] | None = None
         self._wanted_panel = ""
         self._fix_loader = FixLoader(lambda inspected: self.call_later(self.player.change, inspected=inspected))
 
@@ -117,6 +118,7 @@ class ReplayScreen(Host):
         with self.prevent(Tabs.TabActivated):
             self._switcher.current, self._tabs.active = view.name, view.tab
         layout.show_panels(self._layout_of(view), scene.filler)
+        self._prepare_hidden_views(scene)
         tall = _VERY_TALL if view.under else _TALL
         is_crowded = bool(scene.filler or scene.note or scene.error or scene.replay.request.rival)
         self._timeline.is_brief = self.app.size.height < tall and (is_crowded or not view.needs_timeline)
@@ -133,6 +135,13 @@ class ReplayScreen(Host):
     def focus_panel(self, name: str) -> None:
         self._wanted_panel = name or self._views[self.player.scene.view].focus.__name__
         self.show()
+
+    def _prepare_hidden_views(self, scene: Scene) -> None:
+        """Another size or source may give them other panels. Mounting those would hold up the key that opens one."""
+        if (occasion := (self.app.size, scene.columns, scene.replay.request.origin)) != self._prepared_for:
+            self._prepared_for = occasion
+            for name in self._views.keys() - {scene.view}:
+                self._layouts[name].show_panels(self._layout_of(self._views[name]))
 
     def _layout_of(self, view: View) -> Node:
         width, height = self.app.size

@@ -112,7 +112,11 @@ class Panel(Picture, can_focus=True):
 
     def on_mount(self) -> None:
         self.host.show()
-        self.call_next(self.redraw)
+        self.call_next(self._redraw_if_shown)
+
+    def _redraw_if_shown(self) -> None:
+        if all(node.display for node in self.ancestors_with_self):
+            self.redraw()
 
     def on_resize(self) -> None:
         self.fit_to_size()
