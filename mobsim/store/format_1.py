@@ -75,9 +75,7 @@ def _migrate_person(connection: Connection, user_id: str) -> None:
     frames = [_decoded(blob) for blob in saved("rest", "mobsim_frames", "number")]
     for name, records in _diary(frames, state, times["tracked_at"].to_numpy() / 1e6).items():
         _insert(connection, schema.diary[name], user_id, records)
-    # The phone's habits were of another kind, and are learnt anew from its next week.
-    habits = [{"name": f"ride {pair}", "values": list(odds)} for pair, odds in state["rides"].items()]
-    _insert(connection, schema.habits, user_id, habits)
+    # The habits of the phone and the rides were of another kind, and are learnt anew from the next week.
     uses = _decoded(saved("devices", "mobsim_states")[0])[0]
     _insert(connection, schema.devices, user_id, [{"device": name, **_named(_DEVICE, uses[name])} for name in uses])
 

@@ -7,6 +7,7 @@ import polars as pl
 
 from mobsim.engine.diary import find_paths
 from mobsim.engine.diary.modes import mode_columns, split_by_mode
+from mobsim.engine.diary.modes.memory import RideMemory
 from mobsim.model.vocabulary import MODES
 from mobsim.settings import Settings
 from mobsim.simulate import parse_scenario
@@ -17,7 +18,7 @@ STUDY_LEGS = 125_000
 
 def timed(paths, week):
     started = time.process_time()
-    legs = split_by_mode(paths, week, [{} for _ in range(week[-1] + 1)], Settings())
+    legs = split_by_mode(paths, week, [RideMemory() for _ in range(week[-1] + 1)], Settings())
     first, last = legs.spans.first, legs.spans.last
     straight_m = np.linalg.norm(paths.xyz[last] - paths.xyz[first], axis=1)
     mode_columns(legs, legs.spans, None, MODES, straight_m, paths.time_s[last] - paths.time_s[first])

@@ -9,7 +9,7 @@ import pytest
 from mobsim.engine import advance
 from mobsim.engine.diary import record_diary
 from mobsim.engine.diary.modes import Guesses, mode_columns
-from mobsim.engine.diary.modes.memory import with_memory
+from mobsim.engine.diary.modes.memory import RideMemory, with_memory
 from mobsim.engine.diary.paths import LegSpans
 from mobsim.model.frames.tabulate import tabulate
 from mobsim.model.vocabulary import MODES, TOLD_MODES
@@ -212,7 +212,7 @@ def test_a_car_is_found_where_it_was_left():
 
     def second_ride_from(east_m):
         start, end = np.array([[0, 0, 0], [east_m, 0, 0.0]]), np.array([[5000, 0, 0], [9000, 9000, 0.0]])
-        return with_memory(rides, start, end, [{}] * 2, Modes().memory_strength)[1].argmax()
+        return with_memory(rides, start, end, [RideMemory()] * 2, Modes().memory_strength)[1].argmax()
 
     assert (second_ride_from(5100), second_ride_from(8000)) == (car, bus)
 

@@ -25,7 +25,7 @@ from mobsim.model.weeks import LocalWeek
 from mobsim.settings import Settings
 from mobsim.support.compiled import Flags, Floats, Ints
 
-_ROUND_FIXES = 150_000  # the tracks of a round should fit the processor's cache
+_ROUND_FIXES = 70_000  # the tracks of a round should fit the processor's cache
 _SPARE_ROWS = 8  # so that a look at a fix's neighbours needs no check of the bounds
 
 
@@ -99,6 +99,7 @@ def cut_weeks(people: Iterable[Sequence[OpenWeek]], dropped: NDArray[np.int8], s
         stays.append(cut.stays)
         silences.append(cut.silences)
         travels.append(cut.travel)
+    del segmenter  # with its arrays
     moves = moves_of(travels)
     return Segments([weeks[number] for number in range(len(weeks))], _by_week(stays), _by_week(silences), moves)
 
@@ -161,7 +162,7 @@ class _Segmenter:
 
         if settings.places.method == "poi":
             visits = [find_visits(tracks.of(number), each.week, settings) for number, each in enumerate(weeks)]
-            stays = _placed(joined_records(visits), tracks, range(len(weeks)), [len(own) for own in visits])
+            stays = _placed([own.tobytes() for own in visits], tracks, range(len(weeks)))
         travel, last_seen = trace(tracks, stays, settings.stays.radius_m), _last_seen(weeks, tracks, stays)
         stays["first"], stays["last"] = track["row"][stays["first"]], track["row"][stays["last"]]
         limit_s = rhythm.limit_s(sleeps, settings.gaps)
@@ -172,7 +173,9 @@ class _Segmenter:
         """The tracks without their false positions, a time that no wait in each exceeds, and the phones' rhythms."""
         sizes = np.array([len(each.fixes.time_s) for each in weeks])
         if (room := sizes.sum() + len(weeks) + _SPARE_ROWS) > len(self._track):
-            self._track, self._stays = np.zeros(2 * room, FIX), np.zeros(2 * room, STAY)
+            self._track = np.zeros(room + room // 4, FIX)
+        if (room := sizes.max() + _SPARE_ROWS) > len(self._stays):
+            self._stays = np.zeros(room + room // 4, STAY)
         intervals = faded(np.array([each.state.habit.intervals for each in weeks]), sizes > 0)
         read, start = [], 0
         for (_, state, _, fixes), counts in zip(weeks, intervals, strict=True):
@@ -199,17 +202,18 @@ class _Segmenter:
 
     def _find_stays(self, tracks: Tracks, befores: Sequence[LastSeen | None], weeks: Sequence[int]) -> Records:
         """The stays of some weeks of a round."""
-        counts, size = [], 0
+        found = []
         for week in weeks:
             weight, scatter_m2 = (before.stay_weight, before.scatter_m2) if (before := befores[week]) else (0.0, 0.0)
-            counts.append(find_stays(tracks.of(week), weight, scatter_m2, self._stay_rules, self._stays[size:]))
-            size += counts[-1]
-        return _placed(joined_records([self._stays[:size]]), tracks, weeks, counts)
+            size = find_stays(tracks.of(week), weight, scatter_m2, self._stay_rules, self._stays)
+            found.append(self._stays[:size].tobytes())
+        return _placed(found, tracks, weeks)
 
 
-def _placed(stays: Records, tracks: Tracks, weeks: Sequence[int], counts: list[int]) -> Records:
-    """Give stays their weeks, which have so many each, and count their rows from the start of the round."""
-    stays["week"] = week = np.array(weeks, np.int64).repeat(counts)
+def _placed(found: list[bytes], tracks: Tracks, weeks: Sequence[int]) -> Records:
+    """Join the stays of these weeks, given as bytes, and count their rows from the start of the round."""
+    stays = np.frombuffer(bytearray().join(found), STAY)
+    stays["week"] = week = np.repeat(weeks, [len(own) // STAY.itemsize for own in found])
     stays["first"] += tracks.start[week]
     stays["last"] += tracks.start[week]
     return stays

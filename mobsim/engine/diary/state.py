@@ -19,7 +19,6 @@ from mobsim.model.geodesy import position_at
 from mobsim.model.weeks import LocalWeek, week_from
 from mobsim.support.compiled import Floats
 
-_RIDE = "ride "
 _REST_FIELDS = ("x", "y", "z", "started_at", "finished_at", "silent_s", "longest_silence_s", "silent_from", "lag_s")
 
 
@@ -44,7 +43,7 @@ class PersonState:
     last_seen: LastSeen | None = None
     open_rest: Records = field(default_factory=lambda: NO_STAYS)  # the rest that is still going on, if any
     habit: Habit = field(default_factory=Habit)
-    rides: RideMemory = field(default_factory=dict)
+    rides: RideMemory = field(default_factory=RideMemory)
     ways: KnownWays = field(default_factory=KnownWays)
 
     def saved(self) -> Iterator[tuple[str, Floats | Sequence[float]]]:
@@ -61,7 +60,8 @@ class PersonState:
         yield "open rest", [rest[name] for rest in self.open_rest for name in _REST_FIELDS]
         yield "ways", self.ways.xyz.ravel()
         yield "ways: ends", np.flatnonzero(~self.ways.goes_on).astype(float)
-        yield from ((_RIDE + pair, odds) for pair, odds in self.rides.items())
+        if len(self.rides.latest):
+            yield "ride latest", self.rides.latest
 
 
 def habits_of(people: Mapping[str, PersonState]) -> pl.DataFrame:
@@ -85,7 +85,7 @@ def resume(weeks: pl.DataFrame, habits: pl.DataFrame, user_ids: Collection[str])
 def _restored(week: Mapping[str, Any], learnt: Mapping[str, list[float]]) -> PersonState:
     """The week's own row says where to take up, as the habits may be absent or from a later week."""
     state = PersonState(week_from(week["monday"], week["zone"], week["started_at"].timestamp()))
-    state.rides = {name.removeprefix(_RIDE): np.array(odds) for name, odds in learnt.items() if name.startswith(_RIDE)}
+    state.rides = RideMemory(np.array(learnt.get("ride latest", [])))
     if "intervals" in learnt:
         state.habit.intervals.ravel()[:] = learnt["intervals"]
         masts = state.habit.masts

@@ -15,6 +15,7 @@ from mobsim.engine.diary.track import (
     apart_m,
     chord_m,
     record_type,
+    squares_m2,
     usual_travel_s,
 )
 from mobsim.settings.engine import Stays
@@ -145,8 +146,8 @@ def _weight(track: Records, row: int) -> float:
     """A fix's share in the centre of a stay."""
     fix: Fix = track[row]
     held_s = fix.wait_s if (row + 1 < len(track)) & (fix.after != GAP) else 1 + fix.asleep_s
-    vagueness = max(fix.accuracy_m / _GOOD_ACCURACY_M, 1.0)
-    return min(held_s, _LONGEST_WEIGHT_S) / (vagueness * vagueness)
+    sharpness = _GOOD_ACCURACY_M / max(fix.accuracy_m, _GOOD_ACCURACY_M)
+    return min(held_s, _LONGEST_WEIGHT_S) * (sharpness * sharpness)
 
 
 @inlined
@@ -175,15 +176,16 @@ def _grow(track: Records, stay: FoundStay, established: bool, rules: _Rules) -> 
     while i + 1 < len(track) and track[i].after != GAP:
         i += 1
         fix: Fix = track[i]
-        away_m, stretch = chord_m(fix, stay), 1.0
+        away_m2, stretch = squares_m2(fix, stay), 1.0
         established = established or track[stay.last].time_s - first.time_s >= rules.min_duration_s
-        if away_m > rules.radius_m:
+        if away_m2 > rules.radius_m * rules.radius_m:
             stretch = max(_stretch(stay.scatter_m2 * established, rules.radius_m), noise_stretch)
-        if away_m <= max(rules.radius_m * stretch, fix.accuracy_m):
-            _pull(stay, fix, _weight(track, i), away_m * away_m)
+        within_m = max(rules.radius_m * stretch, fix.accuracy_m)
+        if away_m2 <= within_m * within_m:
+            _pull(stay, fix, _weight(track, i), away_m2)
             stay.last = i
         elif (
-            away_m > rules.drift_radius_m * stretch
+            math.sqrt(away_m2) > rules.drift_radius_m * stretch
             or fix.time_s - track[stay.last + 1].time_s >= rules.drift_max_s
             or not established
         ):
@@ -201,7 +203,7 @@ def _noise_m2(track: Records, first: int, rules: _Rules) -> float:
         if fix.time_s - middle.time_s >= _NOISE_LAG_S:
             if (
                 fix.time_s - middle.time_s > _LONGEST_NOISE_LAG_S
-                or chord_m(track[first], fix) > 2 * rules.drift_radius_m
+                or math.sqrt(squares_m2(track[first], fix)) > 2 * rules.drift_radius_m
             ):
                 break
             total += (

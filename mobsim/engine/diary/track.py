@@ -97,11 +97,11 @@ def positions(records: Records) -> Floats:
     return np.array([records["x"], records["y"], records["z"]]).T
 
 
-def squares_m2(a: Records, b: Records) -> Floats:
-    """The squares of the straight distances between records, paired as numpy broadcasts them."""
+@inlined
+def squares_m2(a: Any, b: Any) -> Any:
+    """The square of the straight distance between two records, or those of arrays, paired as numpy broadcasts them."""
     x, y, z = a["x"] - b["x"], a["y"] - b["y"], a["z"] - b["z"]
-    squares: Floats = x * x + y * y + z * z
-    return squares
+    return x * x + y * y + z * z
 
 
 FIX = record_type(Fix)
@@ -110,14 +110,13 @@ FIX = record_type(Fix)
 @inlined
 def chord_m(a: Position, b: Position) -> float:
     """The straight distance between two records, which within a town is that over the surface."""
-    dx, dy, dz = a.x - b.x, a.y - b.y, a.z - b.z
-    return math.sqrt(dx * dx + dy * dy + dz * dz)
+    return math.sqrt(squares_m2(a, b))
 
 
 @inlined
 def apart_m(a: Position, b: Position) -> float:
     """The distance over the surface between two records."""
-    return arc_m(chord_m(a, b))
+    return arc_m(math.sqrt(squares_m2(a, b)))
 
 
 @inlined

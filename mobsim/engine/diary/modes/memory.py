@@ -4,6 +4,7 @@ Without it, a commute that looks a little like a car and a little like a bus cha
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from itertools import groupby
 
 import numpy as np
@@ -13,16 +14,19 @@ from mobsim.model.vocabulary import TOLD_MODES
 from mobsim.support.compiled import Floats, Ints
 from mobsim.support.scans import offsets_of, ranges
 
-# The latest rides, oldest first, each as its start, its end and the probability of each mode.
-RideMemory = dict[str, Floats]
-
-_LATEST = "latest"
 _SPOTS, _MODES = slice(6), slice(6, None)
 _KEPT_RIDES = 60
 _SAME_SPOT_M = 500.0
 _NEWEST_OF_ROUTE, _NEWEST_OF_ALL = 0.25, 0.06  # a ride's share in the fading mean of its route, and of all rides
 _TASTE_STRENGTH, _PARKED_STRENGTH = 0.4, 0.15  # beside that of the route
 _IS_PARKED = np.array([mode in ("bike", "car") for mode in TOLD_MODES], float)
+
+
+@dataclass
+class RideMemory:
+    """A person's latest rides, oldest first: the start, the end and the probability of each mode, ride by ride."""
+
+    latest: Floats = field(default_factory=lambda: np.zeros(0))
 
 
 def with_memory(
@@ -44,11 +48,10 @@ def with_memory(
     if not len(rides):
         return probabilities
     for _, (memory, *same) in groupby(memories, id):
-        known = np.reshape(memory.get(_LATEST, ()), (-1, rides.shape[1]))[-_KEPT_RIDES:]
+        known = memory.latest.reshape(-1, rides.shape[1])[-_KEPT_RIDES:]
         parts.append(np.concatenate([known, rides[done : done + 1 + len(same)]]))
         known_counts.append(len(known))
-        memory.clear()
-        memory[_LATEST], done = parts[-1][-_KEPT_RIDES:].flatten(), done + 1 + len(same)
+        memory.latest, done = parts[-1][-_KEPT_RIDES:].flatten(), done + 1 + len(same)
     offsets = offsets_of([len(part) for part in parts])
     earlier = ranges(0 * offsets[1:], np.diff(offsets))
     past = _past_shares(np.concatenate(parts).T.copy(), earlier).T[ranges(offsets[:-1] + known_counts, offsets[1:])]
