@@ -38,7 +38,7 @@ _UNKNOWN_PLACE_SHARE = 0.25
 _LONGEST_VISIT_S = 14 * HOUR_S
 _KNOWN_PERSON_S, _KNOWN_PLACE_RESTS = 12 * DAY_S, 5  # the rests that show how long someone stays
 _TIMES_LONGEST = 3.0  # with less, many a first quiet weekend would be a gap
-_EVER_S = 1e18
+_EVER_S = 1e18  # so long ago, each person's first era began
 _CHANGE_EVIDENCE = 10.0  # log likelihood ratio
 _PROMPT_S, _LONGEST_LAG_S = 120.0, 1200.0  # from a departure to the next fix
 
@@ -327,7 +327,8 @@ def _changes(flags: Flags, offsets: Ints) -> Ints:
         """The log likelihood of the flags of each stretch, given their own share. It is 0 at most."""
         size, true = stop - start, below[stop] - below[start]
         counts = np.array([true, size - true])
-        return np.add(*(counts * np.log(np.maximum(counts, 1) / np.maximum(size, 1))))  # type: ignore[no-any-return]
+        total: Floats = (counts * np.log(np.maximum(counts, 1) / np.maximum(size, 1))).sum(axis=0)
+        return total
 
     start, stop = offsets[:-1], offsets[1:]
     while (may_change := (needed := likelihood(start, stop) + _CHANGE_EVIDENCE) <= 0).any():

@@ -25,7 +25,7 @@ from mobsim.model.weeks import LocalWeek
 from mobsim.settings import Settings
 from mobsim.support.compiled import Flags, Floats, Ints
 
-_ROUND_FIXES = 70_000  # the tracks of a round should fit the processor's cache
+_ROUND_FIXES = 70_000  # a hundred sparse phones, or three dense ones; more would outgrow the processor's cache
 _SPARE_ROWS = 8  # so that a look at a fix's neighbours needs no check of the bounds
 
 
@@ -91,8 +91,8 @@ def cut_weeks(people: Iterable[Sequence[OpenWeek]], dropped: NDArray[np.int8], s
     """
     segmenter, weeks = _Segmenter(dropped, settings), dict[int, CutWeek]()
     stays, silences, travels = [NO_STAYS], [np.zeros(0, SILENCE)], []
-    for numbers, open_weeks in _rounds(people):
-        cut = segmenter.cut(open_weeks)
+    for numbered in _rounds(people):
+        numbers, cut = list(numbered), segmenter.cut(list(numbered.values()))
         for week in (cut.stays["week"], cut.silences["week"], cut.travel.week):
             week[:] = np.take(numbers, week)
         weeks.update(zip(numbers, cut.weeks, strict=True))
@@ -104,15 +104,16 @@ def cut_weeks(people: Iterable[Sequence[OpenWeek]], dropped: NDArray[np.int8], s
     return Segments([weeks[number] for number in range(len(weeks))], _by_week(stays), _by_week(silences), moves)
 
 
-def _rounds(people: Iterable[Sequence[OpenWeek]]) -> Iterator[tuple[tuple[int, ...], tuple[OpenWeek, ...]]]:
-    """The first weeks of a group of people, then their second weeks, and so on, with their numbers in the batch."""
+def _rounds(people: Iterable[Sequence[OpenWeek]]) -> Iterator[dict[int, OpenWeek]]:
+    """The first weeks of a group of people, then their second weeks, and so on, by their numbers in the batch."""
     numbers = count()
     for group in _groups(people):
         for side_by_side in zip_longest(*([(next(numbers), week) for week in own] for own in group)):
-            yield tuple(zip(*filter(None, side_by_side), strict=True))  # type: ignore[misc]
+            yield dict(filter(None, side_by_side))
 
 
 def _groups(people: Iterable[Sequence[OpenWeek]]) -> Iterator[list[Sequence[OpenWeek]]]:
+    """Consecutive people whose fullest weeks together just fill a round."""
     group, fixes = [], 0
     for own in people:
         group.append(own)
@@ -269,8 +270,8 @@ def _closed(
     bridges = tracks.in_gap & (tracks.fixes["after"][tracks.start] != GAP)
     columns = (column.tolist() for column in (tracks.stop - tracks.start, bridges, limit_s, sleeps))
     closed = []
-    for (user_id, state, week, fixes), last, size, *facts in zip(weeks, last_seen, *columns, strict=True):
+    for (user_id, state, week, fixes), last, size, bridge, limit, sleep in zip(weeks, last_seen, *columns, strict=True):
         before, state.week, state.last_seen = state.last_seen, week, last
         kept, continues = (size - 1, bool(before.stay_weight)) if before else (size, False)
-        closed.append(CutWeek(user_id, week, fixes.rows, kept, continues, *facts, last))  # type: ignore[call-arg]
+        closed.append(CutWeek(user_id, week, fixes.rows, kept, continues, bridge, limit, sleep, last))
     return closed
