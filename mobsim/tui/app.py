@@ -16,11 +16,11 @@ from textual.command import CommandPalette
 from textual.filter import ANSIToTruecolor, LineFilter
 from textual.screen import Screen
 
-from mobsim.tui import garbage
 from mobsim.tui.commands.opening import unless_unsaved
 from mobsim.tui.commands.table import BY_ID
 from mobsim.tui.dialogs.picker import Question
 from mobsim.tui.drawing.palette import DARK, LIGHT
+from mobsim.tui.garbage import Collector
 from mobsim.tui.loading.priority import screen_is_done, screen_is_needed
 from mobsim.tui.painting import Overlay
 from mobsim.tui.request import Request, Spot
@@ -55,6 +55,7 @@ class Mobsim(App[BaseException]):
         for name in [name for name in self.available_themes if "ansi" in name]:
             self.unregister_theme(name)  # panels blend colours, and a terminal's own are unknown
         self._own_keys, self._last_input_at = keymap, 0.0
+        self._collector = Collector()
         self._last_press: tuple[events.MouseDown, Screen[object]] | None = None
         self.main = ReplayScreen(scene, request, spot, keymap)
 
@@ -69,13 +70,17 @@ class Mobsim(App[BaseException]):
         asyncio.get_running_loop().call_later(_SENT_AFTER_S, self._after_picture)
 
     def _after_picture(self) -> None:
-        if not self.is_headless:
-            garbage.collect_new()
+        self._collect_garbage()
         screen_is_done()
 
+    def _collect_garbage(self) -> None:
+        if not self.is_headless:
+            self._collector.collect()
+
     def _collect_if_idle(self) -> None:
-        if time.monotonic() > self._last_input_at + _IDLE_S and not self.is_headless:
-            garbage.collect_in_pause()
+        """Following a store makes garbage too, and no picture."""
+        if time.monotonic() > self._last_input_at + _IDLE_S:
+            self._collect_garbage()
 
     async def on_event(self, event: events.Event) -> None:
         """The second half of a double click is dropped if the first half opened or closed a dialog."""
@@ -126,7 +131,7 @@ class Mobsim(App[BaseException]):
     def launch(self) -> None:
         """Run in the terminal, and raise whatever ended the app once the terminal is restored."""
         sys.setswitchinterval(_THREAD_TURN_S)
-        gc.disable()  # see `garbage`
+        gc.disable()  # the collector does it
         if error := self.run():
             raise error
         if self.return_code:

@@ -115,7 +115,9 @@ def tour(terminal, name, rounds, is_on=lambda: True):
 
 def resize(terminal, size):
     terminal.resize(size)
-    time.sleep(0.5)
+    until = time.perf_counter() + 0.7
+    while time.perf_counter() < until:
+        terminal.read(0.05)
     return f"{size[0]}x{size[1]}"
 
 

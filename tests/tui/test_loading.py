@@ -65,7 +65,7 @@ def test_collecting_garbage_leaves_a_loading_threads_work_alone(monkeypatch):
         with ThreadPoolExecutor(1) as thread:
             lengths = thread.submit(lambda: {len(tuple(n for n in range(500))) for _ in range(3000)})
             while not lengths.done():
-                garbage.collect_new()
+                garbage.Collector().collect()
     finally:
         sys.setswitchinterval(usual_s)
     assert lengths.result() == {500}
