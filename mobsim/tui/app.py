@@ -29,6 +29,7 @@ from mobsim.tui.screen import ReplayScreen
 
 _THREAD_TURN_S = 0.001  # the screen waits this long for the loading thread each time it needs the interpreter
 _SENT_AFTER_S = 0.004  # another thread writes a picture to the terminal
+_SETTLED_AFTER_S = 0.02  # a scrollbar may follow in a picture of its own
 _IDLE_S = 0.5
 _OWN_FAULT = 70
 
@@ -67,11 +68,9 @@ class Mobsim(App[BaseException]):
         self.set_interval(_IDLE_S, self._collect_if_idle)
 
     def post_display_hook(self) -> None:
-        asyncio.get_running_loop().call_later(_SENT_AFTER_S, self._after_picture)
-
-    def _after_picture(self) -> None:
-        self._collect_garbage()
-        screen_is_done()
+        loop = asyncio.get_running_loop()
+        loop.call_later(_SENT_AFTER_S, screen_is_done)
+        loop.call_later(_SETTLED_AFTER_S, self._collect_garbage)
 
     def _collect_garbage(self) -> None:
         if not self.is_headless:

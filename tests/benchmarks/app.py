@@ -86,7 +86,7 @@ def answer_ms(terminal, key):
     busy_at = pressed_at = time.perf_counter()
     terminal.press(key)
     drawn_at = None
-    while time.perf_counter() < busy_at + (RESTED_S if drawn_at else 0.1):
+    while time.perf_counter() < busy_at + (RESTED_S if last_used_s > used_s or drawn_at else 0.1):
         if terminal.read(RESTED_S / 3):
             drawn_at = busy_at = time.perf_counter()
         elif (now_s := cpu_s(terminal, pid)) > last_used_s or stat.read_text().rpartition(") ")[2][0] == "R":
