@@ -48,7 +48,8 @@ def to_degrees(xyz: Floats) -> Floats:
     """Positions on or near the surface to an (n, 2) array of latitude and longitude."""
     x, y, z = xyz.T
     latitude = np.arctan2(z, np.sqrt(x * x + y * y) * (1 - ECCENTRICITY_SQUARED))
-    return np.column_stack([latitude, np.arctan2(y, x)]) * (180 / math.pi)
+    degrees: Floats = np.column_stack([latitude, np.arctan2(y, x)]) * (180 / math.pi)
+    return degrees
 
 
 @inlined
