@@ -15,7 +15,8 @@ def tune_memory() -> None:
     gc.set_threshold(_YOUNG_OBJECTS)
     atexit.register(gc.freeze)
     # Pages that go back to the system between two batches must be faulted in again, which is a tenth of a run.
-    os.environ.setdefault("_RJEM_MALLOC_CONF", "dirty_decay_ms:3000,muzzy_decay_ms:3000")  # polars' allocator
+    arenas = max(1, (os.cpu_count() or 1) // 2)  # each keeps pages of its own, and polars' allocator has four a core
+    os.environ.setdefault("_RJEM_MALLOC_CONF", f"dirty_decay_ms:3000,muzzy_decay_ms:3000,narenas:{arenas}")
     bytes(_LARGE_BLOCK)  # once glibc has freed a block of this size, it keeps smaller ones
 
 

@@ -27,7 +27,8 @@ def compare(other, folder):
         with tempfile.TemporaryDirectory() as cache, patch.dict(os.environ, NUMBA_CACHE_DIR=cache):
             for launch in ("first", "second"):
                 print(name, f"{launch} test of one scenario", cost_of(mobsim, "test", "driver-starts-cycling"))
-            print(name, "one person, ten years", cost_of(mobsim, "run", decade, *out))
+            for launch in ("first", "second"):  # the first large job compiles what small ones interpret
+                print(name, f"{launch} run of one person over ten years", cost_of(mobsim, "run", decade, *out))
             print(name, "5,000 sparse people", cost_of(mobsim, "run", crowd, *out), flush=True)
 
 

@@ -1,9 +1,11 @@
 """`mobsim run` beside the preprocessing of fastmob and trackintel, as whole processes on the same files."""
 
 import argparse
+import os
 import sys
 import tempfile
 from pathlib import Path
+from unittest.mock import patch
 
 import polars as pl
 
@@ -36,7 +38,9 @@ def compare(folder, peers_python, runs):
     study = folder / "study"
     if not (study / "fixes.parquet").exists():
         cost_of(MOBSIM, "simulate", HERE / "study.toml", "--out", study)
-    cost_of(MOBSIM, "run", "demo", "--out", folder / "out")  # compiles the kernels, once per installation
+    with tempfile.TemporaryDirectory() as cache, patch.dict(os.environ, NUMBA_CACHE_DIR=cache):
+        print("all, with nothing compiled:", cost_of(MOBSIM, "run", study / "fixes.parquet", "--out", folder / "out"))
+    cost_of(MOBSIM, "run", study / "fixes.parquet", "--out", folder / "out")  # compiles, once per installation
     for share, people in SHARES.items():
         path, last = study / "fixes.parquet", f"person-{people:03}"
         if share != "all":
