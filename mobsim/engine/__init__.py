@@ -17,7 +17,7 @@ from mobsim.model.frames.summarise import summarise
 from mobsim.settings import Settings
 from mobsim.support.blas import one_blas_thread
 
-__all__ = ["EngineState", "Judged", "Progress", "advance", "interpret", "record_diary", "rejudge"]
+__all__ = ["EngineState", "Judged", "Progress", "advance", "interpret", "rejudge"]
 
 
 class EngineState(NamedTuple):

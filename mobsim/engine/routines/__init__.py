@@ -50,8 +50,8 @@ def find_routines(log: VisitLog, rules: RoutineSettings, resumes: Sequence[Resum
     Args:
         log: Each person's weeks, from their first on.
         rules: The settings of routines.
-        resumes: For each person, weeks to skip. All but the last of those get empty routines, and the running score
-            starts after them.
+        resumes: For each person, weeks to skip. All but the last of those get no timeslots or predictions, and the
+            running score starts after them.
     """
     routines, waiting = list[Routines](), iter(resumes or [Resume()] * len(log.weeks.first_rows))
     for part in log.in_parts(_WEEKS_AT_ONCE):

@@ -7,6 +7,7 @@ import numpy as np
 from mobsim.engine.routines.masks import WINDOW_WEEKS, Masks, count, from_first, latest, on_any_weekday, windows
 from mobsim.engine.routines.visits import Sightings, VisitLog
 from mobsim.support.compiled import Flags, Floats, Ints
+from mobsim.support.scans import offsets_of, ranges
 
 _DORMANT_WEEKS = 10  # a place that has not been visited for this long has no row
 _TIMING_WEEKS = 12
@@ -62,8 +63,8 @@ def sheet_of(log: VisitLog, sightings: Sightings, away: Ints, is_wanted: Flags) 
     reach = np.minimum(later + 1, WINDOW_WEEKS)
     is_needed = shares_window & is_wanted[sightings.week + reach - 1]
     cells = np.minimum(reach, until_next).astype(np.int64) * is_needed
-    first_cell, cell = cells.cumsum() - cells, np.arange(cells.sum())
-    key = np.repeat(sightings.key - first_cell, cells) + cell
+    key = ranges(sightings.key, sightings.key + cells)
+    first_cell, cell = offsets_of(cells)[:-1], np.arange(len(key))
     place_id, week = np.divmod(key, len(is_wanted))
     begins = (np.diff(key, prepend=-2) > 1) | (log.weeks.earlier[week] == 0)
     earlier = cell - np.maximum.accumulate(cell * begins)

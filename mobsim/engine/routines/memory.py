@@ -13,6 +13,7 @@ from mobsim.engine.routines.visits import Sightings, VisitLog, Weeks
 from mobsim.model.frames.routines import Timeslot
 from mobsim.settings.routines import RoutineSettings
 from mobsim.support.compiled import Flags, Ints
+from mobsim.support.scans import offsets_of
 
 _LONG_PERIODS = range(int(PERIOD.max()) + 1, 54)
 _SIGHTINGS = 6  # of a place's latest weeks that a long period must explain
@@ -27,7 +28,7 @@ def days_away(weeks: Weeks, sightings: Sightings) -> Ints:
     is_familiar = sightings.weeks_since(_FAMILIAR_WEEKS) < _MEMORY_WEEKS
     at_familiar = np.zeros_like(weeks.observed)
     np.bitwise_or.at(at_familiar, sightings.week[is_familiar], sightings.days[is_familiar])
-    recorded, row = np.append(0, np.cumsum(weeks.observed > 0)), np.arange(len(at_familiar))
+    recorded, row = offsets_of(weeks.observed > 0), np.arange(len(at_familiar))
     # Without some weeks of data nothing is familiar yet.
     is_settled = recorded[row] - recorded[row - np.minimum(weeks.earlier, _MEMORY_WEEKS - 1)] > _FAMILIAR_WEEKS
     return np.where(is_settled, weeks.observed & ~at_familiar, 0)
